@@ -1,0 +1,1 @@
+"""Rival models, leaderboards and races between solvers."""

@@ -1,0 +1,62 @@
+"""The error and the warnings that anfiskit raises, and the phrases that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Data, a file or a setting cannot be used. The message says what, where and what to do."""
+
+
+class AnfisWarning(UserWarning):
+    """The base of every warning from anfiskit."""
+
+
+class DataWarning(AnfisWarning):
+    """Data was repaired, reinterpreted or set aside, by a documented rule."""
+
+
+class ClippedInputWarning(AnfisWarning):
+    """An input lay beyond its limits, and the nearest limit was used."""
+
+
+class UnseenLevelWarning(AnfisWarning):
+    """A category held a level that the model does not know, and it was treated as missing."""
+
+
+class NoRuleWarning(AnfisWarning):
+    """Some rows have no answer: no rule fired, or a needed input was missing."""
+
+
+def first_few(items: Iterable[object], most: int = 5) -> str:
+    """List the first few items and count the rest.
+
+    >>> first_few(range(8))
+    '0, 1, 2, 3, 4 and 3 more'
+    """
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def count_of(count: int, noun: str, plural: str = "") -> str:
+    """Count things in words.
+
+    >>> count_of(1, "row"), count_of(1200, "row"), count_of(2, "series", "series")
+    ('1 row', '1,200 rows', '2 series')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def suggest(word: object, choices: Iterable[object]) -> str:
+    """Offer the choice nearest to a mistyped word, or else the choices themselves.
+
+    >>> suggest("hgih", ["low", "high"])
+    'did you mean high?'
+    >>> suggest("warm", ["low", "high"])
+    'choose from low, high.'
+    """
+    by_folded = {str(choice).casefold(): choice for choice in choices}
+    if nearest := get_close_matches(str(word).casefold(), by_folded, n=1):
+        return f"did you mean {by_folded[nearest[0]]}?"
+    return f"choose from {first_few(by_folded.values(), most=20)}."

@@ -1,0 +1,1 @@
+"""Forecasts of dated series, with intervals and backtests."""

@@ -1,0 +1,1 @@
+"""The model, its rule text and its compiled kernels."""

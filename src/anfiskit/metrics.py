@@ -1,0 +1,1 @@
+"""Scores for numbers, classes and quantile forecasts."""

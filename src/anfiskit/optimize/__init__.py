@@ -1,0 +1,1 @@
+"""Derivative-free optimisers, which know nothing of fuzzy logic."""

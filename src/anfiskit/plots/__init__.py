@@ -1,0 +1,1 @@
+"""Figures of models, training, classes and forecasts."""

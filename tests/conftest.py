@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which the repository does not hold."""
+    folder = os.environ.get("ANFISKIT_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs the public data sets: set ANFISKIT_DATA to their folder")
+    return Path(folder)
