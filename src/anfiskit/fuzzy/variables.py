@@ -1,0 +1,187 @@
+"""The nouns of a fuzzy system: inputs, outputs and their terms."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from anfiskit.errors import InputError, first_few, suggest
+from anfiskit.fuzzy.shapes import shape_named
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word for a stretch of a numeric input, such as ``high = trapezoid(97, 101, 104, 104)``.
+
+    Attributes
+    ----------
+    name : str
+    shape : str
+        A key of `SHAPES`.
+    parameters : tuple of float
+        In the input's units, in the order that the shape names them.
+    """
+
+    name: str
+    shape: str
+    parameters: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if fault := shape_named(self.shape).fault(self.parameters):
+            raise InputError(f"The term {self.name} is not a valid {self.shape}: {fault}.")
+
+
+@dataclass(frozen=True)
+class Input:
+    """A numeric input.
+
+    Attributes
+    ----------
+    name : str
+    range : (float, float)
+        The values that the system is meant for. Checks and figures cover it; nothing is clipped.
+    terms : tuple of Term
+    missing : float, optional
+        Stands in the consequents where the input is missing, while its clauses drop out.
+        Without it, such a row's answer is NaN.
+    limits : (float, float), optional
+        Values beyond these are clipped to them, with a warning.
+    """
+
+    name: str
+    range: tuple[float, float]
+    terms: tuple[Term, ...] = ()
+    missing: float | None = None
+    limits: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        require_unique((term.name for term in self.terms), f"terms of {self.name}")
+        _require_span(self.range, f"range of {self.name}")
+        if self.limits is not None:
+            _require_span(self.limits, f"limits of {self.name}")
+        if self.missing is not None:
+            _require_finite([self.missing], f"missing value of {self.name}")
+
+
+@dataclass(frozen=True)
+class LevelSet:
+    """A crisp term of a category: true for the listed levels and false for the others."""
+
+    name: str
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Category:
+    """An input whose values are unordered levels.
+
+    Attributes
+    ----------
+    name : str
+    levels : tuple of str
+        A value that is not among them counts as missing, with a warning.
+    terms : tuple of LevelSet
+    missing : tuple of float, optional
+        One frequency per level. They stand in for the levels' indicators where the input is
+        missing, while its clauses drop out. Without them, such a row's answer is NaN.
+    """
+
+    name: str
+    levels: tuple[str, ...]
+    terms: tuple[LevelSet, ...] = ()
+    missing: tuple[float, ...] | None = None
+
+    def __post_init__(self) -> None:
+        require_unique(self.levels, f"levels of {self.name}")
+        require_unique((term.name for term in self.terms), f"terms of {self.name}")
+        if not self.levels:
+            raise InputError(f"The category {self.name} needs at least one level.")
+        known = set(self.levels)
+        for term in self.terms:
+            if strangers := [level for level in term.levels if level not in known]:
+                raise InputError(
+                    f"The term {term.name} lists {strangers[0]}, which is not a level of "
+                    f"{self.name}: {suggest(strangers[0], self.levels)}"
+                )
+        if self.missing is not None:
+            _require_finite(self.missing, f"missing frequencies of {self.name}")
+            if len(self.missing) != len(self.levels):
+                raise InputError(
+                    f"{self.name} has {len(self.levels)} levels, so it needs as many missing "
+                    f"frequencies, not {len(self.missing)}."
+                )
+
+
+class Column(NamedTuple):
+    """What a consequent's coefficient multiplies.
+
+    ``Column("age")`` is a numeric input's value, ``Column("brand", "Moderna")`` is 1 where a
+    category has that level, and ``Column("age", missing=True)`` is 1 where the input is missing.
+    """
+
+    input: str
+    level: str | None = None
+    missing: bool = False
+
+
+@dataclass(frozen=True)
+class OutputTerm:
+    """What a rule concludes: ``intercept + sum(slope * column)``, a constant if it has no slopes.
+
+    Attributes
+    ----------
+    name : str
+    intercept : float
+    columns : tuple of Column
+    slopes : tuple of float
+        One per column.
+    """
+
+    name: str
+    intercept: float
+    columns: tuple[Column, ...] = ()
+    slopes: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        _require_finite((self.intercept, *self.slopes), f"coefficients of {self.name}")
+        if len(self.columns) != len(self.slopes):
+            raise InputError(f"The output term {self.name} needs one slope for each column.")
+
+
+@dataclass(frozen=True)
+class Output:
+    """An output, with the terms that rules may conclude.
+
+    Attributes
+    ----------
+    name : str
+    range : (float, float)
+        The values expected. Answers are not clipped to it.
+    terms : tuple of OutputTerm
+    """
+
+    name: str
+    range: tuple[float, float]
+    terms: tuple[OutputTerm, ...]
+
+    def __post_init__(self) -> None:
+        require_unique((term.name for term in self.terms), f"terms of {self.name}")
+        _require_span(self.range, f"range of {self.name}")
+
+
+def require_unique(names: Iterable[str], what: str) -> None:
+    """Refuse names that repeat."""
+    if repeats := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"The {what} must differ, but these repeat: {first_few(repeats)}.")
+
+
+def _require_finite(numbers: Iterable[float], what: str) -> None:
+    if not all(map(math.isfinite, numbers)):
+        raise InputError(f"The {what} must be finite.")
+
+
+def _require_span(span: tuple[float, float], what: str) -> None:
+    _require_finite(span, what)
+    if len(span) != 2 or span[0] > span[1]:
+        raise InputError(f"The {what} must run from low to high, not {list(span)}.")
