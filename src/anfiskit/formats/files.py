@@ -1,0 +1,124 @@
+"""Read and write files without losing anything."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from anfiskit.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a binary file that takes the place of `path` only once it is complete.
+
+    If the block raises, a file that was already there stays whole. A replaced file keeps its
+    permissions, and a symbolic link keeps pointing at it.
+    """
+    given = Path(path).expanduser()
+    with explained(f"Cannot write {path}"):
+        if given.exists() and not given.is_file():  # a device or a pipe must not be replaced
+            with given.open("wb") as file:
+                yield file
+            return
+        target = given.resolve()
+        draft = target.with_name(f".{secrets.token_hex(8)}.part")
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    target.open("ab").close()  # renaming would get past a read-only file
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write text atomically, as UTF-8."""
+    with atomic_write(path) as file:
+        file.write(text.encode("utf-8"))
+
+
+def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
+    """Check, before any work, that each output has a place of its own.
+
+    An output may not be an input or another output, under any name or link, and its folder must
+    exist. None and "-" stand for no file.
+    """
+    taken = dict.fromkeys(_paths(inputs), "an input")
+    for output in _paths(outputs):
+        with explained(f"Cannot write {output}"):
+            for path, role in taken.items():
+                if _same_file(output, path):
+                    raise InputError(f"{output} is also {role}. Choose another name to write to.")
+            if output.is_dir():
+                raise InputError(f"{output} is a folder. Name a file to write to.")
+            if not output.parent.is_dir():
+                raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
+        taken[output] = "another output"
+
+
+def read_bytes(path: PathLike, *, limit: int) -> bytes:
+    """Read a whole file of at most `limit` bytes."""
+    with explained(f"Cannot read {path}"), Path(path).expanduser().open("rb") as file:
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit / 2**20:,.0f} MB.")
+    return data
+
+
+def decode(data: bytes, name: PathLike) -> str:
+    r"""Turn the bytes of a text file into text whose lines end in a line feed.
+
+    >>> decode("fièvre élevée\r\n".encode("utf-16"), "flu.rules")
+    'fièvre élevée\n'
+    """
+    with explained(f"Cannot read {name}"):
+        text = data.decode(encoding_of(data, name))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_of(data: bytes, name: PathLike) -> str:
+    """Name the encoding of some bytes. Decoding with it drops a byte-order mark."""
+    import chardet
+
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+    )["encoding"]
+    if encoding is None:
+        raise InputError(f"{name} is not a text file.")
+    return encoding
+
+
+@contextmanager
+def explained(action: str) -> Iterator[None]:
+    """Report a failure of the file system, or of decoding, as bad input."""
+    try:
+        yield
+    except BrokenPipeError:  # a reader such as `head` has seen enough, which is no fault
+        raise
+    except OSError as error:
+        raise InputError(f"{action}: {str(error.strerror or error).lower()}.") from error
+    except UnicodeError as error:
+        raise InputError(f"{action}: its encoding is mixed or wrong. Save it as UTF-8.") from error
+
+
+def _paths(paths: Iterable[PathLike | None]) -> list[Path]:
+    return [Path(path).expanduser() for path in paths if path is not None and str(path) != "-"]
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    if one.exists() and other.exists():
+        return one.is_file() and one.samefile(other)
+    return one.resolve() == other.resolve()
