@@ -1,0 +1,270 @@
+"""Rows to learn from: inputs, target, groups and time, checked once and carried together."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import has_fit_parameter
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.comparison.splits import Folds, Splitter, even_sample, make_folds
+from anfiskit.errors import InputError, count_of, first_few, suggest
+
+Task = Literal["auto", "regression", "classification"]
+
+MAX_CLASSES = 100
+# Whole numbers read as classes only when they look like codes: a short run, each value repeated.
+MAX_CODED_CLASSES = 10
+MIN_ROWS_PER_CODE = 3
+AFFIRMATIVE = frozenset({"yes", "y", "true", "positive", "pos"})
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """A table of inputs with its target. Make one with `build`.
+
+    Attributes
+    ----------
+    X : DataFrame
+    y : ndarray of shape (n_rows,)
+        Numbers, or positions in `classes`.
+    target : str or None
+        The target's name.
+    classes : tuple
+        The sorted labels; empty where the target is a number.
+    positive : int or None
+        The position of the class that is scored against the rest.
+    groups, time : ndarray or None
+        They govern every split, those inside a model's `fit` too.
+    gap : int
+        Distinct times left unused between training and test rows.
+    """
+
+    X: pd.DataFrame
+    y: Floats | Ints
+    target: str | None = None
+    classes: tuple[Hashable, ...] = ()
+    positive: int | None = None
+    groups: NDArray[np.generic] | None = None
+    time: NDArray[np.generic] | None = None
+    gap: int = 0
+
+    @classmethod
+    def build(
+        cls,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        task: Task = "auto",
+        positive: Hashable | None = None,
+        gap: int = 0,
+    ) -> Self:
+        """Check the parts, and decide whether the target holds numbers or classes."""
+        if task not in get_args(Task):
+            raise InputError(f"Unknown task {task}: {suggest(task, get_args(Task))}")
+        inputs = pd.DataFrame(X).infer_objects().reset_index(drop=True)
+        if inputs.empty:
+            raise InputError("X has no rows or no columns.")
+        target = _column(y, "y", len(inputs))
+        values: Floats | Ints
+        classes: tuple[Hashable, ...] = ()
+        if task == "classification" or (task == "auto" and holds_classes(target)):
+            values, classes = _encode(target)
+        else:
+            values = _numbers(target)
+        return cls(
+            inputs,
+            values,
+            target.name if isinstance(target.name, str) else None,
+            classes,
+            _positive(classes, values, positive),
+            None if groups is None else _column(groups, "groups", len(inputs)).to_numpy(),
+            None if time is None else _ordered(_column(time, "time", len(inputs))),
+            gap,
+        )
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def task(self) -> Task:
+        """Either "regression" or "classification"."""
+        return "classification" if self.classes else "regression"
+
+    @property
+    def labels(self) -> pd.Series:
+        """The target as it was given."""
+        values = pd.Series(self.classes).to_numpy()[self.y] if self.classes else self.y
+        return pd.Series(values, name=self.target)
+
+    @property
+    def positive_label(self) -> Hashable | None:
+        """The label of the positive class."""
+        return None if self.positive is None else self.classes[self.positive]
+
+    def balance(self) -> dict[Hashable, int]:
+        """Count the rows of each class."""
+        return {label: int(np.sum(self.y == code)) for code, label in enumerate(self.classes)}
+
+    def take(self, rows: Ints) -> Self:
+        """Keep the rows at these positions."""
+        return replace(
+            self,
+            X=self.X.iloc[rows].reset_index(drop=True),
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            time=None if self.time is None else self.time[rows],
+        )
+
+    def sample(self, size: int) -> Self:
+        """Keep about `size` rows, the same every time, with the classes in proportion."""
+        strata = self.y.astype(np.int64) if self.classes else np.zeros(len(self), dtype=np.int64)
+        return self.take(even_sample(strata, size))
+
+    def distinct(self) -> Self:
+        """Keep the first of any rows with the same inputs and target."""
+        keys = pd.DataFrame({"inputs": fingerprints(self.X), "target": self.y})
+        return self.take(np.flatnonzero(~keys.duplicated()))
+
+    def folds(self, cv: int | Splitter = 5, random_state: int | None = 0) -> Folds:
+        """Split the rows, by class, group and time as far as they have them."""
+        return make_folds(
+            self.y,
+            stratify=bool(self.classes),
+            cv=cv,
+            groups=self.groups,
+            time=self.time,
+            gap=self.gap,
+            random_state=random_state,
+        )
+
+    def followed_by(self, X: ArrayLike, y: ArrayLike) -> tuple[Self, Folds]:
+        """Append test rows, and return the one split that trains on the rest."""
+        inputs = pd.DataFrame(X).infer_objects()
+        if not isinstance(X, pd.DataFrame) and inputs.shape[1] == self.X.shape[1]:
+            inputs.columns = self.X.columns
+        if absent := [name for name in self.X if name not in inputs]:
+            raise InputError(f"The test table lacks the columns {first_few(absent)}.")
+        target = _column(y, "The test target", len(inputs))
+        values = codes_of(target, self.classes) if self.classes else _numbers(target)
+        if self.classes and (values < 0).any():
+            strangers = first_few(target[values < 0].unique())
+            raise InputError(f"The test table has classes that no training row has: {strangers}.")
+        # Test rows never train, so their groups and times are only placeholders.
+        both = self.take(np.append(np.arange(len(self)), np.zeros(len(inputs), dtype=np.int64)))
+        stacked = pd.concat([self.X, inputs[self.X.columns]], ignore_index=True)
+        split = np.arange(len(self)), np.arange(len(self), len(both))
+        return (
+            replace(both, X=stacked, y=np.append(self.y, values)),
+            Folds((split,), f"a test table of {count_of(len(inputs), 'row')}"),
+        )
+
+    def fit(self, estimator: BaseEstimator) -> BaseEstimator:
+        """Fit a copy of the estimator, with the groups and the time if its `fit` takes them."""
+        structure = {
+            name: values
+            for name, values in (("groups", self.groups), ("time", self.time))
+            if values is not None and has_fit_parameter(estimator, name)
+        }
+        return clone(estimator).fit(self.X, self.labels, **structure)
+
+
+def holds_classes(target: pd.Series) -> bool:
+    """Tell classes from measurements.
+
+    Words, yes/no values and any two whole numbers are classes. So is a run of up to ten whole
+    numbers from 0 or 1, if each occurs at least three times.
+    """
+    if is_bool_dtype(target) or not is_numeric_dtype(target):
+        return True
+    values, counts = np.unique(target.to_numpy(dtype=np.float64), return_counts=True)
+    if (values % 1).any() or len(values) > MAX_CODED_CLASSES:
+        return False
+    is_run = values[0] in (0, 1) and (np.diff(values) == 1).all()
+    return len(values) == 2 or bool(is_run and counts.min() >= MIN_ROWS_PER_CODE)
+
+
+def find_class(label: Hashable, classes: tuple[Hashable, ...]) -> int:
+    """Find a class by its label, or by that label as someone would type it."""
+    if label in classes:
+        return classes.index(label)
+    typed = [str(known).casefold().removesuffix(".0") for known in classes]
+    if (wanted := str(label).strip().casefold().removesuffix(".0")) in typed:
+        return typed.index(wanted)
+    raise InputError(f"The target has no class {label}: {suggest(label, classes)}")
+
+
+def codes_of(labels: ArrayLike, classes: tuple[Hashable, ...]) -> Ints:
+    """Give each label's position among the classes, or -1."""
+    known = pd.Index(classes, dtype=object)
+    return np.asarray(known.get_indexer(pd.Index(labels, dtype=object)), dtype=np.int64)
+
+
+def fingerprints(table: pd.DataFrame) -> NDArray[np.uint64]:
+    """Give identical rows the same number."""
+    return np.asarray(pd.util.hash_pandas_object(table, index=False))
+
+
+def _column(values: ArrayLike, name: str, n_rows: int) -> pd.Series:
+    table = pd.DataFrame(values).infer_objects()
+    if table.shape != (n_rows, 1):
+        raise InputError(
+            f"{name} needs one value for each of the {count_of(n_rows, 'row')} of X, "
+            f"but has shape {np.shape(values)}."
+        )
+    column = table.iloc[:, 0]
+    if len(bad := np.flatnonzero(column.isna() | column.isin([np.inf, -np.inf]))):
+        raise InputError(
+            f"{name} is missing or infinite in {count_of(len(bad), 'row')}, at positions "
+            f"{first_few(bad)}. Drop those rows."
+        )
+    return column
+
+
+def _numbers(target: pd.Series) -> Floats:
+    if not is_numeric_dtype(target):
+        raise InputError("Regression needs a target of numbers, but this one holds words.")
+    return np.asarray(target, dtype=np.float64)
+
+
+def _ordered(time: pd.Series) -> NDArray[np.generic]:
+    if not (is_numeric_dtype(time) or is_datetime64_any_dtype(time)):
+        time = pd.to_datetime(time.astype(str), format="ISO8601", errors="coerce", utc=True)
+        if time.isna().any():  # as text, 1/2/2021 would sort before 12/31/2020
+            raise InputError("time must hold numbers or dates. Convert it with pandas.to_datetime.")
+    return np.asarray(time.values)
+
+
+def _encode(target: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
+    codes, labels = pd.factorize(np.asarray(target), sort=True)
+    if len(labels) < 2:
+        raise InputError(f"The target is {labels[0]} in every row, so there is nothing to learn.")
+    if len(labels) > MAX_CLASSES:
+        raise InputError(
+            f"The target has {len(labels):,} different values ({first_few(labels, 3)}), and a "
+            f"classifier takes at most {MAX_CLASSES}. Choose another target, or merge its classes."
+        )
+    return codes.astype(np.int64), tuple(labels.tolist())
+
+
+def _positive(
+    classes: tuple[Hashable, ...], y: Floats | Ints, chosen: Hashable | None
+) -> int | None:
+    """Pick the chosen class; or of two, the larger number, a word for yes, or else the rarer."""
+    if chosen is not None:
+        if not classes:
+            raise InputError("A positive class was given, but the target is read as a number.")
+        return find_class(chosen, classes)
+    if len(classes) != 2:
+        return None
+    if not isinstance(classes[0], str):
+        return 1
+    affirmative = [str(label).casefold() in AFFIRMATIVE for label in classes]
+    return affirmative.index(True) if any(affirmative) else int(y.mean() <= 0.5)

@@ -1,0 +1,139 @@
+"""Predictions for rows that the model did not train on, and the curves drawn from them."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from anfiskit import metrics
+from anfiskit.arrays import Floats, Ints
+
+N_BINS = 20
+CALIBRATION_BINS = 10
+MIN_ROWS_PER_BIN = 5  # a mean over fewer would come close to showing an individual
+ROC_POINTS = 200
+
+
+class Histogram(NamedTuple):
+    """Counts of values between edges."""
+
+    counts: Ints
+    edges: Floats
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> Self:
+        """Count the finite values in equal bins."""
+        numbers = np.asarray(values, dtype=np.float64)
+        return cls(*np.histogram(numbers[np.isfinite(numbers)], N_BINS))
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One model's out-of-fold predictions.
+
+    The attributes describe individual rows. The methods return only aggregates, which are fit for
+    a report on patients.
+
+    Attributes
+    ----------
+    rows, fold : ndarray of shape (n,)
+        Each row's position in the table, and the fold that held it out.
+    actual, predicted : ndarray of shape (n,)
+        Numbers, or positions in `classes`.
+    probabilities : ndarray of shape (n, n_classes), or (n, 0) for numbers
+    has_probabilities : bool
+        False for a model whose `probabilities` only rank the classes. It has no log loss.
+    classes : tuple
+    positive : int or None
+    """
+
+    rows: Ints
+    fold: Ints
+    actual: Floats | Ints
+    predicted: Floats | Ints
+    probabilities: Floats
+    has_probabilities: bool
+    classes: tuple[Hashable, ...]
+    positive: int | None
+
+    def fold_scores(self) -> pd.DataFrame:
+        """Score each fold: a row per fold and a column per score."""
+        return pd.DataFrame([self._scores(fold) for fold in np.unique(self.fold)])
+
+    def confusion(self) -> pd.DataFrame:
+        """Count rows by actual class (down) and predicted class (across)."""
+        return pd.DataFrame(
+            metrics.confusion(self.actual, self.predicted, len(self.classes)),
+            index=pd.Index(self.classes, name="actual"),
+            columns=pd.Index(self.classes, name="predicted"),
+        )
+
+    def outcome_counts(self) -> dict[str, int]:
+        """Count true and false positives and negatives, if there is a positive class."""
+        if self.positive is None:
+            return {}
+        counts = metrics.confusion(self.actual == self.positive, self.predicted == self.positive, 2)
+        (tn, fp), (fn, tp) = counts.tolist()
+        return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+
+    def roc(self) -> pd.DataFrame:
+        """Trace the ROC curve of the positive class, or of each class against the rest."""
+
+        def curve(code: int) -> pd.DataFrame:
+            false, true = metrics.roc_curve(self.actual == code, self.probabilities[:, code])
+            # Keep points evenly spaced along the curve, whose length in steps is always 2.
+            kept = np.searchsorted(false + true, np.linspace(0, 2, ROC_POINTS)).clip(
+                0, len(true) - 1
+            )
+            rates = {"false_positive_rate": false, "true_positive_rate": true}
+            return pd.DataFrame({"class": self.classes[code], **rates}).iloc[np.unique(kept)]
+
+        return pd.concat(map(curve, self._scored_classes()), ignore_index=True)
+
+    def calibration(self) -> pd.DataFrame:
+        """Set the mean prediction beside the mean outcome, in bins from low to high predictions."""
+        if not self.classes:
+            return _binned(self.predicted, self.actual)
+        curves = {
+            self.classes[code]: _binned(self.probabilities[:, code], self.actual == code)
+            for code in self._scored_classes()
+        }
+        return pd.concat(curves, names=["class"]).reset_index(level=0).reset_index(drop=True)
+
+    def residuals(self) -> Histogram:
+        """Count the errors, each the actual number minus the predicted one."""
+        return Histogram.of(self.actual - self.predicted)
+
+    def density(self) -> Histogram:
+        """Count rows by actual (down) and predicted (across) number, on the same edges."""
+        edges = np.histogram_bin_edges(np.append(self.actual, self.predicted), 2 * N_BINS)
+        counts = np.histogram2d(self.actual, self.predicted, [edges, edges])[0]
+        return Histogram(counts.astype(np.int64), edges)
+
+    def _scores(self, fold: int) -> dict[str, float]:
+        held = self.fold == fold
+        if not self.classes:
+            return metrics.point_scores(self.actual[held], self.predicted[held])
+        scores = metrics.class_scores(
+            self.actual[held],
+            self.predicted[held],
+            self.probabilities[held],
+            positive=self.positive,
+        )
+        return scores if self.has_probabilities else scores | {"log_loss": math.nan}
+
+    def _scored_classes(self) -> list[int]:
+        return list(range(len(self.classes))) if self.positive is None else [self.positive]
+
+
+def _binned(predicted: ArrayLike, observed: ArrayLike) -> pd.DataFrame:
+    pairs = pd.DataFrame({"predicted": predicted, "observed": observed}, dtype=np.float64)
+    n_bins = int(np.clip(len(pairs) // MIN_ROWS_PER_BIN, 1, CALIBRATION_BINS))
+    # Equal predictions share a rank, and so a bin.
+    bins = pairs.groupby((pairs["predicted"].rank() - 1) * n_bins // len(pairs))
+    table = bins.mean().assign(rows=bins.size())
+    return table[table["rows"] >= min(MIN_ROWS_PER_BIN, len(pairs))].reset_index(drop=True)

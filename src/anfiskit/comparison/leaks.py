@@ -1,0 +1,53 @@
+"""Notice a score that is too good to be true, and name the columns behind it."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from anfiskit import metrics
+from anfiskit.comparison.cases import Cases
+from anfiskit.comparison.importance import importance
+from anfiskit.comparison.rivals import Rival
+from anfiskit.comparison.splits import Split
+from anfiskit.comparison.trials import Trial, answers_of, fit_rival, run_trial
+
+# Honest clinical models reach an AUC of 0.995 (breast cancer cytology), so the bar is above that.
+NEAR_PERFECT = {"auc": 0.998, "r2": 0.999}
+# One column that scores this well on its own all but restates the target.
+TELLING_ALONE = 0.98
+# The model's leading inputs are named, down to this fraction of the first one's importance.
+LEADING_SHARE = 0.25
+SEARCHED_ROWS = 5_000
+
+
+def is_near_perfect(scores: Mapping[str, float]) -> bool:
+    """Say whether held-out scores are good enough to doubt."""
+    return any(scores.get(name, 0) >= bar for name, bar in NEAR_PERFECT.items())
+
+
+def suspects(rival: Rival, cases: Cases, split: Split) -> tuple[str, ...]:
+    """Name the columns that give the target away alone, and those that the rival leans on most."""
+    training, test = (cases.take(rows).sample(SEARCHED_ROWS) for rows in split)
+    with warnings.catch_warnings(action="ignore"):
+        model = fit_rival(rival, training)
+        shares = importance(lambda X: answers_of(model, X, training), test.X)
+    both, folds = training.followed_by(test.X, test.labels)
+    telling = [name for name in shares.index if _alone(name, both, *folds) >= TELLING_ALONE]
+    leading = shares.index[shares >= LEADING_SHARE * shares.iloc[0]]
+    return tuple(dict.fromkeys(map(str, [*telling, *leading])))
+
+
+def _alone(column: object, cases: Cases, split: Split) -> float:
+    """Score a small tree on one column: its mean AUC over the classes, or its R²."""
+    kind = DecisionTreeClassifier if cases.classes else DecisionTreeRegressor
+    tree = Rival("tree", lambda _: kind(max_leaf_nodes=64, random_state=0))
+    trial = run_trial(tree, replace(cases, X=cases.X[[column]]), split)
+    if not isinstance(trial, Trial):
+        return np.nan
+    actual = cases.y[split[1]]
+    if cases.classes:
+        return metrics.class_scores(actual, trial.decisions, trial.answers, positive=None)["auc"]
+    return metrics.r2(actual, trial.decisions)
