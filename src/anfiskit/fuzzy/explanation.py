@@ -1,0 +1,151 @@
+"""Why a system gave its answers: the inner layers of inference, row by row."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.fuzzy.evaluator import apply_link
+from anfiskit.fuzzy.shapes import SHAPES
+from anfiskit.fuzzy.variables import Category
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from anfiskit.fuzzy.system import FuzzySystem
+
+# A share that would be written as 0% is no reason.
+_NOTICEABLE = 0.005
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Which rules fired for each row, how much, and what each concluded.
+
+    Attributes
+    ----------
+    system : FuzzySystem
+    shares : array, shape (n_rows, n_rules)
+        Each rule's share of the firing strength. A row sums to 1, or to 0 if no rule fires.
+    conclusions : array, shape (n_rows, n_rules, n_outputs)
+        What each rule says of the row, before the link.
+    contributions : array, shape (n_rows, n_rules, n_outputs)
+        Each conclusion as weighed into the output. Over the rules, they add up to the answer
+        before the link: the prediction itself, or its log-odds.
+    prediction : array, shape (n_rows,) or (n_rows, n_outputs)
+    """
+
+    system: "FuzzySystem"
+    shares: Floats
+    conclusions: Floats
+    contributions: Floats
+    prediction: Floats
+
+    @property
+    def inferred_share(self) -> Floats:
+        """For each row, the share of the firing strength that came from inferred rules."""
+        return self.shares[:, self.system.inferred].sum(axis=1)
+
+    def reasons(self, top: int = 3) -> list[str]:
+        """Say each row's strongest rules in words, with their shares and their answers."""
+        rules = self._antecedents()
+        leading = np.argsort(-self.shares, axis=1, kind="stable")[:, :top]
+        shares = np.take_along_axis(self.shares, leading, axis=1)
+        said = np.take_along_axis(self.conclusions, leading[:, :, None], axis=1)
+        answers = apply_link(self.system.link, said.reshape(-1, said.shape[2])).reshape(said.shape)
+        marks = [", inferred" if inferred else "" for inferred in self.system.inferred]
+        return [
+            "; ".join(
+                f"{share:.0%} rule {r + 1}{marks[r]}: {rules[r]} -> {self._say(answer)}"
+                for place, (r, share, answer) in enumerate(zip(*row, strict=True))
+                if share >= _NOTICEABLE or (place == 0 and share > 0)
+            )
+            or "no rule fires"
+            for row in zip(leading.tolist(), shares.tolist(), answers.tolist(), strict=True)
+        ]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """List every rule that fired for every row and output, the strongest first.
+
+        `row` counts from 0, as an index does, and `rule` from 1, as the rule text does.
+        """
+        import pandas as pd
+
+        fired = (self.shares > 0)[:, :, None] & (self.system.consequents > 0)
+        rows, rules, outputs = np.nonzero(fired)
+        frame = pd.DataFrame(
+            {
+                "row": rows,
+                "rule": rules + 1,
+                "antecedent": np.array(self._antecedents(), object)[rules],
+                "inferred": self.system.inferred[rules],
+                "share": self.shares[rows, rules],
+                "output": np.array([out.name for out in self.system.outputs], object)[outputs],
+                "conclusion": self.conclusions[fired],
+                "contribution": self.contributions[fired],
+            }
+        )
+        return frame.sort_values(["row", "share"], ascending=[True, False], ignore_index=True)
+
+    def __str__(self) -> str:
+        return "\n".join(self.reasons())
+
+    def _antecedents(self) -> list[str]:
+        from anfiskit.fuzzy.text import antecedent_text
+
+        return [antecedent_text(self.system, rule) for rule in range(self.system.n_rules)]
+
+    def _say(self, answer: list[float]) -> str:
+        if self.system.link == "softmax":
+            likeliest = answer.index(max(answer))
+            return f"{self.system.outputs[likeliest].name} {answer[likeliest]:.2f}"
+        return ", ".join(
+            f"{value:.0f}" if abs(value) >= 1e3 else f"{value:.3g}" for value in answer
+        )
+
+
+def explain(system: "FuzzySystem", X: Floats) -> Explanation:
+    """Open up inference for a matrix of rows."""
+    n_outputs = len(system.outputs)
+    strengths = np.empty((len(X), system.n_rules))
+    conclusions = np.empty((len(X), system.n_rules, n_outputs))
+    for rows, block in system.evaluator.inspect(X):
+        strengths[rows] = np.where(np.isnan(block.columns[0]), 0, block.strengths).T
+        conclusions[rows] = block.conclusions.reshape(n_outputs, system.n_rules, -1).T
+    weights = strengths[:, :, None] * (system.consequents > 0)
+    if system.output_method == "average":
+        weights = _shares(weights)
+    answers = apply_link(system.link, system.evaluator.scores(X))
+    prediction = answers[:, 0] if n_outputs == 1 else answers
+    return Explanation(system, _shares(strengths), conclusions, weights * conclusions, prediction)
+
+
+def strength_shares(system: "FuzzySystem", X: Floats) -> Floats:
+    """Return each rule's share of the firing strength, shaped (rows, rules)."""
+    shares = np.empty((len(X), system.n_rules))
+    for rows, block in system.evaluator.inspect(X):
+        shares[rows] = _shares(np.where(np.isnan(block.columns[0]), 0, block.strengths).T)
+    return shares
+
+
+def memberships(system: "FuzzySystem", X: Floats) -> dict[str, Floats]:
+    """Return each input's memberships, shaped (rows, terms)."""
+    found = {}
+    for variable, x in zip(system.inputs, X.T, strict=True):
+        if isinstance(variable, Category):
+            grades = [
+                np.isin(x, [variable.levels.index(level) for level in term.levels]).astype(float)
+                for term in variable.terms
+            ]
+        else:
+            x = x.clip(*variable.limits) if variable.limits else x
+            grades = [SHAPES[term.shape].membership(x, term.parameters) for term in variable.terms]
+        table = np.reshape(grades, (len(grades), len(x))).T
+        found[variable.name] = np.where(np.isnan(x)[:, None], np.nan, table)
+    return found
+
+
+def _shares(strengths: Floats) -> Floats:
+    totals = strengths.sum(axis=1, keepdims=True)
+    return np.asarray(strengths / np.where(totals > 0, totals, 1))

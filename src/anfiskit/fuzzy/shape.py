@@ -1,0 +1,159 @@
+"""What the library knows about a membership shape, given its one function."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from anfiskit.arrays import Floats
+from anfiskit.fuzzy.compiling import inlined, row_function
+
+# A parameter's kind says how it answers to a change of units, and so how a learner may move it.
+POSITION, WIDTH, STEEPNESS, EXPONENT = range(4)
+MAX_PARAMETERS = 4
+
+Graded = tuple[float, float, float, float, float]
+Grader = Callable[[float, float, float, float, float], Graded]
+Start = Callable[[float, float], tuple[float, ...]]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A family of membership functions.
+
+    Attributes
+    ----------
+    name : str
+    parameters : tuple of str
+        The names of its parameters, in order.
+    kinds : tuple of int
+        For each parameter: `POSITION`, `WIDTH`, `STEEPNESS` or `EXPONENT`.
+    matlab : str
+        Its name in a ``.fis`` file.
+    matlab_order : tuple of int
+        MATLAB's i-th parameter is ours at ``matlab_order[i]``.
+    start : callable
+        ``start(center, half)`` gives the parameters of a term that is full at `center` and one
+        half at a distance of `half`.
+    family : tuple of str
+        For a one-sided shape, the shapes of a partition's first, inner and last terms.
+    ordered : bool
+        Whether the parameters must ascend.
+    bounded : bool
+        Whether the membership is exactly 0 somewhere.
+    """
+
+    name: str
+    grade: Grader
+    parameters: tuple[str, ...]
+    kinds: tuple[int, ...]
+    matlab: str
+    matlab_order: tuple[int, ...]
+    start: Start
+    family: tuple[str, ...]
+    ordered: bool
+    bounded: bool
+
+    def fault(self, parameters: Sequence[float]) -> str | None:
+        """Say what is wrong with these parameters, if anything."""
+        if len(parameters) != len(self.kinds):
+            names = ", ".join(self.parameters)
+            return f"it takes {len(self.kinds)} numbers ({names}), not {len(parameters)}"
+        if not all(map(math.isfinite, parameters)):
+            return "its numbers must be finite"
+        if self.ordered and list(parameters) != sorted(parameters):
+            return f"its numbers must ascend ({' <= '.join(self.parameters)})"
+        if (WIDTH, 0) in zip(self.kinds, parameters, strict=True):
+            return "a width cannot be 0"
+        return None
+
+    def membership(self, x: ArrayLike, parameters: Sequence[float]) -> Floats:
+        """Return the membership of each value, from 0 to 1, or NaN for NaN."""
+        values = np.array(x, dtype=float, order="C")
+        log_grades, slopes = np.empty_like(values), np.empty(MAX_PARAMETERS * values.size)
+        call = self._compiled.ctypes
+        arrays = (values, np.array(parameters, dtype=float), log_grades, slopes)
+        call(values.size, *(array.ctypes.data_as(call.argtypes[1]) for array in arrays))
+        return np.where(np.isnan(values), np.nan, np.exp(log_grades))
+
+    def middle(self, parameters: Sequence[float]) -> float:
+        """Say where a term sits on its axis: the mean of its positions, nearer its full side."""
+        places = [p for p, kind in zip(parameters, self.kinds, strict=True) if kind == POSITION]
+        if not self.family:
+            return sum(places) / len(places)
+        if "top" in self.parameters:
+            return parameters[self.parameters.index("top")]
+        steepness = parameters[self.kinds.index(STEEPNESS)]
+        return places[0] + (2 / steepness if steepness else 0.0)
+
+    def rescaled(
+        self, parameters: Sequence[float], shift: float, scale: float
+    ) -> tuple[float, ...]:
+        """Return the same term for the input ``shift + scale * x``. A negative scale mirrors it."""
+        factors = {POSITION: scale, WIDTH: abs(scale), STEEPNESS: 1 / scale, EXPONENT: 1.0}
+        return tuple(
+            value * factors[kind] + (shift if kind == POSITION else 0.0)
+            for value, kind in zip(parameters, self.kinds, strict=True)
+        )
+
+    @property
+    def address(self) -> int:
+        """Where kernels find this shape's loop over rows. The first use compiles it."""
+        return int(self._compiled.address)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        grade, count = self.grade, len(self.kinds)
+
+        def over_rows(n: int, x: Floats, given: Floats, log_grades: Floats, slopes: Floats) -> None:
+            first, second = given[0], given[1]
+            third, fourth = given[2] if count > 2 else 0.0, given[3] if count > 3 else 0.0
+            for i in range(n):
+                graded = grade(x[i], first, second, third, fourth)
+                log_grades[i], slopes[i], slopes[n + i] = graded[0], graded[1], graded[2]
+                if count > 2:
+                    slopes[2 * n + i] = graded[3]
+                if count > 3:
+                    slopes[3 * n + i] = graded[4]
+
+        # A cache file of its own: processes that compile different shapes must not share an index.
+        over_rows.__qualname__ = f"{self.name}_over_rows"
+        return row_function(over_rows)
+
+
+class Registry(dict[str, Shape]):
+    """The shapes, by name."""
+
+    def add(
+        self,
+        matlab: str,
+        kinds: dict[str, int],
+        *,
+        start: Start,
+        matlab_order: tuple[int, ...] = (),
+        family: tuple[str, ...] = (),
+        ordered: bool = False,
+        bounded: bool = False,
+    ) -> Callable[[Grader], Grader]:
+        """Make the decorated function a shape of the same name. See `Shape` for the arguments."""
+
+        def register(grade: Grader) -> Grader:
+            self[grade.__name__] = Shape(
+                name=grade.__name__,
+                grade=inlined(grade),
+                parameters=tuple(kinds),
+                kinds=tuple(kinds.values()),
+                matlab=matlab,
+                matlab_order=matlab_order or tuple(range(len(kinds))),
+                start=start,
+                family=family,
+                ordered=ordered,
+                bounded=bounded,
+            )
+            return grade
+
+        return register

@@ -1,0 +1,274 @@
+"""The model: a Sugeno fuzzy system."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import numpy as np
+
+from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.errors import InputError, NoRuleWarning, count_of, first_few, suggest
+from anfiskit.fuzzy.evaluator import Evaluator, apply_link
+from anfiskit.fuzzy.explanation import Explanation, explain, memberships, strength_shares
+from anfiskit.fuzzy.rows import Table, as_matrix
+from anfiskit.fuzzy.variables import Category, Column, Input, Output, require_unique
+
+if TYPE_CHECKING:
+    from anfiskit.fuzzy.audit import Audit
+
+MAX_RULES = 100_000
+MAX_INPUTS = 5_000
+
+AndMethod = Literal["product", "min"]
+OrMethod = Literal["probor", "max"]
+OutputMethod = Literal["average", "sum"]
+Link = Literal["identity", "logistic", "softmax"]
+_CHOICES = {
+    "and_method": get_args(AndMethod),
+    "or_method": get_args(OrMethod),
+    "output_method": get_args(OutputMethod),
+    "link": get_args(Link),
+}
+
+
+def _unset() -> Any:
+    return field(default=None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FuzzySystem:
+    """Fuzzy if-then rules, in the user's own units and column names.
+
+    A rule's firing strength joins the memberships of its clauses, times its weight. An output is
+    the average of the rules' conclusions, weighted by those strengths, passed through the link.
+    A system never changes: use `dataclasses.replace` to derive another. ``str(system)`` is its
+    rule text, which `from_text` reads back exactly.
+
+    Attributes
+    ----------
+    inputs : tuple of Input or Category
+    outputs : tuple of Output
+    antecedents : array of int, shape (n_rules, n_inputs)
+        k for an input's k-th term, counting from 1; -k for its negation; 0 for no clause.
+        A rule with no clause always fires.
+    consequents : array of int, shape (n_rules, n_outputs)
+        k for an output's k-th term; 0 if the rule takes no part in that output.
+    weights : array of float, shape (n_rules,)
+        From 0 to 1, and 1 by default.
+    uses_or : array of bool, shape (n_rules,)
+        Whether a rule's clauses are joined by OR, and not by AND.
+    inferred : array of bool, shape (n_rules,)
+        Whether a rule was filled in to close a gap, and not written or learned.
+    and_method : {"product", "min"}
+    or_method : {"probor", "max"}
+    output_method : {"average", "sum"}
+    link : {"identity", "logistic", "softmax"}
+    name : str
+
+    Examples
+    --------
+    >>> system = FuzzySystem.from_text('''
+    ... input x in [0, 10]
+    ...   high = triangle(0, 10, 20)
+    ... output y in [0, 30]
+    ...   line = 1 + 2 * x
+    ...   flat = 4
+    ... if x is high then y is line
+    ... if x is not high then y is flat with 0.5
+    ... ''')
+    >>> system.predict({"x": [5, 10]}).round(4)
+    array([ 8.6667, 21.    ])
+    """
+
+    inputs: tuple[Input | Category, ...]
+    outputs: tuple[Output, ...]
+    antecedents: Ints
+    consequents: Ints
+    weights: Floats = _unset()
+    uses_or: Bools = _unset()
+    inferred: Bools = _unset()
+    and_method: AndMethod = "product"
+    or_method: OrMethod = "probor"
+    output_method: OutputMethod = "average"
+    link: Link = "identity"
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        n_rules = len(self.antecedents)
+        _require_count(n_rules, "rule", MAX_RULES)
+        _require_count(len(self.inputs), "input", MAX_INPUTS)
+        _require_count(len(self.outputs), "output", MAX_INPUTS)
+        vars(self).update(inputs=tuple(self.inputs), outputs=tuple(self.outputs))
+        self._freeze("antecedents", np.int64, (n_rules, len(self.inputs)))
+        self._freeze("consequents", np.int64, (n_rules, len(self.outputs)))
+        self._freeze("weights", float, (n_rules,), default=1)
+        self._freeze("uses_or", bool, (n_rules,))
+        self._freeze("inferred", bool, (n_rules,))
+        for name, choices in _CHOICES.items():
+            if (choice := getattr(self, name)) not in choices:
+                raise InputError(f"{name} cannot be {choice}: {suggest(choice, choices)}")
+        require_unique((variable.name for variable in self.inputs), "names of the inputs")
+        require_unique((variable.name for variable in self.outputs), "names of the outputs")
+        self._check_rules()
+        self._check_columns()
+
+    @classmethod
+    def from_text(cls, text: str) -> "FuzzySystem":
+        """Read rule text, as an expert types it or as ``str(system)`` writes it."""
+        from anfiskit.fuzzy.parser import read_rules
+
+        return read_rules(text)
+
+    @property
+    def n_rules(self) -> int:
+        """The number of rules."""
+        return len(self.antecedents)
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        """Everything that some output term has a slope for."""
+        lists = dict.fromkeys(term.columns for output in self.outputs for term in output.terms)
+        return tuple(dict.fromkeys(column for columns in lists for column in columns))
+
+    def predict(self, X: Table, *, no_rule: Literal["nan", "midpoint"] = "nan") -> Floats:
+        """Return the answers, shaped (n_rows,) for one output and (n_rows, n_outputs) for more.
+
+        Parameters
+        ----------
+        X : data frame, mapping or array
+            A frame's or a mapping's columns are found by name, and others are ignored. An
+            array's come in the order of `inputs`. NaN and None are missing.
+        no_rule : {"nan", "midpoint"}
+            The answer where no rule fires, or an input with no `missing` value is missing: NaN
+            with a warning, or the middle of the output's range, as in MATLAB.
+        """
+        if no_rule not in ("nan", "midpoint"):
+            raise InputError(f"no_rule cannot be {no_rule}: choose from nan, midpoint.")
+        matrix = as_matrix(X, self.inputs)
+        answers = apply_link(self.link, self.evaluator.scores(matrix))
+        if (unanswered := np.isnan(answers)).any():
+            if no_rule == "midpoint":
+                middles = [sum(output.range) / 2 for output in self.outputs]
+                answers = np.where(unanswered, middles, answers)
+            else:
+                reason = self._why_unanswered(matrix, np.flatnonzero(unanswered.any(axis=1)))
+                warnings.warn(reason, NoRuleWarning, stacklevel=2)
+        return answers[:, 0] if len(self.outputs) == 1 else answers
+
+    def compile(self) -> Callable[[Floats], Any]:
+        """Return a function that answers one row with the least overhead.
+
+        It takes an array with one float per input, where a category is the index of its level.
+        It gives a float, or an array for several outputs. It warns of nothing, and threads may
+        share it.
+        """
+        return self.evaluator.one_row_function()
+
+    def explain(self, X: Table) -> Explanation:
+        """Say, for each row, which rules fired, how much, and what each concluded."""
+        return explain(self, as_matrix(X, self.inputs))
+
+    def strengths(self, X: Table) -> Floats:
+        """Return each rule's share of the firing strength, shaped (n_rows, n_rules).
+
+        A row's shares sum to 1, or are all 0 where no rule fires.
+        """
+        return strength_shares(self, as_matrix(X, self.inputs))
+
+    def memberships(self, X: Table) -> dict[str, Floats]:
+        """Return, by input, its terms' memberships, shaped (n_rows, n_terms); NaN if missing."""
+        return memberships(self, as_matrix(X, self.inputs))
+
+    def check(self, X: Table = None) -> "Audit":
+        """Find gaps, duplicates, conflicts, unused terms and, given rows, rules that never fire."""
+        from anfiskit.fuzzy.audit import check
+
+        return check(self, X)
+
+    def complete(self) -> "FuzzySystem":
+        """Return a system whose gaps are filled from the nearest rules, marked as inferred."""
+        from anfiskit.fuzzy.completion import complete
+
+        return complete(self)
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        """The system as kernels run it."""
+        return Evaluator(self)
+
+    def __str__(self) -> str:
+        from anfiskit.fuzzy.text import write_rules
+
+        return write_rules(self)
+
+    def __repr__(self) -> str:
+        inputs, outputs = ([v.name for v in variables] for variables in (self.inputs, self.outputs))
+        rules = count_of(self.n_rules, "rule")
+        return f"<FuzzySystem: {rules} from {first_few(inputs)} to {first_few(outputs)}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, FuzzySystem) and all(
+            np.array_equal(mine, theirs) if isinstance(mine, np.ndarray) else mine == theirs
+            for mine, theirs in zip(self._fields(), other._fields(), strict=True)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.inputs, self.outputs, self.antecedents.tobytes()))
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        # Only the fields: the evaluator holds addresses that mean nothing in another process.
+        return FuzzySystem, self._fields()
+
+    def _fields(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, entry.name) for entry in fields(self))
+
+    def _freeze(self, name: str, dtype: type, shape: tuple[int, ...], default: int = 0) -> None:
+        given = getattr(self, name)
+        array: Any = np.full(shape, default, dtype) if given is None else np.array(given, dtype)
+        if array.shape != shape:
+            raise InputError(f"The {name} must have the shape {shape}, not {array.shape}.")
+        array.flags.writeable = False
+        vars(self)[name] = array
+
+    def _check_rules(self) -> None:
+        most_in, most_out = ([len(v.terms) for v in side] for side in (self.inputs, self.outputs))
+        faults = {
+            "a term that its input lacks": (
+                (self.antecedents > most_in) | (self.antecedents < np.negative(most_in))
+            ).any(axis=1),
+            "a term that its output lacks": (
+                (self.consequents < 0) | (self.consequents > most_out)
+            ).any(axis=1),
+            "a weight outside 0 to 1": ~((self.weights >= 0) & (self.weights <= 1)),
+        }
+        for fault, rules in faults.items():
+            if rules.any():
+                raise InputError(f"Rule {first_few(np.flatnonzero(rules) + 1)} has {fault}.")
+
+    def _check_columns(self) -> None:
+        by_name = {variable.name: variable for variable in self.inputs}
+        for name, level, missing in self.columns:
+            if (variable := by_name.get(name)) is None:
+                raise InputError(f"An output term uses {name}, no input: {suggest(name, by_name)}")
+            levels = variable.levels if isinstance(variable, Category) and not missing else (None,)
+            if level not in levels:
+                raise InputError(f"An output term uses the level {level}, which {name} lacks.")
+
+    def _why_unanswered(self, matrix: Floats, rows: Ints) -> str:
+        needed = [j for j, variable in enumerate(self.inputs) if variable.missing is None]
+        absent = np.isnan(matrix[np.ix_(rows, needed)])
+        reasons = []
+        if n_uncovered := int((~absent.any(axis=1)).sum()):
+            reasons.append(f"no rule fires for {count_of(n_uncovered, 'row')}")
+        if absent.any():
+            names = [self.inputs[j].name for j in np.compress(absent.any(axis=0), needed)]
+            n_rows = count_of(len(rows) - n_uncovered, "row")
+            reasons.append(f"{first_few(names)} is missing in {n_rows}")
+        return f"{len(rows):,} of {len(matrix):,} answers are NaN: {', and '.join(reasons)}."
+
+
+def _require_count(count: int, noun: str, most: int) -> None:
+    if not 1 <= count <= most:
+        raise InputError(f"A system needs from 1 to {count_of(most, noun)}, not {count:,}.")
