@@ -1,0 +1,180 @@
+"""Read the inputs, outputs and terms of rule text."""
+
+from dataclasses import dataclass, field, replace
+
+from anfiskit.errors import InputError, suggest
+from anfiskit.fuzzy.shapes import SHAPES
+from anfiskit.fuzzy.tokens import Names, Statement, Token, spell
+from anfiskit.fuzzy.variables import Category, Column, Input, LevelSet, Output, OutputTerm, Term
+
+MATLAB_SHAPES = {shape.matlab: shape for shape in SHAPES.values()}
+_SHAPE_NAMES = Names("a shape", SHAPES)
+
+
+@dataclass
+class Draft:
+    """A variable that is being read.
+
+    Its terms are known by name even if they are faulty, so that a slip is reported only where
+    it was made, and not at every rule that depends on it.
+    """
+
+    name: str
+    variable: Input | Category | Output | None = None  # None if its declaration is faulty
+    definitions: list[Statement] = field(default_factory=list)
+    terms: list[Term | LevelSet | OutputTerm] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.term_names = Names(f"a term of {spell(self.name)}")
+        self.levels = Names(f"a level of {spell(self.name)}")
+
+    def read_input(self, statement: Statement) -> None:
+        """Read what follows an input's name: its range or levels, limits and missing value."""
+        statement.expect("in", advice="Give its range, as in: input age in [0, 100]")
+        if statement.peek().key == "{":
+            for _ in statement.items("{", "}"):
+                self.levels.add(statement.name("a level").text)
+            frequencies = _numbers(statement) if statement.take("missing") else None
+            self.variable = Category(self.name, tuple(self.levels.exact), missing=frequencies)
+        else:
+            self.variable = Input(self.name, _span(statement))
+            while option := statement.take("limits", "missing"):
+                if option == "limits":
+                    self.variable = replace(self.variable, limits=_span(statement))
+                else:
+                    self.variable = replace(self.variable, missing=statement.number())
+        statement.end()
+
+    def read_output(self, statement: Statement) -> None:
+        """Read what follows an output's name."""
+        statement.expect("in", advice="Give its range, as in: output risk in [0, 1]")
+        self.variable = Output(self.name, _span(statement), ())
+        statement.end()
+
+    def read_term(self, statement: Statement, inputs: "Drafts") -> None:
+        """Read ``name = meaning``."""
+        name = statement.name("a term's name").text
+        self.term_names.add(name)
+        statement.expect("=")
+        match self.variable:
+            case Input():
+                self.terms.append(_shaped_term(name, statement))
+            case Category(levels=levels):
+                members = statement.items("{", "}")
+                found = (self.levels.find(statement.name("a level")) for _ in members)
+                self.terms.append(LevelSet(name, tuple(levels[index] for index in found)))
+            case Output():
+                self.terms.append(_formula(name, statement, inputs))
+            case None:
+                return
+        statement.end()
+
+    def term_number(self, word: Token) -> int:
+        """Find a term, counting from 1. A category's level is a term without being defined."""
+        if isinstance(self.variable, Category) and self.term_names.get(word.text) is None:
+            if (index := self.levels.get(word.text)) is None:
+                either = dict.fromkeys([*self.term_names.exact, *self.levels.exact])
+                Names(f"a term or level of {spell(self.name)}", either).find(word)
+            else:
+                level = self.variable.levels[index]
+                self.term_names.add(level)
+                self.terms.append(LevelSet(level, (level,)))
+        return self.term_names.find(word) + 1
+
+
+class Drafts(list[Draft]):
+    """The inputs, or the outputs."""
+
+    def __init__(self, what: str) -> None:
+        self.names = Names(what)
+
+    def declare(self, draft: Draft) -> None:
+        """Add a variable."""
+        self.names.add(draft.name)
+        self.append(draft)
+
+
+def matlab_term(name: str, function: str, parameters: list[float]) -> Term:
+    """Make a term from MATLAB's name for its shape, and parameters in MATLAB's order."""
+    shape = MATLAB_SHAPES[function]
+    if len(parameters) == len(shape.matlab_order):
+        parameters = [
+            value for _, value in sorted(zip(shape.matlab_order, parameters, strict=True))
+        ]
+    return Term(name, shape.name, tuple(parameters))
+
+
+def _numbers(statement: Statement) -> tuple[float, ...]:
+    return tuple(statement.number() for _ in statement.items("[", "]"))
+
+
+def _span(statement: Statement) -> tuple[float, float]:
+    numbers = _numbers(statement)
+    if len(numbers) != 2:
+        raise InputError(f"a range takes 2 numbers, as in [0, 1.5], not {len(numbers)}.")
+    return numbers[0], numbers[1]
+
+
+def _shaped_term(name: str, statement: Statement) -> Term:
+    if statement.peek().kind != "word":
+        raise statement.unexpected("a shape", "Write, for example: triangle(0, 5, 10)")
+    word = statement.name("a shape")
+    if word.key in MATLAB_SHAPES:
+        return matlab_term(name, word.key, [statement.number() for _ in statement.items("(", ")")])
+    shape = list(SHAPES.values())[_SHAPE_NAMES.find(word)]
+    given: dict[int, float] = {}
+    for position in statement.items("(", ")"):
+        if statement.peek(1).key == "=":
+            parameter = statement.name("a parameter")
+            if parameter.key not in shape.parameters:
+                advice = suggest(parameter.text, shape.parameters)
+                raise InputError(f"{spell(parameter.text)} is no part of a {shape.name}: {advice}")
+            position = shape.parameters.index(parameter.key)
+            statement.expect("=")
+        if position in given:
+            raise InputError(f"the {shape.parameters[position]} of {spell(name)} is given twice.")
+        given[position] = statement.number()
+    return Term(name, shape.name, tuple(given[position] for position in sorted(given)))
+
+
+def _formula(name: str, statement: Statement, inputs: Drafts) -> OutputTerm:
+    """Read a sum of numbers and of numbers times columns."""
+    intercept, columns, slopes = 0.0, [], []
+    while True:
+        factor: float = statement.sign()
+        column = None
+        while True:
+            if statement.peek().kind == "number" or statement.peek().key in ("+", "-"):
+                factor *= statement.number()
+            elif column is None:
+                column = _column(statement, inputs)
+            else:
+                raise statement.unexpected("a number", "A formula cannot multiply two inputs.")
+            if not statement.take("*"):
+                break
+        if column is None:
+            intercept += factor
+        else:
+            columns.append(column)
+            slopes.append(factor)
+        if statement.peek().key not in ("+", "-"):
+            return OutputTerm(name, intercept, tuple(columns), tuple(slopes))
+
+
+def _column(statement: Statement, inputs: Drafts) -> Column:
+    is_indicator = statement.take("(")
+    draft = inputs[inputs.names.find(statement.name("a number or an input"))]
+    if not is_indicator:
+        if isinstance(draft.variable, Category):
+            example = f"({spell(draft.name)} is {spell(draft.variable.levels[0])})"
+            raise InputError(f"{spell(draft.name)} is no number. Use a level, as in {example}.")
+        return Column(draft.name)
+    statement.expect("is")
+    if isinstance(draft.variable, Category) and statement.peek().key != "missing":
+        level = draft.levels.find(statement.name("a level"))
+        column = Column(draft.name, draft.variable.levels[level])
+    else:
+        statement.expect("missing")
+        column = Column(draft.name, missing=True)
+    statement.expect(")")
+    return column

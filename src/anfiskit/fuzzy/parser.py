@@ -1,0 +1,200 @@
+"""Read rule text into a system. The text is only ever matched against this grammar, never run."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anfiskit.arrays import Ints
+from anfiskit.errors import InputError, suggest
+from anfiskit.fuzzy.declarations import Draft, Drafts
+from anfiskit.fuzzy.faults import Faults, LineError
+from anfiskit.fuzzy.system import MAX_INPUTS, MAX_RULES, FuzzySystem
+from anfiskit.fuzzy.text import SETTINGS
+from anfiskit.fuzzy.tokens import Statement, spell, statements
+
+# Short rules on many inputs make a table far larger than their text.
+MAX_CELLS = 20_000_000
+
+_RULE_STARTS = ("if", "always", "never")
+_PHRASES = {
+    phrase: (setting, choice)
+    for setting, phrases in SETTINGS.items()
+    for choice, phrase in phrases.items()
+}
+
+
+class _Rule(NamedTuple):
+    clauses: dict[int, int]
+    conclusions: dict[int, int]
+    weight: float
+    uses_or: bool
+    inferred: bool
+
+
+def read_rules(text: str) -> FuzzySystem:
+    """Read rule text, or raise one `InputError` that lists its faults by line."""
+    return _Reader().read(text)
+
+
+class _Reader:
+    """Reads in three passes, so that nothing has to be defined before it is used."""
+
+    def __init__(self) -> None:
+        self.inputs, self.outputs = Drafts("an input"), Drafts("an output")
+        self.settings: dict[str, Any] = {}
+        self.rule_statements: list[Statement] = []
+        self.current: Draft | None = None
+
+    def read(self, text: str) -> FuzzySystem:
+        faults = Faults()
+        for statement in statements(text):
+            with faults.at(statement.line):
+                self._sort(statement)
+            self._require_fit()
+        for draft in (*self.inputs, *self.outputs):
+            for statement in draft.definitions:
+                with faults.at(statement.line):
+                    draft.read_term(statement, self.inputs)
+        rules = []
+        for statement in self.rule_statements:
+            with faults.at(statement.line):
+                rules.append(self._rule(statement))
+        faults.raise_any()
+        if not rules:
+            raise InputError("There are no rules. Write one as: if age is old then risk is high")
+        clauses, conclusions, weights, uses_or, inferred = zip(*rules, strict=True)
+        return FuzzySystem(
+            _finished(self.inputs),
+            _finished(self.outputs),
+            _table(clauses, len(self.inputs)),
+            _table(conclusions, len(self.outputs)),
+            np.array(weights),
+            np.array(uses_or),
+            np.array(inferred),
+            **self.settings,
+        )
+
+    def _require_fit(self) -> None:
+        n_rules, n_variables = len(self.rule_statements), len(self.inputs) + len(self.outputs)
+        for count, most, what in (
+            (n_rules, MAX_RULES, "rules"),
+            (max(len(self.inputs), len(self.outputs)), MAX_INPUTS, "inputs or outputs"),
+            (n_rules * n_variables, MAX_CELLS, "rules times variables"),
+        ):
+            if count > most:
+                raise InputError(f"The text goes beyond the limit of {most:,} {what}.")
+
+    def _sort(self, statement: Statement) -> None:
+        """Read a setting or a declaration now, and keep a term or a rule for later."""
+        if statement.peek(1).key == "=":
+            if self.current is None:
+                raise InputError("a term must come under its input or output.")
+            self.current.definitions.append(statement)
+            return
+        if statement.peek().kind == "number":  # a rule's number, as in "3." or "3)"
+            statement.number()
+            statement.take(")", ":")
+        if statement.peek().key in _RULE_STARTS:
+            self.rule_statements.append(statement)
+        elif side := statement.take("input", "output"):
+            self.current = Draft(statement.name(f"the {side}'s name").text)
+            if side == "input":
+                self.inputs.declare(self.current)
+                self.current.read_input(statement)
+            else:
+                self.outputs.declare(self.current)
+                self.current.read_output(statement)
+        elif statement.take("system"):
+            self._set("name", statement.name("the system's name").text)
+            statement.end()
+        elif statement.take("use"):
+            phrase = statement.rest()
+            if phrase not in _PHRASES:
+                raise InputError(f"cannot use {phrase[:40]!r}: {suggest(phrase, _PHRASES)}")
+            self._set(*_PHRASES[phrase])
+        else:
+            advice = suggest(statement.peek().text, ["input", "output", "if", "always", "use"])
+            raise statement.unexpected("a declaration, a term or a rule", advice.capitalize())
+
+    def _set(self, setting: str, choice: str) -> None:
+        if (earlier := self.settings.setdefault(setting, choice)) != choice:
+            raise InputError(f"{spell(choice)} contradicts {spell(earlier)}, which is set above.")
+
+    def _rule(self, statement: Statement) -> _Rule:
+        start = statement.take(*_RULE_STARTS)
+        clauses, uses_or = self._antecedent(statement) if start == "if" else ({}, start == "never")
+        conclusions: dict[int, int] = {}
+        if statement.peek(1).key == "is" or not statement.take("nothing"):
+            _clause(statement, self.outputs, conclusions, may_negate=False)
+        while statement.take(",") or statement.peek().key in ("and", "("):
+            if statement.peek().key == "with" or statement.peek(2).key == ")":
+                break
+            statement.take("and")
+            _clause(statement, self.outputs, conclusions, may_negate=False)
+        weight, inferred = _ending(statement)
+        return _Rule(clauses, conclusions, weight, uses_or, inferred)
+
+    def _antecedent(self, statement: Statement) -> tuple[dict[int, int], bool]:
+        clauses: dict[int, int] = {}
+        connective = "or" if statement.take("either") else ""
+        while True:
+            _clause(statement, self.inputs, clauses, may_negate=True)
+            statement.take(",")
+            if (word := statement.expect("and", "or", "then")) == "then":
+                return clauses, connective == "or"
+            if connective not in ("", word):
+                raise InputError("a rule cannot mix 'and' with 'or'. Split it into several rules.")
+            connective = word
+
+
+def _clause(
+    statement: Statement, drafts: Drafts, chosen: dict[int, int], *, may_negate: bool
+) -> None:
+    """Read ``variable is [not] term``, perhaps in brackets, into `chosen`."""
+    bracketed = statement.take("(")
+    word = statement.name(drafts.names.what)
+    if statement.peek().kind == "word" and statement.peek().key != "is":
+        raise statement.unexpected("'is'")
+    position = drafts.names.find(word)
+    statement.expect("is")
+    negated = statement.take("not")
+    if negated and not may_negate:
+        raise LineError(word.line, "a conclusion cannot have 'not'. Name the term that holds.")
+    term = drafts[position].term_number(statement.name("a term"))
+    if position in chosen:
+        problem = f"{spell(word.text)} comes twice in one rule. Define one term that covers both."
+        raise LineError(word.line, problem)
+    chosen[position] = -term if negated else term
+    if bracketed:
+        statement.expect(")")
+
+
+def _ending(statement: Statement) -> tuple[float, bool]:
+    """Read a rule's weight, as ``with 0.8`` or as MATLAB's ``(0.8)``, and its inferred mark."""
+    weight = 1.0
+    if statement.take("with"):
+        statement.take("weight")
+        weight = statement.number()
+    elif statement.peek(1).kind == "number" and statement.take("("):
+        weight = statement.number()
+        statement.expect(")")
+    inferred = bool(statement.take("("))
+    if inferred:
+        statement.expect("inferred")
+        statement.expect(")")
+    statement.end()
+    if not 0 <= weight <= 1:
+        raise InputError(f"a weight must be from 0 to 1, not {weight:g}.")
+    return weight, inferred
+
+
+def _finished(drafts: list[Any]) -> tuple[Any, ...]:
+    return tuple(replace(draft.variable, terms=tuple(draft.terms)) for draft in drafts)
+
+
+def _table(rows: tuple[dict[int, int], ...], width: int) -> Ints:
+    table = np.zeros((len(rows), width), np.int64)
+    for row, entries in zip(table, rows, strict=True):
+        row[list(entries)] = list(entries.values())
+    return table

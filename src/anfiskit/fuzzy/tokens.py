@@ -1,0 +1,197 @@
+"""The words of rule text: how names are spelled, and how lines break into statements."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from anfiskit.errors import InputError, suggest
+from anfiskit.fuzzy.faults import LineError, numbered_lines
+
+# A name that is one of these words is written in quotes.
+_RESERVED = frozenset(
+    {"if", "then", "is", "not", "and", "or", "with", "either", "always", "never", "missing"}
+)
+_WORD = r"[^\W\d]\w*(?:\.\w+)*"
+_TOKEN = re.compile(
+    rf"""(?P<comment>\#.*)
+    |(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)
+    |(?P<word>{_WORD})
+    |(?P<quoted>"(?:[^"\\]|\\.)*+"|'[^']*+'
+        |\u201c[^\u201d]*+\u201d|\u2018[^\u2019]*+\u2019)
+    |(?P<sign>["'\u201c\u2018].*|\S)""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r'\\(?:["\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})')
+# What word processors put in place of - and *.
+_TYPESET = {"\u2212": "-", "\u2013": "-", "\u00d7": "*", "\u00b7": "*"}
+_JOINERS = frozenset({"and", "or", "then", "with", "+", "-", "*", ","})
+
+
+def spell(name: str) -> str:
+    r"""Write a name so that it reads back, whatever it holds.
+
+    >>> print(spell("age"), spell("blood pressure"), spell("not"), spell("two\nlines"))
+    age "blood pressure" "not" "two\nlines"
+    """
+    if re.fullmatch(_WORD, name) and name.casefold() not in _RESERVED:
+        return name
+    return '"' + "".join(map(_escape, name)) + '"'
+
+
+def _escape(char: str) -> str:
+    if char in '"\\':
+        return "\\" + char
+    return char if char.isprintable() else char.encode("unicode_escape").decode("ascii")
+
+
+class Token(NamedTuple):
+    """A word, number, quoted name or sign. `key` is what it matches as a keyword or a sign."""
+
+    kind: str
+    text: str
+    key: str
+    line: int
+
+
+class Names:
+    """The positions of names: found as spelled or, where that is unambiguous, in any case."""
+
+    def __init__(self, what: str, names: Iterable[str] = ()) -> None:
+        self.what = what
+        self.exact: dict[str, int] = {}
+        self._folded: dict[str, int | None] = {}
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        """Give a new name the next position."""
+        if name in self.exact:
+            raise InputError(f"{spell(name)} is already {self.what}.")
+        self.exact[name] = len(self.exact)
+        folded = name.casefold()
+        self._folded[folded] = None if folded in self._folded else self.exact[name]
+
+    def get(self, name: str) -> int | None:
+        """Return the position of a name, if it has one."""
+        return self.exact.get(name, self._folded.get(name.casefold()))
+
+    def find(self, token: Token) -> int:
+        """Return the position of a name, or fail with the nearest one."""
+        if (position := self.get(token.text)) is not None:
+            return position
+        advice = suggest(token.text, map(spell, self.exact)) if self.exact else "none is defined."
+        raise LineError(token.line, f"{spell(token.text)} is not {self.what}: {advice}")
+
+
+class Statement:
+    """The tokens of one declaration or rule, taken from left to right."""
+
+    def __init__(self, tokens: list[Token]) -> None:
+        self.line = tokens[0].line
+        self._tokens = [*tokens, Token("end", "", "", tokens[-1].line)]
+        self._position = 0
+
+    def peek(self, ahead: int = 0) -> Token:
+        """Look at a coming token."""
+        return self._tokens[min(self._position + ahead, len(self._tokens) - 1)]
+
+    def take(self, *keys: str) -> str:
+        """Take the next token if it is one of these keywords or signs, and say which."""
+        key = self._tokens[self._position].key
+        if key not in keys:
+            return ""
+        self._position += 1
+        return key
+
+    def expect(self, *keys: str, advice: str = "") -> str:
+        """Take one of these keywords or signs, or fail."""
+        if key := self.take(*keys):
+            return key
+        raise self.unexpected(" or ".join(f"'{key}'" for key in keys), advice)
+
+    def name(self, wanted: str) -> Token:
+        """Take a name. Numbers count, since levels are often 0 and 1."""
+        token = self._tokens[self._position]
+        if token.kind not in ("word", "quoted", "number"):
+            raise self.unexpected(wanted)
+        self._position += 1
+        return token
+
+    def sign(self) -> Literal[-1, 1]:
+        """Take a plus or a minus, if there is one."""
+        return -1 if self.take("+", "-") == "-" else 1
+
+    def number(self) -> float:
+        """Take a number with its sign."""
+        sign = self.sign()
+        token = self._tokens[self._position]
+        if token.kind != "number":
+            raise self.unexpected("a number")
+        self._position += 1
+        return sign * float(token.text)
+
+    def items(self, opening: str, closing: str) -> Iterator[int]:
+        """Step through a bracketed list, leaving each item for the caller to take."""
+        self.expect(opening)
+        count = 0
+        while not self.take(closing):
+            yield count
+            count += 1
+            if self.peek().key != closing:
+                self.expect(",", closing)
+
+    def rest(self) -> str:
+        """Return the keywords that are left."""
+        return " ".join(token.key for token in self._tokens[self._position : -1])
+
+    def end(self) -> None:
+        """Fail if anything but punctuation is left."""
+        self.take(".", ";")
+        if self.peek().kind != "end":
+            comma = self.peek().key == "," and self.peek(1).kind == "number"
+            raise self.unexpected("the end of the line", "Write 0.5, not 0,5." if comma else "")
+
+    def unexpected(self, wanted: str, advice: str = "") -> LineError:
+        """Describe the next token as a fault."""
+        token = self.peek()
+        found = "the line ends" if token.kind == "end" else f"found {token.text[:40]!r}"
+        if token.kind == "sign" and token.text[0] in "\"'\u201c\u2018":
+            advice = "The quote is never closed."
+        elif self._position and token.kind == "word" and token.key not in _RESERVED:
+            advice = advice or 'A name of several words needs quotes: "very high".'
+        return LineError(token.line, f"expected {wanted}, but {found}. {advice}".rstrip())
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """Split text into statements, without comments and empty lines."""
+    pending: list[Token] = []
+    for number, line in numbered_lines(text):
+        tokens = [_token(m, number) for m in _TOKEN.finditer(line) if m.lastgroup != "comment"]
+        if not tokens:
+            continue
+        if pending and not _runs_on(pending, tokens):
+            yield Statement(pending)
+            pending = []
+        pending += tokens
+    if pending:
+        yield Statement(pending)
+
+
+def _runs_on(before: list[Token], after: list[Token]) -> bool:
+    """Tell whether a line carries on the statement before it, as one starting with `and` does."""
+    if len(after) > 1 and after[1].key == "=":  # only a shape's parameter can be the rest of a list
+        return before[-1].key in ("(", ",")
+    if before[0].key == "use" or after[0].key in ("if", "always", "never"):
+        return False
+    return before[-1].key in _JOINERS or after[0].key in _JOINERS
+
+
+def _token(match: re.Match[str], line: int) -> Token:
+    kind, text = match.lastgroup or "", match[0]
+    if kind == "quoted":
+        return Token(kind, _ESCAPE.sub(_unescape, text[1:-1]), "", line)
+    return Token(kind, text, _TYPESET.get(text) or text.casefold(), line)
+
+
+def _unescape(match: re.Match[str]) -> str:
+    return match[0].encode("ascii").decode("unicode_escape")
