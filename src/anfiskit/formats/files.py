@@ -12,6 +12,13 @@ from anfiskit.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+# What spreadsheets and editors save. Rarer candidates would win on a table's few accented words.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("gb18030", "cp932", "cp949"),
+)
+
 
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
@@ -91,10 +98,7 @@ def encoding_of(data: bytes, name: PathLike) -> str:
     import chardet
 
     encoding = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
+        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, prefer_superset=True
     )["encoding"]
     if encoding is None:
         raise InputError(f"{name} is not a text file.")

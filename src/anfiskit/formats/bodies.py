@@ -1,0 +1,110 @@
+"""Cut a file's grids down to the rows and columns of its table."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from anfiskit.arrays import Bools, Ints
+from anfiskit.errors import InputError, first_few
+from anfiskit.formats.cells import flags
+from anfiskit.formats.grids import Grid
+from anfiskit.formats.headers import count_footer, find_top, unique_names
+
+
+class Body:
+    """The data rows of a file, a grid at a time, with its column names and what was set aside."""
+
+    def __init__(self, first: Grid, rest: Iterator[Grid], name: str, header: int | None) -> None:
+        self.name, self.rest = name, rest
+        self.notices: list[str] = []
+        first = _without_empty_rows(first)
+        if not len(first):
+            raise InputError(f"{name} is empty.")
+        self.top = top = find_top(first, header)
+        self.first = first[top.start :]
+        above = [at for at in range(top.start) if at != top.header]
+        self._set_aside(first.lines[above], "above the data")
+        width = len(top.names) or len(self.first.columns)
+        typed = top.names or [""] * width
+        while (
+            width > 1
+            and not typed[width - 1]
+            and _empty(self.first.with_width(width).columns[-1]).all()
+        ):
+            width -= 1
+        self.typed_names = typed[:width]
+        self.names = unique_names(self.typed_names)
+        if renamed := [
+            new for new, old in zip(self.names, typed, strict=False) if old and old != new
+        ]:
+            self.notices.append(f"Columns with a repeated name are called {first_few(renamed)}.")
+
+    def __iter__(self) -> Iterator[Grid]:
+        held = self.first
+        for grid in map(_without_empty_rows, self.rest):
+            if len(grid):
+                yield self._fitted(held)
+                held = grid
+        if not len(held):
+            raise InputError(f"{self.name} has a header but no rows of data.")
+        end = len(held) - count_footer(held, self.top.kinds)
+        self._set_aside(held.lines[end:], "of totals or notes below the data")
+        yield self._fitted(held[:end])
+
+    def _fitted(self, grid: Grid) -> Grid:
+        """Give every row the header's width."""
+        width = len(self.names)
+        repeats = _all_equal(grid.with_width(width).columns, self.typed_names)
+        if self.top.header is not None:
+            self._set_aside(grid.lines[repeats], "repeating the header")
+            grid = grid.without(repeats)
+        too_long = ~_all_empty(grid.columns[width:], len(grid))
+        if too_long.any():
+            raise InputError(
+                f"{self.name} has more cells than its {width} columns on "
+                f"{_name_lines(grid.lines[too_long])}. Put quotation marks around text that holds "
+                "the separator, or give --separator or --header."
+            )
+        grid = grid.with_width(width)
+        if grid.columns[-1].null_count:
+            short = _name_lines(grid.lines[flags(grid.columns[-1].is_null())])
+            self.notices.append(
+                f"{self.name} has too few cells on {short}. The rest count as empty."
+            )
+        return grid
+
+    def _set_aside(self, lines: Ints, why: str) -> None:
+        if len(lines):
+            self.notices.append(f"Left out {_name_lines(lines)} {why} in {self.name}.")
+
+
+def _name_lines(lines: Ints) -> str:
+    return f"line{'s' if len(lines) > 1 else ''} {first_few(lines)}"
+
+
+def _without_empty_rows(grid: Grid) -> Grid:
+    return grid.without(_all_empty(grid.columns, len(grid)))
+
+
+def _empty(cells: pa.Array) -> Bools:
+    return ~flags(pc.not_equal(pc.utf8_trim(cells, " \t\xa0\0\x1a"), ""))
+
+
+def _all_empty(columns: Sequence[pa.Array], n_rows: int) -> Bools:
+    marked = np.ones(n_rows, dtype=bool)
+    for cells in columns:
+        if not marked.any():
+            break
+        marked[marked] = _empty(cells if marked.all() else cells.filter(marked))
+    return marked
+
+
+def _all_equal(columns: Sequence[pa.Array], texts: Sequence[str]) -> Bools:
+    marked = np.ones(len(columns[0]), dtype=bool)
+    for cells, text in zip(columns, texts, strict=True):
+        if not marked.any():
+            break
+        marked &= flags(pc.equal(cells, text))
+    return marked

@@ -1,0 +1,101 @@
+"""Cells as text: the form from which numbers, dates and names are all read."""
+
+import datetime
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from anfiskit.arrays import Bools
+
+# Words that always mean "no value", and words that mean it only among numbers or dates.
+ALWAYS_MISSING = frozenset({"n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n"})
+MISSING = ALWAYS_MISSING | {
+    "na",
+    "none",
+    "missing",
+    "?",
+    ".",
+    "..",
+    "...",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+}
+
+_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b")
+
+
+def fold(name: object) -> str:
+    """Reduce a name to what a reader would call the same: no case, spacing or typography.
+
+    >>> fold(" New  Cases") == fold("new cases")
+    True
+    """
+    plain = unicodedata.normalize("NFKC", str(name)).translate(_PLAIN_PUNCTUATION)
+    return " ".join(plain.casefold().split())
+
+
+def as_text(value: object) -> str:
+    """Write one value as a person would type it.
+
+    >>> as_text(7.0), as_text(datetime.datetime(2021, 3, 1))
+    ('7', '2021-03-01')
+    """
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def cells_of(column: pd.Series) -> pa.Array:
+    """Give any column as tidy text."""
+    if pd.api.types.infer_dtype(column) == "string":
+        cells = pa.array(column, pa.large_string(), from_pandas=True)
+        return tidy(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
+    codes, values = pd.factorize(column)
+    texts = pa.array([as_text(value) for value in values], pa.large_string())
+    return tidy(texts).take(pa.array(codes, mask=codes < 0))
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Remove the differences that cannot be seen, and make empty cells null."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        coded = cells.dictionary_encode()
+        texts = [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()]
+        spaced = pc.replace_substring_regex(pa.array(texts, cells.type), r"\p{Zs}", " ")
+        cells = spaced.take(coded.indices)
+    cells = pc.ascii_trim(cells, " \t\r\n\0\x1a")
+    return blank(cells, pc.equal(cells, ""))
+
+
+def blank(cells: pa.Array, marked: pa.Array) -> pa.Array:
+    """Make the marked cells null."""
+    return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
+
+
+def among(cells: pa.Array, words: frozenset[str]) -> pa.Array:
+    """Mark the cells that hold one of some words, in any letter case."""
+    return pc.is_in(pc.ascii_lower(cells), pa.array(list(words), cells.type))
+
+
+def without_missing(cells: pa.Array) -> pa.Array:
+    """Make null the words that stand for a missing number or date."""
+    return blank(cells, among(cells, MISSING))
+
+
+def flags(marked: pa.Array) -> Bools:
+    """Turn Arrow's booleans into NumPy's, with null as false."""
+    return np.asarray(marked.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def spread_sample(cells: pa.Array, size: int = 500) -> pa.Array:
+    """Take filled cells from all along a column."""
+    filled = cells.drop_null()
+    if len(filled) <= size:
+        return filled
+    return filled.take(np.random.default_rng(0).integers(len(filled), size=size))

@@ -1,0 +1,213 @@
+"""Read dates by one format for a whole column, and never guess between day and month."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from anfiskit.arrays import Bools
+from anfiskit.errors import InputError, count_of
+from anfiskit.formats.cells import cells_of, flags, without_missing
+from anfiskit.formats.places import name_cells, name_column
+
+Times = NDArray[np.datetime64]
+
+# Formats apply to a date's parts, whatever stood between them.
+_PLAIN = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_LONGER_PERIODS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%G w %V %u")
+_BY_ORDER = {
+    "dmy": ("%d %m %Y", "%d %m %y"),
+    "mdy": ("%m %d %Y", "%m %d %y"),
+    "ymd": ("%y %m %d",),
+}
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_NOISE = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|[\u5e74\u6708\u65e5]"
+)
+_DAY_AND_CLOCK = (
+    r"(?i)^(?P<day>.*?)(?:[t ,]+(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d(?:\.\d+)?))? *(?P<half>[ap]m)? *(?:z|utc|gmt)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+)
+_LIKE_A_DATE = (
+    rf"(?i)^(\d{{1,4}}[-/. \x{{5e74}}]+\d{{1,2}}[-/. \x{{6708}}]+\d{{1,4}}\x{{65e5}}?([t ,].*:.*)?"
+    rf"|[\w ,./-]{{0,16}}({_MONTHS})[a-z]*[ ,./-]*\d[\w ,./:+-]{{0,24}}|\d{{4}}[ /-]({_MONTHS}).*"
+    r"|\d{4}[ /-]?[wq]\d\d?|q\d[ /-]\d{4}|\d{4}[/-](0?[1-9]|1[0-2])|\d\d?[/-]\d{4})$"
+)
+SERIAL_DAYS = (10_000, 80_000)  # spreadsheets count days from 1900: these are 1927 and 2119
+_UNIT = "datetime64[us]"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Cells read as dates."""
+
+    values: Times
+    misfits: Bools  # filled, but not in the column's format
+    rival: Times | None = None  # other dates, by an order that fits as well
+    orders: tuple[str, ...] = ()  # the names of the two orders
+
+
+def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
+    """Read a column as dates, all in one format, or say why that cannot be done.
+
+    Times are kept as the clock showed them, without their zone. Only where both the zone and the
+    time of day vary, as in hourly data over a change to summer time, are they moved to UTC.
+
+    Parameters
+    ----------
+    column : Series
+        Text, dates, numbers such as 20210131, or a spreadsheet's serial numbers.
+    date_format : str, optional
+        "dmy", "mdy" or "ymd" for the order of the parts, or a pattern for ``strptime``.
+
+    Examples
+    --------
+    >>> dates(pd.Series(["01/02/2021", "13/02/2021"])).dt.month.tolist()
+    [2, 2]
+    """
+    if pd.api.types.is_datetime64_dtype(column):
+        return column
+    reading = read_dates(cells_of(column), date_format)
+    if reading.misfits.any():
+        fitting = column[~np.isnat(reading.values)]
+        like = f"a date like {fitting.iloc[0]}" if len(fitting) else "a date"
+        count = count_of(int(reading.misfits.sum()), "cell that is", "cells that are")
+        raise InputError(
+            f"{name_column(column)} has {count} not {like}: {name_cells(column, reading.misfits)}. "
+            "Write every date in one way, or describe it with --date-format."
+        )
+    if reading.rival is not None:
+        at = int(np.argmax(np.abs(reading.values - reading.rival) > np.timedelta64(0)))
+        one, other = (pd.Timestamp(times[at]) for times in (reading.values, reading.rival))
+        raise InputError(
+            f"{name_column(column)} has ambiguous dates: {column.iloc[at]} may be {one:%d %B %Y} "
+            f"or {other:%d %B %Y}. Give the order of day and month with "
+            f"--date-format {' or --date-format '.join(reading.orders)}."
+        )
+    result = pd.Series(reading.values, index=column.index, name=column.name)
+    result.attrs = column.attrs
+    return result
+
+
+def looks_like_dates(cells: pa.Array) -> Bools:
+    """Mark the cells that have the shape of a date, whether or not they are one."""
+    return flags(pc.match_substring_regex(cells, _LIKE_A_DATE))
+
+
+def read_dates(cells: pa.Array, date_format: str | None) -> Reading:
+    """Read tidy cells by the format that fits most of them."""
+    cells = without_missing(cells)
+    filled = flags(cells.is_valid())
+    if date_format and "%" in date_format:
+        values = _by_pattern(cells, date_format)
+        if not np.isnat(values).all():  # otherwise the pattern was meant for another column
+            return Reading(values, filled & np.isnat(values))
+        date_format = None
+    orders = [_order(date_format)] if date_format else list(_BY_ORDER)
+    if (iso := _by_iso(cells)) is not None:
+        return Reading(iso, filled & np.isnat(iso))
+    parts = pc.extract_regex(cells.fill_null(""), _DAY_AND_CLOCK)
+    days = pc.struct_field(parts, "day").fill_null("").dictionary_encode()
+    codes, clock = days.indices.to_numpy(), _clock(parts)
+    (order, best), *rivals = _best_formats(days.dictionary.to_pylist(), np.bincount(codes), orders)
+    values = best[codes] + clock
+    if not rivals:
+        return Reading(values, filled & np.isnat(values))
+    rival_order, rival = rivals[0]
+    return Reading(values, filled & np.isnat(values), rival[codes] + clock, (order, rival_order))
+
+
+def _order(date_format: str) -> str:
+    """Reduce a format such as DD/MM/YYYY to the order of its parts."""
+    order = "".join(dict.fromkeys(re.sub(r"[\W_]", "", date_format.lower())))
+    if order not in _BY_ORDER:
+        raise InputError(
+            f"--date-format is dmy, mdy, ymd or a pattern such as %d.%m.%Y, not {date_format}."
+        )
+    return order
+
+
+def _by_pattern(cells: pa.Array, pattern: str) -> Times:
+    try:
+        times = pd.to_datetime(cells.to_pandas(), format=pattern, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"--date-format {pattern} cannot be used: {error}.") from error
+    return np.asarray(times.dt.tz_localize(None), dtype=_UNIT)
+
+
+def _by_iso(cells: pa.Array) -> Times | None:
+    try:
+        cells[:20].cast(pa.timestamp("us"))  # a cast that fails is slow, so try a few first
+        return np.asarray(cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _best_formats(
+    days: list[str], counts: NDArray[np.intp], orders: list[str]
+) -> list[tuple[str, Times]]:
+    """List the distinct readings that fit the most rows, each with the name of its order."""
+    spaced = np.array([_spaced(day) for day in days], dtype=object)
+    formats = [("", each) for each in (*_PLAIN, *_LONGER_PERIODS)]
+    formats += [(order, each) for order in orders for each in _BY_ORDER[order]]
+    readings = [
+        (order, np.asarray(pd.to_datetime(spaced, format=each, errors="coerce"), dtype=_UNIT))
+        for order, each in formats
+    ]
+    readings.append(("", _from_serials(days)))
+    fits = [counts[~np.isnat(times)].sum() for _, times in readings]
+    best, *tied = [each for each, fit in zip(readings, fits, strict=True) if fit == max(fits)]
+    return [best] + [
+        (order, times)
+        for order, times in tied
+        if not np.array_equal(times, best[1], equal_nan=True)
+        # 25/01/21 could be in 2025, but few write so: doubt it only if the dates then lie closer.
+        and (order != "ymd" or _span(times) < _span(best[1]))
+    ]
+
+
+def _span(times: Times) -> np.timedelta64:
+    return np.timedelta64(np.ptp(times[~np.isnat(times)]))
+
+
+def _spaced(day: str) -> str:
+    """Write a date's parts with one space between them, and its month in three letters."""
+    text = _NOISE.sub(" ", day.lower())
+    text = re.sub(rf"({_MONTHS})[a-z]*", r"\1", text)
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text)
+    text = re.sub(r"q([1-4])(?!\d)", lambda quarter: f" {3 * int(quarter[1]) - 2} ", text)
+    text = re.sub(r"(w\d\d?)$", r"\1 7", text)  # an ISO week stands for its Sunday
+    return " ".join(re.findall(r"\d+|[^\d\s,./-]+", text))
+
+
+def _from_serials(days: list[str]) -> Times:
+    serials = np.asarray(pd.to_numeric(days, errors="coerce"), dtype=np.float64)
+    inside = (serials >= SERIAL_DAYS[0]) & (serials <= SERIAL_DAYS[1])
+    seconds = np.where(inside, np.round(serials * 86_400), np.nan).astype("timedelta64[s]")
+    return np.asarray(np.datetime64("1899-12-30") + seconds, dtype=_UNIT)
+
+
+def _clock(parts: pa.StructArray) -> NDArray[np.timedelta64]:
+    """Give each cell's time since midnight."""
+
+    def number(name: str) -> NDArray[np.float64]:
+        digits = pc.ascii_lpad(pc.struct_field(parts, name).fill_null(""), 1, "0")
+        return np.asarray(digits.cast(pa.float64()))
+
+    def holds(name: str, text: str) -> Bools:
+        return flags(pc.equal(pc.ascii_lower(pc.struct_field(parts, name)), text))
+
+    hour, afternoon = number("hour"), holds("half", "pm")
+    hour = np.where(afternoon | holds("half", "am"), hour % 12 + 12 * afternoon, hour)
+    seconds = 3600 * hour + 60 * number("minute") + number("second")
+    zone = 3600 * number("zone_hour") + 60 * number("zone_minute")
+    zone[holds("sign", "-")] *= -1
+    timed = ~holds("hour", "")
+    if len(np.unique(zone[timed])) > 1 and len(np.unique(seconds[timed])) > 1:
+        seconds -= zone
+    return np.asarray(np.round(seconds * 1e6), dtype="timedelta64[us]")

@@ -1,0 +1,56 @@
+"""Cells of text in rows and columns, before anything is known of what they mean."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from anfiskit.arrays import Bools, Ints
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Some rows of a file, by column, with their line numbers. A short row ends in nulls."""
+
+    columns: list[pa.Array]
+    lines: Ints
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> "Grid":
+        """Build a grid from rows of any lengths."""
+        columns = [pa.array(cells, pa.large_string()) for cells in zip_longest(*rows)]
+        return cls(columns, np.array(lines, dtype=np.int64))
+
+    @classmethod
+    def join(cls, parts: Iterable["Grid"]) -> "Grid":
+        """Stack grids of any widths."""
+        grids = [cls([], np.empty(0, dtype=np.int64)), *parts]
+        width = max(len(grid.columns) for grid in grids)
+        pieces = zip(*(grid.with_width(width).columns for grid in grids), strict=True)
+        columns = [pa.concat_arrays(column) for column in pieces]
+        return cls(columns, np.concatenate([grid.lines for grid in grids]))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, rows: slice) -> "Grid":
+        return Grid([column[rows] for column in self.columns], self.lines[rows])
+
+    def with_width(self, width: int) -> "Grid":
+        """Cut or pad to a number of columns."""
+        padding = [pa.nulls(len(self), pa.large_string())] * (width - len(self.columns))
+        return Grid(self.columns[:width] + padding, self.lines)
+
+    def without(self, rows: Bools) -> "Grid":
+        """Leave out the marked rows."""
+        if not rows.any():
+            return self
+        kept = pa.array(~rows)
+        return Grid([column.filter(kept) for column in self.columns], self.lines[~rows])
+
+    def rows(self) -> list[list[str]]:
+        """List the rows, with their cells trimmed and short rows left short."""
+        rows = zip(*(column.to_pylist() for column in self.columns), strict=True)
+        return [[cell.strip() for cell in row if cell is not None] for row in rows]

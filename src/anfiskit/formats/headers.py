@@ -1,0 +1,182 @@
+"""Find where a table starts and ends among the titles, units and notes around it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+import numpy as np
+import pyarrow as pa
+
+from anfiskit.errors import InputError
+from anfiskit.formats.cells import MISSING, tidy
+from anfiskit.formats.dates import looks_like_dates
+from anfiskit.formats.grids import Grid
+
+Row = list[str]
+
+_ROWS_EXAMINED = 80
+_COLUMNS_EXAMINED = 100
+_NUMBER = re.compile(r"[-+\u2212($\u20ac\u00a3]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[-)%]?|-?inf", re.I)
+_COMMENT = re.compile(r"[#%](\s|$)|```|sep=")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.I)
+_NOTE = re.compile(r"(data )?(sources?|notes?)\b.*:|[*#\u00a9\u2020]|```|\(\d+ rows", re.I)
+
+
+@dataclass(frozen=True)
+class Top:
+    """The top of a table, as positions in a grid that has no empty rows."""
+
+    header: int | None
+    start: int  # of the data
+    names: Row
+    kinds: list[str]  # what the first columns mostly hold: "number", "date", "word" or ""
+
+
+def find_top(grid: Grid, header: int | None) -> Top:
+    """Find the header and the first row of data. `header` is a line number, or 0 for none.
+
+    A header gives itself away by words above numbers or dates. Of several such rows the fullest
+    is the header, since titles and group names are sparse.
+    """
+    given = _position(grid, header) if header else 0
+    rows = grid[: given + _ROWS_EXAMINED].rows()
+    cells = _kinds_of_cells(rows)
+    kinds = [_commonest(column) for column in zip_longest(*cells[max(given + 1, len(rows) // 3) :])]
+    if header == 0:
+        return Top(None, 0, [], kinds)
+    at = given if header else _find_header(rows, cells, kinds)
+    if at is None or (not header and _is_data(rows[at], cells[at], kinds)):
+        return Top(None, at or 0, [], kinds)
+    has_units = at + 2 < len(rows) and _is_units(rows[at + 1], cells[at + 1], kinds)
+    return Top(at, at + 1 + has_units, _names(rows[at], rows[-1]), kinds)
+
+
+def count_footer(grid: Grid, kinds: list[str]) -> int:
+    """Count the rows of totals and notes that end a grid."""
+    rows = grid[-20:].rows()
+    firsts = [next(filter(None, row), "") for row in rows]
+    count = 0
+    for row, first, cells in reversed(list(zip(rows, firsts, _kinds_of_cells(rows), strict=True))):
+        is_total = _TOTAL.fullmatch(first) and firsts.count(first) == 1
+        only_words = set(cells) <= {"word", ""}
+        is_sentence = len(first.split()) > 2 and not any(row[1:]) and _clashes(cells, kinds)
+        if len(kinds) < 2 or not (is_total or (only_words and (_NOTE.match(first) or is_sentence))):
+            break
+        count += 1
+    return min(count, len(grid) - 1) if count else 0
+
+
+def unique_names(names: Row) -> Row:
+    """Name blank columns by their number, and number repeated names.
+
+    >>> unique_names(["age", "", "age"])
+    ['age', 'x2', 'age_2']
+    """
+    taken: dict[str, None] = {}
+    typed = set(names)
+    for number, name in enumerate(names, 1):
+        unique = stem = name or f"x{number}"
+        copy = 1
+        while unique in taken or (unique != name and unique in typed):
+            copy += 1
+            unique = f"{stem}_{copy}"
+        taken[unique] = None
+    return list(taken)
+
+
+def _position(grid: Grid, line: int) -> int:
+    found = np.flatnonzero(grid.lines == line)
+    if not len(found):
+        raise InputError(f"Line {line} is empty, so it cannot be the header.")
+    return int(found[0])
+
+
+def _kinds_of_cells(rows: list[Row]) -> list[list[str]]:
+    rows = [row[:_COLUMNS_EXAMINED] for row in rows]
+    texts = list({cell for row in rows for cell in row})
+    dated = looks_like_dates(pa.array(texts, pa.large_string()))
+    kind = {
+        text: "date" if is_date else _kind(text) for text, is_date in zip(texts, dated, strict=True)
+    }
+    return [[kind[cell] for cell in row] for row in rows]
+
+
+def _kind(cell: str) -> str:
+    if not cell or cell.lower() in MISSING:
+        return ""
+    return "number" if _NUMBER.fullmatch(cell) else "word"
+
+
+def _commonest(column: tuple[str | None, ...]) -> str:
+    counts = Counter(filter(None, column))
+    return max(counts, key=counts.__getitem__, default="")
+
+
+def _clashes(cells: list[str], kinds: list[str]) -> int:
+    """Count a row's cells that are not of the kind of their column of numbers or dates."""
+    pairs = zip(cells, kinds, strict=False)
+    return sum(kind in ("number", "date") and cell not in (kind, "") for cell, kind in pairs)
+
+
+def _is_data(row: Row, cells: list[str], kinds: list[str]) -> bool:
+    has_values = any(
+        cell == kind != "word" for cell, kind in zip(cells, kinds, strict=False) if cell
+    )
+    return has_values and not _clashes(cells, kinds) and not _counts_up(row)
+
+
+def _counts_up(row: Row) -> bool:
+    """Tell whether a row names its columns by years, or from 0 as pandas does."""
+    whole = [int(cell) for cell in row if cell.isdecimal() and len(cell) <= 4]
+    if len(whole) < 3 or any(after != before + 1 for before, after in pairwise(whole)):
+        return False
+    return 1900 <= whole[0] <= 2100 or (whole[0] == 0 and len(whole) >= len(row) - 1 > 2)
+
+
+def _find_header(rows: list[Row], cells: list[list[str]], kinds: list[str]) -> int | None:
+    """Give the fullest row above the data, or the first row of data if only titles are above."""
+    body = rows[len(rows) // 3 :]
+    width = max(map(len, body))
+    usual = float(np.median([sum(map(bool, row)) for row in body]))
+    best, most = None, (0, 0)
+    for at, row in enumerate(rows):
+        filled = [cell for cell in row if cell]
+        if _is_remark(row, rows[-1]):
+            continue
+        if _is_data(row, cells[at], kinds) and (len(filled) > 2 or len(filled) >= usual):
+            only_titles = most[0] == 0 or (most[0] == 1 and usual > 1 and bool(rows[best or 0][0]))
+            return at if only_titles else best
+        fullness = (min(len(filled), width), len(set(filled[:width])))
+        if fullness > most or (fullness == most and len(rows[best or 0]) > width):
+            best, most = at, fullness
+    return best
+
+
+def _is_remark(row: Row, data: Row) -> bool:
+    """Tell whether a row is a comment, or a detail of the export such as "Year:, 2021"."""
+    filled = [cell for cell in row if cell]
+    if not filled or (len(filled) <= 2 and filled[0].endswith(":")):
+        return True
+    return bool(_COMMENT.match(filled[0])) and sum(map(bool, _names(row, data))) != len(data)
+
+
+def _is_units(row: Row, cells: list[str], kinds: list[str]) -> bool:
+    """Tell whether a row below the header holds units or tags, and no data."""
+    valued = [at for at, kind in enumerate(kinds) if kind in ("number", "date") and at < len(row)]
+    if any(cells[at] in ("number", "date") for at in valued):
+        return False
+    marked = [at for at in valued if cells[at] == "word"]
+    bracketed = any(row[at][0] in "([#" and not row[at].endswith("!") for at in marked)
+    undated = any(kinds[at] == "date" for at in valued)
+    return bracketed or len(marked) > 1 or undated
+
+
+def _names(row: Row, data: Row) -> Row:
+    """Tidy a header's cells, and drop the comment mark that NumPy and MATLAB users put first."""
+    if row[0] in ("#", "%") and len(row) > len(data):
+        row = row[1:]
+    elif re.fullmatch(r"# \w+", row[0]):
+        row = [row[0][2:], *row[1:]]
+    names = tidy(pa.array(row, pa.large_string())).fill_null("").to_pylist()
+    return [" ".join(name.split()) if "\n" in name else name for name in names]

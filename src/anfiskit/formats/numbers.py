@@ -1,0 +1,154 @@
+"""Read numbers as people write them: with either decimal mark, and with thousands set apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from anfiskit.arrays import Bools, Floats
+from anfiskit.errors import InputError, count_of
+from anfiskit.formats.cells import blank, cells_of, flags, spread_sample, tidy, without_missing
+from anfiskit.formats.places import name_cells, name_column
+
+_THOUSANDS = {".": "[, '\u2019]", ",": "[. '\u2019]"}
+# Groups of two come before the last group of three in India: 3,43,08,140.
+_PATTERNS = {
+    mark: rf"^[-+]?((\d+|[1-9]\d{{0,2}}({apart}\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})"
+    rf"([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    for mark, apart in _THOUSANDS.items()
+}
+_UNITS = "%$\u20ac\u00a3"
+_EXACT_DIGITS = 15  # a float cannot hold every longer whole number
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Cells read as numbers."""
+
+    values: Floats
+    misfits: Bools  # filled, but not with a number
+    ambiguous: Bools  # another number under the other decimal mark
+
+
+def numbers(column: pd.Series) -> pd.Series:
+    """Read a column as floats, or say which of its cells are not numbers.
+
+    Empty cells, and words such as NA, None and n/a, are NaN.
+
+    Examples
+    --------
+    >>> numbers(pd.Series(["1.234,5", "n/a", "-0,5"])).tolist()
+    [1234.5, nan, -0.5]
+    """
+    if pd.api.types.is_numeric_dtype(column):
+        values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        reading = Reading(values, np.isinf(values), np.zeros(len(values), dtype=bool))
+    else:
+        reading = read_numbers(cells_of(column), column.attrs.get("decimal", "."))
+    if reading.misfits.any():
+        count = count_of(int(reading.misfits.sum()), "cell that is", "cells that are")
+        raise InputError(
+            f"{name_column(column)} has {count} not a number: "
+            f"{name_cells(column, reading.misfits)}. Correct or empty each one."
+        )
+    if reading.ambiguous.any():
+        raise InputError(
+            f"{name_column(column)} has {name_cells(column, reading.ambiguous)}, where the mark "
+            "may set off decimals or thousands. Give --decimal point or --decimal comma."
+        )
+    result = pd.Series(reading.values, index=column.index, name=column.name)
+    result.attrs = column.attrs
+    return result
+
+
+def read_numbers(cells: pa.Array, decimal: str | None) -> Reading:
+    """Read tidy cells by the file's decimal mark, unless the other fits this column better."""
+    none = np.zeros(len(cells), dtype=bool)
+    if decimal == "." and (plain := plain_numbers(cells)) is not None:
+        return Reading(plain, none, none)
+    cells = _bare(without_missing(cells))
+    values, misfits = _read_by(cells, decimal or ".")
+    if decimal and not misfits.any():
+        return Reading(values, misfits, none)
+    others, other_misfits = _read_by(cells, "." if decimal == "," else ",")
+    if other_misfits.sum() < misfits.sum():
+        return Reading(others, other_misfits, none)
+    if decimal is None and other_misfits.sum() == misfits.sum():
+        return Reading(values, misfits, np.abs(values - others) > 0)
+    return Reading(values, misfits, none)
+
+
+def plain_numbers(cells: pa.Array) -> Floats | None:
+    """Read at compiled speed, if every filled cell is a finite number as programs write them."""
+    try:
+        cells[:20].cast(pa.float64())  # a cast that fails is slow, so try a few first
+        values: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values if np.isfinite(values).sum() == len(cells) - cells.null_count else None
+
+
+def mostly_numbers(sample: pa.Array) -> bool:
+    """Tell whether most of some filled cells, or of their distinct values, are meant as numbers."""
+    unsigned = pc.ascii_trim(_bare(sample), "()-")  # as accountants write losses
+    numeric = _matches(unsigned, ".") | _matches(unsigned, ",")
+    n_distinct = len(sample.filter(numeric).unique())
+    return bool(numeric.mean() >= 0.5 or n_distinct > len(sample.unique()) / 2)
+
+
+def altered_as_numbers(cells: pa.Array) -> Bools:
+    """Mark the cells that would lose leading zeros or last digits if they became numbers."""
+    starts_with_zeros = pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:"))
+    too_long = pc.and_(
+        pc.greater(pc.binary_length(cells), _EXACT_DIGITS), pc.ascii_is_decimal(cells)
+    )
+    return flags(pc.or_(starts_with_zeros, too_long))
+
+
+def are_codes(sample: pa.Array) -> bool:
+    """Tell codes such as 01, 02, 13 from measurements of which a few were typed with a zero."""
+    altered = altered_as_numbers(sample).mean()
+    one_width = len(pc.binary_length(sample).unique()) == 1
+    return bool(altered >= (0.05 if one_width else 0.25))
+
+
+def find_decimal(columns: Sequence[pa.Array], separator: str) -> str | None:
+    """Find a file's decimal mark from the cells that only one mark can explain.
+
+    Without such cells it is the point, or None where 1,234 or 1.234 could well be either.
+    """
+    size = max(20_000 // len(columns), 20)
+    cells = _bare(tidy(pa.concat_arrays([spread_sample(column, size) for column in columns])))
+    by_point, by_comma = _matches(cells, "."), _matches(cells, ",")
+    if (lead := int(by_point.sum()) - int(by_comma.sum())) != 0:
+        return "." if lead > 0 else ","
+    has_commas = (by_comma & flags(pc.match_substring(cells, ","))).any()
+    return None if separator == ";" or (separator != "," and has_commas) else "."
+
+
+def _bare(cells: pa.Array) -> pa.Array:
+    """Use plain digits and signs, and drop a unit that every cell carries."""
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "[\u2212\u2013]", "-")
+    first = cells.drop_null()[:1].to_pylist()
+    for unit in _UNITS:
+        if first and unit in first[0] and pc.all(pc.match_substring(cells, unit)).as_py():
+            return pc.ascii_trim_whitespace(pc.replace_substring(cells, unit, ""))
+    return cells
+
+
+def _matches(cells: pa.Array, mark: str) -> Bools:
+    return flags(pc.match_substring_regex(cells, _PATTERNS[mark]))
+
+
+def _read_by(cells: pa.Array, mark: str) -> tuple[Floats, Bools]:
+    values = plain_numbers(cells) if mark == "." else None
+    if values is None:
+        fitting = blank(cells, pa.array(~_matches(cells, mark)))
+        digits = pc.replace_substring_regex(fitting, _THOUSANDS[mark], "")
+        floats = pc.replace_substring(digits, ",", ".").cast(pa.float64())
+        values = floats.to_numpy(zero_copy_only=False)
+    return values, flags(cells.is_valid()) & ~np.isfinite(values)

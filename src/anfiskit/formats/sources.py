@@ -1,0 +1,149 @@
+"""Open whatever holds a table: a path, standard input, bytes or a file, packed or not."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import SpooledTemporaryFile
+from typing import IO, Literal, cast
+from zipfile import BadZipFile, ZipFile
+
+from anfiskit.errors import InputError, first_few
+from anfiskit.formats.files import PathLike, explained
+
+Source = PathLike | bytes | IO[bytes] | IO[str]
+
+MAX_UNPACKED_BYTES = 2 * 2**30
+_BEST_GZIP_RATIO = 1032
+_TABLE_SUFFIXES = {".csv", ".tsv", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+@dataclass(frozen=True)
+class Opened:
+    """The unpacked bytes of a table, in a file that can be read more than once."""
+
+    file: IO[bytes]
+    kind: Literal["text", "workbook", "parquet"]
+    name: str
+    suffix: str  # of the file inside, if it was packed
+
+
+@contextmanager
+def open_source(source: Source, name: str | None = None) -> Iterator[Opened]:
+    """Open and unpack a source. Its first bytes say what it is, whatever it is called."""
+    name = name or _name_of(source)
+    with explained(f"Cannot read {name}"), ExitStack() as stack:
+        file = _open(source, stack)
+        try:
+            opened = _unpack(file, name, stack)
+        except (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+            raise InputError(f"{name} is damaged or cut short. Fetch or save it again.") from error
+        except RuntimeError as error:  # a password, or a method that zipfile lacks
+            raise InputError(f"{name} is locked or unusually packed. Unpack it first.") from error
+        yield opened
+
+
+def _name_of(source: Source) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    name = getattr(source, "name", None)
+    return name if isinstance(name, str) else "the table"
+
+
+def _open(source: Source, stack: ExitStack) -> IO[bytes]:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    if source == "-":
+        return _copy(getattr(sys.stdin, "buffer", sys.stdin), stack)
+    if not isinstance(source, str | os.PathLike):
+        return _copy(source, stack)
+    if "://" in os.fspath(source):
+        raise InputError(f"{source} is a web address. Download the file, then name it.")
+    file = stack.enter_context(Path(source).expanduser().open("rb"))
+    return file if file.seekable() else _copy(file, stack)
+
+
+def _copy(stream: IO[bytes] | IO[str], stack: ExitStack, packed: str = "") -> IO[bytes]:
+    """Copy a stream to a nameless file, which stays in memory while it is small."""
+    copy = stack.enter_context(SpooledTemporaryFile(max_size=2**26))  # noqa: SIM115
+    while piece := stream.read(2**22):
+        copy.write(piece.encode("utf-8") if isinstance(piece, str) else piece)
+        if packed:
+            _check_size(copy.tell(), packed)
+    copy.seek(0)
+    return copy
+
+
+def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> Opened:
+    inner = name.lower().removesuffix(".gz")
+    if _starts_with(file, b"\x1f\x8b"):
+        _check_size(_declared_gzip_size(file), name)
+        file = _copy(cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb")), stack, name)
+    if _starts_with(file, b"PK\x03\x04") and not _is_zipped_workbook(file, name):
+        with ZipFile(file) as archive, archive.open(_only_table(archive, name)) as member:
+            file, inner = _copy(member, stack, name), member.name.lower()
+    suffix = PurePosixPath(inner).suffix
+    if _starts_with(file, b"PAR1") and _ends_with(file, b"PAR1"):
+        return Opened(file, "parquet", name, suffix)
+    if _starts_with(file, b"\xd0\xcf\x11\xe0") or (
+        _starts_with(file, b"PK\x03\x04") and _is_zipped_workbook(file, name)
+    ):
+        return Opened(file, "workbook", name, suffix)
+    return Opened(file, "text", name, suffix)
+
+
+def _starts_with(file: IO[bytes], signature: bytes) -> bool:
+    file.seek(0)
+    start = file.read(len(signature))
+    file.seek(0)
+    return start == signature
+
+
+def _ends_with(file: IO[bytes], signature: bytes) -> bool:
+    file.seek(-len(signature), os.SEEK_END)
+    end = file.read()
+    file.seek(0)
+    return end == signature
+
+
+def _declared_gzip_size(file: IO[bytes]) -> int:
+    packed = file.seek(0, os.SEEK_END)
+    file.seek(max(packed - 4, 0))
+    declared = int.from_bytes(file.read(), "little")
+    file.seek(0)
+    return declared if declared <= packed * _BEST_GZIP_RATIO else 0  # a cut file ends in noise
+
+
+def _is_zipped_workbook(file: IO[bytes], name: str) -> bool:
+    with ZipFile(file) as archive:
+        _check_size(sum(member.file_size for member in archive.infolist()), name)
+        names = archive.namelist()
+    file.seek(0)
+    return not _WORKBOOK_PARTS.isdisjoint(names)
+
+
+def _only_table(archive: ZipFile, name: str) -> str:
+    files = [
+        member
+        for member in archive.namelist()
+        if not member.endswith("/") and not PurePosixPath(member).name.startswith(".")
+    ]
+    tables = [file for file in files if PurePosixPath(file.lower()).suffix in _TABLE_SUFFIXES]
+    if len(tables or files) != 1:
+        held = first_few(tables or files) or "no file"
+        raise InputError(f"{name} holds {held}. Unpack it and name one table.")
+    return (tables or files)[0]
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GB. "
+            "Unpack it yourself, or save it as CSV."
+        )

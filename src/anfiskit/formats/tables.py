@@ -1,0 +1,234 @@
+"""Read a table from any usual file, whole or a chunk at a time."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from anfiskit.errors import DataWarning, InputError
+from anfiskit.formats.bodies import Body
+from anfiskit.formats.cells import MISSING, tidy
+from anfiskit.formats.columns import find_columns, kind_of_cells, names_identifiers
+from anfiskit.formats.dates import dates
+from anfiskit.formats.delimited import DelimitedText
+from anfiskit.formats.grids import Grid
+from anfiskit.formats.numbers import altered_as_numbers, find_decimal, numbers, plain_numbers
+from anfiskit.formats.places import name_cells, name_column, record_lines
+from anfiskit.formats.sources import Opened, Source, open_source
+from anfiskit.formats.weeks import holds_year_weeks
+
+_DECIMAL_MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
+_PARQUET_CHUNK_ROWS = 100_000
+
+
+def read_table(
+    source: Source,
+    *,
+    name: str | None = None,
+    sheet: str | int | None = None,
+    text: Iterable[str | int] = (),
+    decimal: str | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: int | None = None,
+) -> pd.DataFrame:
+    r"""Read a CSV, TSV, Excel or Parquet file as it is, packed with gzip or zip or not.
+
+    A column becomes numbers or dates only if all of it can be read in one way. Otherwise it stays
+    text, with a warning that names the cells at fault. Codes such as "01" and "NA" stay text.
+
+    Parameters
+    ----------
+    source : path, "-" for standard input, bytes or file
+    name : str, optional
+        What messages call the source.
+    sheet : str or int, optional
+        A workbook's sheet, by name or counted from 1. The default is the fullest.
+    text : iterable of str or int
+        Columns to leave as text, whatever they look like.
+    decimal : {".", ","}, optional
+        The decimal mark, for a file whose numbers all look like 1.234.
+    date_format : str, optional
+        "dmy", "mdy", "ymd" or a pattern for ``strptime``, for dates such as 01/02/2021.
+    encoding, separator : str, optional
+        To use in place of those detected.
+    header : int, optional
+        The line that names the columns, or 0 if none does. They are then x1, x2 and so on.
+
+    Returns
+    -------
+    DataFrame
+        Its ``attrs["notices"]`` repeat the warnings.
+
+    Examples
+    --------
+    >>> table = read_table(b"place;date;rate\nNA;30.01.2021;1,5\n01;31.01.2021;n/a\n")
+    >>> table["place"].tolist(), table["rate"].tolist(), table["date"].dt.day.tolist()
+    (['NA', '01'], [1.5, nan], [30, 31])
+    """
+    with open_source(source, name) as opened:
+        if opened.kind == "parquet":
+            return pd.concat(_parquet_chunks(opened))
+        reader = _Reader(opened, sheet, decimal, encoding, separator, header, whole=True)
+        (grid,) = reader.body
+    blank = reader.frame({}, grid)
+    as_text = find_columns(blank.reindex(columns=reader.body.names), text)
+    notices, columns = reader.notices, {}
+    for label, cells in zip(reader.body.names, grid.columns, strict=True):
+        if label in as_text:
+            columns[label] = tidy(cells).to_pandas()
+        else:
+            columns[label] = _typed(cells, label, blank.attrs, date_format, notices)
+    table = reader.frame(columns, grid)
+    table.attrs |= {"missing_words": _missing_words(table, grid), "notices": notices}
+    _warn(notices)
+    return table
+
+
+def read_chunks(
+    source: Source,
+    *,
+    name: str | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: int | None = None,
+) -> Iterator[pd.DataFrame]:
+    """Read a table of any size in pieces, with every cell as the text that was typed.
+
+    The options are those of `read_table`. The index runs on from one chunk to the next, and
+    Parquet keeps its own types. Warnings come after the last chunk.
+    """
+    with open_source(source, name) as opened:
+        if opened.kind == "parquet":
+            yield from _parquet_chunks(opened)
+            return
+        reader = _Reader(opened, sheet, decimal, encoding, separator, header, whole=False)
+        done = 0
+        for grid in reader.body:
+            texts = [cells.fill_null("").to_pandas().array for cells in grid.columns]
+            yield reader.frame(dict(zip(reader.body.names, texts, strict=True)), grid, done)
+            done += len(grid)
+    _warn(reader.notices)
+
+
+class _Reader:
+    """The body of a text file or a workbook, and what holds for all of its columns."""
+
+    def __init__(
+        self,
+        opened: Opened,
+        sheet: str | int | None,
+        decimal: str | None,
+        encoding: str | None,
+        separator: str | None,
+        header: int | None,
+        *,
+        whole: bool,
+    ) -> None:
+        if decimal is not None and decimal not in _DECIMAL_MARKS:
+            raise InputError(f"The decimal mark is point or comma, not {decimal}.")
+        if opened.kind == "workbook":
+            from anfiskit.formats.workbooks import read_sheet
+
+            grid, self._file_notices = read_sheet(opened, sheet)
+            grids, separator = iter([grid]), ","  # numbers come as from a comma-separated file
+        else:
+            text = DelimitedText(opened, encoding, separator)
+            grids, separator, self._file_notices = iter(text), text.separator, text.notices
+        self.body = Body(Grid.join(islice(grids, None if whole else 2)), grids, opened.name, header)
+        self.decimal = (
+            _DECIMAL_MARKS[decimal] if decimal else find_decimal(self.body.first.columns, separator)
+        )
+
+    @property
+    def notices(self) -> list[str]:
+        return self._file_notices + self.body.notices
+
+    def frame(self, columns: dict[str, object], grid: Grid, start: int = 0) -> pd.DataFrame:
+        table = pd.DataFrame(columns, index=pd.RangeIndex(start, start + len(grid)))
+        table.attrs = {"name": self.body.name, "decimal": self.decimal}
+        record_lines(table, grid.lines)
+        return table
+
+
+def _typed(
+    cells: pa.Array,
+    label: str,
+    attrs: dict[Hashable, object],
+    date_format: str | None,
+    notices: list[str],
+) -> object:
+    """Give a column the type that all its cells fit, and note the cells that prevent one."""
+    values = plain_numbers(cells) if attrs["decimal"] == "." else None
+    if names_identifiers(label) and not _all_digits(cells):
+        return tidy(cells).to_pandas()
+    if values is not None and not altered_as_numbers(cells).any():
+        return _narrowed(values, cells)
+    cells = tidy(cells)
+    column = cells.to_pandas().rename(label)
+    column.attrs = attrs
+    kind = kind_of_cells(cells)
+    try:
+        if kind == "date" and not holds_year_weeks(column):
+            return dates(column, date_format=date_format).to_numpy()
+        if kind == "number":
+            values = numbers(column).to_numpy()
+            if not (altered := altered_as_numbers(cells)).any():
+                return _narrowed(values, cells, str(attrs["decimal"]))
+            notices.append(
+                f"{name_column(column)} stays text, to keep {name_cells(column, altered)} as typed."
+            )
+    except InputError as error:
+        notices.append(str(error))
+    return column.array
+
+
+def _all_digits(cells: pa.Array) -> bool:
+    return bool(pc.all(pc.ascii_is_decimal(cells), skip_nulls=False).as_py())
+
+
+def _narrowed(values: np.ndarray, cells: pa.Array, decimal: str = ".") -> np.ndarray:
+    """Use integers for a column that was typed as whole numbers."""
+    exact = (np.abs(values) < 2**53).all() and (values == np.trunc(values)).all()
+    if exact and not pc.any(pc.match_substring(cells[:100], decimal)).as_py():
+        return values.astype(np.int64)
+    return values
+
+
+def _missing_words(table: pd.DataFrame, grid: Grid) -> list[str]:
+    """List the words that this file writes where a number is missing."""
+    words: set[str] = set()
+    for dtype, label, cells in zip(table.dtypes, table, grid.columns, strict=True):
+        if dtype == np.float64 and (gaps := np.isnan(table[label].to_numpy())).any():
+            words.update(cells.filter(gaps).unique().drop_null().to_pylist())
+    return sorted({word.strip().lower() for word in words} & MISSING)
+
+
+def _parquet_chunks(opened: Opened) -> Iterator[pd.DataFrame]:
+    from pyarrow import parquet
+
+    done = 0
+    try:
+        for batch in parquet.ParquetFile(opened.file).iter_batches(_PARQUET_CHUNK_ROWS):
+            table = batch.to_pandas(date_as_object=False, ignore_metadata=True)
+            table = table.drop(columns="__index_level_0__", errors="ignore")
+            table.index += done
+            table.attrs = {"name": opened.name, "notices": []}
+            done += len(table)
+            yield table
+    except pa.ArrowException as error:
+        raise InputError(f"{opened.name} is damaged: {error}") from error
+    if not done:
+        raise InputError(f"{opened.name} has no rows of data.")
+
+
+def _warn(notices: Sequence[str]) -> None:
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=3)

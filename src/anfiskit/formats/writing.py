@@ -1,0 +1,78 @@
+"""Write tables as CSV that is safe to open in a spreadsheet."""
+
+import gzip
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+from anfiskit.errors import InputError
+from anfiskit.formats.files import PathLike, atomic_write
+
+# A sign starts a formula too, unless all that follows is a number or more dashes.
+_FORMULA = re.compile(
+    r"\s*(?:[=@\uff1d\uff20]|[-+\uff0b\uff0d](?![$\u20ac\u00a3]?[\d.,'\s]*(?:e[-+]?\d+)?%?\s*\Z|-+\Z|inf\Z))",
+    re.IGNORECASE,
+)
+_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".zip", ".json"}
+
+
+def write_csv(
+    tables: pd.DataFrame | Iterable[pd.DataFrame], destination: PathLike | TextIO
+) -> None:
+    """Write a table, or the chunks of one, as UTF-8 CSV without the index.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it. A path is written
+    atomically; it gets tabs if it ends in .tsv, and is packed if it ends in .gz.
+    """
+    if not isinstance(destination, str | os.PathLike):
+        destination.writelines(_pieces(tables, ","))
+        return
+    name = Path(destination).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix in _OTHER_FORMATS:
+        raise InputError(f"Cannot write {destination}: tables are written as CSV. End it in .csv.")
+    with (
+        atomic_write(destination) as file,
+        gzip.GzipFile("", "wb", 6, file, 0)
+        if name.endswith(".gz")
+        else nullcontext(file) as output,
+    ):
+        for piece in _pieces(tables, "\t" if suffix == ".tsv" else ","):
+            output.write(piece.encode("utf-8"))
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Give the text that `write_csv` would write.
+
+    >>> print(csv_text(pd.DataFrame({"note": ["=1+1", "-2.5"]})), end="")
+    note
+    '=1+1
+    -2.5
+    """
+    text = io.StringIO()
+    write_csv(table, text)
+    return text.getvalue()
+
+
+def _pieces(tables: pd.DataFrame | Iterable[pd.DataFrame], separator: str) -> Iterator[str]:
+    for number, table in enumerate([tables] if isinstance(tables, pd.DataFrame) else tables):
+        safe = pd.DataFrame(
+            {at: _safe_column(column) for at, (_, column) in enumerate(table.items())}
+        )
+        header = [str(_safe(name)) for name in table.columns] if number == 0 else False
+        yield safe.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+
+
+def _safe_column(column: pd.Series) -> pd.Series:
+    column = column.reset_index(drop=True)
+    return column if column.dtype.kind in "biufmM" else column.astype(object).map(_safe)
+
+
+def _safe(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
