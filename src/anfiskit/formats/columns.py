@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal
 
 import pandas as pd
@@ -140,26 +140,34 @@ def categories(column: pd.Series, *, levels: Iterable[object] = ()) -> pd.Series
     >>> categories(pd.Series(["None", "mild", "NA"])).fillna("?").tolist()
     ['None', 'mild', '?']
     """
-    column = labels(column)
-    seen = list(column.value_counts().index)
-    missing = ALWAYS_MISSING | {"?"} | set(column.attrs.get("missing_words", ())) | {"na"}
-    others = [text for text in seen if text.lower() not in missing]
+    texts = labels(column)
+    seen = list(texts.dropna().unique())
+    words = ALWAYS_MISSING | {"?", "na", *column.attrs.get("missing_words", ())}
+    missing = {text for text in seen if text.lower() in words}
+    others = set(seen) - missing
     if others and all(re.fullmatch("[A-Z]{2}", text) for text in others):
-        missing -= {"na"}
+        missing.discard("NA")
     known = [as_text(level) for level in levels]
-    spellings = {_level_key(text): text for text in reversed([*known, *others])}
-    spellings |= {_level_key(text): text for text in seen if text == "NA" and "na" not in missing}
-    level_of = {text: text if text in known else spellings.get(_level_key(text)) for text in seen}
-    result = column.map(level_of).astype(column.dtype)
-    merged = [f"{text} as {level}" for text, level in level_of.items() if level not in (text, None)]
-    notices = [f"In {column.name}, read {first_few(merged)}."] if merged and not known else []
-    for notice in notices:
+    result, notices = respelled(texts.mask(texts.isin(missing - set(known))), known)
+    result.attrs = column.attrs | {"notices": [] if known else notices}
+    for notice in result.attrs["notices"]:
         warnings.warn(notice, DataWarning, stacklevel=2)
-    result.attrs = column.attrs | {"notices": notices}
     return result
 
 
-def _level_key(text: str) -> str:
+def respelled(texts: pd.Series, known: Sequence[str] = ()) -> tuple[pd.Series, list[str]]:
+    """Give each name its known spelling, or else its commonest, with a notice of any change."""
+    seen = list(texts.value_counts().index)
+    usual = {_spelling_key(text): text for text in reversed([*known, *seen])}
+    meant = {text: usual[_spelling_key(text)] for text in set(seen) - set(known)}
+    changes = {text: meant[text] for text in sorted(meant) if text != meant[text]}
+    if not changes:
+        return texts, []
+    listed = first_few(f"{old} as {new}" for old, new in changes.items())
+    return texts.replace(changes), [f"In {texts.name}, read {listed}."]
+
+
+def _spelling_key(text: str) -> str:
     if len(text) == 2 and text.lower() != "no":  # genotypes such as Aa differ by case alone
         return text
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(text))
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", fold(text))

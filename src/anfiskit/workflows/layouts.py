@@ -1,0 +1,121 @@
+"""Tell from a table's shape which columns hold dates, series and values."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.errors import InputError, first_few
+from anfiskit.formats.cells import cells_of
+from anfiskit.formats.columns import Kind, names_identifiers, words_in
+from anfiskit.formats.dates import looks_like_dates
+from anfiskit.formats.numbers import numbers
+from anfiskit.workflows.timelines import is_counter
+
+_FEWEST_ACROSS = 3
+_MEASURE_WORDS = {
+    *("cases", "deaths", "confirmed", "recovered", "tests", "doses", "admissions", "count"),
+    *("rate", "value", "daily", "weekly", "cumulative", "cumul", "mean", "percent", "x"),
+}
+_VERSION_WORDS = {"vintage", "issue", "version", "revision", "published", "asof"}
+# A column that tells apart only a few rows holds remarks on repeated rows, not names of series.
+_ROWS_TOLD_APART = 0.95
+
+
+def dates_across(table: pd.DataFrame) -> list[Hashable]:
+    """List the columns that are named by dates or years, if there are enough to make a series."""
+    names = pd.Series(table.columns, dtype=object)
+    dated = looks_like_dates(cells_of(names))
+    numbered = [bool(re.fullmatch(r"(19|20)\d\d(\d{4})?", str(name))) for name in names]
+    found = list(names[dated if dated.sum() >= sum(numbered) else numbered])
+    return found if len(found) >= max(_FEWEST_ACROSS, len(names) / 3) else []
+
+
+def names_a_version(name: Hashable) -> bool:
+    """Tell whether a column's name says that it holds the date on which a row was published."""
+    words = words_in(name)
+    return bool(words & _VERSION_WORDS) or {"as", "of"} <= words
+
+
+def infer_series(
+    table: pd.DataFrame, kinds: dict[Hashable, Kind], keys: Sequence[pd.Series]
+) -> list[Hashable]:
+    """Choose the fewest columns in `kinds` that tell apart the rows with the same `keys`."""
+    codes = {
+        name: pd.factorize(table[name])[0]
+        for name, kind in kinds.items()
+        if kind in ("text", "number")
+    }
+    base = [pd.factorize(key)[0] for key in keys] or [np.zeros(len(table), dtype=np.intp)]
+
+    def count(names: Sequence[Hashable]) -> int:
+        rows = pd.DataFrame(dict(enumerate([*base, *(codes[name] for name in names)])))
+        return int((~rows.duplicated()).sum())
+
+    n_keys = count([])
+    if n_keys == len(table):
+        return []
+    sizes = {name: len(np.unique(each)) for name, each in codes.items()}
+    most = len(table) / 2 if keys else len(table)  # a series has several rows
+    chosen = [name for name in codes if kinds[name] == "text" and sizes[name] <= most]
+    if count(chosen) < _ROWS_TOLD_APART * len(table):
+        # Numbers name series only if nearly every one of them comes with every key.
+        chosen += [
+            name
+            for name in codes
+            if kinds[name] == "number" and sizes[name] * n_keys <= 1.25 * len(table)
+        ]
+    enough = count(chosen) * (_ROWS_TOLD_APART if keys else 1)
+
+    def merit(name: Hashable) -> tuple[bool, int, bool, int]:
+        # Of columns that say the same, keep one without blanks, a name before a code, the first.
+        position = list(codes).index(name)
+        return codes[name].min() >= 0, -sizes[name], not names_identifiers(name), -position
+
+    for name in sorted(chosen, key=merit):
+        if count(rest := [other for other in chosen if other != name]) >= enough:
+            chosen = rest
+    return chosen
+
+
+def infer_values(
+    table: pd.DataFrame, kinds: dict[Hashable, Kind], series: Sequence[Hashable], *, picked: bool
+) -> list[Hashable]:
+    """Choose the column of values, or the columns if each is a series.
+
+    `picked` says that the user picks series by name, which only columns can answer to here.
+    """
+    numeric = [name for name, kind in kinds.items() if kind == "number"]
+    if not numeric:
+        raise InputError(
+            f"{table.attrs.get('name', 'The table')} has no column of numbers to forecast. "
+            f"Its columns are {first_few(table.columns, 20)}."
+        )
+    if len(numeric) > 1 and not series and (picked or _are_places(table, numeric)):
+        return numeric
+    if len(numeric) > 1:
+        groups = table.groupby(list(series) or np.zeros(len(table)), dropna=False, observed=True)
+        varies = groups[numeric].nunique().max() > 1
+        numeric = [
+            name for name in numeric if varies[name] and not _numbers_rows(table, name)
+        ] or numeric
+    if len(numeric) > 1:
+        raise InputError(
+            f"The values could be {first_few(numeric, 20)}. Choose with --value, "
+            "and list several with commas to make each a series."
+        )
+    return numeric
+
+
+def _numbers_rows(table: pd.DataFrame, name: Hashable) -> bool:
+    return name == table.columns[0] and is_counter(table[name])
+
+
+def _are_places(table: pd.DataFrame, names: list[Hashable]) -> bool:
+    """Tell one measure in several places from several measures of one place."""
+    measures = [name for name in names if _MEASURE_WORDS & words_in(name)]
+    if len(names) < _FEWEST_ACROSS or len(measures) > len(names) / 10:
+        return False
+    rising = np.mean([numbers(table[name]).dropna().is_monotonic_increasing for name in names])
+    return not 0.2 < rising < 0.8  # running totals beside the counts that they add up

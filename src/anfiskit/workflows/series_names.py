@@ -1,0 +1,60 @@
+"""Name the series of a table, and find those that a user names."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.arrays import Bools
+from anfiskit.errors import InputError, suggest
+from anfiskit.formats.columns import kind_of, labels
+from anfiskit.workflows.filters import match_names
+
+
+def series_names(table: pd.DataFrame, series: Sequence[Hashable]) -> pd.Series:
+    """Name each row's series by its filled cells in some columns, as in "Ontario / Canada"."""
+    first, *others = (labels(table[name]) for name in series)
+    for other in others:
+        first = first.str.cat(other, sep=" / ").fillna(first).fillna(other)
+    return first.fillna("(blank)")
+
+
+def find_series(
+    table: pd.DataFrame,
+    series: Sequence[Hashable],
+    values: Sequence[Hashable],
+    typed: Sequence[str],
+) -> tuple[Bools, list[Hashable]]:
+    """Find the rows, and the columns among several `values`, of the series that were typed.
+
+    A series answers to its name, to each part of its name, and to a code that goes with it.
+    """
+    own, aliases = _spellings(table, series) if series else ([], [])
+    headers = {str(name): name for name in values} if len(values) > 1 else {}
+    known = [*headers, *(name for each in own + aliases for name in each.dropna().unique())]
+    rows, columns = np.zeros(len(table), dtype=bool), []
+    for text in [typed] if isinstance(typed, str) else typed:
+        for part, same in match_names(text, known).items():
+            if not same:
+                hint = suggest(part, known) if known else "the table holds only one."
+                raise InputError(f"There is no series {part}; {hint}")
+            columns += [headers[name] for name in same if name in headers]
+            for spellings in (own, aliases):
+                found = np.any([each.isin(same) for each in spellings], axis=0)
+                rows |= found
+                if found.any():
+                    break
+    return rows, columns
+
+
+def _spellings(
+    table: pd.DataFrame, series: Sequence[Hashable]
+) -> tuple[list[pd.Series], list[pd.Series]]:
+    names = series_names(table, series)
+    others = table.drop(columns=list(series)).select_dtypes(exclude=["number", "datetime"])
+    aliases = [
+        labels(column)
+        for _, column in others.items()
+        if kind_of(column) == "text" and column.groupby(names).nunique().max() == 1
+    ]
+    return [names, *(labels(table[name]) for name in series)], aliases

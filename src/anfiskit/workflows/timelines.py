@@ -1,0 +1,190 @@
+"""Find and read the time of each row: dates, a year with a week or month, or plain steps."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError, first_few
+from anfiskit.formats.cells import fold
+from anfiskit.formats.columns import Kind, kind_of, labels, words_in
+from anfiskit.formats.dates import SERIAL_DAYS, dates
+from anfiskit.formats.numbers import numbers
+from anfiskit.formats.places import name_cells, name_column, name_rows
+from anfiskit.formats.weeks import (
+    WEEK_WORDS,
+    Calendar,
+    holds_year_weeks,
+    split_year_weeks,
+    week_ends,
+)
+
+_DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
+_YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
+_STEP_NAMES = {"t", "time", "step", "period", "day", "days", "month", "quarter"}
+_CALENDAR_WORDS: dict[Calendar, set[str]] = {
+    "iso": {"iso", "isoweek", "isoyear", "kw"},
+    "mmwr": {"mmwr", "cdc", "epi", "epiweek", "epiyear"},
+}
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The time of each row, missing where its cells are empty, and any assumption behind it."""
+
+    times: pd.Series
+    notices: tuple[str, ...] = ()
+
+
+def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashable]:
+    """Choose, among the columns in `kinds`, those that give the time. None may."""
+    dated = [name for name, kind in kinds.items() if kind == "date"]
+    dated = [name for name in dated if table[name].nunique() > 1] or dated
+    if len(dated) > 1:
+        dated = [name for name in dated if fold(name) in ("date", "time")] or dated
+
+    def named(words: frozenset[str] | set[str], below: float = np.inf) -> list[Hashable]:
+        return [
+            name
+            for name in kinds
+            if not words.isdisjoint(words_in(name)) and _is_calendar_part(table[name], below)
+        ]
+
+    packed = [name for name in kinds if holds_year_weeks(table[name])]
+    steps = [name for name in kinds if fold(name) in _STEP_NAMES]
+    by_name = [name for name in kinds if _DATE_WORDS & words_in(name) and kinds[name] != "empty"]
+    candidates = dated or packed or by_name
+    if not candidates and len(years := named(_YEAR_WORDS)) == 1:
+        parts = named(WEEK_WORDS, 54) or named({"month"}, 13) or named({"quarter"}, 5)
+        days = named({"day"}, 32) if parts and "month" in words_in(parts[0]) else []
+        return years + parts[:1] + days[:1]
+    candidates = candidates or steps or named(WEEK_WORDS) or _leading_counter(table, kinds)
+    if len(candidates) > 1:
+        raise InputError(f"The time could be {first_few(candidates, 20)}. Choose with --time.")
+    return candidates
+
+
+def read_time(
+    table: pd.DataFrame,
+    columns: Sequence[Hashable],
+    *,
+    date_format: str | None,
+    weeks: str | None,
+) -> Timeline:
+    """Read the time from one column, or from a year with a week, quarter, month or day."""
+    if len(columns) > 1:
+        return _from_parts(table, columns, weeks)
+    column = table[columns[0]]
+    if holds_year_weeks(column):
+        marked = labels(column).str.contains("w", case=False).any()
+        return _from_weeks(column, *split_year_weeks(column), columns, weeks, marked_iso=marked)
+    if kind_of(column) == "date" or not _all_numbers(column):
+        return Timeline(dates(column, date_format=date_format))
+    values = numbers(column)
+    low, high = values.min(), values.max()
+    is_serial = SERIAL_DAYS[0] <= low and high <= SERIAL_DAYS[1]
+    if date_format or 1e7 < low <= high < 3e7 or (is_serial and _names_a_date(column.name)):
+        return Timeline(dates(column, date_format=date_format))
+    if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
+        return Timeline(dates(column, date_format="%Y%m"))
+    if (fractions := (values % 1 > 0).to_numpy()).any():
+        raise InputError(
+            f"{name_column(column)} cannot be the time: it has {name_cells(column, fractions)}. "
+            "Use dates or whole numbers."
+        )
+    return Timeline(values)
+
+
+def _names_a_date(name: Hashable) -> bool:
+    return not (_DATE_WORDS | WEEK_WORDS | {"day", "month"}).isdisjoint(words_in(name))
+
+
+def _all_numbers(column: pd.Series) -> bool:
+    return kind_of(column) == "number" or labels(column).dropna().str.isdecimal().all()
+
+
+def _is_calendar_part(column: pd.Series, below: float) -> bool:
+    """Tell a column of week numbers, say, from a column of cases per week."""
+    values = pd.to_numeric(labels(column), errors="coerce").dropna()
+    if values.empty:
+        return bool(column.notna().any()) and below < np.inf  # names of months, or W05
+    return bool(((values % 1 == 0) & (values < below)).mean() > 0.9)
+
+
+def _leading_counter(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashable]:
+    numeric = [name for name, kind in kinds.items() if kind == "number"]
+    return numeric[:1] if len(numeric) > 1 and is_counter(table[numeric[0]]) else []
+
+
+def is_counter(column: pd.Series) -> bool:
+    """Tell whether a column counts up by one from row to row."""
+    return pd.api.types.is_numeric_dtype(column) and bool((np.diff(column) == 1).all())
+
+
+def _from_parts(table: pd.DataFrame, columns: Sequence[Hashable], weeks: str | None) -> Timeline:
+    year, part, *rest = sorted(columns, key=lambda name: _rank(table[name]))
+    words = words_in(part)
+    if kind_of(table[year]) == "date" or len(rest) > 1:
+        raise InputError("--time takes one column, or a year with a week, a quarter or a month.")
+    years = numbers(table[year])
+    if not rest and words.isdisjoint({"month", "quarter"}):
+        counted = labels(table[part]).str.replace(r"(?i)^w(eek)?\s*", "", regex=True)
+        counted.attrs = table.attrs
+        return _from_weeks(
+            table[part], years.to_numpy(), numbers(counted).to_numpy(), columns, weeks
+        )
+    texts = [labels(table[name]) for name in (year, part, *rest)]
+    if "quarter" in words:
+        texts[1] = "Q" + texts[1].str.lstrip("Qq")
+    joined = texts[0].str.cat(texts[1:], sep="-").rename(" and ".join(map(str, columns)))
+    joined.attrs = table.attrs
+    return Timeline(dates(joined))
+
+
+def _rank(column: pd.Series) -> int:
+    """Order the parts of a date: year, then week or month, then day."""
+    if pd.to_numeric(labels(column), errors="coerce").median() > 1000:
+        return 0
+    return 2 if "day" in words_in(column.name) else 1
+
+
+def _from_weeks(
+    column: pd.Series,
+    years: Floats,
+    weeks: Floats,
+    names: Sequence[Hashable],
+    chosen: str | None,
+    *,
+    marked_iso: bool = False,
+) -> Timeline:
+    """Date each week by the chosen calendar, or else by the one that the data bears out."""
+    if chosen and chosen.lower() not in _CALENDAR_WORDS:
+        raise InputError(f"--weeks is iso or mmwr, not {chosen}.")
+    words = {chosen.lower()} if chosen else set().union(*map(words_in, names))
+    calendars = [each for each, signs in _CALENDAR_WORDS.items() if signs & words]
+    calendars = calendars or (["iso"] if marked_iso else list(_CALENDAR_WORDS))
+    filled = ~np.isnan(years + weeks)
+    ends = {calendar: week_ends(years, weeks, calendar) for calendar in calendars}
+
+    def faults(calendar: Calendar) -> tuple[int, int]:
+        # The calendars give week 53 to different years: the wrong one lacks it or leaves a gap.
+        known = ~np.isnat(ends[calendar])
+        gaps = np.diff(np.unique(ends[calendar][known])) > np.timedelta64(7, "D")
+        return int((filled & ~known).sum()), int(gaps.sum())
+
+    best = min(calendars, key=faults)
+    if (misfits := filled & np.isnat(ends[best])).any():
+        raise InputError(
+            f"{name_column(column)} has weeks that the {best.upper()} calendar lacks, on "
+            f"{name_rows(column, column.index[misfits])}. Correct them, or give --weeks."
+        )
+    times = pd.Series(ends[best].astype("datetime64[us]"), index=column.index)
+    if len(calendars) == 1:
+        return Timeline(times)
+    day, other = ("Sunday", "mmwr") if best == "iso" else ("Saturday", "iso")
+    notice = (
+        f"Took the weeks as {best.upper()} weeks, dated by their {day}. Or give --weeks {other}."
+    )
+    return Timeline(times, (notice,))
