@@ -26,6 +26,12 @@ class Evaluator:
     def __init__(self, system: "FuzzySystem") -> None:
         self.names = [variable.name for variable in system.inputs]
         self.link = system.link
+        self.missing_codes = [
+            (j, code)
+            for j, variable in enumerate(system.inputs)
+            for code in variable.missing_codes
+            if not isinstance(code, str)
+        ]
         self.layout = at.lay_out(system, system.columns)
         self.parameters = at.parameters_of(system)
         self.coefficients = at.coefficients_of(system, system.columns)
@@ -64,7 +70,7 @@ class Evaluator:
         """Bind the kernel to scratch space for one row, and skip Numba's dispatch on types."""
         n_inputs, n_outputs = len(self.names), len(self.coefficients)
         layout, parameters, coefficients = self.layout, self.parameters, self.coefficients
-        link, shape = self.link, (n_inputs,)
+        link, shape, missing_codes = self.link, (n_inputs,), self.missing_codes
         spare: list[tuple[Floats, Floats, at.Block, Floats]] = []  # each caller takes its own
 
         def allocate() -> tuple[Floats, Floats, at.Block, Floats]:
@@ -85,6 +91,8 @@ class Evaluator:
                 space = allocate()
             values, X, block, out = space
             values[...] = row
+            for j, code in missing_codes:
+                values[j] = np.nan if values[j] == code else values[j]
             run(layout, parameters, coefficients, X, block, out)
             linked = out if link == "identity" else apply_link(link, out)
             answer = linked.item() if n_outputs == 1 else linked[0].copy()

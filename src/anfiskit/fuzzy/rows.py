@@ -23,13 +23,17 @@ def as_matrix(X: Table, inputs: Sequence[Input | Category]) -> Floats:
         columns = np.broadcast_arrays(*(np.atleast_1d(_values(X[key])) for key in _keys(X, names)))
     else:
         array = _as_table(X, names)
-        if array.dtype.kind in "fiub" and all(isinstance(v, Input) for v in inputs):
+        if array.dtype.kind in "fiub" and all(map(_is_plain, inputs)):
             return np.ascontiguousarray(array, dtype=float)
         columns = tuple(array.T)
     matrix = np.empty((len(columns[0]), len(inputs)))
     for j, (variable, column) in enumerate(zip(inputs, columns, strict=True)):
-        is_category = isinstance(variable, Category)
-        matrix[:, j] = _indices(column, variable) if is_category else as_numbers(column, names[j])
+        if isinstance(variable, Category):
+            matrix[:, j] = _indices(column, variable)
+        else:
+            matrix[:, j] = as_numbers(column, names[j])
+            for code in variable.missing_codes:
+                matrix[matrix[:, j] == code, j] = np.nan
     return matrix
 
 
@@ -71,20 +75,24 @@ def level_key(level: str) -> str:
     return _TRUTHS.get(folded, folded)
 
 
+def _is_plain(variable: Input | Category) -> bool:
+    return isinstance(variable, Input) and not variable.missing_codes
+
+
 def _indices(column: Any, category: Category) -> Floats:
     codes, found = factorize(column)
-    exact = {level: index for index, level in enumerate(category.levels)}
-    loose = {level_key(level): index for level, index in exact.items()}
-    indices = np.array([*(exact.get(v, loose.get(level_key(v), np.nan)) for v in found), np.nan])
-    if unseen := [found[index] for index in np.flatnonzero(np.isnan(indices[:-1]))]:
-        if unseen := [level for level in unseen if level.strip()]:
-            warnings.warn(
-                f"{category.name} has {count_of(len(unseen), 'level')} that the model does not "
-                f"know, treated as missing: {first_few(unseen)}.",
-                UnseenLevelWarning,
-                stacklevel=4,
-            )
-    return np.asarray(indices[codes], dtype=float)
+    exact: dict[str, float] = {level: index for index, level in enumerate(category.levels)}
+    exact |= dict.fromkeys(category.missing_codes, np.nan)
+    loose = {"": np.nan} | {level_key(level): index for level, index in exact.items()}
+    indices = [exact.get(text, loose.get(level_key(text))) for text in found]
+    if unseen := [text for text, index in zip(found, indices, strict=True) if index is None]:
+        warnings.warn(
+            f"{category.name} has {count_of(len(unseen), 'level')} that the model does not know, "
+            f"treated as missing: {first_few(unseen)}.",
+            UnseenLevelWarning,
+            stacklevel=4,
+        )
+    return np.array([*indices, None], dtype=float)[codes]
 
 
 def _values(column: Any) -> Any:

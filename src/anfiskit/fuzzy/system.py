@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
@@ -33,8 +33,7 @@ _CHOICES = {
 }
 
 
-def _unset() -> Any:
-    return field(default=None)
+_UNSET: Any = None  # replaced by a default array on construction
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,9 +85,9 @@ class FuzzySystem:
     outputs: tuple[Output, ...]
     antecedents: Ints
     consequents: Ints
-    weights: Floats = _unset()
-    uses_or: Bools = _unset()
-    inferred: Bools = _unset()
+    weights: Floats = _UNSET
+    uses_or: Bools = _UNSET
+    inferred: Bools = _UNSET
     and_method: AndMethod = "product"
     or_method: OrMethod = "probor"
     output_method: OutputMethod = "average"

@@ -47,6 +47,8 @@ class Input:
         Without it, such a row's answer is NaN.
     limits : (float, float), optional
         Values beyond these are clipped to them, with a warning.
+    missing_codes : tuple of float
+        Values that mean "missing", such as a blood pressure of 0.
     """
 
     name: str
@@ -54,10 +56,12 @@ class Input:
     terms: tuple[Term, ...] = ()
     missing: float | None = None
     limits: tuple[float, float] | None = None
+    missing_codes: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         require_unique((term.name for term in self.terms), f"terms of {self.name}")
         _require_span(self.range, f"range of {self.name}")
+        _require_finite(self.missing_codes, f"codes for missing of {self.name}")
         if self.limits is not None:
             _require_span(self.limits, f"limits of {self.name}")
         if self.missing is not None:
@@ -85,12 +89,15 @@ class Category:
     missing : tuple of float, optional
         One frequency per level. They stand in for the levels' indicators where the input is
         missing, while its clauses drop out. Without them, such a row's answer is NaN.
+    missing_codes : tuple of str
+        Values that mean "missing", and so draw no warning.
     """
 
     name: str
     levels: tuple[str, ...]
     terms: tuple[LevelSet, ...] = ()
     missing: tuple[float, ...] | None = None
+    missing_codes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_unique(self.levels, f"levels of {self.name}")

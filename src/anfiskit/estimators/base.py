@@ -1,0 +1,257 @@
+"""What the regressor and the classifier share: settings, reading a table, and learning."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError
+from anfiskit.estimators.columns import (
+    describe_columns,
+    finite_matrix,
+    missing_codes,
+    require_known,
+    with_missing_codes,
+)
+from anfiskit.estimators.settings import MATLAB_SETTINGS, recipe_from
+from anfiskit.fuzzy import Category, Explanation, FuzzySystem, Input
+from anfiskit.fuzzy.rows import Table
+from anfiskit.fuzzy.threads import own_threads
+from anfiskit.fuzzy.variables import require_unique
+from anfiskit.learning import Fit, Problem, learn
+from anfiskit.learning.problem import Loss
+from anfiskit.optimize import Method
+
+Auto = Literal["auto"]
+Progress = Callable[[int, int], None]
+
+
+class ANFISEstimator(BaseEstimator):
+    """The base of `ANFISRegressor`, which documents the settings, and `ANFISClassifier`."""
+
+    system_: FuzzySystem
+    start_: FuzzySystem
+    history_: dict[str, Floats]
+    n_iter_: int
+    alpha_: float
+    n_features_in_: int
+
+    def __init__(
+        self,
+        *,
+        partition: str | FuzzySystem = "auto",
+        n_terms: int | Sequence[int] = 2,
+        n_rules: int | Auto = "auto",
+        membership: str = "gaussian",
+        order: int = 1,
+        solver: Method = "auto",
+        max_iter: int | Auto = "auto",
+        alpha: float | Auto = "auto",
+        early_stopping: bool | Auto = "auto",
+        scale: bool = True,
+        extrapolate: Literal["bounded", "linear"] = "bounded",
+        radius: float = 0.5,
+        step_size: float = 0.01,
+        tol: float = 0.0,
+        population: int = 25,
+        max_evals: int | None = None,
+        search: Literal["premise", "all"] = "premise",
+        categorical: Iterable[str | int] | None = None,
+        missing_values: Mapping[str | int, Any] | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.partition = partition
+        self.n_terms = n_terms
+        self.n_rules = n_rules
+        self.membership = membership
+        self.order = order
+        self.solver = solver
+        self.max_iter = max_iter
+        self.alpha = alpha
+        self.early_stopping = early_stopping
+        self.scale = scale
+        self.extrapolate = extrapolate
+        self.radius = radius
+        self.step_size = step_size
+        self.tol = tol
+        self.population = population
+        self.max_evals = max_evals
+        self.search = search
+        self.categorical = categorical
+        self.missing_values = missing_values
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @classmethod
+    def matlab(cls, **overrides: Any) -> Self:
+        """Return an estimator with the settings of MATLAB's `anfis`, but for those given."""
+        return cls(**MATLAB_SETTINGS | overrides)
+
+    def explain(self, X: Table) -> Explanation:
+        """Say, for each row, which rules fired, how much, and what each concluded."""
+        rows = self._rows(X)
+        return self.system_.explain(rows)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _calibrate(self, fit: Fit) -> None:
+        """Keep whatever else the estimator needs from a fit."""
+
+    def _training_table(
+        self, X: Table, y: ArrayLike, sample_weight: Any
+    ) -> tuple[Any, Floats | None]:
+        """Check the shapes, note the columns' names, and return the table and the weights."""
+        if hasattr(X, "iloc") and X.ndim == 2:
+            require_unique(map(str, X.columns), "names of the columns")
+            validate_data(self, X, y, skip_check_array=True)
+            if 0 in X.shape:
+                raise InputError(f"X needs at least one row and one column, but is {X.shape}.")
+        else:
+            if y is None:
+                validate_data(self, X, y)
+            X = validate_data(self, _keeping_types(X), dtype=None, ensure_all_finite=False)
+        check_consistent_length(X, y if hasattr(y, "__len__") else np.asarray(y))
+        if sample_weight is None:
+            return X, None
+        weights = np.asarray(sample_weight, dtype=float)
+        weights = np.full(len(X), weights) if weights.ndim == 0 else weights
+        if weights.shape != (len(X),):
+            raise InputError(f"sample_weight needs the shape ({len(X)},), not {weights.shape}.")
+        require_known(~np.isfinite(weights), "sample_weight")
+        if (weights < 0).any() or not weights.any():
+            raise InputError("A sample weight cannot be negative, and they cannot all be zero.")
+        return X, weights
+
+    def _learn(
+        self,
+        X: Any,
+        y: Floats,
+        *,
+        outputs: Sequence[str],
+        loss: Loss,
+        weights: Floats | None,
+        groups: ArrayLike | None,
+        time: ArrayLike | None,
+        validation: tuple[Table, Floats] | None,
+        progress: Progress | None,
+    ) -> None:
+        recipe = recipe_from(vars(self), progress)
+        names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
+        codes = missing_codes(self.missing_values, names)
+        if isinstance(self.partition, FuzzySystem):
+            inputs = self._expert_inputs(self.partition, names, codes)
+            recipe = replace(recipe, partition=replace(self.partition, inputs=inputs))
+        else:
+            inputs = describe_columns(X, names, weights, self.categorical, codes)
+        by_row = {"groups": groups, "time": time}
+        by_row = {key: _per_row(key, values, len(X)) for key, values in by_row.items()}
+        if validation is not None:
+            check_consistent_length(*validation)
+            validation = finite_matrix(self._aligned(validation[0], inputs), inputs), validation[1]
+        with own_threads(self.n_jobs):
+            problem = Problem.build(
+                finite_matrix(self._aligned(X, inputs, checked=True), inputs),
+                y,
+                names=[variable.name for variable in inputs],
+                outputs=outputs,
+                levels={j: v.levels for j, v in enumerate(inputs) if isinstance(v, Category)},
+                loss=loss,
+                weights=weights,
+                consequent=None if self.order else (),
+                validation=validation,
+                penalty=None if self.alpha == "auto" else float(self.alpha),
+                scale=self.scale and not isinstance(self.partition, FuzzySystem),
+                bounded=self.extrapolate == "bounded",
+                seed=_seed(self.random_state),
+                **by_row,
+            )
+            learned = learn(problem, recipe)
+            self._calibrate(learned.fit)
+        self.system_, self.start_ = (
+            _with_codes(s, inputs) for s in (learned.system, learned.start)
+        )
+        self.history_ = {name: np.array(values) for name, values in learned.fit.history.items()}
+        self.n_iter_ = len(self.history_.get("train", ()))
+        self.alpha_ = learned.fit.penalty.departure
+
+    def _expert_inputs(
+        self, system: FuzzySystem, names: Sequence[str], codes: Mapping[int, list[Any]]
+    ) -> tuple[Input | Category, ...]:
+        """Return the inputs of a system to tune, with any codes for missing that were given."""
+        if not hasattr(self, "feature_names_in_"):
+            names = [variable.name for variable in system.inputs]
+        by_name = {name.casefold(): codes[j] for j, name in enumerate(names) if j in codes}
+        return tuple(
+            with_missing_codes(variable, by_name.get(variable.name.casefold(), ()))
+            for variable in system.inputs
+        )
+
+    def _rows(self, X: Table) -> Table:
+        check_is_fitted(self, "system_")
+        return self._aligned(X, self.system_.inputs)
+
+    def _aligned(
+        self, X: Table, inputs: Sequence[Input | Category], checked: bool = False
+    ) -> Table:
+        """Return rows that a system with these inputs reads rightly: by name, or else in order."""
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and (hasattr(X, "columns") or isinstance(X, Mapping)):
+            return X
+        if hasattr(X, "iloc") and X.ndim == 2:
+            X = X.set_axis(range(X.shape[1]), axis=1)
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return X.to_numpy(dtype=None if X.dtypes.nunique() == 1 else object)
+        if not checked:
+            X = validate_data(
+                self, _keeping_types(X), reset=False, dtype=None, ensure_all_finite=False
+            )
+        if names is None or list(names) == [variable.name for variable in inputs]:
+            return X
+        return dict(zip(names, X.T, strict=True))
+
+
+def _keeping_types(X: Table) -> Table:
+    """Keep the numbers in a list of mixed rows, which NumPy would turn into text."""
+    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
+        return np.array(X, dtype=object)
+    return X
+
+
+def _per_row(name: str, values: ArrayLike | None, n_rows: int) -> Any:
+    if values is None:
+        return None
+    import pandas as pd
+
+    array = np.asarray(values)
+    if array.shape != (n_rows,):
+        raise InputError(f"{name} needs one value for each of the {n_rows:,} rows.")
+    if name == "time":
+        require_known(pd.isna(array), "time")
+        if pd.api.types.infer_dtype(array) == "string":
+            raise InputError("time holds text, which has no sure order. Convert it to dates.")
+    return array
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, int | np.integer) and random_state >= 0:
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def _with_codes(system: FuzzySystem, inputs: Sequence[Input | Category]) -> FuzzySystem:
+    if not any(variable.missing_codes for variable in inputs):
+        return system
+    pairs = zip(system.inputs, inputs, strict=True)
+    return replace(system, inputs=tuple(with_missing_codes(v, by.missing_codes) for v, by in pairs))

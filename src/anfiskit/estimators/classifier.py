@@ -1,0 +1,228 @@
+"""ANFIS for classes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.errors import InputError, first_few, suggest
+from anfiskit.estimators.base import ANFISEstimator, Auto, Progress
+from anfiskit.estimators.columns import require_known
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.fuzzy.rows import Table, level_text
+from anfiskit.learning.problem import Loss
+from anfiskit.optimize import Method
+
+MAX_CLASSES = 200
+
+
+class ANFISClassifier(ClassifierMixin, ANFISEstimator):
+    """Learn fuzzy if-then rules that give the probability of each class.
+
+    Each rule concludes log-odds. Settings and attributes are those of `ANFISRegressor`, and
+    these. The history holds the log loss.
+
+    A system to tune that has the identity link and one output is read as the probability of the
+    positive class. It stays that, and is tuned on the squared error of the probability.
+
+    Parameters
+    ----------
+    class_weight : dict, "balanced" or None
+        Weights for the classes. They bend the probabilities away from the true rates.
+    positive_class : label, optional
+        Of two classes, that whose probability `system_` gives. By default, the later in order.
+
+    Attributes
+    ----------
+    classes_ : array
+    positive_index_ : int
+        The place of the positive class in `classes_`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (400, 2))
+    >>> y = np.where(X[:, 0] * X[:, 1] > 0, "same", "opposite")
+    >>> ANFISClassifier().fit(X, y).predict([[0.5, 0.5], [0.5, -0.5]]).tolist()
+    ['same', 'opposite']
+    """
+
+    classes_: np.ndarray
+    positive_index_: int
+
+    def __init__(
+        self,
+        *,
+        partition: str | FuzzySystem = "auto",
+        n_terms: int | Sequence[int] = 2,
+        n_rules: int | Auto = "auto",
+        membership: str = "gaussian",
+        order: int = 1,
+        solver: Method = "auto",
+        max_iter: int | Auto = "auto",
+        alpha: float | Auto = "auto",
+        early_stopping: bool | Auto = "auto",
+        scale: bool = True,
+        extrapolate: Literal["bounded", "linear"] = "bounded",
+        radius: float = 0.5,
+        step_size: float = 0.01,
+        tol: float = 0.0,
+        population: int = 25,
+        max_evals: int | None = None,
+        search: Literal["premise", "all"] = "premise",
+        categorical: Iterable[str | int] | None = None,
+        missing_values: Mapping[str | int, Any] | None = None,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        positive_class: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            partition=partition,
+            n_terms=n_terms,
+            n_rules=n_rules,
+            membership=membership,
+            order=order,
+            solver=solver,
+            max_iter=max_iter,
+            alpha=alpha,
+            early_stopping=early_stopping,
+            scale=scale,
+            extrapolate=extrapolate,
+            radius=radius,
+            step_size=step_size,
+            tol=tol,
+            population=population,
+            max_evals=max_evals,
+            search=search,
+            categorical=categorical,
+            missing_values=missing_values,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
+        self.class_weight = class_weight
+        self.positive_class = positive_class
+
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        validation_data: tuple[Table, ArrayLike] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Learn the rules from labels of any type. See `ANFISRegressor.fit` for the arguments."""
+        X, weights = self._training_table(X, y, sample_weight)
+        codes = self._find_classes(y)
+        if self.class_weight is not None:
+            weights = self._class_weights(codes, weights)[codes] * (
+                1 if weights is None else weights
+            )
+        target = name if isinstance(name := getattr(y, "name", None), str) else "class"
+        labels = self.classes_[[self.positive_index_]] if len(self.classes_) == 2 else self.classes_
+        validation = None
+        if validation_data is not None:
+            validation = validation_data[0], self._indicators(self._codes(validation_data[1]))
+        self._learn(
+            X,
+            self._indicators(codes),
+            outputs=[f"{target}={level_text(label)}" for label in labels],
+            loss=self._loss(),
+            weights=weights,
+            groups=groups,
+            time=time,
+            validation=validation,
+            progress=progress,
+        )
+        return self
+
+    def predict_proba(self, X: Table) -> Floats:
+        """Return each class's probability, shaped (n_rows, n_classes), in the order of `classes_`."""
+        rows = self._rows(X)
+        answers = self.system_.predict(rows)
+        if answers.ndim == 2:
+            return answers
+        positive = answers.clip(0, 1)  # an expert's linear formula can stray beyond
+        return np.column_stack([1 - positive, positive][:: 1 if self.positive_index_ else -1])
+
+    def predict(self, X: Table) -> np.ndarray:
+        """Return each row's likeliest class."""
+        probabilities = self.predict_proba(X)
+        if len(unanswered := np.flatnonzero(np.isnan(probabilities[:, 0]))):
+            raise InputError(
+                f"The rules give no answer for row {first_few(unanswered + 1)}, so it has no class. "
+                "Fill the gaps with complete(), or use predict_proba, which gives NaN there."
+            )
+        return np.asarray(self.classes_[probabilities.argmax(axis=1)])
+
+    def _find_classes(self, y: ArrayLike) -> Ints:
+        import pandas as pd
+
+        labels = column_or_1d(np.asarray(y), warn=True)
+        infinite = np.isinf(labels) if labels.dtype.kind == "f" else False
+        require_known(pd.isna(labels) | infinite, "The target")
+        codes, distinct = pd.factorize(labels, sort=True)
+        if labels.dtype == object and not all(isinstance(label, str) for label in distinct):
+            distinct = pd.Series(distinct).infer_objects().to_numpy()
+        if distinct.dtype.kind in "fc":
+            check_classification_targets(distinct)
+        if not 2 <= len(distinct) <= MAX_CLASSES:
+            found = f"only one class, {distinct[0]}" if len(distinct) < 2 else f"{len(distinct):,}"
+            raise InputError(f"The target needs from 2 to {MAX_CLASSES} classes, but has {found}.")
+        self.classes_ = np.asarray(distinct, dtype=None if labels.dtype == object else labels.dtype)
+        self.positive_index_ = 1
+        if self.positive_class is not None:
+            self.positive_index_ = int(self._codes([self.positive_class])[0])
+        return np.asarray(codes)
+
+    def _codes(self, labels: ArrayLike) -> Ints:
+        import pandas as pd
+
+        given = np.asarray(labels, dtype=object).ravel()
+        codes = pd.Index(self.classes_, dtype=object).get_indexer(given)
+        if (codes < 0).any():
+            stranger = given[codes.argmin()]
+            raise InputError(f"{stranger!r} is not a class: {suggest(stranger, self.classes_)}")
+        return np.asarray(codes)
+
+    def _indicators(self, codes: Ints) -> Floats:
+        wanted = [self.positive_index_] if len(self.classes_) == 2 else range(len(self.classes_))
+        return np.equal.outer(codes, wanted).astype(float)
+
+    def _class_weights(self, codes: Ints, weights: Floats | None) -> Floats:
+        if self.class_weight == "balanced":
+            totals = np.bincount(codes, weights)
+            return np.asarray(totals.sum() / len(totals) / np.where(totals > 0, totals, 1))
+        classes = self.classes_
+        return np.asarray(compute_class_weight(self.class_weight, classes=classes, y=classes))
+
+    def _loss(self) -> Loss:
+        """Choose the loss that keeps the meaning of a system to tune."""
+        system, n_classes = self.partition, len(self.classes_)
+        if not isinstance(system, FuzzySystem):
+            return "logistic"
+        needed = ("logistic", 1) if n_classes == 2 else ("softmax", n_classes)
+        if (system.link, len(system.outputs)) == needed:
+            return "logistic"
+        if (system.link, len(system.outputs), n_classes) != ("identity", 1, 2):
+            raise InputError(
+                f"To be tuned on {n_classes} classes, a system needs "
+                + ("one output." if n_classes == 2 else "an output for each, and the softmax link.")
+            )
+        terms = system.outputs[0].terms
+        if strays := [t.name for t in terms if not t.columns and not 0 <= t.intercept <= 1]:
+            raise InputError(
+                "Against two classes, a system's outputs are probabilities from 0 to 1, but "
+                f"{first_few(strays)} lies outside. Rescale them, or tune it as a regressor."
+            )
+        return "squared"

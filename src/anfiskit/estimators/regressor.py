@@ -1,0 +1,196 @@
+"""ANFIS for numeric targets."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError, count_of
+from anfiskit.estimators.base import ANFISEstimator, Progress
+from anfiskit.estimators.columns import require_known
+from anfiskit.estimators.intervals import error_ladder, half_width
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.fuzzy.rows import Table, as_numbers
+from anfiskit.learning import Fit
+
+
+class ANFISRegressor(RegressorMixin, ANFISEstimator):
+    """Learn fuzzy if-then rules that predict one or several numbers.
+
+    With no settings it grows a few short rules from raw columns, which may hold text, booleans
+    and missing values. Settings that are given are obeyed to the letter. `matlab` gives those
+    of MATLAB's ``anfis``.
+
+    Parameters
+    ----------
+    partition : {"auto", "grid", "kmeans", "subtractive", "fcm"} or FuzzySystem
+        How rules are placed. "auto" grows them where they help most, or uses k-means if a
+        solver is named. A system is tuned: it keeps its rules, names and operators, and its
+        numbers are shrunk towards those that it came with.
+    n_terms : int or sequence of int
+        A grid's terms for each input. A count of 1 drops that input, and all ones give a linear
+        model. A category gets a term for each level.
+    n_rules : int or "auto"
+        The number of grown rules or clusters. "auto" chooses it on held-out rows.
+    membership : str
+        The terms' shape: "gaussian", "bell", "triangle", or another key of `fuzzy.SHAPES`.
+    order : {1, 0}
+        Whether a rule concludes a linear formula or a constant.
+    solver : str or optimiser
+        What moves the terms: "auto", "hybrid" (Jang's rule), "lm" (Levenberg-Marquardt),
+        "lbfgs", a key of `optimize.OPTIMIZERS`, or an ask/tell optimiser of your own.
+    max_iter : int or "auto"
+        The most epochs or generations, of which the first is the starting system. 0 leaves the
+        terms as placed, and leaves a system to tune unchanged.
+    alpha : float or "auto"
+        The ridge penalty on consequents. "auto" shrinks each rule towards one shared linear
+        model, as hard as cross-validation finds best. A number is ordinary ridge regression.
+    early_stopping : bool or "auto"
+        Whether to hold out a fifth of the rows, and stop when they no longer gain. "auto" does
+        so for gradient solvers, unless `max_iter` is given.
+    scale : bool
+        Whether to standardise while learning. The rules are in your units either way.
+    extrapolate : {"bounded", "linear"}
+        "bounded" clips inputs one training span beyond each end, and leaves no gap between
+        rules. "linear" does neither.
+    radius : float
+        The reach of a subtractive cluster, as a share of each column's range.
+    step_size : float
+        The hybrid rule's first step.
+    tol : float
+        Training stops when its error reaches this goal.
+    population : int
+        An optimiser's number of members.
+    max_evals : int, optional
+        An optimiser's budget of candidates, by default ``population * max_iter``.
+    search : {"premise", "all"}
+        Whether an optimiser's candidates get consequents by least squares, or search them too.
+    categorical : list of str or int, optional
+        Numeric columns that hold codes, not amounts.
+    missing_values : dict, optional
+        By column, a value or values that mean "missing", such as ``{"glucose": 0}``.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads for large fits. None uses every core that joblib or threadpoolctl allows. The
+        result is the same for any number.
+    verbose : bool
+        Whether to print each iteration's errors to standard error.
+
+    Attributes
+    ----------
+    system_ : FuzzySystem
+        The model itself: ``system_.predict(X)`` is ``predict(X)``.
+    start_ : FuzzySystem
+        The system that training began from.
+    history_ : dict of arrays
+        By iteration: the RMSE on the "train" and any "validation" rows, and the "evaluations".
+    n_iter_ : int
+    alpha_ : float
+    error_ladder_ : array, shape (n, n_targets)
+        Ascending sizes of held-out errors, from which intervals are made.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-3, 3, (400, 2))
+    >>> y = np.abs(X[:, 0]) + X[:, 1]
+    >>> model = ANFISRegressor().fit(X, y)
+    >>> model.predict([[-2.0, 1.0]]).round(1)
+    array([3.])
+    """
+
+    error_ladder_: Floats
+    target_ndim_: int
+
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        validation_data: tuple[Table, ArrayLike] | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Learn the rules.
+
+        Parameters
+        ----------
+        X : data frame or array, shape (n_rows, n_inputs)
+        y : array, shape (n_rows,) or (n_rows, n_targets)
+        sample_weight : array, shape (n_rows,), optional
+            A weight of 2 is the same as giving the row twice.
+        groups, time : array, shape (n_rows,), optional
+            Every internal split keeps a group whole, and holds out whole stretches of time.
+        validation_data : (X, y), optional
+            Rows that take no part in training. Their error is recorded at each iteration, and
+            the model kept is that with the least.
+        progress : callable, optional
+            Gets the iterations done and the most that there may be. Raise from it to cancel.
+        """
+        X, weights = self._training_table(X, y, sample_weight)
+        targets = _targets(y)
+        self.target_ndim_ = np.asarray(y).ndim
+        outputs = _target_names(y, targets.shape[1])
+        if isinstance(system := self.partition, FuzzySystem) and (
+            system.link != "identity" or len(system.outputs) != len(outputs)
+        ):
+            raise InputError(
+                f"To be tuned on {count_of(len(outputs), 'numeric target')}, a system needs as many "
+                f"outputs and the identity link, not {len(system.outputs)} and {system.link}."
+            )
+        self._learn(
+            X,
+            targets,
+            outputs=outputs,
+            loss="squared",
+            weights=weights,
+            groups=groups,
+            time=time,
+            validation=validation_data and (validation_data[0], _targets(validation_data[1])),
+            progress=progress,
+        )
+        return self
+
+    def predict(self, X: Table) -> Floats:
+        """Return predictions, shaped as the targets were. A frame's columns are found by name."""
+        rows = self._rows(X)
+        predictions = self.system_.predict(rows)
+        return predictions.reshape(len(predictions), -1) if self.target_ndim_ > 1 else predictions
+
+    def predict_interval(self, X: Table, level: float = 0.9) -> Floats:
+        """Return intervals that hold about this share of new targets, if new rows are like the old.
+
+        The shape is that of the predictions, with a last axis for the low and high ends.
+        """
+        predictions = self.predict(X)
+        reach = half_width(self.error_ladder_, level)
+        return np.stack([predictions - reach, predictions + reach], axis=-1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _calibrate(self, fit: Fit) -> None:
+        self.error_ladder_ = error_ladder(*fit.fresh_errors())
+
+
+def _targets(y: ArrayLike) -> Floats:
+    given = np.asarray(y)
+    if given.ndim not in (1, 2) or not given.size:
+        raise InputError(f"y must have one or two dimensions and some values, not {given.shape}.")
+    if given.dtype.kind == "c":
+        raise InputError("Complex data not supported: y must hold real numbers.")
+    targets = as_numbers(given.ravel(), "The target").reshape(len(given), -1)
+    require_known(~np.isfinite(targets).all(axis=1), "The target")
+    return targets
+
+
+def _target_names(y: Any, count: int) -> list[str]:
+    names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
+    if all(isinstance(name, str) for name in names) and len(set(names)) == count:
+        return names
+    return ["y"] if count == 1 else [f"y{k}" for k in range(count)]

@@ -1,0 +1,183 @@
+"""Putting rows in a fixed order, merging identical ones, and dealing them into folds.
+
+Everything here depends on what the rows hold, and not on their order or their units.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anfiskit.arrays import Bools, Floats, Ints
+
+N_FOLDS = 5
+_ROWS_AT_ONCE = 1 << 16
+# A column with this few values is discrete, so that a repeated row is no accident.
+_FEW_VALUES = 12
+
+
+class Arrangement(NamedTuple):
+    """Distinct rows, sorted by fold and in a pseudo-random order within each."""
+
+    sources: Ints  # for each, a given row that holds it
+    weights: Floats
+    fold_starts: tuple[int, ...]  # ends with the number of rows
+    places: Any  # for each given row, where it went
+
+
+def arrange(
+    X: Floats,
+    y: Floats,
+    weights: Floats,
+    *,
+    blocks: Ints | None,
+    stratify: bool,
+    seed: int,
+) -> Arrangement:
+    """Arrange rows of positive weight. `blocks` gives each row's fold, if that is settled."""
+    order, is_first, has_new_inputs = _sort(X, y, blocks, seed)
+    starts = np.flatnonzero(is_first)
+    sources, merged = order[starts], np.add.reduceat(weights[order], starts)
+    places = np.empty(len(order), np.int32)
+    places[order] = is_first.cumsum(dtype=np.int32) - 1
+    del order
+
+    if blocks is not None:
+        folds = blocks[sources].astype(np.int8)
+    else:
+        folds = _take_turns(_classes(y[sources]) if stratify else None, len(sources))
+        are_counts = bool((merged == merged.round()).all())
+        counts = merged if are_counts else np.diff(starts, append=len(is_first))
+        if (dealt := _replicates(X, sources, counts, has_new_inputs[starts])).any():
+            sources, merged, folds = _deal(dealt, counts, sources, merged, folds, seed)
+    del starts
+
+    by_fold = np.argsort(folds, kind="stable")
+    new_places = np.empty(len(by_fold), np.int32)
+    new_places[by_fold] = np.arange(len(by_fold), dtype=np.int32)
+    sizes = np.bincount(folds)
+    fold_starts = (0, *sizes[sizes > 0].cumsum().tolist())
+    return Arrangement(sources[by_fold], merged[by_fold], fold_starts, new_places[places])
+
+
+def blocks_of_groups(groups: Any, weights: Floats, seed: int) -> Ints:
+    """Give each row a fold, so that a group stays whole and the folds weigh about the same."""
+    import pandas as pd
+
+    codes, _ = pd.factorize(groups, sort=True, use_na_sentinel=False)
+    shuffled = np.random.default_rng(seed).permutation(codes.max() + 1)
+    return _equal_blocks(shuffled[codes], weights)
+
+
+def blocks_of_time(time: Any, weights: Floats, groups: Any = None) -> Ints:
+    """Give each row one of five stretches of time. A group goes whole, by its first time."""
+    import pandas as pd
+
+    codes, _ = pd.factorize(time, sort=True)
+    if groups is not None:
+        first = pd.Series(codes).groupby(groups, dropna=False).transform("min")
+        codes, _ = pd.factorize(first, sort=True)
+    return _equal_blocks(codes, weights)
+
+
+def _equal_blocks(ranks: Ints, weights: Floats) -> Ints:
+    totals = np.bincount(ranks, weights)
+    middles = (totals.cumsum() - totals / 2) / totals.sum()
+    return np.asarray((middles * N_FOLDS).astype(np.int64)[ranks])
+
+
+def _sort(X: Floats, y: Floats, blocks: Ints | None, seed: int) -> tuple[Ints, Bools, Bools]:
+    """Order the rows by a hash, and mark where the row changes, and where its inputs do."""
+    keys = _hash(X, seed) >> np.uint64(24) << np.uint64(24)
+    keys |= _hash(y, seed + 1) >> np.uint64(40)
+    if blocks is not None:
+        keys ^= blocks.astype(np.uint64)
+    order = np.argsort(keys)
+    keys = keys[order]
+    near = np.flatnonzero((keys[1:] ^ keys[:-1]) < np.uint64(1 << 24)) + 1
+    tied = keys[near] == keys[near - 1]
+    del keys
+
+    def differ(table: Any) -> Bools:
+        parts = np.array_split(near, 1 + len(near) // _ROWS_AT_ONCE)
+        pairs = ((table[order[part]], table[order[part - 1]]) for part in parts)
+        return np.concatenate([((a != b) & ((a == a) | (b == b))).any(axis=1) for a, b in pairs])
+
+    is_first, has_new_inputs = np.ones(len(X), bool), np.ones(len(X), bool)
+    if near.size:
+        others = y if blocks is None else np.column_stack([y, blocks])
+        new_inputs, new_others = differ(X), differ(others)
+        if ((new_inputs | new_others) & tied).any():  # rows too alike for the hash to order
+            run = np.ones(len(X), bool)
+            run[near[tied]] = False
+            places = np.union1d(near[tied], near[tied] - 1)
+            rows = order[places]
+            order[places] = rows[np.lexsort([*others[rows].T, *X[rows].T, run.cumsum()[places]])]
+            new_inputs, new_others = differ(X), differ(others)
+        has_new_inputs[near], is_first[near] = new_inputs, new_inputs | new_others
+    return order, is_first, has_new_inputs
+
+
+def _hash(table: Floats, seed: int) -> Any:
+    """Hash each row's place in its columns' ranges, coarsely enough to survive new units."""
+    low = np.fmin.reduce(table)
+    span = np.fmax.reduce(table) - low
+    steps = 2.0**20 / np.where(span > 0, span, 1)
+    factors = np.random.SeedSequence(seed).generate_state(table.shape[1], np.uint64) | np.uint64(1)
+    keys = np.empty(len(table), np.uint64)
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        # An odd offset keeps round fractions of the range off the edges between cells.
+        cells = np.fmax((table[rows] - low) * steps + 1.381966, 0).astype(np.uint64)
+        mixed = cells @ factors
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser
+            mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(multiplier)
+        keys[rows] = mixed
+    return keys
+
+
+def _classes(y: Floats) -> Ints:
+    return np.asarray(y.argmax(axis=1) if y.shape[1] > 1 else y[:, 0] > 0.5, np.int16)
+
+
+def _take_turns(classes: Ints | None, count: int) -> Any:
+    """Deal rows to the folds in turn, class after class."""
+    turns = np.resize(np.arange(N_FOLDS, dtype=np.int8), count)
+    if classes is None:
+        return turns
+    folds = np.empty_like(turns)
+    folds[np.argsort(classes, kind="stable")] = turns
+    return folds
+
+
+def _replicates(X: Floats, sources: Ints, counts: Any, has_new_inputs: Bools) -> Bools:
+    """Mark the rows that stand for independent observations, and so belong in several folds.
+
+    A row that was merely copied, or given a weight, must stay in one fold, or it would be
+    validated on itself. Inputs that recur with another outcome, or that can take only a few
+    values, show real repeats. Kept whole, those would set a pattern's cases against its controls.
+    """
+    if not (repeated := counts > 1).any():
+        return np.asarray(repeated)
+    with_another_outcome = ~has_new_inputs | np.append(~has_new_inputs[1:], False)
+    sample = X[sources[:1000]]
+    discrete = all(len(np.unique(column)) <= _FEW_VALUES for column in sample.T)
+    return np.asarray(repeated & (with_another_outcome | (discrete & (counts >= N_FOLDS))))
+
+
+def _deal(
+    dealt: Bools, counts: Any, sources: Ints, weights: Floats, folds: Any, seed: int
+) -> tuple[Ints, Floats, Any]:
+    """Send each copy of the marked rows to a random fold. The extra rows go at the end."""
+    rows = np.flatnonzero(dealt)
+    copies = counts[rows].astype(np.int64)
+    shares = np.random.default_rng(seed).multinomial(copies, [1 / N_FOLDS] * N_FOLDS)
+    parts = shares * (weights[rows] / copies)[:, None]
+    largest = np.arange(len(rows)), shares.argmax(axis=1)
+    weights[rows], folds[rows] = parts[largest], largest[1]
+    parts[largest] = 0
+    extra, extra_folds = np.nonzero(parts)
+    return (
+        np.append(sources, sources[rows[extra]]),
+        np.append(weights, parts[extra, extra_folds]),
+        np.append(folds, extra_folds.astype(np.int8)),
+    )

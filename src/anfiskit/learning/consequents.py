@@ -1,0 +1,164 @@
+"""The best coefficients for given premises."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.learning.kernels import Sums
+from anfiskit.learning.network import Network
+from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.ridge import DualForm, Penalty, solve_symmetric
+
+_NEWTON_STEPS = 30
+# Newton's method has converged when a step gains less than this share of the objective.
+_SETTLED = 1e-4
+_HALVINGS = 12
+
+
+class Step(Protocol):
+    """Where Newton's step leads, for any penalty, on all folds or `without` one."""
+
+    def __call__(self, penalty: Penalty, without: int | None = None) -> Floats:
+        """Return the coefficients."""
+
+
+class Consequents:
+    """Solves for a network's coefficients, where each rule has its own.
+
+    Attributes
+    ----------
+    prior : array, shape (outputs, rules, columns)
+    size : int
+        How many coefficients one output has to solve for.
+    """
+
+    def __init__(self, problem: Problem, network: Network) -> None:
+        self.problem, self.network = problem, network
+        self.prior = np.ascontiguousarray(np.broadcast_to(problem.prior, network.shape))
+        self.size = network.shape[1] * network.shape[2]
+        self.prefers_dual = len(problem.rows.X) < self.size
+        self._matrix: tuple[Penalty, Floats] | None = None
+
+    def solve(
+        self,
+        parameters: Floats,
+        penalty: Penalty,
+        start: Floats | None = None,
+        *,
+        steps: int = _NEWTON_STEPS,
+    ) -> Floats:
+        """Return the coefficients that minimise the loss plus the penalty.
+
+        One step is exact for the squared loss. Other losses take up to `steps`, from `start`.
+        """
+        rows = self.problem.rows
+        current = self.prior if start is None else start
+        if self.problem.loss == "squared":
+            return self.linearise([rows], parameters, current)(penalty)
+
+        def objective(coefficients: Floats) -> float:
+            loss = self.network.loss(rows, parameters, coefficients)
+            return loss + self.cost(coefficients, penalty)
+
+        value = objective(current)
+        for _ in range(steps):
+            proposal = self.linearise([rows], parameters, current)(penalty)
+            current, improved = _backtrack(objective, current, proposal, value)
+            if value - improved <= _SETTLED * abs(value):
+                break
+            value = improved
+        return current
+
+    def solve_each(self, parameters: Floats, penalty: Penalty, start: Floats) -> Floats:
+        """Take one step from `start` for each of a stack of candidate premises."""
+        rows = self.problem.rows
+        if self.prefers_dual:
+            return np.array([self.linearise([rows], one, start)(penalty) for one in parameters])
+        # A few at a time, so that their Gram matrices stay small.
+        at_once = max(1, 2**20 // (self.size**2 * self.network.n_curvatures))
+        solved = []
+        for first in range(0, len(parameters), at_once):
+            some = parameters[first : first + at_once]
+            starts = np.repeat(start[None], len(some), axis=0)
+            sums = self.network.sweep(rows, some, starts, by_coefficient=True, moments=True)
+            solved.append(self._step(sums.moments, sums.by_coefficient, start, penalty))
+        return np.concatenate(solved)
+
+    def linearise(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
+        """Pass over the rows once, and return Newton's step from the coefficients `at`.
+
+        The `folds` must make up the problem's rows, in order.
+        """
+        if self.prefers_dual:
+            return self._dual_step(folds, parameters, at)
+        stacks = (parameters[None], at[None])
+        parts = [self.network.sweep(f, *stacks, by_coefficient=True, moments=True) for f in folds]
+
+        def step(penalty: Penalty, without: int | None = None) -> Floats:
+            kept: list[Sums] = [part for f, part in enumerate(parts) if f != without]
+            moments = sum((part.moments for part in kept[1:]), kept[0].moments)
+            gradient = sum((part.by_coefficient for part in kept[1:]), kept[0].by_coefficient)
+            return np.asarray(self._step(moments, gradient, at, penalty)[0])
+
+        return step
+
+    def cost(self, coefficients: Floats, penalty: Penalty) -> float:
+        """Return what the penalty adds to the loss."""
+        offsets = coefficients - self.prior
+        return 0.5 * float(np.vdot(offsets, penalty.pull(offsets)))
+
+    def design(self, shares: Floats, columns: Floats) -> Floats:
+        """Return what each coefficient multiplies, shaped (size, rows)."""
+        return (shares[:, None, :] * columns).reshape(self.size, -1)
+
+    def unknowns(self, coefficients: Floats) -> Floats:
+        """Pick the numbers that are solved for, shaped (outputs, size)."""
+        return coefficients.reshape(-1, self.size)
+
+    def moved(self, start: Floats, changes: Floats) -> Floats:
+        """Return coefficients for each candidate, given a row of changes to the `unknowns`."""
+        return start + changes.reshape(-1, *start.shape)
+
+    def penalty_matrix(self, penalty: Penalty) -> Floats:
+        """Return the Hessian of `cost` for one output, shaped (size, size)."""
+        if self._matrix is None or self._matrix[0] != penalty:
+            self._matrix = penalty, penalty.matrix(*self.network.shape[1:])
+        return self._matrix[1]
+
+    def _gram_index(self) -> Ints:
+        return self.network.gram_index
+
+    def _slopes(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
+        """Return the objective's gradient by the unknowns, given the loss's by the coefficients."""
+        return gradient + penalty.pull(at - self.prior)
+
+    def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
+        matrices = moments.reshape(-1, moments[0, 0].size).take(self._gram_index(), axis=1)
+        matrices += self.penalty_matrix(penalty)
+        slopes = self._slopes(gradient, at, penalty).reshape(len(matrices), -1, self.size)
+        for matrix, slope in zip(matrices, slopes, strict=True):
+            slope[:] = solve_symmetric(matrix, slope.T).T
+        return self.moved(at, -slopes.reshape(len(moments), -1))
+
+    def _dual_step(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
+        layers = self.network.layers(self.problem.rows, parameters, at)
+        shares, columns = layers.shares.copy(), layers.columns.copy()
+        targets = layers.outputs - layers.slope / layers.curvature
+        if self.problem.prior.any():
+            targets -= shares.sum(axis=0) * (self.prior[:, 0] @ columns)
+        curvature = layers.curvature[: self.network.n_curvatures].copy()
+        form = DualForm(shares, columns, targets, curvature, [len(fold.X) for fold in folds])
+        return lambda penalty, without=None: self.prior + form.offsets(penalty, without)
+
+
+def _backtrack(
+    objective: Callable[[Floats], float], current: Floats, proposal: Floats, value: float
+) -> tuple[Floats, float]:
+    """Halve a step until it helps."""
+    for _ in range(_HALVINGS):
+        if (proposed := objective(proposal)) <= value:
+            return proposal, proposed
+        proposal = (current + proposal) / 2
+    return current, value

@@ -1,0 +1,218 @@
+"""The compiled pass over the rows that every solver is built on."""
+
+import math
+from typing import NamedTuple
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy import layout as at
+from anfiskit.fuzzy.compiling import kernel, step, summing
+from anfiskit.fuzzy.kernels import conclude, fire_by_logs, fire_by_products, grade, load
+from anfiskit.fuzzy.layout import Block, Layout
+from anfiskit.fuzzy.vector_math import exp, log_sigmoid
+from anfiskit.learning.backward import add_premise_gradient
+
+SQUARED, ABSOLUTE, LOGISTIC = range(3)
+
+# Shares below this change no sum, and their products would be slow subnormal numbers.
+_NEGLIGIBLE = 1e-60
+# Keeps Newton's step finite for a row whose class is all but certain.
+_LEAST_CURVATURE = 1e-9
+
+
+class Plan(NamedTuple):
+    """What a pass computes."""
+
+    loss: int
+    smoothing: float  # the absolute loss is rounded off within this distance of 0
+    term_of_rule: Ints  # if rules share output terms, moments are between terms; else empty
+    pairs: Ints  # (multiple of TILE, 2): the pairs of rules whose moments are wanted
+
+
+class Scratch(NamedTuple):
+    """Space for one block of rows, beside the `Block` that inference uses."""
+
+    slope: Floats  # of the weighted loss, by each output
+    curvature: Floats
+    tile: Floats
+    column_products: Floats
+    pooled: Floats
+
+
+class Sums(NamedTuple):
+    """What a pass adds up, for each candidate system. An empty array is not wanted."""
+
+    loss: Floats
+    by_coefficient: Floats  # the loss's gradient: (candidates, outputs, rules, columns)
+    by_parameter: Floats  # (candidates, parameters, 1)
+    moments: Floats  # sum of curvature * share * share * column * column, by pair and pair
+
+
+@kernel
+def sweep(
+    layout: Layout,
+    plan: Plan,
+    parameters: Floats,
+    coefficients: Floats,
+    X: Floats,
+    y: Floats,
+    weights: Floats,
+    block: Block,
+    scratch: Scratch,
+    sums: Sums,
+) -> None:
+    """Run each candidate's parameters and coefficients over the rows, adding to `sums`."""
+    for start in range(0, X.shape[0], block.total.size):
+        load(layout, X, start, block)
+        if sums.moments.size:
+            _multiply_columns(block.columns, coefficients.shape[3], scratch.column_products)
+        for n in range(parameters.shape[0]):
+            grade(layout, parameters[n], block)
+            if not (layout.multiplies and fire_by_products(layout, parameters[n], block)):
+                fire_by_logs(layout, parameters[n], block)
+            conclude(layout, coefficients[n], block, 0.0)
+            sums.loss[n] += _assess(plan, block.outputs, y, weights, start, scratch)
+            _normalise(layout.averages, block.strengths, block.total)
+            if sums.by_coefficient.size:
+                _add_coefficient_gradient(block, scratch, sums.by_coefficient[n])
+            if sums.moments.size:
+                _add_moments(plan, block.strengths, scratch, sums.moments[n])
+            if sums.by_parameter.size:
+                add_premise_gradient(
+                    layout, parameters[n], block, scratch.slope, scratch.tile, sums.by_parameter[n]
+                )
+
+
+@step
+def _assess(
+    plan: Plan, outputs: Floats, y: Floats, weights: Floats, start: int, scratch: Scratch
+) -> float:
+    """Return a block's weighted loss, and leave its `slope` and `curvature` by each output."""
+    slope, curvature, tile = scratch.slope, scratch.curvature, scratch.tile
+    n_outputs, width = outputs.shape
+    count = min(width, y.shape[0] - start)
+    for i in range(width):
+        tile[0, i] = weights[start + i] if i < count else 0.0
+        tile[2, i] = 0.0
+    if plan.loss == LOGISTIC:
+        _log_normaliser(outputs, tile)
+    # Newton's steps for one class at a time overshoot by up to this factor.
+    caution = n_outputs / (n_outputs - 1) if n_outputs > 1 else 1.0
+    for k in range(n_outputs):
+        for i in range(count):
+            slope[k, i] = y[start + i, k]
+        if plan.loss == LOGISTIC:
+            for i in range(width):
+                weight, log_p = tile[0, i], outputs[k, i] - tile[1, i]
+                p = exp(log_p)
+                tile[2, i] += weight * (tile[1, i] / n_outputs - slope[k, i] * outputs[k, i])
+                slope[k, i] = weight * (p - slope[k, i])
+                curvature[k, i] = weight * (caution * p * (1 - p) + _LEAST_CURVATURE)
+        elif plan.loss == ABSOLUTE:
+            for i in range(width):
+                error = outputs[k, i] - slope[k, i]
+                size = math.sqrt(error * error + plan.smoothing * plan.smoothing)
+                tile[2, i] += tile[0, i] * size
+                slope[k, i], curvature[k, i] = tile[0, i] / size * error, tile[0, i] / size
+        else:
+            for i in range(width):
+                error = outputs[k, i] - slope[k, i]
+                tile[2, i] += 0.5 * tile[0, i] * error * error
+                slope[k, i], curvature[k, i] = tile[0, i] * error, tile[0, i]
+    return _sum(tile, 2)
+
+
+@summing
+def _sum(table: Floats, row: int) -> float:
+    total = 0.0
+    for i in range(table.shape[1]):
+        total += table[row, i]
+    return total
+
+
+@step
+def _log_normaliser(outputs: Floats, tile: Floats) -> None:
+    """Put ln(sum of exp(score)) in ``tile[1]``. A lone output competes with a score of 0."""
+    n_outputs, width = outputs.shape
+    for i in range(width):
+        tile[1, i] = outputs[0, i] if n_outputs > 1 else 0.0
+    for k in range(1 if n_outputs > 1 else 0, n_outputs):
+        for i in range(width):
+            tile[1, i] -= log_sigmoid(tile[1, i] - outputs[k, i])[0]
+
+
+@step
+def _normalise(averages: bool, strengths: Floats, total: Floats) -> None:
+    for i in range(total.size):
+        total[i] = 1.0 / total[i] if averages and total[i] > 0 else 1.0
+    for r in range(strengths.shape[0]):
+        for i in range(total.size):
+            share = strengths[r, i] * total[i]
+            strengths[r, i] = share if share > _NEGLIGIBLE else 0.0
+
+
+@step
+def _multiply_columns(columns: Floats, n_columns: int, products: Floats) -> None:
+    pair = 0
+    for p in range(n_columns):
+        for q in range(p + 1):
+            for i in range(columns.shape[1]):
+                products[pair, i] = columns[p, i] * columns[q, i]
+            pair += 1
+
+
+@step
+def _add_coefficient_gradient(block: Block, scratch: Scratch, gradient: Floats) -> None:
+    shares, tile = block.strengths, scratch.tile
+    for k in range(gradient.shape[0]):
+        for first in range(0, shares.shape[0], at.TILE):
+            for t in range(min(at.TILE, shares.shape[0] - first)):
+                for i in range(shares.shape[1]):
+                    tile[t, i] = shares[first + t, i] * scratch.slope[k, i]
+            _add_dot_products(tile, block.columns, gradient[k], first)
+
+
+@step
+def _add_moments(plan: Plan, shares: Floats, scratch: Scratch, moments: Floats) -> None:
+    tile, width = scratch.tile, shares.shape[1]
+    if plan.term_of_rule.size:
+        pooled = scratch.pooled
+        for term in range(pooled.shape[0]):
+            for i in range(width):
+                pooled[term, i] = 0.0
+        for r in range(shares.shape[0]):
+            term = plan.term_of_rule[r]
+            for i in range(width):
+                pooled[term, i] += shares[r, i]
+        shares = pooled
+    for k in range(moments.shape[0]):
+        for first in range(0, plan.pairs.shape[0], at.TILE):
+            for t in range(at.TILE):
+                r, s = plan.pairs[first + t, 0], plan.pairs[first + t, 1]
+                for i in range(width):
+                    tile[t, i] = shares[r, i] * shares[s, i] * scratch.curvature[k, i]
+            _add_dot_products(tile, scratch.column_products, moments[k], first)
+
+
+@summing
+def _add_dot_products(tile: Floats, right: Floats, out: Floats, first: int) -> None:
+    """Do ``out[first:first + 4] += tile @ right.T``, sixteen sums at a time in registers."""
+    for q in range(0, out.shape[1], at.TILE):
+        s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
+        for i in range(tile.shape[1]):
+            four = right[q, i], right[q + 1, i], right[q + 2, i], right[q + 3, i]
+            s0, s1 = _add_scaled(s0, tile[0, i], four), _add_scaled(s1, tile[1, i], four)
+            s2, s3 = _add_scaled(s2, tile[2, i], four), _add_scaled(s3, tile[3, i], four)
+        for t in range(at.TILE):
+            out[first, q + t] += s0[t]
+            out[first + 1, q + t] += s1[t]
+            out[first + 2, q + t] += s2[t]
+            out[first + 3, q + t] += s3[t]
+
+
+Four = tuple[float, float, float, float]
+
+
+@summing
+def _add_scaled(sums: Four, factor: float, x: Four) -> Four:
+    a, b, c, d = sums
+    return a + factor * x[0], b + factor * x[1], c + factor * x[2], d + factor * x[3]

@@ -1,0 +1,41 @@
+"""L-BFGS on the premises, with the consequents solved for at each point."""
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.learning.training import Training
+
+
+def train_lbfgs(training: Training) -> None:
+    """Follow the gradient at the best coefficients, which is that of the projected loss."""
+    from scipy.optimize import minimize
+
+    network, rows = training.consequents.network, training.consequents.problem.rows
+    freedom = training.freedom
+    parameters, coefficients = training.parameters, training.coefficients
+    loss, evaluations = network.loss(rows, parameters, coefficients), 1
+    unit = loss or 1.0  # SciPy's tolerances assume an objective near 1
+
+    def objective(offsets: Floats) -> tuple[float, Floats]:
+        nonlocal parameters, coefficients, loss, evaluations
+        parameters = freedom.parameters(offsets)
+        coefficients = training.solve(parameters, coefficients)
+        loss, gradient = network.gradient(rows, parameters, coefficients)
+        evaluations += 1
+        slope = gradient[freedom.movable] * freedom.rates(parameters) + freedom.stiffness * offsets
+        return (loss + training.cost(offsets, coefficients)) / unit, slope / unit
+
+    def after_iteration(_: Floats) -> None:
+        if training.record(parameters, coefficients, loss, evaluations):
+            raise StopIteration
+
+    if not training.record(parameters, coefficients, loss, evaluations):
+        minimize(
+            objective,
+            np.zeros(len(freedom)),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=freedom.bounds,
+            callback=after_iteration,
+            options={"maxiter": training.max_iter, "maxcor": 20, "gtol": 1e-9},
+        )

@@ -1,0 +1,96 @@
+"""From a problem and a recipe to a system."""
+
+from dataclasses import replace
+
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.learning.assembly import assemble, has_gaps, output_terms, with_catch_all
+from anfiskit.learning.clusters import clustered
+from anfiskit.learning.consequents import Consequents
+from anfiskit.learning.fit import Fit, Learned
+from anfiskit.learning.freedom import Freedom
+from anfiskit.learning.grid import grid
+from anfiskit.learning.growth import grow
+from anfiskit.learning.network import Network
+from anfiskit.learning.problem import Problem
+from anfiskit.learning.recipe import Partition, Recipe
+from anfiskit.learning.solvers import starting_fit, train
+from anfiskit.learning.tuning import ExpertConsequents, ready_for_data
+from anfiskit.learning.validation import choose_penalty, linear_model, with_shared_penalty
+
+_CLUSTER_COUNTS = (2, 3, 4, 6, 8, 12, 16)
+# More clusters must cut the validated loss to this share, or they are not worth reading.
+_WORTHWHILE = 0.98
+_ROWS_TO_COUNT_CLUSTERS = 5_000
+
+
+def learn(problem: Problem, recipe: Recipe) -> Learned:
+    """Place rules, train them, and return them in the user's units."""
+    if isinstance(recipe.partition, FuzzySystem):
+        return _tune(problem, recipe.partition, recipe)
+    problem = with_shared_penalty(problem)
+    if isinstance(recipe.partition, str) and recipe.partition == recipe.solver == "auto":
+        start, fit = grow(problem, recipe)
+    else:
+        problem, skeleton = _place_rules(problem, recipe)
+        network = Network(problem, skeleton)
+        start = starting_fit(Consequents(problem, network))
+        fit = train(start, Freedom(skeleton), recipe, lambda part: Consequents(part, network))
+
+    def readable(fit: Fit) -> FuzzySystem:
+        problem, skeleton = fit.consequents.problem, fit.consequents.network.system
+        rename = not isinstance(recipe.partition, Partition)
+        return assemble(problem, skeleton, fit.parameters, fit.coefficients, rename=rename)
+
+    system = readable(fit)
+    started = system if fit is start else readable(start)
+    if problem.bounded and has_gaps(system):
+        problem = fit.consequents.problem
+        linear = starting_fit(linear_model(problem)).coefficients
+        terms = [replace(term, name="otherwise") for (term,) in output_terms(problem, linear)]
+        system = with_catch_all(system, terms)
+    return Learned(system, started, fit)
+
+
+def _place_rules(problem: Problem, recipe: Recipe) -> tuple[Problem, FuzzySystem]:
+    if isinstance(partition := recipe.partition, Partition):
+        given = {
+            j: replace(problem.given_inputs[j], terms=tuple(t)) for j, t in partition.terms.items()
+        }  # type: ignore[arg-type]
+        terms = {j: problem.input_units.learner_input(j, v).terms for j, v in given.items()}
+        return problem, problem.skeleton(terms, partition.antecedents)
+    if partition == "grid":
+        return grid(problem, recipe.n_terms, recipe.membership)
+    method = "kmeans" if partition == "auto" else str(partition)
+
+    def with_rules(count: int) -> FuzzySystem:
+        return clustered(
+            problem, method, n_rules=count, radius=recipe.radius, membership=recipe.membership
+        )
+
+    if recipe.n_rules or method == "subtractive":
+        return problem, with_rules(recipe.n_rules or 0)
+    sample = problem.sample(_ROWS_TO_COUNT_CLUSTERS)
+    best: tuple[float, FuzzySystem] | None = None
+    for skeleton in map(with_rules, _CLUSTER_COUNTS):
+        network = Network(sample, skeleton)
+        loss = choose_penalty(Consequents(sample, network), network.parameters).loss
+        if best is None or loss < _WORTHWHILE * best[0]:
+            best = loss, skeleton
+        elif skeleton.n_rules >= 2 * best[1].n_rules:
+            break
+    assert best
+    return problem, best[1]
+
+
+def _tune(problem: Problem, start: FuzzySystem, recipe: Recipe) -> Learned:
+    system = ready_for_data(start, problem)
+    consequents = ExpertConsequents(problem, system)
+    untouched = starting_fit(consequents, consequents.ladder())
+    if recipe.max_iter == 0:
+        rows, parameters = problem.rows, untouched.parameters
+        outputs = consequents.network.outputs(rows, parameters, consequents.prior)
+        fit = replace(untouched, coefficients=consequents.prior, held_out=(rows, outputs))
+        return Learned(start, start, fit)
+    freedom = consequents.freedom(untouched.coefficients)
+    fit = train(untouched, freedom, recipe, lambda part: ExpertConsequents(part, system))
+    return Learned(consequents.tuned(fit.parameters, fit.coefficients), start, fit)

@@ -1,0 +1,299 @@
+"""The one description of a learning task that every solver takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, Output, OutputTerm
+from anfiskit.learning.arrangement import arrange, blocks_of_groups, blocks_of_time
+from anfiskit.learning.scaling import Summary, Units, summarise, tame_outliers
+
+Loss = Literal["squared", "absolute", "logistic"]
+
+# Only a category's commonest levels get an indicator: each costs a coefficient in every rule.
+MAX_INDICATORS = 64
+# Being missing is informative if it shifts the target by this many standard errors.
+_INFORMATIVE = 2.0
+
+
+class Rows(NamedTuple):
+    """Inputs, targets shaped (rows, outputs), and weights, in the learner's units."""
+
+    X: Floats
+    y: Floats
+    weights: Floats
+
+    def take(self, index: Any) -> "Rows":
+        """Select rows by a slice, a mask or positions."""
+        return Rows(self.X[index], self.y[index], self.weights[index])
+
+    def in_parts(self, count: int) -> list["Rows"]:
+        """Cut the rows into runs of nearly equal length."""
+        edges = (len(self.X) * part // count for part in range(count + 1))
+        return [self.take(slice(*ends)) for ends in pairwise(edges)]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is to be learned, and from what. Make one with `build`.
+
+    Attributes
+    ----------
+    rows : Rows
+        Distinct rows, fold after fold, and shuffled within each.
+    fold_starts : tuple of int
+        Where each fold begins, and the last ends. In time order, the last fold is the latest.
+    places : array of int
+        For each given row, its place among `rows`, or -1 if it had no weight.
+    validation : Rows, optional
+        Rows that judge training and take no part in it.
+    inputs, given_inputs : tuple of Input or Category
+        The inputs, as yet without terms, in the learner's units and in the user's.
+    outputs : tuple of Output
+        In the user's units, as yet without terms.
+    premise : tuple of int
+        The inputs that clauses may test.
+    columns : tuple of Column
+        What consequents may have slopes for.
+    prior : array, shape (outputs, 1, 1 + columns)
+        The coefficients that consequents shrink towards.
+    penalty : float, optional
+        The ridge penalty. If it is None, the folds choose one.
+    shared_penalty : float, optional
+        Consequents are one shared linear model, which has this penalty, plus each rule's own
+        departure from it. Infinity leaves no shared model, and None lets the folds choose.
+    """
+
+    rows: Rows
+    fold_starts: tuple[int, ...]
+    places: Ints
+    validation: Rows | None
+    loss: Loss
+    inputs: tuple[Input | Category, ...]
+    given_inputs: tuple[Input | Category, ...]
+    outputs: tuple[Output, ...]
+    premise: tuple[int, ...]
+    columns: tuple[Column, ...]
+    prior: Floats
+    penalty: float | None
+    shared_penalty: float | None
+    input_units: Units
+    output_units: Units
+    target_spread: float  # in the learner's units
+    bounded: bool
+    exchangeable: bool  # no groups and no time order
+    seed: int
+
+    @classmethod
+    def build(
+        cls,
+        X: Floats,
+        y: Floats,
+        *,
+        names: Sequence[str],
+        outputs: Sequence[str],
+        levels: Mapping[int, Sequence[str]] | None = None,
+        loss: Loss = "squared",
+        weights: Floats | None = None,
+        premise: Sequence[int] | None = None,
+        consequent: Sequence[int] | None = None,
+        groups: Any = None,
+        time: Any = None,
+        validation: tuple[Floats, Floats] | None = None,
+        prior: Floats | None = None,
+        penalty: float | None = None,
+        shared_penalty: float | None = None,
+        scale: bool = True,
+        bounded: bool = True,
+        seed: int = 0,
+    ) -> "Problem":
+        """Arrange and scale a table. The arrays given are left unchanged.
+
+        `X` has NaN for missing, and a level's index in the columns that `levels` lists. For the
+        logistic loss, `y` is 0 or 1 in one column, or in a column for each class. `premise` and
+        `consequent` pick inputs, all by default. `prior` is in the user's units: an intercept,
+        then a slope for each consequent input, which must all be numeric and complete.
+        """
+        levels, y = levels or {}, y.reshape(len(y), -1)
+        rows, fold_starts, places = _arranged(X, y, weights, groups, time, loss, seed)
+        of_X, of_y = summarise(rows.X, rows.weights), summarise(rows.y, rows.weights)
+        if bounded and scale:
+            of_X = tame_outliers(rows.X, rows.weights, of_X, names)
+        given = tuple(
+            _category(name, levels[j], rows.X[:, j], rows.weights)
+            if j in levels
+            else _numeric(name, of_X, j, bounded)
+            for j, name in enumerate(names)
+        )
+        in_units = Units.standard(of_X, list(levels)) if scale else Units.unchanged(len(names))
+        scales_y = scale and loss != "logistic"
+        out_units = Units.standard(of_y) if scales_y else Units.unchanged(y.shape[1])
+        in_units.convert(rows.X)
+        out_units.convert(rows.y)
+
+        def among(chosen: Sequence[int] | None) -> list[int]:
+            return list(range(len(names)) if chosen is None else chosen)
+
+        varies = of_X.high > of_X.low
+        sloped = among(consequent)
+        columns = _columns(given, sloped, varies | (prior is not None), rows)
+        if prior is None:
+            base = np.zeros((y.shape[1], 1 + len(columns)))
+            if penalty is None:
+                base[:, 0] = _best_constant(of_y.mean, loss) if not scales_y else 0.0
+        else:
+            slopes = np.atleast_2d(prior)[:, 1:]
+            level = np.atleast_2d(prior)[:, 0] + slopes @ in_units.shift[sloped] - out_units.shift
+            base = np.column_stack([level, slopes * in_units.scale[sloped]])
+            base /= out_units.scale[:, None]
+
+        held = None
+        if validation is not None:
+            X_held, y_held = (np.array(table, float, order="C") for table in validation)
+            y_held = out_units.convert(y_held.reshape(len(y_held), -1))
+            held = Rows(in_units.convert(X_held), y_held, np.ones(len(y_held)))
+        ranges = zip(outputs, of_y.low.tolist(), of_y.high.tolist(), strict=True)
+        return cls(
+            rows=rows,
+            fold_starts=fold_starts,
+            places=places,
+            validation=held,
+            loss=loss,
+            inputs=tuple(in_units.learner_input(j, variable) for j, variable in enumerate(given)),
+            given_inputs=given,
+            outputs=tuple(Output(name, (low, high), ()) for name, low, high in ranges),
+            premise=tuple(j for j in among(premise) if varies[j]),
+            columns=columns,
+            prior=base[:, None, :],
+            penalty=penalty,
+            shared_penalty=np.inf if penalty is not None and not shared_penalty else shared_penalty,
+            input_units=in_units,
+            output_units=out_units,
+            target_spread=1.0 if scales_y else float(of_y.spread.mean()) or 1.0,
+            bounded=bounded,
+            exchangeable=groups is None and time is None,
+            seed=seed,
+        )
+
+    @property
+    def folds(self) -> list[Rows]:
+        """The validation splits: five, unless there are too few rows, groups or times."""
+        return [self.rows.take(slice(*ends)) for ends in pairwise(self.fold_starts)]
+
+    @property
+    def smoothing(self) -> float:
+        """How near to 0 the absolute loss is rounded off."""
+        return 0.05 * self.target_spread
+
+    def holding_out(self) -> "Problem":
+        """Turn the last fold into validation rows, unless there are some, or no fold to spare."""
+        if self.validation is not None or len(self.fold_starts) < 4:
+            return self
+        rows = self.rows.take(slice(self.fold_starts[-2]))
+        return replace(
+            self, rows=rows, fold_starts=self.fold_starts[:-1], validation=self.folds[-1]
+        )
+
+    def sample(self, most: int) -> "Problem":
+        """Keep about `most` rows, at random, from every fold alike."""
+        if len(self.rows.X) <= most:
+            return self
+        step = -(-len(self.rows.X) // most)
+        kept = [np.arange(start, stop, step) for start, stop in pairwise(self.fold_starts)]
+        starts = (0, *np.cumsum([len(fold) for fold in kept]).tolist())
+        return replace(self, rows=self.rows.take(np.concatenate(kept)), fold_starts=starts)
+
+    def skeleton(self, terms: Mapping[int, Sequence[Any]], antecedents: Any) -> FuzzySystem:
+        """Make a rule base from terms in the learner's units. Its rules conclude nothing yet."""
+        inputs = [
+            replace(variable, terms=tuple(terms[j])) if j in terms else variable
+            for j, variable in enumerate(self.inputs)
+        ]
+        unknown = (OutputTerm("unknown", 0.0),)
+        outputs = tuple(Output(output.name, output.range, unknown) for output in self.outputs)
+        consequents = np.ones((len(antecedents), len(outputs)), np.int64)
+        return FuzzySystem(tuple(inputs), outputs, antecedents, consequents)
+
+    def error(self, loss: float, rows: Rows) -> float:
+        """Restate a summed loss for people: as RMSE, mean absolute error or log loss."""
+        mean = max(loss, 0.0) / float(rows.weights.sum())
+        if self.loss == "logistic":
+            return mean
+        mean, scale = mean / len(self.outputs), self.output_units.scale
+        unit = float(scale[0] if len(scale) == 1 else np.sqrt(np.mean(scale**2)))
+        return unit * (float((2 * mean) ** 0.5) if self.loss == "squared" else mean)
+
+
+def _arranged(
+    X: Floats, y: Floats, weights: Floats | None, groups: Any, time: Any, loss: Loss, seed: int
+) -> tuple[Rows, tuple[int, ...], Ints]:
+    if weights is None:
+        weights = np.broadcast_to(1.0, len(X))
+    elif not (kept := weights > 0).all():
+        groups, time = (None if by is None else np.asarray(by)[kept] for by in (groups, time))
+        rows, fold_starts, kept_places = _arranged(
+            X[kept], y[kept], weights[kept], groups, time, loss, seed
+        )
+        places = np.full(len(X), -1)
+        places[kept] = kept_places
+        return rows, fold_starts, places
+    blocks = None
+    if time is not None:
+        blocks = blocks_of_time(time, weights, groups)
+    elif groups is not None:
+        blocks = blocks_of_groups(groups, weights, seed)
+    found = arrange(X, y, weights, blocks=blocks, stratify=loss == "logistic", seed=seed)
+    X, y = (np.ascontiguousarray(table[found.sources], dtype=float) for table in (X, y))
+    return Rows(X, y, found.weights), found.fold_starts, found.places
+
+
+def _numeric(name: str, summary: Summary, j: int, bounded: bool) -> Input:
+    low, high = float(summary.low[j]), float(summary.high[j])
+    limits = (2 * low - high, 2 * high - low) if bounded and high > low else None
+    return Input(name, (low, high), missing=float(summary.mean[j]), limits=limits)
+
+
+def _category(name: str, levels: Sequence[str], codes: Floats, weights: Floats) -> Category:
+    known = ~np.isnan(codes)
+    totals = np.bincount(codes[known].astype(np.intp), weights[known], len(levels))
+    return Category(name, tuple(levels), missing=tuple((totals / (totals.sum() or 1)).tolist()))
+
+
+def _columns(
+    inputs: Sequence[Input | Category], chosen: Sequence[int], varies: Any, rows: Rows
+) -> tuple[Column, ...]:
+    columns = []
+    has_gaps = np.isnan(rows.X.min(axis=0))
+    for j in chosen:
+        variable = inputs[j]
+        if varies[j] and isinstance(variable, Category):
+            shares = np.array(variable.missing)
+            # With two levels, the rarer one's indicator says all that there is to say.
+            ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+            kept = ranked[1:] if len(ranked) == 2 else np.sort(ranked[:MAX_INDICATORS])
+            columns += [Column(variable.name, variable.levels[level]) for level in kept]
+        elif varies[j]:
+            columns.append(Column(variable.name))
+        if has_gaps[j] and _shifts_target(np.isnan(rows.X[:, j]), rows):
+            columns.append(Column(variable.name, missing=True))
+    return tuple(columns)
+
+
+def _shifts_target(missing: Any, rows: Rows) -> bool:
+    sides = rows.weights * missing, rows.weights * ~missing
+    if not sides[1].any():
+        return False
+    gap = sides[0] @ rows.y / sides[0].sum() - sides[1] @ rows.y / sides[1].sum()
+    variance = summarise(rows.y, rows.weights).spread ** 2 * sum(1 / side.sum() for side in sides)
+    return bool((gap**2 > _INFORMATIVE**2 * variance).any())
+
+
+def _best_constant(mean: Floats, loss: Loss) -> Floats:
+    if loss != "logistic":
+        return mean
+    rate = mean.clip(1e-9, 1 - 1e-9)
+    return np.log(rate / (1 - rate)) if len(rate) == 1 else np.log(rate) - np.log(rate).mean()

@@ -1,0 +1,43 @@
+"""How to learn: the settings that are not about the data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from anfiskit.arrays import Ints
+from anfiskit.fuzzy import FuzzySystem, LevelSet, Term
+from anfiskit.learning.training import Watcher
+from anfiskit.optimize import Method
+
+PARTITIONS = ("auto", "grid", "kmeans", "subtractive", "fcm")
+GRADIENT_SOLVERS = ("hybrid", "lm", "lbfgs")
+
+
+class Partition(NamedTuple):
+    """Premises to start from, in the user's units. Their terms keep their names and order."""
+
+    terms: Mapping[int, Sequence[Term] | Sequence[LevelSet]]  # by the input's position
+    antecedents: Ints
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of `ANFISRegressor` that choose the starting rules and the solver.
+
+    None stands for "auto". A `FuzzySystem` as the partition is tuned, on an unscaled problem.
+    """
+
+    partition: str | Partition | FuzzySystem = "auto"
+    n_terms: int | Sequence[int] = 2
+    n_rules: int | None = None
+    membership: str = "gaussian"
+    radius: float = 0.5
+    solver: Method = "auto"
+    max_iter: int | None = None
+    early_stopping: bool | None = None
+    step_size: float = 0.01
+    tol: float = 0.0
+    population: int = 25
+    max_evals: int | None = None
+    search: Literal["premise", "all"] = "premise"
+    watch: Watcher | None = None

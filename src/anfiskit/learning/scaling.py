@@ -1,0 +1,144 @@
+"""The learner's private units, and the way back to the user's."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import DataWarning, count_of
+from anfiskit.fuzzy import SHAPES, Category, Column, Input, Term
+
+_ROWS_AT_ONCE = 1 << 16
+# Scaled values are rounded to this, a four-millionth of a standard deviation. Training then sees
+# the same bits in any units, where the last digit's noise could tip a search onto another path.
+_RESOLUTION = 2.0**-22
+# A value this many spans beyond the middle nine tenths of its column is taken for a slip.
+_WILD = 100
+
+
+class Summary(NamedTuple):
+    """Each column's known values: their extremes, weighted mean and standard deviation."""
+
+    low: Floats
+    high: Floats
+    mean: Floats
+    spread: Floats
+
+
+def summarise(table: Floats, weights: Floats) -> Summary:
+    """Describe the columns, ignoring NaN, in little memory. An empty column gives zeros."""
+    low, high = (np.nan_to_num(extreme.reduce(table)) for extreme in (np.fmin, np.fmax))
+    span = np.where(high > low, high - low, 1.0)
+
+    def average(centre: Floats, power: int) -> Floats:
+        total, known = np.zeros(table.shape[1]), np.zeros(table.shape[1])
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            values = ((table[rows] - centre) / span) ** power  # over the span, lest it overflow
+            absent = np.isnan(values)
+            values[absent] = 0
+            total, known = total + weights[rows] @ values, known + weights[rows] @ ~absent
+        return total / np.where(known > 0, known, 1)
+
+    mean = low + span * average(low, 1)
+    return Summary(low, high, mean, span * np.sqrt(average(mean, 2)))
+
+
+def tame_outliers(X: Floats, weights: Floats, summary: Summary, names: Sequence[str]) -> Summary:
+    """Clip wild values, in place, to the limits that the other rows set, and say so.
+
+    One age of 1e9 would otherwise squeeze every real age into a single term.
+    """
+    low, high, mean, spread = (array.copy() for array in summary)
+    reach = np.maximum(high - mean, mean - low)
+    for j in np.flatnonzero(reach > spread * min(10, np.sqrt(len(X)) / 2)):
+        inner = np.nanquantile(X[:, j], [0.05, 0.95], method="nearest")
+        fence = _WILD * (inner[1] - inner[0])
+        wild = (X[:, j] < inner[0] - fence) | (X[:, j] > inner[1] + fence)
+        if fence > 0 and wild.any():
+            low[j], high[j] = np.nanmin(X[~wild, j]), np.nanmax(X[~wild, j])
+            X[:, j] = X[:, j].clip(2 * low[j] - high[j], 2 * high[j] - low[j])
+            _, _, mean[j : j + 1], spread[j : j + 1] = summarise(X[:, j : j + 1], weights)
+            warnings.warn(
+                f"{names[j]} has {count_of(int(wild.sum()), 'value')} very far from the rest, "
+                f"which lie from {low[j]:g} to {high[j]:g}. It was clipped to its limits.",
+                DataWarning,
+                stacklevel=5,
+            )
+    return Summary(low, high, mean, spread)
+
+
+@dataclass(frozen=True)
+class Units:
+    """For each column, ``user's value = shift + scale * learner's value``."""
+
+    shift: Floats
+    scale: Floats
+    rounds: bool = False
+
+    @classmethod
+    def unchanged(cls, n_columns: int) -> "Units":
+        """Keep the user's units."""
+        return cls(np.zeros(n_columns), np.ones(n_columns))
+
+    @classmethod
+    def standard(cls, summary: Summary, keep: Sequence[int] = ()) -> "Units":
+        """Give the columns, except those to `keep`, a mean of 0 and a deviation of 1."""
+        shift, scale = summary.mean.copy(), np.where(summary.spread > 0, summary.spread, 1.0)
+        shift[list(keep)], scale[list(keep)] = 0.0, 1.0
+        return cls(shift, scale, rounds=True)
+
+    def convert(self, table: Floats) -> Floats:
+        """Put a table of the user's values into the learner's units, in place."""
+        if self.rounds:
+            table -= self.shift
+            table /= self.scale * _RESOLUTION
+            np.rint(table, out=table)
+            table *= _RESOLUTION
+        return table
+
+    def learner_input(self, j: int, variable: Input | Category) -> Input | Category:
+        """Restate the j-th input, with its terms, in the learner's units."""
+        if isinstance(variable, Category) or not self.rounds:
+            return variable
+        shift, scale = float(self.shift[j]), float(self.scale[j])
+
+        def converted(value: float) -> float:
+            return round((value - shift) / (scale * _RESOLUTION)) * _RESOLUTION
+
+        limits = variable.limits
+        return Input(
+            variable.name,
+            (converted(variable.range[0]), converted(variable.range[1])),
+            _rescaled(variable.terms, -shift / scale, 1 / scale),
+            None if variable.missing is None else converted(variable.missing),
+            None if limits is None else (converted(limits[0]), converted(limits[1])),
+        )
+
+    def user_input(self, j: int, learned: Input, given: Input) -> Input:
+        """Give the user's j-th input the learned terms, in its own units."""
+        terms = _rescaled(learned.terms, float(self.shift[j]), float(self.scale[j]))
+        return replace(given, terms=terms)
+
+
+def user_coefficients(
+    coefficients: Floats, columns: Sequence[Column], names: Sequence[str], X: Units, y: Units
+) -> Floats:
+    """Fold the scaling of inputs and outputs into coefficients shaped (outputs, rules, columns)."""
+    places = {name: j for j, name in enumerate(names)}
+    sources = [places[column.input] for column in columns]
+    is_flag = np.array([column.missing for column in columns], bool)
+    folded = coefficients * y.scale[:, None, None]
+    folded[:, :, 1:] /= np.where(is_flag, 1.0, X.scale[sources])
+    folded[:, :, 0] += y.shift[:, None] - folded[:, :, 1:] @ np.where(is_flag, 0, X.shift[sources])
+    return folded
+
+
+def _rescaled(terms: Sequence[Term], shift: float, scale: float) -> tuple[Term, ...]:
+    return tuple(
+        Term(term.name, term.shape, SHAPES[term.shape].rescaled(term.parameters, shift, scale))
+        for term in terms
+    )

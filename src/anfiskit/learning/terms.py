@@ -1,0 +1,75 @@
+"""Where a new term starts, and what a learned one is called."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from anfiskit.arrays import Ints
+from anfiskit.fuzzy import SHAPES, Category, Input, LevelSet, Term
+from anfiskit.fuzzy.shape import STEEPNESS
+
+FIRST, INNER, LAST = range(3)
+
+_WORDS = {
+    2: "low high",
+    3: "low medium high",
+    4: "very_low low high very_high",
+    5: "very_low low medium high very_high",
+    6: "lowest very_low low high very_high highest",
+    7: "lowest very_low low medium high very_high highest",
+    8: "lowest very_low low rather_low rather_high high very_high highest",
+    9: "lowest very_low low rather_low medium rather_high high very_high highest",
+}
+# The shape that keeps a bounded term's inner edge, and is flat on its other side.
+_WITH_SHOULDER = {"triangle": "trapezoid", "trapezoid": "trapezoid", "pi_curve": "pi_curve"}
+
+
+def new_term(
+    name: str, membership: str, center: float, half: float, place: int, variable: Input
+) -> Term:
+    """Start a term that is full at `center`, and about one half at a distance of `half`.
+
+    `place` is `FIRST`, `INNER` or `LAST` on the input's axis. A one-sided shape opens outwards.
+    If the input has limits, an outer term of a bounded shape stays full out to them.
+    """
+    shape = SHAPES[membership]
+    if shape.family:
+        shape = SHAPES[shape.family[place]]
+    parameters = shape.start(center, half)
+    if place == FIRST and shape.family and STEEPNESS in shape.kinds:
+        parameters = shape.start(center, -half)
+    if place != INNER and variable.limits and shape.name in _WITH_SHOULDER:
+        low, high = variable.limits
+        span = high - low
+        if place == FIRST:
+            parameters = (low - span, low - span / 2, *parameters[-2:])
+        else:
+            parameters = (*parameters[:2], high + span / 2, high + span)
+        shape = SHAPES[_WITH_SHOULDER[shape.name]]
+    return Term(name, shape.name, parameters)
+
+
+def level_set(levels: tuple[str, ...]) -> LevelSet:
+    """Make a category's term, named for its levels."""
+    return LevelSet(" or ".join(levels), levels)
+
+
+def named_in_order(variable: Input | Category, clauses: Ints) -> tuple[Input | Category, Ints]:
+    """Sort an input's terms along its axis, call them low to high, and renumber its clauses."""
+    if isinstance(variable, Category) or not variable.terms:
+        return variable, clauses
+    middles = [SHAPES[term.shape].middle(term.parameters) for term in variable.terms]
+    order = sorted(range(len(middles)), key=middles.__getitem__)
+    if len(order) == 1:
+        low, high = variable.range
+        third = 3 * (middles[0] - low) / (high - low or 1)
+        words = ["low" if third < 1 else "high" if third > 2 else "medium"]
+    elif len(order) in _WORDS:
+        words = _WORDS[len(order)].split()
+    else:
+        words = [f"level_{rank}" for rank in range(1, len(order) + 1)]
+    terms = (variable.terms[t] for t in order)
+    named = tuple(Term(w, t.shape, t.parameters) for w, t in zip(words, terms, strict=True))
+    numbers = np.zeros(len(order) + 1, np.int64)
+    numbers[np.add(order, 1)] = range(1, len(order) + 1)
+    return replace(variable, terms=named), np.sign(clauses) * numbers[np.abs(clauses)]

@@ -1,0 +1,176 @@
+"""Tuning a system that a person wrote, so that it stays theirs."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.errors import InputError
+from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, OutputTerm
+from anfiskit.fuzzy.layout import coefficients_of
+from anfiskit.learning.assembly import has_gaps, inputs_with, with_catch_all
+from anfiskit.learning.consequents import Consequents
+from anfiskit.learning.freedom import Freedom
+from anfiskit.learning.limits import require_room
+from anfiskit.learning.network import Network
+from anfiskit.learning.problem import Problem
+from anfiskit.learning.ridge import Penalty
+
+# With n rows, each of the expert's outputs weighs at least as much as this / n of them.
+_EXPERT_WEIGHT = 400.0
+# A term is expected to move by about this many quarters of its input's range.
+_EXPECTED_OFFSET = 0.2
+# Constant outputs keep their order if they are shared, or few enough to be words.
+_MOST_WORDS = 9
+
+
+class ExpertConsequents(Consequents):
+    """Solves for a system's output terms, which rules may share, from the expert's values.
+
+    A term keeps the columns that it has. The penalty is on the mean square change in what a term
+    concludes, so it does not depend on the units.
+    """
+
+    def __init__(self, problem: Problem, system: FuzzySystem) -> None:
+        if (system.consequents != system.consequents[:, :1]).any() or not system.consequents.all():
+            raise InputError(
+                "To be tuned, every rule must give every output a term, and the outputs must "
+                "share their terms among the rules alike. Tune one output at a time."
+            )
+        self.used, self._first_rule, self._term_of_rule = np.unique(
+            system.consequents[:, 0] - 1, return_index=True, return_inverse=True
+        )
+        n_columns = 1 + len(system.columns)
+        require_room("Tuning", len(self.used), n_columns, 10**9, "Tune a smaller system.")
+        network = Network(problem, system, system.columns, self._term_of_rule)
+        super().__init__(replace(problem, prior=coefficients_of(system, system.columns)), network)
+        listed = [{c for out in system.outputs for c in out.terms[t].columns} for t in self.used]
+        self._free = np.array([[True, *(c in own for c in system.columns)] for own in listed])
+        self.size, self.prefers_dual = int(self._free.sum()), False
+        self._pool = (self._term_of_rule == np.arange(len(self.used))[:, None]).astype(float)
+
+        columns = network.layers(problem.sample(1000).rows, network.parameters, self.prior).columns
+        mean, variance = columns.mean(axis=1), columns.var(axis=1)
+        squares = np.outer(mean, mean) + np.diag(np.where(variance > 0, variance, 1))
+        squares[0, 0] = 1
+        self._metric = np.kron(np.eye(len(self.used)), squares)[np.ix_(*[self._free.ravel()] * 2)]
+
+    def ladder(self) -> Floats:
+        """List the penalties to try. The fewer the rows, the more the expert is believed."""
+        least = _EXPERT_WEIGHT / len(self.problem.places) * self._mean_weight()
+        return np.geomspace(max(self.problem.rows.weights.sum(), 64 * least), least, 12)
+
+    def freedom(self, coefficients: Floats) -> Freedom:
+        """Let the terms move as far as the evidence carries them, given the errors that remain."""
+        problem, network = self.problem, self.network
+        loss = network.loss(problem.rows, network.parameters, coefficients)
+        variance = 2 * loss / len(problem.places) if problem.loss == "squared" else 1.0
+        stiffness = variance / _EXPECTED_OFFSET**2
+        return Freedom(network.system, keep_meaning=True, stiffness=stiffness)
+
+    def cost(self, coefficients: Floats, penalty: Penalty) -> float:
+        """Return what the penalty adds to the loss."""
+        offsets = self.unknowns(coefficients - self.prior)
+        return 0.5 * float(np.vdot(offsets, offsets @ self.penalty_matrix(penalty)))
+
+    def design(self, shares: Floats, columns: Floats) -> Floats:
+        """Return what each unknown multiplies, shaped (size, rows)."""
+        return np.asarray(((self._pool @ shares)[:, None, :] * columns)[self._free])
+
+    def unknowns(self, coefficients: Floats) -> Floats:
+        """Pick each term's own numbers, shaped (outputs, size)."""
+        return np.asarray(coefficients[:, self._first_rule][:, self._free])
+
+    def moved(self, start: Floats, changes: Floats) -> Floats:
+        """Return coefficients for each candidate, given a row of changes to the `unknowns`."""
+        by_term = np.zeros((len(changes), len(start), *self._free.shape))
+        by_term[:, :, self._free] = changes.reshape(len(changes), len(start), -1)
+        return np.ascontiguousarray(start + by_term[:, :, self._term_of_rule])
+
+    def penalty_matrix(self, penalty: Penalty) -> Floats:
+        """Return the Hessian of `cost` for one output."""
+        return np.asarray(penalty.departure * self._metric)
+
+    def tuned(self, parameters: Floats, coefficients: Floats) -> FuzzySystem:
+        """Return the expert's system with the tuned numbers in it."""
+        problem, system = self.problem, self.network.system
+        rows = problem.sample(1000).rows
+        support = self._pool @ self.network.layers(rows, parameters, coefficients).shares
+        outputs = []
+        for k, output in enumerate(system.outputs):
+            values, terms = coefficients[k, self._first_rule], list(output.terms)
+            if not system.columns and len(self.used) <= max(_MOST_WORDS, system.n_rules - 1):
+                before = self.prior[k, self._first_rule, 0]
+                values[:, 0] = _in_same_order(values[:, 0], before, 1 + support @ rows.weights)
+                if system.link == "identity" and np.isin(rows.y[:, k], (0, 1)).all():
+                    values = values.clip(min(0, *before), max(1, *before))
+            for t, (intercept, *slopes) in zip(self.used, values.tolist(), strict=True):
+                by_column = dict(zip(system.columns, slopes, strict=True))
+                columns = tuple(dict.fromkeys(terms[t].columns))
+                own = tuple(by_column[column] for column in columns)
+                terms[t] = OutputTerm(terms[t].name, intercept, columns, own)
+            outputs.append(replace(output, terms=tuple(terms)))
+        tuned = replace(system, inputs=inputs_with(system, parameters), outputs=tuple(outputs))
+        if problem.bounded and has_gaps(tuned):
+            return with_catch_all(tuned, self._fallback(tuned, parameters, coefficients))
+        return tuned
+
+    def _fallback(
+        self, tuned: FuzzySystem, parameters: Floats, coefficients: Floats
+    ) -> list[OutputTerm]:
+        """Choose the output term that best suits the rows that no rule covers, or else all rows."""
+        rows = self.problem.sample(1000).rows
+        uncovered = ~self.network.layers(rows, parameters, coefficients).shares.any(axis=0)
+        rows = rows.take(uncovered) if uncovered.any() else rows
+        blank = np.zeros((1, len(tuned.inputs)), np.int64)
+        always = self.problem.skeleton({}, blank)
+        network = Network(self.problem, replace(always, inputs=tuned.inputs), tuned.columns)
+        said = coefficients_of(tuned, tuned.columns)
+        losses = [
+            network.loss(rows, network.parameters, said[:, [r]].copy()) for r in self._first_rule
+        ]
+        return [output.terms[self.used[np.argmin(losses)]] for output in tuned.outputs]
+
+    def _mean_weight(self) -> float:
+        return float(self.problem.rows.weights.sum()) / len(self.problem.places)
+
+    def _gram_index(self) -> Ints:
+        return np.asarray(self.network.gram_index[np.ix_(*[self._free.ravel()] * 2)])
+
+    def _slopes(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
+        pull = self.unknowns(at - self.prior) @ self.penalty_matrix(penalty)
+        return np.ascontiguousarray((self._pool @ gradient)[:, :, self._free] + pull)
+
+
+def ready_for_data(system: FuzzySystem, problem: Problem) -> FuzzySystem:
+    """Give an expert's inputs the stand-ins and limits that they lack, from the data."""
+    inputs: list[Input | Category] = []
+    for variable, seen in zip(system.inputs, problem.given_inputs, strict=True):
+        if variable.missing is None:
+            variable = replace(variable, missing=seen.missing)  # type: ignore[arg-type]
+        if isinstance(variable, Input) and isinstance(seen, Input) and problem.bounded:
+            variable = replace(variable, limits=variable.limits or _limits(variable, seen.range))
+        inputs.append(variable)
+    return replace(system, inputs=tuple(inputs))
+
+
+def _limits(variable: Input, seen: tuple[float, float]) -> tuple[float, float]:
+    """Reach a span beyond the range, or stop at an end where a shoulder drops straight down."""
+    low, high = min(variable.range[0], seen[0]), max(variable.range[1], seen[1])
+    limits = [2 * low - high, 2 * high - low]
+    for side, outwards in enumerate([-1e-9 * (high - low), 1e-9 * (high - low)]):
+        end = variable.range[side]
+        for term in variable.terms:
+            at, beyond = SHAPES[term.shape].membership([end, end + outwards], term.parameters)
+            limits[side] = end if at == 1 and beyond == 0 else limits[side]
+    return limits[0], limits[1]
+
+
+def _in_same_order(values: Floats, before: Floats, weights: Floats) -> Floats:
+    """Return the nearest values that rank as those before did, so that "low" stays below "high"."""
+    from scipy.optimize import isotonic_regression
+
+    order = np.lexsort([values, before])
+    ordered = np.empty_like(values)
+    ordered[order] = isotonic_regression(values[order], weights=weights[order]).x
+    return ordered
