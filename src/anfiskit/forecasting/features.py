@@ -1,0 +1,195 @@
+"""What the rules see of each series at each date, and what they are asked to forecast."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.errors import InputError
+from anfiskit.forecasting.panel import Panel, interpolated, with_length
+from anfiskit.forecasting.periods import DAY
+from anfiskit.forecasting.scales import Scales
+from anfiskit.forecasting.smoothing import Pattern, fading_mean, smooth, trailing_mean
+
+# Each change runs between two lags, in spans, and has a limit as a share of the level.
+_CHANGES = {
+    "last_change": (0, 1, 0.12),
+    "previous_change": (1, 2, 0.12),
+    "earlier_change": (2, 4, 0.18),
+}
+_JUMPS = {"last_change": "last_jump", "previous_change": "previous_jump"}
+_DAYS_FOR_SEASONS = 546  # 18 months
+# The share of the smoothed trend that a forecast carries on, before anything is learned.
+_TREND_KEPT = 0.8
+
+
+class Cases(NamedTuple):
+    """Forecasts to make or to learn from: a series' row, the origin's column, the steps ahead."""
+
+    series: Ints
+    origins: Ints
+    steps: Ints
+
+    def take(self, chosen: np.ndarray) -> "Cases":
+        """Select some of the cases."""
+        return Cases(*(part[chosen] for part in self))
+
+
+class Features:
+    """The inputs of a mended panel, on the scale of `Scales.roots`.
+
+    Attributes
+    ----------
+    observed : array of bool, shape (n_series, n_dates)
+    cumulative : bool
+        If so, the target is the mean over all the steps ahead, from which the total follows.
+    """
+
+    def __init__(self, panel: Panel, scales: Scales, *, cumulative: bool) -> None:
+        self.panel, self.scales, self.cumulative = panel, scales, cumulative
+        self.observed = ~np.isnan(panel.values)
+        self._counts = interpolated(scales.counts(panel.values))
+        self._damping = 0.95 if panel.period == DAY else 0.8
+        cycle, span = panel.period.season, panel.period.span
+        self._pattern = Pattern(self._counts, self.observed, cycle) if 1 < cycle <= 12 else None
+
+        rows = np.arange(len(panel.names))[:, None]
+        roots = scales.roots(self._adjusted(), rows)
+        memory = 2 if span > 1 else 1
+        level, trend, error = smooth(roots, self._damping, 10 * memory)
+        self._tables = {
+            "level": level,
+            "trend": trend,
+            "surprise": roots - level,
+            "volatility": fading_mean(np.abs(error), 3 * memory),
+        }
+        if span > 1:
+            roots = scales.roots(trailing_mean(self._counts, span), rows)
+            self._tables["week_gap"] = roots - level
+        self._add_changes(roots)
+        if panel.period.days:
+            angle = 2 * np.pi * DAY.count(panel.dates) / 365.25
+            self._tables |= {"year_sine": np.sin(angle), "year_cosine": np.cos(angle)}
+        self._add_covariates()
+
+    @property
+    def names(self) -> list[str]:
+        """The inputs that this much data can support, starting with level and growth."""
+        unsupported = set()
+        if len(self.panel.names) == 1:
+            unsupported |= {*_JUMPS.values(), *(f"shared_{name}" for name in _CHANGES)}
+        if len(self.panel.dates) * self.panel.period.days < _DAYS_FOR_SEASONS:
+            unsupported |= {"year_sine", "year_cosine"}
+        names = dict.fromkeys(["level", "growth", *self._tables, *self._lagged])
+        return [name for name in names if name not in unsupported]
+
+    def inputs(self, cases: Cases, names: list[str]) -> Floats:
+        """Return the inputs, shaped (cases, names)."""
+        return np.column_stack([self._input(cases, name) for name in names])
+
+    def noise(self, cases: Cases) -> Floats:
+        """Return what errors grow with: the level, counting noise and recent volatility."""
+        level, volatility = self.inputs(cases, ["level", "volatility"]).T
+        counts = self._counts[cases.series, cases.origins]
+        counting = 0.25 * ((counts + 1) * self.scales.size[cases.series]) ** -0.25
+        return np.column_stack([level.clip(0), counting, volatility])
+
+    def carried_trend(self, horizon: int) -> float:
+        """Return the multiple of the trend that damped growth adds by a horizon."""
+        by_step = np.cumsum(self._damping ** np.arange(1, horizon + 1))
+        return _TREND_KEPT * float(by_step.mean() if self.cumulative else by_step[-1])
+
+    def exposure(self, cases: Cases) -> Floats:
+        """Return how many ordinary periods' worth each forecast covers."""
+        if self._pattern is None:
+            return cases.steps * 1.0 if self.cumulative else np.ones(len(cases.steps))
+        if not self.cumulative:
+            return self._pattern.factor(*cases)
+        total = np.zeros(len(cases.steps))
+        for step in range(1, cases.steps.max(initial=0) + 1):
+            total += (step <= cases.steps) * self._pattern.factor(*cases[:2], step)
+        return total
+
+    def outcomes(self, cases: Cases) -> Floats:
+        """Return the roots that came to pass."""
+        ends = cases.origins + cases.steps
+        counts = self._counts[cases.series, ends]
+        if self.cumulative:
+            totals = np.cumsum(self._counts, axis=1)
+            counts = totals[cases.series, ends] - totals[cases.series, cases.origins]
+        return self.scales.roots(counts / self.exposure(cases), cases.series)
+
+    def values(self, cases: Cases, roots: Floats) -> Floats:
+        """Turn roots, shaped (cases, quantiles), into values; for totals, into what is added."""
+        series = cases.series[:, None]
+        counts = self.scales.from_roots(roots, series) * self.exposure(cases)[:, None]
+        return counts * self.scales.unit[series] - self.scales.lift[series]
+
+    def _adjusted(self) -> Floats:
+        """Take the weekday pattern out. A day that hardly reports leans on the week's mean."""
+        if self._pattern is None:
+            return self._counts
+        n_series, n_dates = self._counts.shape
+        factor = self._pattern.factor(np.arange(n_series)[:, None], np.arange(n_dates), 0)
+        lean = 0.3 * np.maximum(1 - factor, 0)
+        usual = trailing_mean(self._counts, self._pattern.cycle)
+        adjusted = (self._counts + lean * usual) / (factor + lean)
+        return interpolated(np.where(self.observed, adjusted, np.nan))
+
+    def _add_changes(self, roots: Floats) -> None:
+        """Split each change into what all series share, the series' own part, and any jump.
+
+        A change far from the shared one is more often a quirk of reporting than growth, so it
+        gets an input of its own.
+        """
+        span, dates = self.panel.period.span, np.arange(roots.shape[1])
+        weights = self.observed * self.scales.weights[:, None]
+        weights /= np.where(self.observed.any(axis=0), weights.sum(axis=0), 1)
+
+        def earlier(spans: int) -> Floats:
+            return roots[:, (dates - spans * span).clip(0)]
+
+        level, growth = np.maximum(roots, earlier(1)), np.zeros(roots.shape)
+        for name, (newer, older, limit) in _CHANGES.items():
+            change = earlier(newer) - earlier(older)
+            shared = (weights * change).sum(axis=0)
+            shared += (weights * _squash(change - shared, 3 * limit * level)).sum(axis=0)
+            tamed = shared + _squash(change - shared, limit * level)
+            self._tables |= {name: tamed, f"shared_{name}": shared}
+            if name in _JUMPS:
+                self._tables[_JUMPS[name]] = change - tamed
+                growth += (tamed + shared) / 4
+        self._tables["growth"] = growth
+
+    def _add_covariates(self) -> None:
+        """Offer each covariate at the origin and just before; if known, at the target too."""
+        self._lagged: dict[str, tuple[Floats, int | None]] = {}
+        lags = (1, 2, 3, 4, 5, 6, 7, 14) if self.panel.period == DAY else (1, 2, 3)
+        for k, (name, table) in enumerate(self.panel.covariates.items()):
+            if name in self._tables:
+                raise InputError(f"The rules have an input called {name}: rename that covariate.")
+            known = name in self.panel.known
+            standard = (table - self.scales.centres[:, k, None]) * self.scales.gains[:, k, None]
+            standard = np.nan_to_num(interpolated(standard))
+            self._lagged[name] = standard, 0
+            self._lagged |= {f"{name}_{lag}_before": (standard, lag) for lag in lags}
+            if known:
+                self._lagged[f"{name}_ahead"] = standard, None
+
+    def _input(self, cases: Cases, name: str) -> Floats:
+        if name in self._tables:
+            table = np.broadcast_to(self._tables[name], self.observed.shape)
+            return np.asarray(table[cases.series, cases.origins])
+        table, lag = self._lagged[name]
+        if lag is not None:
+            return table[cases.series, (cases.origins - lag).clip(0)]
+        ends = cases.origins + cases.steps
+        table = np.nan_to_num(with_length(table, ends.max(initial=0) + 1))
+        if not self.cumulative:
+            return table[cases.series, ends]
+        sums = np.cumsum(table, axis=1)
+        return (sums[cases.series, ends] - sums[cases.series, cases.origins]) / cases.steps
+
+
+def _squash(change: Floats, limit: Floats) -> Floats:
+    return limit * np.tanh(change / limit)

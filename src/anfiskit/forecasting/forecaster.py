@@ -1,0 +1,317 @@
+"""Forecasts with intervals for one series or thousands, from rules that a person can read."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from anfiskit.errors import DataWarning, InputError, first_few
+from anfiskit.forecasting.features import Cases, Features
+from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, Lessons
+from anfiskit.forecasting.layouts import interpret
+from anfiskit.forecasting.outlook import Outlook, antecedents
+from anfiskit.forecasting.panel import MAX_HORIZON, Panel, interpolated, latest
+from anfiskit.forecasting.repairs import History, is_signed, mend
+from anfiskit.forecasting.scales import Scales
+from anfiskit.forecasting.spread import quantile_column, quantile_levels
+from anfiskit.forecasting.tabulation import Columns, as_frame, choose_columns, tabulate, with_future
+from anfiskit.learning import Recipe
+
+_TUNING_ITERATIONS = 20
+
+
+class ANFISForecaster(BaseEstimator):
+    """Forecast dated series, with quantiles, by one fuzzy system for each horizon.
+
+    All series share the systems. Their rules test a series' level and growth, and each concludes
+    a linear model of the change to come. Faults in reporting are mended by stated rules, each with
+    a `DataWarning`. With little history, the forecast falls back towards damped growth.
+
+    Parameters
+    ----------
+    horizon : int
+        How many periods ahead.
+    every : str, optional
+        Sum days into whole periods: "week" (to Saturday), "week-sun" and so on, or "month".
+    cumulative : bool or "auto"
+        Whether the values are running totals. These are modelled through their increments, and
+        forecast as totals that never fall.
+    increments : bool
+        The values are running totals, but forecast what each period adds.
+    duplicates : {"error", "sum", "mean", "max", "min"}
+        How to combine different values for one series and date.
+    n_rules : int or "auto"
+        The size of the grid of level by growth. 1 leaves the linear part alone.
+    solver : str or optimiser
+        "auto" keeps the terms where they are placed. "lm", "hybrid", "lbfgs" or an optimiser
+        such as "rsa" tunes them.
+    max_iter : int or "auto"
+        The solver's epochs or generations.
+    population : int
+        An optimiser's population.
+    random_state : int
+
+    Attributes
+    ----------
+    systems_ : tuple of FuzzySystem
+        From horizon 1. Each answers with the change in level, on the scale of fourth roots.
+    period_ : Period
+    cumulative_ : bool
+        Whether the forecasts are of running totals.
+    series_ : tuple of str
+        The series that are forecast.
+    stopped_ : dict of str to str
+        The series that have stopped reporting, with the date of each one's last report.
+    notices_ : tuple of str
+        Everything that was repaired, reinterpreted or left out.
+
+    Examples
+    --------
+    >>> weeks = pd.date_range("2024-01-06", periods=12, freq="7D")
+    >>> cases = pd.Series([9, 14, 12, 20, 31, 28, 45, 61, 58, 80, 97, 120], weeks, name="new")
+    >>> forecast = ANFISForecaster(horizon=2).fit(cases).predict(quantiles=[0.1, 0.9])
+    >>> forecast.columns.tolist()
+    ['series', 'origin', 'date', 'horizon', 'forecast', 'q0.1', 'q0.9']
+    >>> bool(forecast["forecast"].between(120, 200).all())
+    True
+    """
+
+    def __init__(
+        self,
+        horizon: int = 4,
+        *,
+        every: str | None = None,
+        cumulative: bool | Literal["auto"] = "auto",
+        increments: bool = False,
+        duplicates: str = "error",
+        n_rules: int | Literal["auto"] = "auto",
+        solver: Any = "auto",
+        max_iter: int | Literal["auto"] = "auto",
+        population: int = 25,
+        random_state: int = 0,
+    ) -> None:
+        self.horizon = horizon
+        self.every = every
+        self.cumulative = cumulative
+        self.increments = increments
+        self.duplicates = duplicates
+        self.n_rules = n_rules
+        self.solver = solver
+        self.max_iter = max_iter
+        self.population = population
+        self.random_state = random_state
+
+    def fit(
+        self,
+        data: Any,
+        *,
+        time: str | None = None,
+        value: str | None = None,
+        series: str | None = None,
+        published: str | None = None,
+        past: Sequence[str] = (),
+        known: Sequence[str] = (),
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Self:
+        """Learn the rules and the spread of their errors.
+
+        Parameters
+        ----------
+        data : data frame, pandas series, array or Panel
+            A frame has one row for each series and date, in any order.
+        time, value : str, optional
+            The columns of dates (or whole numbers) and of values, unless only one could be each.
+        series : str, optional
+            The column that names the series, if there are several.
+        published : str, optional
+            The column of publication dates, if values are revised. The latest are used, and the
+            newest are adjusted by how earlier ones were revised.
+        past, known : list of str
+            Numeric covariates: those known only up to the origin, and those known ahead.
+        progress : callable, optional
+            Called with the number of horizons done, and of all.
+        """
+        n_rules, recipe = self._checked_settings()
+        panel, columns = data, None
+        if not isinstance(data, Panel):
+            frame = as_frame(data)
+            columns = choose_columns(frame, time, value, series, published, past, known)
+            panel = self._read(frame, columns, self.cumulative)
+        signed = is_signed(panel)
+        history = _announced(mend(panel, signed=signed, trim=columns is not None))
+        scales = Scales.measure(history.panel, signed=signed)
+        seed = self.random_state
+        lessons = Lessons.gather(Features(history.panel, scales, cumulative=panel.cumulative), seed)
+        recipe, learned = replace(recipe, partition=lessons.grid(n_rules)), []
+        for horizon in range(1, self.horizon + 1):
+            learned.append(lessons.learn(horizon, recipe, seed))
+            if progress:
+                progress(horizon, self.horizon)
+
+        self.systems_, self.spreads_ = zip(*learned, strict=True)
+        self.columns_, self.signed_, self.scales_ = columns, signed, scales
+        self.recent_, self.series_ = history.recent(), history.panel.names
+        self.period_, self.cumulative_ = panel.period, panel.cumulative
+        self.stopped_, self.notices_ = history.stopped, history.panel.notices
+        return self
+
+    def predict(
+        self,
+        data: Any = None,
+        *,
+        quantiles: Iterable[float] = (0.025, 0.25, 0.5, 0.75, 0.975),
+        future: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Forecast every series that is still reporting.
+
+        Parameters
+        ----------
+        data : optional
+            The history to date, laid out as for `fit`, to forecast from without refitting.
+        quantiles : list of float
+            Any levels between 0 and 1. Quantiles never cross, and are not negative for counts.
+        future : data frame, optional
+            The dates ahead with their known-ahead covariates, by series or for all alike.
+
+        Returns
+        -------
+        data frame
+            `series`, `origin`, `date`, `horizon` (1 is the next period), `forecast` (the median),
+            and a column such as `q0.025` for each level.
+        """
+        levels, outlook = quantile_levels(quantiles), self._outlook(data, future)
+        values = outlook.quantiles(self.spreads_, np.r_[0.5, levels])
+        table = pd.DataFrame(values, columns=["forecast", *map(quantile_column, levels)])
+        return pd.concat([outlook.rows, table], axis=1)
+
+    def explain(
+        self, data: Any = None, *, future: pd.DataFrame | None = None, top: int = 2
+    ) -> pd.DataFrame:
+        """Say which rules drive each forecast of `predict`.
+
+        After `forecast` come the strongest `rule` (from 1), its `share` of the firing strength,
+        and the `reason`: the `top` rules in words, as in "level is high and growth is falling".
+        """
+        outlook = self._outlook(data, future)
+        rows = outlook.rows.assign(forecast=outlook.quantiles(self.spreads_, np.array([0.5])))
+        return pd.concat([rows, outlook.reasons(top)], axis=1)
+
+    def inputs(self, data: Any, *, horizon: int = 1) -> pd.DataFrame:
+        """Return the inputs of a horizon's system at every date, indexed by series and date."""
+        history = self._history(data)
+        _require_count("horizon", horizon, len(self.systems_))
+        features = Features(history.panel, self._scales(history), cumulative=self.cumulative_)
+        series, origins = np.nonzero(features.observed)
+        names = [variable.name for variable in self.systems_[horizon - 1].inputs]
+        X = features.inputs(Cases(series, origins, np.full(len(series), horizon)), names)
+        index = pd.MultiIndex.from_frame(history.panel.to_frame()[["series", "date"]])
+        return pd.DataFrame(X, index, names)
+
+    def rule_shares(self, data: Any, *, horizon: int = 1) -> pd.DataFrame:
+        """Say which rule was in charge at each date: `rule`, its `share` and its `antecedent`."""
+        inputs, system = self.inputs(data, horizon=horizon), self.systems_[horizon - 1]
+        shares = system.strengths(inputs)
+        strongest = shares.argmax(axis=1)
+        words = np.array(antecedents(system), object)[strongest]
+        rows = inputs.index.to_frame(index=False)
+        return rows.assign(rule=strongest + 1, share=shares.max(axis=1), antecedent=words)
+
+    def prepare(
+        self,
+        data: Any,
+        *,
+        time: str | None = None,
+        value: str | None = None,
+        series: str | None = None,
+        published: str | None = None,
+        past: Sequence[str] = (),
+        known: Sequence[str] = (),
+    ) -> Panel:
+        """Lay data out as `fit` would, with no repair: the truth that forecasts are scored on."""
+        frame = as_frame(data)
+        columns = choose_columns(frame, time, value, series, published, past, known)
+        return self._read(frame, columns, self.cumulative)
+
+    def repaired(self, data: Any) -> Panel:
+        """Return the history as the model sees it, with gaps bridged; totals as they came."""
+        panel, mended = self._panel(data), self._history(data).panel
+        if self.cumulative_:
+            totals = panel.select(np.isin(panel.names, mended.names)).until(mended.dates[-1])
+            mended = replace(totals, notices=mended.notices)
+        begun = latest(~np.isnan(mended.values)) >= 0
+        return replace(mended, values=np.where(begun, interpolated(mended.values), np.nan))
+
+    def _checked_settings(self) -> tuple[int, Recipe]:
+        _require_count("horizon", self.horizon, MAX_HORIZON)
+        n_rules = DEFAULT_RULES if self.n_rules == "auto" else self.n_rules
+        if n_rules not in GRIDS:
+            raise InputError(f"n_rules must be one of {first_few(GRIDS, 20)}, not {n_rules!r}.")
+        max_iter = self.max_iter
+        if max_iter == "auto":
+            max_iter = 0 if self.solver == "auto" else _TUNING_ITERATIONS
+        return n_rules, Recipe(solver=self.solver, max_iter=max_iter, population=self.population)
+
+    def _read(
+        self, frame: pd.DataFrame, columns: Columns, cumulative: bool | Literal["auto"]
+    ) -> Panel:
+        return interpret(
+            tabulate(frame, columns, self.duplicates),
+            columns.value,
+            cumulative=cumulative,
+            as_increments=self.increments,
+            every=self.every,
+        )
+
+    def _columns(self) -> Columns:
+        if self.columns_ is None:
+            raise InputError("This forecaster was fitted to a Panel, so give it one from prepare.")
+        return self.columns_
+
+    def _panel(self, data: Any) -> Panel:
+        """Read newer data as the fitted data was read."""
+        check_is_fitted(self)
+        panel = data
+        if not isinstance(data, Panel):
+            panel = self._read(as_frame(data), self._columns(), self.cumulative_)
+        if panel.period.name != self.period_.name:
+            raise InputError(
+                f"The forecaster was fitted to values by the {self.period_.name}, but these come "
+                f"by the {panel.period.name}."
+            )
+        return replace(panel, cumulative=self.cumulative_)
+
+    def _history(self, data: Any) -> History:
+        return mend(self._panel(data), signed=self.signed_, trim=not isinstance(data, Panel))
+
+    def _scales(self, history: History) -> Scales:
+        return Scales.measure(history.panel, signed=self.signed_).overruled_by(self.scales_)
+
+    def _outlook(self, data: Any, future: pd.DataFrame | None) -> Outlook:
+        check_is_fitted(self)
+        history, scales = self.recent_, self.scales_
+        if data is not None:
+            history = _announced(self._history(data))
+            history, scales = history.recent(), self._scales(history)
+        if future is not None:
+            if not history.panel.known:
+                raise InputError("future is for known-ahead covariates, and fit was given none.")
+            panel = with_future(history.panel, as_frame(future), self._columns())
+            history = replace(history, panel=panel)
+        return Outlook(history, scales, self.systems_)
+
+
+def _announced(history: History) -> History:
+    for notice in history.panel.notices:
+        warnings.warn(notice, DataWarning, stacklevel=3)
+    return history
+
+
+def _require_count(name: str, count: object, most: int) -> None:
+    if not isinstance(count, Integral) or not 1 <= int(count) <= most:
+        raise InputError(f"{name} must be a whole number from 1 to {most}, not {count!r}.")

@@ -1,0 +1,163 @@
+"""Series side by side on one regular calendar."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.forecasting.periods import Period, date_text
+
+MIN_OBSERVATIONS = 8
+MAX_HORIZON = 366
+
+
+class TooShortError(InputError):
+    """No series has enough values to forecast from."""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Series as they were reported, in the units in which they are forecast.
+
+    Attributes
+    ----------
+    names : tuple of str
+    period : Period
+    start : int
+        The first date, as `Period.count` gives it.
+    values : array, shape (n_series, n_dates)
+        NaN where nothing was reported.
+    cumulative : bool
+        Whether the values are running totals.
+    covariates : dict of str to array, shape (n_series, n_dates or more)
+        Columns beyond the last date hold what is known ahead.
+    known : tuple of str
+        The covariates that are known ahead.
+    revision : array, shape (n_series,), optional
+        The factor by which each value of the last date is expected to be revised.
+    notices : tuple of str
+        How the table was read, where that is not plain.
+    """
+
+    names: tuple[str, ...]
+    period: Period
+    start: int
+    values: Floats
+    cumulative: bool = False
+    covariates: dict[str, Floats] = field(default_factory=dict)
+    known: tuple[str, ...] = ()
+    revision: Floats | None = None
+    notices: tuple[str, ...] = ()
+
+    @cached_property
+    def dates(self) -> pd.Index:
+        """The dates, one period apart, or whole numbers."""
+        return self.period.dates(self.start + self.period.size * np.arange(self.values.shape[1]))
+
+    def until(self, date: Any) -> "Panel":
+        """Return the panel as if `date` were its last. Only known-ahead covariates go further."""
+        length = int(self.period.count([date])[0] - self.start) // self.period.size + 1
+        if length < 1:
+            raise TooShortError(f"There are no values before {date_text(self.dates[0])}.")
+        return replace(
+            self,
+            values=with_length(self.values, length),
+            covariates={
+                name: with_length(table, max(length, table.shape[1] * (name in self.known)))
+                for name, table in self.covariates.items()
+            },
+            revision=self.revision if length == len(self.dates) else None,
+        )
+
+    def since(self, column: int) -> "Panel":
+        """Drop the dates before a column."""
+        return replace(
+            self,
+            start=self.start + column * self.period.size,
+            values=self.values[:, column:].copy(),
+            covariates={name: table[:, column:].copy() for name, table in self.covariates.items()},
+        )
+
+    def select(self, chosen: Bools) -> "Panel":
+        """Keep some of the series."""
+        return replace(
+            self,
+            names=tuple(name for name, keep in zip(self.names, chosen, strict=True) if keep),
+            values=self.values[chosen],
+            covariates={name: table[chosen] for name, table in self.covariates.items()},
+            revision=None if self.revision is None else self.revision[chosen],
+        )
+
+    def noting(self, *notices: str) -> "Panel":
+        """Add notices."""
+        return replace(self, notices=(*self.notices, *notices))
+
+    def to_frame(self) -> pd.DataFrame:
+        """List the values that are present, under `series`, `date` and `value`."""
+        rows, columns = np.nonzero(~np.isnan(self.values))
+        names = np.array(self.names, object)[rows]
+        values = self.values[rows, columns]
+        return pd.DataFrame({"series": names, "date": self.dates[columns], "value": values})
+
+    def mention(self, cells: Bools, noun: str) -> str:
+        """Count the marked cells and name the latest, as in "1 gap (north on 2021-03-04)"."""
+        columns, rows = np.nonzero(cells.T[::-1])
+        places = [
+            f"{self.names[row]} on " * (len(self.names) > 1) + date_text(self.dates[-1 - column])
+            for row, column in zip(rows[:3], columns[:3], strict=True)
+        ]
+        rest = f" and {len(rows) - 3:,} more" if len(rows) > 3 else ""
+        return f"{count_of(len(rows), noun)} ({first_few(places)}{rest})"
+
+
+def with_length(table: Floats, length: int) -> Floats:
+    """Cut a table's columns short, or pad them with NaN."""
+    if length <= table.shape[1]:
+        return table[:, :length]
+    return np.pad(table, ((0, 0), (0, length - table.shape[1])), constant_values=np.nan)
+
+
+def shifted(table: Floats, steps: int, fill: float = np.nan) -> Floats:
+    """Return, for each date, the value that many periods earlier, or later if negative."""
+    moved = np.full(table.shape, fill)
+    if steps >= 0:
+        moved[:, steps:] = table[:, : max(table.shape[1] - steps, 0)]
+    else:
+        moved[:, :steps] = table[:, -steps:]
+    return moved
+
+
+def latest(present: Bools) -> Ints:
+    """For each date, find the last one up to it that is marked, or -1."""
+    return np.maximum.accumulate(np.where(present, np.arange(present.shape[1]), -1), axis=1)
+
+
+def soonest(present: Bools) -> Ints:
+    """For each date, find the first one from it on that is marked, or the number of dates."""
+    return present.shape[1] - 1 - latest(present[:, ::-1])[:, ::-1]
+
+
+def pick(table: Floats, columns: Ints) -> Floats:
+    """Look up each row's own columns. Those out of range give the nearest."""
+    return np.take_along_axis(table, columns.clip(0, table.shape[1] - 1), axis=1)
+
+
+def interpolated(table: Floats) -> Floats:
+    """Fill gaps with straight lines, and each end with its nearest value."""
+    filled, absent = table.copy(), np.isnan(table)
+    columns = np.arange(table.shape[1])
+    for row in np.flatnonzero(absent.any(axis=1) & ~absent.all(axis=1)):
+        filled[row] = np.interp(columns, columns[~absent[row]], table[row, ~absent[row]])
+    return filled
+
+
+def increments(totals: Floats) -> Floats:
+    """Difference running totals. What was added over a gap is shared among its periods."""
+    present = ~np.isnan(totals)
+    change = np.diff(interpolated(totals), axis=1, prepend=np.nan)
+    inside = (shifted(latest(present).astype(float), 1) >= 0) & (soonest(present) < totals.shape[1])
+    return np.where(inside, change, np.nan)

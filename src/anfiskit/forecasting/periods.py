@@ -1,0 +1,124 @@
+"""The calendar of a series: how long a period is, and which period a date falls in."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from anfiskit.arrays import Ints
+
+_NAMES = {
+    ("day", 1): "day",
+    ("day", 7): "week",
+    ("month", 1): "month",
+    ("month", 3): "quarter",
+    ("month", 12): "year",
+    ("step", 1): "step",
+}
+_SEASONS = {"day": 7, "week": 52, "month": 12, "quarter": 4}
+_DAYS_IN_MONTH = 365.25 / 12
+_LAST_DAY = 31
+
+
+@dataclass(frozen=True)
+class Period:
+    """The time between two values of a series.
+
+    Attributes
+    ----------
+    unit : {"day", "month", "step"}
+        Steps are for series that are numbered, not dated.
+    size : int
+        How many units: a week is 7 days.
+    day : int
+        For months, the day that dates them. 31 is the last day of any month.
+    """
+
+    unit: Literal["day", "month", "step"]
+    size: int = 1
+    day: int = 1
+
+    @property
+    def name(self) -> str:
+        """The period in a word, such as "week"."""
+        return _NAMES.get((self.unit, self.size), f"{self.size}-{self.unit} period")
+
+    @property
+    def season(self) -> int:
+        """The periods in a week of days, or in a year of longer periods; else 1."""
+        return _SEASONS.get(self.name, 1)
+
+    @property
+    def span(self) -> int:
+        """The periods over which change is judged: a week of days, or else one."""
+        return 7 if self.name == "day" else 1
+
+    @property
+    def days(self) -> float:
+        """The mean length in days, or 0 for steps."""
+        return self.size * {"day": 1, "month": _DAYS_IN_MONTH, "step": 0}[self.unit]
+
+    def shift(self, date: Any, steps: ArrayLike) -> pd.Index:
+        """Return the dates that lie so many periods after `date`.
+
+        >>> Period("month", day=31).shift("2024-01-31", [1, 2]).strftime("%d %b").tolist()
+        ['29 Feb', '31 Mar']
+        """
+        return self.dates(self.count([date]) + self.size * np.atleast_1d(np.asarray(steps)))
+
+    def count(self, dates: Any) -> Ints:
+        """Count the whole units from a fixed start to each date."""
+        if self.unit == "step":
+            return np.asarray(dates, np.int64)
+        kind = "datetime64[D]" if self.unit == "day" else "datetime64[M]"
+        return np.asarray(pd.DatetimeIndex(dates).to_numpy().astype(kind), np.int64)
+
+    def dates(self, counts: Ints) -> pd.Index:
+        """Undo `count`."""
+        if self.unit == "step":
+            return pd.Index(counts)
+        days = counts.astype("datetime64[D]")
+        if self.unit == "month":
+            first, after = ((counts + k).astype("datetime64[M]").astype(days.dtype) for k in (0, 1))
+            days = np.minimum(first + (self.day - 1), after - 1)
+        return pd.DatetimeIndex(days.astype("datetime64[ns]"))
+
+
+DAY, WEEK = Period("day"), Period("day", 7)
+
+
+def date_text(date: Any) -> str:
+    """Write a date as ISO does, or a step's number."""
+    return f"{date:%Y-%m-%d}" if isinstance(date, pd.Timestamp) else str(date)
+
+
+def infer_period(times: pd.Index, series: Ints) -> Period:
+    """Take the commonest gap between a series' dates. Rows are in order of series, then time."""
+    dated = isinstance(times, pd.DatetimeIndex)
+    finest = DAY if dated else Period("step")
+    gaps = np.diff(finest.count(times))
+    follows = (gaps > 0) & (np.diff(series) == 0)
+    if not follows.any():
+        return finest
+    period = Period(finest.unit, _commonest(gaps[follows]))
+    if dated and period.size >= 28 and (gaps[follows] % 7).any():
+        months = np.diff(Period("month").count(times))[follows]
+        if months.all():
+            day = _LAST_DAY if times.is_month_end.mean() > 0.5 else _commonest(times.day)
+            period = Period("month", _commonest(months), day)
+    # A few crowded dates are slips, reported as duplicates. Many mean that the period changed.
+    crowded = (np.diff(snap(times, period)) == 0) & follows
+    return finest if crowded.sum() > max(2, 0.005 * follows.sum()) else period
+
+
+def snap(times: pd.Index, period: Period) -> Ints:
+    """Count the units to each date, moved to the nearest date on the commonest grid."""
+    counts, half = period.count(times), period.size // 2
+    offset = _commonest(counts % period.size)
+    return (counts - offset + half) // period.size * period.size + offset
+
+
+def _commonest(numbers: ArrayLike) -> int:
+    return int(pd.Series(numbers).mode().iloc[0])

@@ -1,0 +1,114 @@
+"""From a forecast to its quantiles, by the errors made on dates that were held out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import stdtr, stdtrit
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError, first_few
+
+# Errors are tabulated against Student's t with 4 degrees of freedom, whose mean size is 1.
+_FREEDOM = 4
+_KNOTS = np.sinh(np.linspace(-2.5, 2.5, 51))
+# Before any error is seen, one step's is about half the counting noise plus half the volatility.
+_PRIOR_SLOPES = np.array([0.0, 0.5, 0.5])
+_PRIOR_ERRORS = 40  # how many independent errors that guess, and the t shape, are worth
+GROWTH_WITH_STEPS = 0.6  # a random walk's errors grow with the power 0.5, a trend's with 1
+# Past errors understate future ones: they came from waves that the rules were designed around.
+_CAUTION = 1.12
+_DIGITS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """The distribution of one horizon's errors.
+
+    Errors are measured between squared roots, that is on the square root of the counts, where a
+    wide interval's upper end does not explode.
+
+    Attributes
+    ----------
+    slopes : array, shape (3,)
+        An error's expected size, per unit of each column of `Features.noise`.
+    floor : float
+        The least expected size.
+    shape : array
+        The quantiles of errors over their expected sizes, at fixed levels. The median is 0.
+    """
+
+    slopes: Floats
+    floor: float
+    shape: Floats
+
+    @classmethod
+    def guess(cls, steps: float, n_errors: float = 0) -> "Spread":
+        """Return what to expect `steps` ahead, before errors are seen. The fewer, the wider."""
+        shape = _KNOTS * (1 + 1 / np.sqrt(n_errors + 1))
+        return cls(_PRIOR_SLOPES * steps**GROWTH_WITH_STEPS, 0.0, shape)
+
+    @classmethod
+    def fit(
+        cls, forecasts: Floats, outcomes: Floats, noise: Floats, weights: Floats, steps: float
+    ) -> "Spread":
+        """Learn from held-out forecasts, `steps` ahead, and blend that with the guess."""
+        n_independent = len(outcomes) / np.sqrt(steps)
+        trust = n_independent / (n_independent + _PRIOR_ERRORS)
+        guess = cls.guess(steps, n_independent)
+        errors, sources = outcomes**2 - forecasts.clip(0) ** 2, _sources(forecasts, noise)
+        sizes = np.ones(len(errors))
+        for _ in range(2):  # the second pass weighs each error by the size that the first expects
+            fitted = nnls(sources / sizes[:, None], np.abs(errors) / sizes)[0]
+            blended = trust * fitted + (1 - trust) * guess.slopes
+            floor = 0.2 * float(np.mean(sources @ blended))
+            sizes = np.maximum(sources @ blended, floor or 1.0)
+        seen = _weighted_quantiles(errors / sizes, weights, stdtr(_FREEDOM, _KNOTS))
+        shape = trust * (seen - seen[len(seen) // 2]) + (1 - trust) * guess.shape
+        return cls(blended, floor, _CAUTION * shape)
+
+    def quantiles(self, forecasts: Floats, noise: Floats, levels: Floats, widen: Floats) -> Floats:
+        """Return the roots at each level, shaped (forecasts, levels)."""
+        t = np.where(levels == 0.5, 0, stdtrit(_FREEDOM, levels))
+        multiples = np.interp(t, _KNOTS, self.shape) * np.maximum(np.abs(t) / _KNOTS[-1], 1)
+        sizes = widen * np.maximum(_sources(forecasts, noise) @ self.slopes, self.floor)
+        return np.sqrt(np.maximum(forecasts.clip(0)[:, None] ** 2 + np.outer(sizes, multiples), 0))
+
+
+def quantile_levels(levels: Iterable[float]) -> Floats:
+    """Sort quantile levels, and rid them of repeats and of rounding noise.
+
+    >>> quantile_levels([0.85, 0.05 * 3]).tolist()
+    [0.15, 0.85]
+    """
+    try:
+        rounded = np.unique(np.round(np.fromiter(levels, float), _DIGITS))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The quantile levels must be a list of numbers, not {levels!r}."
+        ) from None
+    if (outside := ~((rounded > 0) & (rounded < 1))).any():
+        wrong = first_few(f"{level:g}" for level in rounded[outside])
+        raise InputError(f"A quantile level must lie between 0 and 1, such as 0.975, not {wrong}.")
+    return rounded
+
+
+def quantile_column(level: float) -> str:
+    """Name the column of a quantile level.
+
+    >>> quantile_column(0.05 * 3)
+    'q0.15'
+    """
+    return f"q{np.format_float_positional(level, precision=_DIGITS, trim='-')}"
+
+
+def _sources(forecasts: Floats, noise: Floats) -> Floats:
+    """Carry noise from the roots to their squares, at the forecast or the level if far higher."""
+    return 2 * np.maximum(forecasts, noise[:, 0] / 2)[:, None] * noise
+
+
+def _weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
+    order = np.argsort(values)
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return np.asarray(np.interp(levels * weights.sum(), below, values[order]))
