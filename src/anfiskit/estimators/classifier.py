@@ -147,7 +147,7 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         return self
 
     def predict_proba(self, X: Table) -> Floats:
-        """Return each class's probability, shaped (n_rows, n_classes), in the order of `classes_`."""
+        """Return probabilities, shaped (n_rows, n_classes), in the order of `classes_`."""
         rows = self._rows(X)
         answers = self.system_.predict(rows)
         if answers.ndim == 2:
@@ -160,7 +160,7 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         probabilities = self.predict_proba(X)
         if len(unanswered := np.flatnonzero(np.isnan(probabilities[:, 0]))):
             raise InputError(
-                f"The rules give no answer for row {first_few(unanswered + 1)}, so it has no class. "
+                f"The rules give row {first_few(unanswered + 1)} no answer, and so no class. "
                 "Fill the gaps with complete(), or use predict_proba, which gives NaN there."
             )
         return np.asarray(self.classes_[probabilities.argmax(axis=1)])

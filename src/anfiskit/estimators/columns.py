@@ -1,4 +1,4 @@
-"""Reading a training table: which columns are numbers, which are categories, and what is missing."""
+"""Reading a training table: its numbers, its categories, and what is missing."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

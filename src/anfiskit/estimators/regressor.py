@@ -138,8 +138,8 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
             system.link != "identity" or len(system.outputs) != len(outputs)
         ):
             raise InputError(
-                f"To be tuned on {count_of(len(outputs), 'numeric target')}, a system needs as many "
-                f"outputs and the identity link, not {len(system.outputs)} and {system.link}."
+                f"To be tuned on {count_of(len(outputs), 'numeric target')}, a system needs as "
+                f"many outputs and the identity link, not {len(system.outputs)} and {system.link}."
             )
         self._learn(
             X,

@@ -25,6 +25,17 @@ MATLAB_SETTINGS: dict[str, Any] = {
     "max_iter": 10,
 }
 
+_AS_GIVEN = (
+    "n_terms",
+    "membership",
+    "radius",
+    "solver",
+    "step_size",
+    "tol",
+    "population",
+    "max_evals",
+    "search",
+)
 _CHOICES: dict[str, tuple[object, ...]] = {
     "membership": tuple(SHAPES),
     "order": (0, 1),
@@ -59,12 +70,11 @@ def recipe_from(settings: Mapping[str, Any], progress: Callable[[int, int], None
         name: None if settings[name] == "auto" else settings[name]
         for name in ("n_rules", "max_iter", "early_stopping")
     }
-    as_given = ["n_terms", "membership", "radius", "solver", "step_size", "tol", "population", "max_evals", "search"]
     return Recipe(
         partition=partition,
         watch=_watcher(progress, settings["verbose"]),
         **automatic,
-        **{name: settings[name] for name in as_given},
+        **{name: settings[name] for name in _AS_GIVEN},
     )
 
 

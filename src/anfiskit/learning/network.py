@@ -213,6 +213,6 @@ class Network:
 
 
 def _pair_numbers(count: int) -> Ints:
-    """Number the unordered pairs of `count` things in the order that the kernel makes them."""
+    """Return the place of each pair of `count` things, in the order that the kernel makes them."""
     high, low = np.maximum.outer(*[np.arange(count)] * 2), np.minimum.outer(*[np.arange(count)] * 2)
     return np.asarray(high * (high + 1) // 2 + low)

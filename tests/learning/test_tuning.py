@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError
+from anfiskit.fuzzy import SHAPES
+
+RULES = """
+use min for and
+input temperature in [95, 104]
+  normal = trapezoid(95, 95, 98, 101)
+  high   = trapezoid(98, 101, 104, 104)
+input age in [0, 100]
+  young = gaussian(0, 30)
+  old   = gaussian(100, 30)
+output risk in [0, 1]
+  low    = 0.1
+  medium = 0.4
+  high   = 0.7
+if temperature is normal and age is young then risk is low
+if temperature is normal and age is old then risk is medium
+if temperature is high and age is not old then risk is medium
+if temperature is high and age is old then risk is high
+"""
+EXPERT = FuzzySystem.from_text(RULES)
+TRUTH = FuzzySystem.from_text(
+    RULES.replace("98, 101", "99, 102").replace("0.4", "0.2").replace("0.7", "0.95")
+)
+
+
+def patients(count, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {"age": rng.uniform(0, 100, count), "temperature": rng.uniform(95, 104, count)}
+    )
+    return X, np.where(rng.random(count) < TRUTH.predict(X), "died", "survived")
+
+
+def tuned(count, **settings):
+    model = ANFISClassifier(partition=EXPERT, positive_class="died", **settings)
+    return model.fit(*patients(count))
+
+
+def distance(model, system):
+    X, _ = patients(500, seed=1)
+    return np.abs(model.predict_proba(X)[:, 0] - system.predict(X)).mean()
+
+
+def test_with_no_training_the_predictions_are_the_experts():
+    model = tuned(50, max_iter=0)
+    assert model.system_ == EXPERT
+    assert distance(model, EXPERT) == 0
+
+
+@pytest.mark.parametrize("solver", ["auto", "hybrid", "lbfgs", "pso"])
+def test_much_data_finds_the_truth_and_keeps_the_system_recognisable(solver):
+    model = tuned(4000, solver=solver, max_iter=25)
+    system = model.system_
+    assert distance(model, TRUTH) < 0.045 < 0.12 < distance(model, EXPERT)
+    assert (system.and_method, system.link) == ("min", "identity")
+    np.testing.assert_array_equal(system.antecedents, EXPERT.antecedents)
+    np.testing.assert_array_equal(system.consequents, EXPERT.consequents)
+    for new, old in zip(
+        system.inputs + system.outputs, EXPERT.inputs + EXPERT.outputs, strict=True
+    ):
+        assert [term.name for term in new.terms] == [term.name for term in old.terms]
+    for variable in system.inputs:
+        middles = [SHAPES[term.shape].middle(term.parameters) for term in variable.terms]
+        assert middles == sorted(middles)
+    assert system.inputs[0].terms[1].parameters[2:] == (104, 104)
+
+
+def test_little_data_changes_little():
+    assert 0 < distance(tuned(12), EXPERT) < 0.03
+
+
+def test_outputs_stay_probabilities_and_in_order_whatever_the_data_say():
+    X, y = patients(2000)
+    model = ANFISClassifier(partition=EXPERT, positive_class="survived").fit(X, y)
+    low, medium, high = (term.intercept for term in model.system_.outputs[0].terms)
+    assert 0 <= low <= medium <= high <= 1
+
+
+def test_a_fever_beyond_the_range_is_still_a_fever():
+    model = tuned(300)
+    with pytest.warns(UserWarning, match="temperature"):
+        risks = model.predict_proba(pd.DataFrame({"age": 80, "temperature": [104, 107]}))[:, 0]
+    assert risks[0] == risks[1] > 0.6
+
+
+def test_gaps_in_the_rules_get_a_catch_all_that_is_marked():
+    partial = FuzzySystem.from_text(
+        "\n".join(line for line in RULES.split("\n") if "is normal" not in line)
+    )
+    model = ANFISClassifier(partition=partial, positive_class="died").fit(*patients(500))
+    why = model.explain(pd.DataFrame({"age": 20, "temperature": [96, 103]}))
+    np.testing.assert_allclose(why.inferred_share, [1, 0], atol=1e-9)
+    assert len(model.system_.outputs[0].terms) == 3
+
+
+def test_a_formula_keeps_its_own_columns():
+    start = FuzzySystem.from_text(RULES.replace("0.7", "0.5 + 0.001 * age"))
+    truth = FuzzySystem.from_text(RULES.replace("0.7", "0.2 + 0.008 * age"))
+    X, _ = patients(3000)
+    terms = ANFISRegressor(partition=start).fit(X, truth.predict(X)).system_.outputs[0].terms
+    assert [len(term.slopes) for term in terms] == [0, 0, 1]
+    assert terms[2].slopes[0] == pytest.approx(0.008, rel=0.05)
+
+
+def test_scores_that_are_no_probabilities_are_refused():
+    scores = FuzzySystem.from_text(RULES.replace("0.7", "70"))
+    with pytest.raises(InputError, match=r"probabilities.*high"):
+        ANFISClassifier(partition=scores).fit(*patients(50))
