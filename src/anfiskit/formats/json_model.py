@@ -1,0 +1,87 @@
+"""The JSON model file: a format version, a model, and a checksum."""
+
+import hashlib
+import json
+from typing import Any, Literal
+
+import msgspec
+
+from anfiskit import __version__
+from anfiskit.errors import InputError
+from anfiskit.formats.state import StoredEstimator, restore, store
+from anfiskit.formats.system_schema import Node, StoredSystem
+
+FORMAT_VERSION = 1
+
+
+class _Header(msgspec.Struct):
+    """The part that every version of the format will share."""
+
+    format: Literal["anfiskit"]
+    version: int
+
+
+class _File(Node, kw_only=True):
+    format: Literal["anfiskit"]
+    version: Literal[1]
+    written_by: str = ""
+    sha256: str = ""
+    model: StoredSystem | StoredEstimator
+
+
+def write_json(model: object) -> tuple[str, list[str]]:
+    """Return a model's file, and a notice for each setting that it cannot hold."""
+    unsaved: dict[str, str] = {}
+    stored = store(model, unsaved)
+    assert isinstance(stored, StoredSystem | StoredEstimator)
+    file = _File(format="anfiskit", version=1, written_by=f"anfiskit {__version__}", model=stored)
+    # A system is checked in full as it is built, and so may be edited. Fitted state cannot be.
+    if isinstance(stored, StoredEstimator):
+        file.sha256 = _checksum(_encode(file))
+    notices = [
+        f"The setting {setting}={name} is code, which a model file never holds. The loaded model "
+        "predicts the same, but needs that setting back before it is fitted again."
+        for setting, name in unsaved.items()
+    ]
+    return msgspec.json.format(_encode(file), indent=1) + "\n", notices
+
+
+def read_json(text: str) -> Any:
+    """Check a model's file, and rebuild the model."""
+    version = _decode(text, _Header, "It is not an anfiskit model file").version
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"It is in format version {version}, from a newer anfiskit. This one ({__version__}) "
+            f"reads up to version {FORMAT_VERSION}: upgrade it to read the file."
+        )
+    file = _decode(text, _File, "It is not a valid model")
+    if isinstance(file.model, StoredEstimator) and file.sha256 != _checksum(text):
+        raise InputError(
+            "It was changed or damaged after it was saved. To edit a model's rules, save them as "
+            "a .rules file."
+        )
+    try:
+        return restore(file.model)
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"It is not a valid model: {error}.") from error
+
+
+def _encode(file: _File) -> str:
+    return msgspec.json.encode(file, enc_hook=lambda scalar: scalar.item()).decode("utf-8")
+
+
+def _decode(text: str, schema: type, complaint: str) -> Any:
+    try:
+        return msgspec.json.decode(text, type=schema)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"{complaint}: {error}.") from error
+    except msgspec.DecodeError as error:
+        raise InputError(f"It is damaged or incomplete: {error}.") from error
+
+
+def _checksum(text: str) -> str:
+    """Hash the model's content, so that spacing, key order and line ends make no difference."""
+    canonical = json.dumps(json.loads(text)["model"], sort_keys=True)
+    return hashlib.sha256(canonical.encode("ascii")).hexdigest()

@@ -1,0 +1,146 @@
+"""Save and load models, in the format that the file's name asks for."""
+
+import re
+import warnings
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from anfiskit.errors import AnfisWarning, InputError
+from anfiskit.formats.files import PathLike, decode, read_bytes, write_text
+from anfiskit.formats.fis_reading import read_fis
+from anfiskit.formats.fis_writing import write_fis
+from anfiskit.formats.json_model import read_json, write_json
+from anfiskit.formats.state import fitted_state
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.fuzzy.parser import read_rules
+
+MODEL_SUFFIXES = (".json", ".rules", ".fis")
+MAX_MODEL_BYTES = 256 * 2**20
+
+_READERS = {".json": read_json, ".rules": read_rules, ".fis": read_fis}
+
+
+class ExportWarning(AnfisWarning):
+    """A file holds less than the model that was saved to it."""
+
+
+class Export(NamedTuple):
+    """A model file's text, and what it leaves out."""
+
+    text: str
+    notices: list[str]
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Save a fitted estimator, a forecaster or a system. The file is whole or not written.
+
+    Parameters
+    ----------
+    model : FuzzySystem, ANFISRegressor, ANFISClassifier, ANFISForecaster or StructureSearch
+    path : str or path
+        ``.rules`` is rule text and ``.fis`` is MATLAB's format; both hold only the system, and an
+        `ExportWarning` says what they leave out. Any other name gets JSON, which holds the whole
+        model and loads to predict bit for bit the same.
+    """
+    text, notices = export(model, PurePath(path).suffix)
+    _require_size(text.encode("utf-8"), path)
+    write_text(path, text)
+    for notice in notices:
+        warnings.warn(notice, ExportWarning, stacklevel=2)
+
+
+def load(path: PathLike) -> Any:
+    """Load a ``.json``, ``.rules`` or ``.fis`` model. Nothing in a file is ever run.
+
+    Returns
+    -------
+    FuzzySystem, or the estimator or forecaster that was saved as JSON
+
+    Raises
+    ------
+    InputError
+        If the file is absent, damaged, too large, or from a newer version of the format.
+
+    Examples
+    --------
+    >>> from anfiskit import datasets
+    >>> load(PurePath(datasets.__file__).with_name("covid_risk.rules")).n_rules
+    13
+    """
+    return parse(read_bytes(path, limit=MAX_MODEL_BYTES), path)
+
+
+def export(model: Any, suffix: str) -> Export:
+    """Make the text that `save` would write to a file with this suffix."""
+    if not isinstance(model, FuzzySystem):
+        _require_fitted(model)
+    match suffix.lower():
+        case ".rules":
+            text, notices = f"{system_of(model)}\n", list[str]()
+        case ".fis":
+            text, notices = write_fis(system_of(model))
+        case _:
+            return Export(*write_json(model))
+    return Export(text, notices + _left_with_estimator(model))
+
+
+def parse(data: bytes, name: PathLike) -> Any:
+    """Read a model from a file's bytes. Its content decides the format if its name does not."""
+    _require_size(data, name)
+    if not data.strip():
+        raise InputError(f"{name} is empty.")
+    text = decode(data, name)
+    reader = _READERS.get(PurePath(name).suffix.lower()) or _READERS[_likely_suffix(text)]
+    try:
+        return reader(text)
+    except InputError as error:
+        raise InputError(f"Cannot load {name}: {error}") from error
+
+
+def system_of(model: Any) -> FuzzySystem:
+    """Return the rules of a system, a fitted estimator or a structure search."""
+    if isinstance(model, FuzzySystem):
+        return model
+    if hasattr(model, "systems_"):
+        raise InputError(
+            "A forecaster has one system for each horizon, and needs more than its rules. Keep it "
+            "as .json, or take one system with forecaster.systems_[0]."
+        )
+    _require_fitted(model)
+    system = getattr(_chosen(model), "system_", None)
+    if not isinstance(system, FuzzySystem):
+        raise InputError(f"A {type(_chosen(model)).__name__} holds no fuzzy system.")
+    return system
+
+
+def _chosen(model: Any) -> Any:
+    return getattr(model, "best_estimator_", model)
+
+
+def _left_with_estimator(model: Any) -> list[str]:
+    """Say what an estimator does to its columns before they reach its system."""
+    notices = []
+    if codes := getattr(_chosen(model), "missing_values", None):
+        notices.append(f"These values will no longer count as missing: {codes}.")
+    if getattr(model, "lags_", None):
+        notices.append("The lagged inputs will no longer be built from the series.")
+    return [f"{notice} Save as .json to keep that." for notice in notices]
+
+
+def _likely_suffix(text: str) -> str:
+    if text.lstrip().startswith("{"):
+        return ".json"
+    return ".fis" if re.search(r"^\[System]", text, re.IGNORECASE | re.MULTILINE) else ".rules"
+
+
+def _require_fitted(model: Any) -> None:
+    kind = type(model).__name__
+    if isinstance(model, type) or not hasattr(model, "get_params"):
+        raise InputError(f"A {kind} is no model. The call is save(model, path).")
+    if not fitted_state(model):
+        raise InputError(f"This {kind} is not fitted yet: call fit first.")
+
+
+def _require_size(data: bytes, name: PathLike) -> None:
+    if len(data) > MAX_MODEL_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MB.")

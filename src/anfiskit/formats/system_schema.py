@@ -1,0 +1,154 @@
+"""A fuzzy system as JSON. These names are the file format: add to them, but never change one."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from anfiskit.errors import InputError
+from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, LevelSet, Output, OutputTerm, Term
+from anfiskit.fuzzy.system import MAX_INPUTS, MAX_RULES, AndMethod, Link, OrMethod, OutputMethod
+
+_TermNumber = Annotated[int, Meta(ge=-(2**31), le=2**31)]
+
+
+class Node(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A JSON object. An unknown key is a fault, since it might have changed the predictions."""
+
+
+class _Term(Node):
+    name: str
+    shape: str
+    parameters: tuple[float, ...]
+
+
+class _Input(Node, tag="number"):
+    name: str
+    range: tuple[float, float]
+    terms: list[_Term]
+    missing: float | None = None
+    limits: tuple[float, float] | None = None
+
+
+class _LevelSet(Node):
+    name: str
+    levels: tuple[str, ...]
+
+
+class _Category(Node, tag="category"):
+    name: str
+    levels: tuple[str, ...]
+    terms: list[_LevelSet]
+    missing: tuple[float, ...] | None = None
+
+
+class _Indicator(Node):
+    input: str
+    level: str | None = None
+    missing: bool = False
+
+
+class _OutputTerm(Node):
+    name: str
+    intercept: float
+    columns: tuple[str | _Indicator, ...] = ()
+    slopes: tuple[float, ...] = ()
+
+
+class _Output(Node):
+    name: str
+    range: tuple[float, float]
+    terms: list[_OutputTerm]
+
+
+class _Rule(Node):
+    antecedent: list[_TermNumber]
+    consequent: list[_TermNumber]
+    weight: float = 1.0
+    uses_or: bool = False
+    inferred: bool = False
+
+
+class StoredSystem(Node, tag="FuzzySystem"):
+    """Every field of a `FuzzySystem`."""
+
+    name: str
+    and_method: AndMethod
+    or_method: OrMethod
+    output_method: OutputMethod
+    link: Link
+    inputs: Annotated[list[_Input | _Category], Meta(max_length=MAX_INPUTS)]
+    outputs: Annotated[list[_Output], Meta(max_length=MAX_INPUTS)]
+    rules: Annotated[list[_Rule], Meta(max_length=MAX_RULES)]
+
+
+def store_system(system: FuzzySystem) -> StoredSystem:
+    """Put a system in the form that is written."""
+    tables = system.antecedents, system.consequents, system.weights, system.uses_or, system.inferred
+    return StoredSystem(
+        system.name,
+        system.and_method,
+        system.or_method,
+        system.output_method,
+        system.link,
+        [_store_input(variable) for variable in system.inputs],
+        [_Output(o.name, o.range, list(map(_store_formula, o.terms))) for o in system.outputs],
+        [_Rule(*rule) for rule in zip(*(table.tolist() for table in tables), strict=True)],
+    )
+
+
+def restore_system(stored: StoredSystem) -> FuzzySystem:
+    """Build the system, which checks whatever the schema cannot."""
+    for number, rule in enumerate(stored.rules, start=1):
+        if (len(rule.antecedent), len(rule.consequent)) != (
+            len(stored.inputs),
+            len(stored.outputs),
+        ):
+            raise InputError(f"Rule {number} needs one number for each input and each output.")
+
+    def table(field: str) -> Any:
+        return np.array([getattr(rule, field) for rule in stored.rules])
+
+    return FuzzySystem(
+        tuple(map(_restore_input, stored.inputs)),
+        tuple(
+            Output(o.name, o.range, tuple(map(_restore_formula, o.terms))) for o in stored.outputs
+        ),
+        *map(table, _Rule.__struct_fields__),
+        and_method=stored.and_method,
+        or_method=stored.or_method,
+        output_method=stored.output_method,
+        link=stored.link,
+        name=stored.name,
+    )
+
+
+def _store_input(variable: Input | Category) -> _Input | _Category:
+    if isinstance(variable, Category):
+        sets = [_LevelSet(term.name, term.levels) for term in variable.terms]
+        return _Category(variable.name, variable.levels, sets, variable.missing)
+    terms = [_Term(term.name, term.shape, term.parameters) for term in variable.terms]
+    return _Input(variable.name, variable.range, terms, variable.missing, variable.limits)
+
+
+def _restore_input(stored: _Input | _Category) -> Input | Category:
+    if isinstance(stored, _Category):
+        sets = tuple(LevelSet(term.name, term.levels) for term in stored.terms)
+        return Category(stored.name, stored.levels, sets, stored.missing)
+    terms = tuple(Term(term.name, term.shape, term.parameters) for term in stored.terms)
+    return Input(stored.name, stored.range, terms, stored.missing, stored.limits)
+
+
+def _store_formula(term: OutputTerm) -> _OutputTerm:
+    columns = (
+        _Indicator(*c) if c.missing or c.level is not None else c.input for c in term.columns
+    )
+    return _OutputTerm(term.name, term.intercept, tuple(columns), term.slopes)
+
+
+def _restore_formula(stored: _OutputTerm) -> OutputTerm:
+    columns = (
+        Column(c) if isinstance(c, str) else Column(c.input, c.level, c.missing)
+        for c in stored.columns
+    )
+    return OutputTerm(stored.name, stored.intercept, tuple(columns), stored.slopes)
