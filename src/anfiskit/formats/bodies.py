@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anfiskit.arrays import Bools, Ints
-from anfiskit.errors import InputError, first_few
-from anfiskit.formats.cells import flags
+from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.formats.cells import flags, tidy
 from anfiskit.formats.grids import Grid
 from anfiskit.formats.headers import count_footer, find_top, unique_names
 
@@ -63,7 +63,7 @@ class Body:
         too_long = ~_all_empty(grid.columns[width:], len(grid))
         if too_long.any():
             raise InputError(
-                f"{self.name} has more cells than its {width} columns on "
+                f"{self.name} has more cells than its {count_of(width, 'column')} on "
                 f"{_name_lines(grid.lines[too_long])}. Put quotation marks around text that holds "
                 "the separator, or give --separator or --header."
             )
@@ -89,7 +89,9 @@ def _without_empty_rows(grid: Grid) -> Grid:
 
 
 def _empty(cells: pa.Array) -> Bools:
-    return ~flags(pc.not_equal(pc.utf8_trim(cells, " \t\xa0\0\x1a"), ""))
+    marked = ~flags(pc.greater_equal(cells, "!"))  # quick: all that sorts lower starts with a space
+    marked[marked] = flags(tidy(cells.filter(marked)).is_null())
+    return marked
 
 
 def _all_empty(columns: Sequence[pa.Array], n_rows: int) -> Bools:

@@ -54,6 +54,8 @@ def as_text(value: object) -> str:
 
 def cells_of(column: pd.Series) -> pa.Array:
     """Give any column as tidy text."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        column = column.map(as_text, na_action="ignore")
     if pd.api.types.infer_dtype(column) == "string":
         cells = pa.array(column, pa.large_string(), from_pandas=True)
         return tidy(cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
@@ -64,13 +66,21 @@ def cells_of(column: pd.Series) -> pa.Array:
 
 def tidy(cells: pa.Array) -> pa.Array:
     """Remove the differences that cannot be seen, and make empty cells null."""
-    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
-        coded = cells.dictionary_encode()
-        texts = [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()]
-        spaced = pc.replace_substring_regex(pa.array(texts, cells.type), r"\p{Zs}", " ")
-        cells = spaced.take(coded.indices)
-    cells = pc.ascii_trim(cells, " \t\r\n\0\x1a")
-    return blank(cells, pc.equal(cells, ""))
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return _trimmed(cells)
+    coded = cells.dictionary_encode()
+    texts = [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()]
+    tidied = _trimmed(pc.replace_substring_regex(pa.array(texts, cells.type), r"\p{Zs}", " "))
+    return cells if tidied.equals(coded.dictionary) else tidied.take(coded.indices)
+
+
+def _trimmed(cells: pa.Array) -> pa.Array:
+    return without_empty(pc.ascii_trim(cells, " \t\r\n\0\x1a"))
+
+
+def without_empty(cells: pa.Array) -> pa.Array:
+    """Make empty cells null."""
+    return blank(cells, pc.equal(pc.binary_length(cells), 0))
 
 
 def blank(cells: pa.Array, marked: pa.Array) -> pa.Array:
@@ -95,7 +105,8 @@ def flags(marked: pa.Array) -> Bools:
 
 def spread_sample(cells: pa.Array, size: int = 500) -> pa.Array:
     """Take filled cells from all along a column."""
-    filled = cells.drop_null()
-    if len(filled) <= size:
-        return filled
-    return filled.take(np.random.default_rng(0).integers(len(filled), size=size))
+    if len(cells) <= size:
+        return cells.drop_null()
+    if cells.null_count > len(cells) / 2:
+        return spread_sample(cells.drop_null(), size)
+    return cells.take(np.random.default_rng(0).integers(len(cells), size=size)).drop_null()

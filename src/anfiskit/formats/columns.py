@@ -100,7 +100,9 @@ def kind_of(column: pd.Series) -> Kind:
 
 def kind_of_cells(cells: pa.Array) -> Kind:
     """Tell what tidy cells mostly hold."""
-    sample = spread_sample(without_missing(cells))
+    sample = without_missing(spread_sample(cells)).drop_null()
+    if len(sample) < 20:  # a sparse column needs the slower look at every cell
+        sample = spread_sample(without_missing(cells))
     if len(sample) == 0:
         return "empty"
     if looks_like_dates(sample).mean() >= 0.5:
@@ -170,4 +172,5 @@ def respelled(texts: pd.Series, known: Sequence[str] = ()) -> tuple[pd.Series, l
 def _spelling_key(text: str) -> str:
     if len(text) == 2 and text.lower() != "no":  # genotypes such as Aa differ by case alone
         return text
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", fold(text))
+    folded = re.sub(r"(?<=[a-z]{2})\.$", "", fold(text))
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", folded)

@@ -109,7 +109,7 @@ def read_dates(cells: pa.Array, date_format: str | None) -> Reading:
             return Reading(values, filled & np.isnat(values))
         date_format = None
     orders = [_order(date_format)] if date_format else list(_BY_ORDER)
-    if (iso := _by_iso(cells)) is not None:
+    if (iso := plain_dates(cells)) is not None:
         return Reading(iso, filled & np.isnat(iso))
     parts = pc.extract_regex(cells.fill_null(""), _DAY_AND_CLOCK)
     days = pc.struct_field(parts, "day").fill_null("").dictionary_encode()
@@ -140,7 +140,8 @@ def _by_pattern(cells: pa.Array, pattern: str) -> Times:
     return np.asarray(times.dt.tz_localize(None), dtype=_UNIT)
 
 
-def _by_iso(cells: pa.Array) -> Times | None:
+def plain_dates(cells: pa.Array) -> Times | None:
+    """Read at compiled speed, if every filled cell is an ISO date with no zone."""
     try:
         cells[:20].cast(pa.timestamp("us"))  # a cast that fails is slow, so try a few first
         return np.asarray(cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
@@ -155,11 +156,8 @@ def _best_formats(
     spaced = np.array([_spaced(day) for day in days], dtype=object)
     formats = [("", each) for each in (*_PLAIN, *_LONGER_PERIODS)]
     formats += [(order, each) for order in orders for each in _BY_ORDER[order]]
-    readings = [
-        (order, np.asarray(pd.to_datetime(spaced, format=each, errors="coerce"), dtype=_UNIT))
-        for order, each in formats
-    ]
-    readings.append(("", _from_serials(days)))
+    readings = [(order, _by_format(spaced, each)) for order, each in formats]
+    readings += [("", _as_months(spaced)), ("", _from_serials(days))]
     fits = [counts[~np.isnat(times)].sum() for _, times in readings]
     best, *tied = [each for each, fit in zip(readings, fits, strict=True) if fit == max(fits)]
     return [best] + [
@@ -171,8 +169,19 @@ def _best_formats(
     ]
 
 
-def _span(times: Times) -> np.timedelta64:
-    return np.timedelta64(np.ptp(times[~np.isnat(times)]))
+def _span(times: Times) -> int:
+    return int(np.ptp(times[~np.isnat(times)].astype(np.int64)))
+
+
+def _as_months(spaced: NDArray[np.object_]) -> Times:
+    """Read Jan-21 as a spreadsheet means it, if the months then run on. It could also be a day."""
+    times = _by_format(spaced, "%b %y")
+    gaps = np.abs(np.diff(times[~np.isnat(times)])) / np.timedelta64(1, "D")
+    return times if len(gaps) and np.median(gaps) <= 92 else np.full_like(times, "NaT")
+
+
+def _by_format(spaced: NDArray[np.object_], parts: str) -> Times:
+    return np.asarray(pd.to_datetime(spaced, format=parts, errors="coerce"), dtype=_UNIT)
 
 
 def _spaced(day: str) -> str:

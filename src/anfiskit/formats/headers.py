@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from anfiskit.errors import InputError
-from anfiskit.formats.cells import MISSING, tidy
+from anfiskit.formats.cells import MISSING, fold, tidy
 from anfiskit.formats.dates import looks_like_dates
 from anfiskit.formats.grids import Grid
 
@@ -42,7 +42,8 @@ def find_top(grid: Grid, header: int | None) -> Top:
     given = _position(grid, header) if header else 0
     rows = grid[: given + _ROWS_EXAMINED].rows()
     cells = _kinds_of_cells(rows)
-    kinds = [_commonest(column) for column in zip_longest(*cells[max(given + 1, len(rows) // 3) :])]
+    below = cells[max(given + 1, len(rows) // 3) :] or cells
+    kinds = [_commonest(column) for column in zip_longest(*below)]
     if header == 0:
         return Top(None, 0, [], kinds)
     at = given if header else _find_header(rows, cells, kinds)
@@ -105,7 +106,7 @@ def _kinds_of_cells(rows: list[Row]) -> list[list[str]]:
 def _kind(cell: str) -> str:
     if not cell or cell.lower() in MISSING:
         return ""
-    return "number" if _NUMBER.fullmatch(cell) else "word"
+    return "number" if _NUMBER.fullmatch(fold(cell)) else "word"
 
 
 def _commonest(column: tuple[str | None, ...]) -> str:
@@ -127,11 +128,12 @@ def _is_data(row: Row, cells: list[str], kinds: list[str]) -> bool:
 
 
 def _counts_up(row: Row) -> bool:
-    """Tell whether a row names its columns by years, or from 0 as pandas does."""
+    """Tell whether a row names its columns by years, or by counting."""
     whole = [int(cell) for cell in row if cell.isdecimal() and len(cell) <= 4]
     if len(whole) < 3 or any(after != before + 1 for before, after in pairwise(whole)):
         return False
-    return 1900 <= whole[0] <= 2100 or (whole[0] == 0 and len(whole) >= len(row) - 1 > 2)
+    from_start = whole[0] == 0 or (whole[0] == 1 and not row[0].isdecimal())
+    return 1900 <= whole[0] <= 2100 or (from_start and len(whole) >= max(len(row) - 1, 4))
 
 
 def _find_header(rows: list[Row], cells: list[list[str]], kinds: list[str]) -> int | None:
@@ -145,12 +147,16 @@ def _find_header(rows: list[Row], cells: list[list[str]], kinds: list[str]) -> i
         if _is_remark(row, rows[-1]):
             continue
         if _is_data(row, cells[at], kinds) and (len(filled) > 2 or len(filled) >= usual):
-            only_titles = most[0] == 0 or (most[0] == 1 and usual > 1 and bool(rows[best or 0][0]))
-            return at if only_titles else best
+            return at if best is None or _is_title(rows[best], len(row)) else best
         fullness = (min(len(filled), width), len(set(filled[:width])))
         if fullness > most or (fullness == most and len(rows[best or 0]) > width):
             best, most = at, fullness
     return best
+
+
+def _is_title(row: Row, width: int) -> bool:
+    # A short name above two columns is more likely the header of one, with decimal commas.
+    return not any(row[1:]) and (width > 2 or (width == 2 and len(row[0].split()) > 2))
 
 
 def _is_remark(row: Row, data: Row) -> bool:
@@ -169,12 +175,14 @@ def _is_units(row: Row, cells: list[str], kinds: list[str]) -> bool:
     marked = [at for at in valued if cells[at] == "word"]
     bracketed = any(row[at][0] in "([#" and not row[at].endswith("!") for at in marked)
     undated = any(kinds[at] == "date" for at in valued)
-    return bracketed or len(marked) > 1 or undated
+    named = any(cell == kind == "word" for cell, kind in zip(cells, kinds, strict=False))
+    unit_like = len(marked) > 1 or (len(valued) > 1 and all(row[at] == "-" for at in valued))
+    return bracketed or undated or (unit_like and not named)
 
 
 def _names(row: Row, data: Row) -> Row:
-    """Tidy a header's cells, and drop the comment mark that NumPy and MATLAB users put first."""
-    if row[0] in ("#", "%") and len(row) > len(data):
+    """Tidy a header's cells, and drop the comment mark that NumPy puts first."""
+    if row[0] == "#" and len(row) > len(data):
         row = row[1:]
     elif re.fullmatch(r"# \w+", row[0]):
         row = [row[0][2:], *row[1:]]

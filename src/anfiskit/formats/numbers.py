@@ -49,9 +49,11 @@ def numbers(column: pd.Series) -> pd.Series:
     else:
         reading = read_numbers(cells_of(column), column.attrs.get("decimal", "."))
     if reading.misfits.any():
-        count = count_of(int(reading.misfits.sum()), "cell that is", "cells that are")
+        count = count_of(
+            int(reading.misfits.sum()), "cell that is not a number", "cells that are not numbers"
+        )
         raise InputError(
-            f"{name_column(column)} has {count} not a number: "
+            f"{name_column(column)} has {count}: "
             f"{name_cells(column, reading.misfits)}. Correct or empty each one."
         )
     if reading.ambiguous.any():
@@ -88,7 +90,8 @@ def plain_numbers(cells: pa.Array) -> Floats | None:
         values: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return values if np.isfinite(values).sum() == len(cells) - cells.null_count else None
+    n_finite = np.count_nonzero(np.isfinite(values))
+    return values if n_finite == len(cells) - cells.null_count else None
 
 
 def mostly_numbers(sample: pa.Array) -> bool:
@@ -101,11 +104,18 @@ def mostly_numbers(sample: pa.Array) -> bool:
 
 def altered_as_numbers(cells: pa.Array) -> Bools:
     """Mark the cells that would lose leading zeros or last digits if they became numbers."""
-    starts_with_zeros = pc.and_(pc.greater_equal(cells, "00"), pc.less(cells, "0:"))
-    too_long = pc.and_(
-        pc.greater(pc.binary_length(cells), _EXACT_DIGITS), pc.ascii_is_decimal(cells)
-    )
-    return flags(pc.or_(starts_with_zeros, too_long))
+    _, offsets, text = cells.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
+    lengths, characters = np.diff(bounds), np.frombuffer(text or b"\0", np.uint8)
+    # A look at each cell's first bytes is ten times quicker than the pattern, and spares most.
+    first, second = (characters.take(bounds[:-1] + at, mode="clip") for at in (0, 1))
+    marked: Bools = (first == ord("0")) & (second != ord(".")) & (lengths > 1)
+    if lengths.max(initial=0) > _EXACT_DIGITS:
+        marked |= (lengths > _EXACT_DIGITS) & flags(pc.ascii_is_decimal(cells))
+    if marked.any():
+        pattern = rf"^0\d|^\d{{{_EXACT_DIGITS + 1}}}"
+        marked[marked] = flags(pc.match_substring_regex(cells.filter(marked), pattern))
+    return marked
 
 
 def are_codes(sample: pa.Array) -> bool:
@@ -120,7 +130,7 @@ def find_decimal(columns: Sequence[pa.Array], separator: str) -> str | None:
 
     Without such cells it is the point, or None where 1,234 or 1.234 could well be either.
     """
-    size = max(20_000 // len(columns), 20)
+    size = max(5_000 // len(columns), 20)
     cells = _bare(tidy(pa.concat_arrays([spread_sample(column, size) for column in columns])))
     by_point, by_comma = _matches(cells, "."), _matches(cells, ",")
     if (lead := int(by_point.sum()) - int(by_comma.sum())) != 0:

@@ -18,7 +18,9 @@ _MOST_JUMPS = 2000
 
 def record_lines(table: pd.DataFrame, lines: Ints) -> None:
     """Remember the line on which each row of a table with a range index began."""
-    offsets = lines - table.index.to_numpy()
+    if len(lines) and lines[-1] - lines[0] == len(lines) - 1:
+        lines = lines[:1]  # no jump after the first
+    offsets = lines - np.arange(len(lines)) - table.index.start
     jumps = np.flatnonzero(np.diff(offsets, prepend=-1))
     if len(jumps) <= _MOST_JUMPS:
         # Text, because pandas copies attrs deeply at every step and writes them to JSON.

@@ -32,6 +32,12 @@ class Opened:
     kind: Literal["text", "workbook", "parquet"]
     name: str
     suffix: str  # of the file inside, if it was packed
+    stack: ExitStack
+
+    def as_utf8(self, encoding: str) -> IO[bytes]:
+        """Copy the text as UTF-8, with a line feed in every line end."""
+        text = self.stack.enter_context(io.TextIOWrapper(self.file, encoding))
+        return _copy(text, self.stack)
 
 
 @contextmanager
@@ -90,12 +96,12 @@ def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> Opened:
             file, inner = _copy(member, stack, name), member.name.lower()
     suffix = PurePosixPath(inner).suffix
     if _starts_with(file, b"PAR1") and _ends_with(file, b"PAR1"):
-        return Opened(file, "parquet", name, suffix)
+        return Opened(file, "parquet", name, suffix, stack)
     if _starts_with(file, b"\xd0\xcf\x11\xe0") or (
         _starts_with(file, b"PK\x03\x04") and _is_zipped_workbook(file, name)
     ):
-        return Opened(file, "workbook", name, suffix)
-    return Opened(file, "text", name, suffix)
+        return Opened(file, "workbook", name, suffix, stack)
+    return Opened(file, "text", name, suffix, stack)
 
 
 def _starts_with(file: IO[bytes], signature: bytes) -> bool:

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from anfiskit.errors import DataWarning, InputError
 from anfiskit.formats.bodies import Body
-from anfiskit.formats.cells import MISSING, tidy
+from anfiskit.formats.cells import MISSING, tidy, without_empty
 from anfiskit.formats.columns import find_columns, kind_of_cells, names_identifiers
-from anfiskit.formats.dates import dates
+from anfiskit.formats.dates import dates, plain_dates
 from anfiskit.formats.delimited import DelimitedText
 from anfiskit.formats.grids import Grid
 from anfiskit.formats.numbers import altered_as_numbers, find_decimal, numbers, plain_numbers
@@ -166,9 +166,12 @@ def _typed(
     notices: list[str],
 ) -> object:
     """Give a column the type that all its cells fit, and note the cells that prevent one."""
-    values = plain_numbers(cells) if attrs["decimal"] == "." else None
     if names_identifiers(label) and not _all_digits(cells):
         return tidy(cells).to_pandas()
+    cells = without_empty(cells)
+    values = plain_numbers(cells) if attrs["decimal"] == "." else None
+    if values is None and not date_format and (times := plain_dates(cells)) is not None:
+        return times
     if values is not None and not altered_as_numbers(cells).any():
         return _narrowed(values, cells)
     cells = tidy(cells)
@@ -196,10 +199,12 @@ def _all_digits(cells: pa.Array) -> bool:
 
 def _narrowed(values: np.ndarray, cells: pa.Array, decimal: str = ".") -> np.ndarray:
     """Use integers for a column that was typed as whole numbers."""
-    exact = (np.abs(values) < 2**53).all() and (values == np.trunc(values)).all()
-    if exact and not pc.any(pc.match_substring(cells[:100], decimal)).as_py():
-        return values.astype(np.int64)
-    return values
+    if pc.any(pc.match_substring(cells[:100], decimal)).as_py():
+        return values
+    if not -(2**53) < values.min() <= values.max() < 2**53:  # NaN fails this too
+        return values
+    whole = values.astype(np.int64)
+    return whole if np.array_equal(whole, values) else values
 
 
 def _missing_words(table: pd.DataFrame, grid: Grid) -> list[str]:
@@ -218,6 +223,9 @@ def _parquet_chunks(opened: Opened) -> Iterator[pd.DataFrame]:
     try:
         for batch in parquet.ParquetFile(opened.file).iter_batches(_PARQUET_CHUNK_ROWS):
             table = batch.to_pandas(date_as_object=False, ignore_metadata=True)
+            for name, cells in zip(batch.column_names, batch.columns, strict=True):
+                if pa.types.is_integer(cells.type) and cells.null_count:  # floats would lose digits
+                    table[name] = pd.array(cells.to_pylist())
             table = table.drop(columns="__index_level_0__", errors="ignore")
             table.index += done
             table.attrs = {"name": opened.name, "notices": []}

@@ -5,6 +5,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -20,10 +21,10 @@ def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[str]
     try:
         with CalamineWorkbook.from_filelike(opened.file) as workbook:
             names = _sheet_names(workbook, sheet, opened.name)
-            sheets = [workbook.get_sheet_by_name(name) for name in names]
+            sheets = [_load(workbook, name) for name in names]
     except CalamineError as error:
         raise InputError(
-            f"{opened.name} cannot be read as a workbook ({error}). Save it again, with no password."
+            f"{opened.name} is not a readable workbook ({error}). Save it again, with no password."
         ) from error
     sheets = [each for each in sheets if each.start is not None]
     if not sheets:
@@ -32,6 +33,13 @@ def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[str]
     others = first_few(each.name for each in sheets if each is not chosen)
     notice = f"Read the fullest sheet, {chosen.name}. Give --sheet for another: {others}."
     return _grid(chosen), [notice] if others else []
+
+
+def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _sheet_names(workbook: CalamineWorkbook, sheet: str | int | None, name: str) -> list[str]:

@@ -1,11 +1,13 @@
 """Write tables as CSV that is safe to open in a spreadsheet."""
 
+import csv
 import gzip
 import io
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -66,7 +68,12 @@ def _pieces(tables: pd.DataFrame | Iterable[pd.DataFrame], separator: str) -> It
             {at: _safe_column(column) for at, (_, column) in enumerate(table.items())}
         )
         header = [str(_safe(name)) for name in table.columns] if number == 0 else False
-        yield safe.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+        as_csv = partial(
+            safe.to_csv, sep=separator, header=header, index=False, lineterminator="\n"
+        )
+        text = as_csv()
+        # Older Pythons leave a bare carriage return unquoted, where it would start a new row.
+        yield as_csv(quoting=csv.QUOTE_ALL) if "\r" in text else text
 
 
 def _safe_column(column: pd.Series) -> pd.Series:

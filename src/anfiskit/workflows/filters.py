@@ -75,7 +75,9 @@ def _parse(table: pd.DataFrame, condition: str) -> tuple[pd.Series, str, str]:
     if not signs:
         raise InputError(f"--where {condition} has no comparison. Write it like age>=60 or sex=F.")
     names = {fold(name) for name in table.columns}  # a name may itself hold a sign
-    sign = next((each for each in signs if fold(condition[: each.start()]) in names), signs[0])
+    sign = next(
+        (each for each in signs[::-1] if fold(condition[: each.start()]) in names), signs[0]
+    )
     column = table[find_column(table, condition[: sign.start()].strip().strip("\"'"))]
     return column, sign[0], re.sub(r"^([\"'])(.*)\1$", r"\2", condition[sign.end() :].strip())
 

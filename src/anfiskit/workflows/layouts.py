@@ -8,15 +8,14 @@ import pandas as pd
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.formats.cells import cells_of
-from anfiskit.formats.columns import Kind, names_identifiers, words_in
+from anfiskit.formats.columns import Kind, labels, names_identifiers, respelled, words_in
 from anfiskit.formats.dates import looks_like_dates
 from anfiskit.formats.numbers import numbers
-from anfiskit.workflows.timelines import is_counter
 
 _FEWEST_ACROSS = 3
 _MEASURE_WORDS = {
     *("cases", "deaths", "confirmed", "recovered", "tests", "doses", "admissions", "count"),
-    *("rate", "value", "daily", "weekly", "cumulative", "cumul", "mean", "percent", "x"),
+    *("rate", "value", "daily", "weekly", "cumulative", "cumul", "mean", "per", "percent"),
 }
 _VERSION_WORDS = {"vintage", "issue", "version", "revision", "published", "asof"}
 # A column that tells apart only a few rows holds remarks on repeated rows, not names of series.
@@ -38,12 +37,22 @@ def names_a_version(name: Hashable) -> bool:
     return bool(words & _VERSION_WORDS) or {"as", "of"} <= words
 
 
+def names_a_measure(name: Hashable) -> bool:
+    """Tell whether a column's name says what was counted, and not where or when."""
+    return not _MEASURE_WORDS.isdisjoint(words_in(name))
+
+
+def is_counter(column: pd.Series) -> bool:
+    """Tell whether a column counts up by one from row to row."""
+    return pd.api.types.is_numeric_dtype(column) and bool((np.diff(column) == 1).all())
+
+
 def infer_series(
     table: pd.DataFrame, kinds: dict[Hashable, Kind], keys: Sequence[pd.Series]
 ) -> list[Hashable]:
     """Choose the fewest columns in `kinds` that tell apart the rows with the same `keys`."""
     codes = {
-        name: pd.factorize(table[name])[0]
+        name: pd.factorize(respelled(labels(table[name]))[0] if kind == "text" else table[name])[0]
         for name, kind in kinds.items()
         if kind in ("text", "number")
     }
@@ -52,6 +61,9 @@ def infer_series(
     def count(names: Sequence[Hashable]) -> int:
         rows = pd.DataFrame(dict(enumerate([*base, *(codes[name] for name in names)])))
         return int((~rows.duplicated()).sum())
+
+    def n_named(names: Sequence[Hashable]) -> int:
+        return int(np.any([codes[name] >= 0 for name in names], axis=0).sum())
 
     n_keys = count([])
     if n_keys == len(table):
@@ -64,7 +76,7 @@ def infer_series(
         chosen += [
             name
             for name in codes
-            if kinds[name] == "number" and sizes[name] * n_keys <= 1.25 * len(table)
+            if kinds[name] == "number" and sizes[name] <= min(most, 1.25 * len(table) / n_keys)
         ]
     enough = count(chosen) * (_ROWS_TOLD_APART if keys else 1)
 
@@ -74,7 +86,8 @@ def infer_series(
         return codes[name].min() >= 0, -sizes[name], not names_identifiers(name), -position
 
     for name in sorted(chosen, key=merit):
-        if count(rest := [other for other in chosen if other != name]) >= enough:
+        rest = [other for other in chosen if other != name]
+        if count(rest) >= enough and (not rest or n_named(rest) == n_named(chosen)):
             chosen = rest
     return chosen
 
@@ -89,7 +102,7 @@ def infer_values(
     numeric = [name for name, kind in kinds.items() if kind == "number"]
     if not numeric:
         raise InputError(
-            f"{table.attrs.get('name', 'The table')} has no column of numbers to forecast. "
+            f"There is no column of numbers to forecast in {table.attrs.get('name', 'the table')}. "
             f"Its columns are {first_few(table.columns, 20)}."
         )
     if len(numeric) > 1 and not series and (picked or _are_places(table, numeric)):
@@ -114,7 +127,7 @@ def _numbers_rows(table: pd.DataFrame, name: Hashable) -> bool:
 
 def _are_places(table: pd.DataFrame, names: list[Hashable]) -> bool:
     """Tell one measure in several places from several measures of one place."""
-    measures = [name for name in names if _MEASURE_WORDS & words_in(name)]
+    measures = [name for name in names if names_a_measure(name) or words_in(name) == {"x"}]
     if len(names) < _FEWEST_ACROSS or len(measures) > len(names) / 10:
         return False
     rising = np.mean([numbers(table[name]).dropna().is_monotonic_increasing for name in names])

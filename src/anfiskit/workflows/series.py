@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import DataWarning, InputError, count_of, first_few
-from anfiskit.formats.columns import Kind, find_columns, kind_of, respelled
+from anfiskit.formats.columns import Kind, find_columns, kind_of
 from anfiskit.formats.dates import dates
 from anfiskit.formats.headers import unique_names
 from anfiskit.formats.numbers import numbers
@@ -95,6 +95,8 @@ class _Selection:
 
     def __init__(self, table: pd.DataFrame, choice: SeriesChoice) -> None:
         self.choice = choice
+        if not table.index.is_unique:
+            table = table.reset_index(drop=True)
         self.table = filter_rows(table, choice.where, date_format=choice.date_format)
         self.time = find_columns(table, [choice.time] if choice.time else [])
         self.values = find_columns(table, [choice.value] if choice.value else [])
@@ -179,8 +181,8 @@ class _Selection:
             self.time = infer_time(self.table, plain) or infer_time(self.table, free)
             if not self.time and (texts := [name for name in free if free[name] == "text"]):
                 raise InputError(
-                    f"No column holds dates. Name the time with --time (is it {first_few(texts)}?), "
-                    "or name the series with --series if the rows are simply in order."
+                    "No column holds dates. Name the time with --time or, if the rows are simply "
+                    f"in order, the series with --series. The candidates are {first_few(texts)}."
                 )
             self.choices.append(f"Time: {_and(self.time) or 'the order of the rows'}.")
         if not self.time:
@@ -210,7 +212,7 @@ class _Selection:
     def _names(self) -> pd.Series:
         if not self.series:
             return pd.Series("", index=self.table.index)
-        names, notices = respelled(series_names(self.table, self.series))
+        names, notices = series_names(self.table, self.series)
         self.notices += notices
         return names
 

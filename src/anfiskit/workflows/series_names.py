@@ -7,16 +7,20 @@ import pandas as pd
 
 from anfiskit.arrays import Bools
 from anfiskit.errors import InputError, suggest
-from anfiskit.formats.columns import kind_of, labels
+from anfiskit.formats.columns import kind_of, labels, respelled
 from anfiskit.workflows.filters import match_names
 
 
-def series_names(table: pd.DataFrame, series: Sequence[Hashable]) -> pd.Series:
-    """Name each row's series by its filled cells in some columns, as in "Ontario / Canada"."""
-    first, *others = (labels(table[name]) for name in series)
-    for other in others:
-        first = first.str.cat(other, sep=" / ").fillna(first).fillna(other)
-    return first.fillna("(blank)")
+def series_names(table: pd.DataFrame, series: Sequence[Hashable]) -> tuple[pd.Series, list[str]]:
+    """Name each row's series by its filled cells in some columns, as in "Ontario / Canada".
+
+    Also return a notice for each column in which a name was spelled in several ways.
+    """
+    parts = [respelled(labels(table[name])) for name in series]
+    names = parts[0][0]
+    for other, _ in parts[1:]:
+        names = names.str.cat(other, sep=" / ").fillna(names).fillna(other)
+    return names.fillna("(blank)"), [notice for _, notices in parts for notice in notices]
 
 
 def find_series(
@@ -50,7 +54,7 @@ def find_series(
 def _spellings(
     table: pd.DataFrame, series: Sequence[Hashable]
 ) -> tuple[list[pd.Series], list[pd.Series]]:
-    names = series_names(table, series)
+    names, _ = series_names(table, series)
     others = table.drop(columns=list(series)).select_dtypes(exclude=["number", "datetime"])
     aliases = [
         labels(column)

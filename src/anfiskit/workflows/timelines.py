@@ -20,6 +20,7 @@ from anfiskit.formats.weeks import (
     split_year_weeks,
     week_ends,
 )
+from anfiskit.workflows.layouts import is_counter, names_a_measure
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
@@ -49,7 +50,9 @@ def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashabl
         return [
             name
             for name in kinds
-            if not words.isdisjoint(words_in(name)) and _is_calendar_part(table[name], below)
+            if words & words_in(name)
+            and not names_a_measure(name)
+            and _is_calendar_part(table[name], below)
         ]
 
     packed = [name for name in kinds if holds_year_weeks(table[name])]
@@ -89,12 +92,20 @@ def read_time(
         return Timeline(dates(column, date_format=date_format))
     if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
         return Timeline(dates(column, date_format="%Y%m"))
-    if (fractions := (values % 1 > 0).to_numpy()).any():
+    return _in_steps(values) if (values % 1 > 0).any() else Timeline(values)
+
+
+def _in_steps(values: pd.Series) -> Timeline:
+    """Count times such as 0.1, 0.2, 0.3 in whole steps."""
+    step = np.diff(np.unique(values.dropna())).min(initial=np.inf)
+    steps = (values - values.min()) / step
+    if (uneven := ((steps - steps.round()).abs() > 0.01).to_numpy()).any():
         raise InputError(
-            f"{name_column(column)} cannot be the time: it has {name_cells(column, fractions)}. "
-            "Use dates or whole numbers."
+            f"{name_column(values)} cannot be the time: {name_cells(values, uneven)} is not a "
+            f"whole number of steps of {step:g}. Use dates or evenly spaced numbers."
         )
-    return Timeline(values)
+    notice = f"Counted {values.name} in steps of {step:g}, with {values.min():g} as step 0."
+    return Timeline(steps.round(), (notice,))
 
 
 def _names_a_date(name: Hashable) -> bool:
@@ -115,12 +126,9 @@ def _is_calendar_part(column: pd.Series, below: float) -> bool:
 
 def _leading_counter(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashable]:
     numeric = [name for name, kind in kinds.items() if kind == "number"]
-    return numeric[:1] if len(numeric) > 1 and is_counter(table[numeric[0]]) else []
-
-
-def is_counter(column: pd.Series) -> bool:
-    """Tell whether a column counts up by one from row to row."""
-    return pd.api.types.is_numeric_dtype(column) and bool((np.diff(column) == 1).all())
+    if len(numeric) < 2 or names_a_measure(numeric[0]):
+        return []
+    return numeric[:1] if is_counter(table[numeric[0]]) else []
 
 
 def _from_parts(table: pd.DataFrame, columns: Sequence[Hashable], weeks: str | None) -> Timeline:
