@@ -1,0 +1,110 @@
+"""Naive forecasts with quantiles, which any model should beat.
+
+All are random walks whose steps are the series' own past changes, pooled with their negatives, as
+in the baseline of the CDC's FluSight hub.
+"""
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.forecasting.panel import increments, interpolated
+
+# FluSight's script shuffles 100,000 steps at random. Dealing them out along a Fibonacci lattice
+# pairs large and small ones evenly, so that far fewer paths give nearly the same quantiles.
+N_PATHS = 610
+LATTICE = (np.arange(N_PATHS) * 377 + 188) % N_PATHS
+BLOCK_CELLS = 2**21  # paths are held for this many series x steps x paths at a time
+
+
+def naive_quantiles(
+    values: Floats,
+    horizon: int,
+    levels: Floats,
+    *,
+    lag: int = 1,
+    drift: bool = False,
+    cumulative: bool = False,
+    signed: bool = False,
+) -> Floats:
+    """Forecast each series to repeat its value of `lag` periods before.
+
+    The quantiles of whole numbers are rounded away from the median. A series that is late starts
+    from its last report, and so takes more steps.
+
+    Parameters
+    ----------
+    values : array of shape (n_series, n_dates)
+        NaN where there is no report. Each series needs at least one.
+    lag : int
+        1 gives the flat baseline, and the length of a season the seasonal-naive one.
+    drift : bool
+        Add the mean past change at each step.
+    cumulative : bool
+        The values are running totals. The walk is then on their increments: "flat" means as many
+        new cases as in the last period, since a total that stops rising is too easy to beat.
+    signed : bool
+        The values can go negative. Otherwise a negative one is a correction, and counts as zero.
+
+    Returns
+    -------
+    array of shape (n_series, horizon, n_levels)
+    """
+    quantiles = np.empty((len(values), horizon, len(levels)))
+    floor = -np.inf if signed else 0.0
+    lateness = np.isfinite(values)[:, ::-1].argmax(axis=1)
+    for late in np.unique(lateness):
+        rows, steps = np.flatnonzero(lateness == late), horizon + late
+        n_blocks = min(len(rows), 1 + len(rows) * steps * N_PATHS // BLOCK_CELLS)
+        for block in np.array_split(rows, n_blocks):
+            reported = values[block, : values.shape[1] - late]
+            new = increments(reported) if cumulative else reported
+            paths = _paths(new.clip(min=floor), steps, lag, drift, floor)
+            if cumulative:
+                paths = reported[:, -1:] + paths.cumsum(axis=0)
+            ordered = np.sort(paths[late:]).transpose(1, 0, 2)
+            quantiles[block] = _between(ordered, (levels * N_PATHS - 0.5).clip(0, N_PATHS - 1))
+
+    counts = (np.nan_to_num(values) % 1 == 0).all(axis=1)
+    exact = quantiles[counts].round(6)  # or a median of 7.000000001 would be rounded up to 8
+    quantiles[counts] = np.where(levels < 0.5, np.floor(exact), np.ceil(exact))
+    return quantiles
+
+
+def _paths(values: Floats, steps: int, lag: int, drift: bool, floor: float) -> Floats:
+    """Return possible futures, as (steps, n_series, N_PATHS)."""
+    changes = values[:, lag:] - values[:, :-lag]
+    slope = np.zeros((len(values), 1))
+    if drift:
+        slope[:, 0] = np.nansum(changes, axis=1) / np.isfinite(changes).sum(axis=1).clip(min=1)
+    shocks = slope + _symmetric_quantiles(changes - slope)[:, LATTICE]
+    last_season = np.nan_to_num(interpolated(values)[:, -lag:])
+
+    paths = np.empty((steps, len(values), N_PATHS))
+    centers = np.empty((steps, len(values), 1))
+    for step in range(steps):
+        centers[step] = last_season[:, [step % lag]] + slope * (1 + step // lag)
+        if step < lag:
+            paths[step] = np.maximum(last_season[:, [step]] + shocks, floor)
+        else:
+            np.put_along_axis(paths[step], paths[step - lag].argsort(), shocks, axis=1)
+            paths[step] += paths[step - lag]
+    # The floor on the first step lifts later medians, so the paths are moved back down.
+    paths[lag:] += centers[lag:] - _between(np.sort(paths[lag:]), np.array([(N_PATHS - 1) / 2]))
+    return np.asarray(np.maximum(paths, floor))
+
+
+def _symmetric_quantiles(changes: Floats) -> Floats:
+    """Pool each row with its negative, and return N_PATHS evenly spaced quantiles of the pool."""
+    pooled = np.sort(np.hstack([changes, -changes, np.full((len(changes), 1), np.nan)]))
+    last = (np.isfinite(pooled).sum(axis=1, keepdims=True) - 1).clip(min=0)  # NaN sorts last
+    return np.nan_to_num(_between(pooled, last * (np.arange(N_PATHS) + 0.5) / N_PATHS))
+
+
+def _between(ordered: Floats, ranks: Floats) -> Floats:
+    """Interpolate at fractional ranks along the last axis: np.quantile, without its slow search."""
+    ranks = np.broadcast_to(ranks, (*ordered.shape[:-1], ranks.shape[-1]))
+    below, above = (
+        np.take_along_axis(ordered, whole(ranks).astype(np.int64), axis=-1)
+        for whole in (np.floor, np.ceil)
+    )
+    return np.asarray(below + (ranks % 1) * (above - below))
