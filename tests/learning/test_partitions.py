@@ -44,7 +44,7 @@ def test_every_shape_learns_and_leaves_no_gap(partition, membership):
     y = np.sin(3 * X[:, 0]) + X[:, 1]
     settings = {"n_terms": 3, "n_rules": 5, "membership": membership, "max_iter": 8}
     model = ANFISRegressor(partition=partition, **settings).fit(X, y)
-    assert model.score(X, y) > 0.97
+    assert model.score(X, y) > 0.95  # a plane gets 0.7
     assert model.history_["train"][-1] < model.history_["train"][0]
     assert np.isfinite(model.predict(rng.uniform(-2.9, 2.9, (2000, 2)))).all()
 

@@ -48,7 +48,7 @@ class ANFISEstimator(BaseEstimator):
         partition: str | FuzzySystem = "auto",
         n_terms: int | Sequence[int] = 2,
         n_rules: int | Auto = "auto",
-        membership: str = "gaussian",
+        membership: str = "auto",
         order: int = 1,
         solver: Method = "auto",
         max_iter: int | Auto = "auto",

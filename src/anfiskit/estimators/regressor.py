@@ -36,6 +36,7 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         The number of grown rules or clusters. "auto" chooses it on held-out rows.
     membership : str
         The terms' shape: "gaussian", "bell", "triangle", or another key of `fuzzy.SHAPES`.
+        "auto" is the bell for grown rules, and the Gaussian for the other partitions.
     order : {1, 0}
         Whether a rule concludes a linear formula or a constant.
     solver : str or optimiser
@@ -49,7 +50,7 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         model, as hard as cross-validation finds best. A number is ordinary ridge regression.
     early_stopping : bool or "auto"
         Whether to hold out a fifth of the rows, and stop when they no longer gain. "auto" does
-        so for gradient solvers, unless `max_iter` is given.
+        so while growing rules, and for a gradient solver on few rows, unless `max_iter` is given.
     scale : bool
         Whether to standardise while learning. The rules are in your units either way.
     extrapolate : {"bounded", "linear"}

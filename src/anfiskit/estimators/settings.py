@@ -37,7 +37,7 @@ _AS_GIVEN = (
     "search",
 )
 _CHOICES: dict[str, tuple[object, ...]] = {
-    "membership": tuple(SHAPES),
+    "membership": ("auto", *SHAPES),
     "order": (0, 1),
     "early_stopping": ("auto", True, False),
     "scale": (True, False),

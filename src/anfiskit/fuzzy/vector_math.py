@@ -17,8 +17,18 @@ _LOG2_E = 1 / math.log(2)
 _ROUNDER = 1.5 * 2**52
 _SQRT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 _SMALLEST_NORMAL = float(np.finfo(np.float64).tiny)
-_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
-_ATANH_SERIES = tuple(2 / power for power in range(21, 0, -2))
+# Power series, highest terms first, two at a time.
+_EXP_SERIES = tuple((1 / math.factorial(k), 1 / math.factorial(k - 1)) for k in range(13, 0, -2))
+_ATANH_SERIES = tuple((2 / k, 2 / (k - 2)) for k in range(19, 0, -4))
+
+
+@inlined
+def _series(pairs: tuple[tuple[float, float], ...], x: float) -> float:
+    """Apply Horner's rule in x squared, which halves the chain of steps that wait on each other."""
+    total = 0.0
+    for odd, even in pairs:
+        total = total * (x * x) + (odd * x + even)
+    return total
 
 
 @inlined
@@ -27,9 +37,7 @@ def exp(x: float) -> float:
     rounded = x * _LOG2_E + _ROUNDER
     twos = rounded - _ROUNDER
     rest = x - twos * _LN2_HIGH - twos * _LN2_LOW
-    series = 0.0
-    for coefficient in _EXP_SERIES:
-        series = series * rest + coefficient
+    series = _series(_EXP_SERIES, rest)
     power_of_two = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
     return 0.0 if x < -708.0 else series * power_of_two
 
@@ -41,9 +49,7 @@ def log(x: float) -> float:
     exponent = (bits - _SQRT_HALF_BITS) >> 52
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
     ratio = (mantissa - 1.0) / (mantissa + 1.0)
-    series = 0.0
-    for coefficient in _ATANH_SERIES:
-        series = series * (ratio * ratio) + coefficient
+    series = _series(_ATANH_SERIES, ratio * ratio)
     twos = float(np.int32(exponent))
     result = twos * _LN2_HIGH + (series * ratio + twos * _LN2_LOW)
     return -math.inf if x < _SMALLEST_NORMAL else float(result)
@@ -54,5 +60,6 @@ def log_sigmoid(z: float) -> tuple[float, float]:
     """Return ln(1 / (1 + e**-z)), and its derivative, which is one minus the sigmoid."""
     small = exp(-abs(z))
     total = 1.0 + small
-    log_total = log(total) + (small - (total - 1.0)) / total  # restores what the sum rounded off
-    return (z if z < 0 else 0.0) - log_total, (1.0 if z < 0 else small) / total
+    inverse = 1.0 / total
+    log_total = log(total) + (small - (total - 1.0)) * inverse  # restores what the sum rounded off
+    return (z if z < 0 else 0.0) - log_total, (1.0 if z < 0 else small) * inverse

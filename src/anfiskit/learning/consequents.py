@@ -1,6 +1,7 @@
 """The best coefficients for given premises."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -143,14 +144,30 @@ class Consequents:
         return self.moved(at, -slopes.reshape(len(moments), -1))
 
     def _dual_step(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
+        columns, column_products, prior_says = self._columns
         layers = self.network.layers(self.problem.rows, parameters, at)
-        shares, columns = layers.shares.copy(), layers.columns.copy()
+        shares = layers.shares.copy()
         targets = layers.outputs - layers.slope / layers.curvature
-        if self.problem.prior.any():
-            targets -= shares.sum(axis=0) * (self.prior[:, 0] @ columns)
+        if prior_says is not None:
+            targets -= shares.sum(axis=0) * prior_says
         curvature = layers.curvature[: self.network.n_curvatures].copy()
-        form = DualForm(shares, columns, targets, curvature, [len(fold.X) for fold in folds])
-        return lambda penalty, without=None: self.prior + form.offsets(penalty, without)
+        form = DualForm(shares, columns, column_products, targets, curvature)
+
+        def step(penalty: Penalty, without: int | None = None) -> Floats:
+            if without is None:
+                return self.prior + form.offsets(penalty)
+            fold_of_row = np.repeat(range(len(folds)), [len(fold.X) for fold in folds])
+            return self.prior + form.among(np.flatnonzero(fold_of_row != without)).offsets(penalty)
+
+        return step
+
+    @cached_property
+    def _columns(self) -> tuple[Floats, Floats, Floats | None]:
+        """What the dual form needs that no premise changes."""
+        network = self.network
+        columns = network.layers(self.problem.rows, network.parameters, self.prior).columns.T.copy()
+        prior_says = self.prior[:, 0] @ columns.T if self.prior.any() else None
+        return columns, columns @ columns.T, prior_says
 
 
 def _backtrack(

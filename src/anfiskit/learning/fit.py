@@ -32,6 +32,8 @@ class Fit:
         How many premise parameters were fitted to the rows.
     held_out : (Rows, array), optional
         Rows that took no part in fitting the premises, and their outputs at that time.
+    validated_loss : float
+        The out-of-fold loss by which the penalty was chosen, if it was.
     """
 
     consequents: Consequents
@@ -41,6 +43,7 @@ class Fit:
     history: dict[str, list[float]] = field(default_factory=dict)
     n_tuned: int = 0
     held_out: tuple[Rows, Floats] | None = None
+    validated_loss: float = np.nan
 
     def out_of_fold(self) -> Floats:
         """Predict each given row with consequents fitted to the other folds, in the user's units.

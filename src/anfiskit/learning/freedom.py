@@ -1,6 +1,7 @@
 """How premise parameters may move: as unit-free offsets that keep every term valid."""
 
 from collections import defaultdict
+from copy import copy
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from anfiskit.arrays import Floats
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input
 from anfiskit.fuzzy.layout import parameters_of
 from anfiskit.fuzzy.shape import POSITION
+from anfiskit.learning.problem import Problem
 
 # A position's offset counts quarters of its input's range, and any other's is a log factor.
 _UNITS_IN_RANGE = 4
 _FARTHEST = 4.0
+# Before it has seen the data, a stiffened term expects to move about this far.
+_EXPECTED_OFFSET = 0.2
 
 
 class Freedom:
@@ -69,6 +73,13 @@ class Freedom:
 
     def __len__(self) -> int:
         return len(self.movable)
+
+    def stiffened(self, problem: Problem, loss: float) -> "Freedom":
+        """Let terms move only as far as evidence carries them, given that this loss is noise."""
+        noise = (2 if problem.loss == "squared" else 1) * loss / len(problem.places)
+        stiffer = copy(self)
+        stiffer.stiffness = noise / _EXPECTED_OFFSET**2
+        return stiffer
 
     def parameters(self, offsets: Floats) -> Floats:
         """Return all the parameters for these offsets, or for each row of them."""

@@ -7,10 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from anfiskit.errors import InputError, count_of
-from anfiskit.fuzzy import Category, FuzzySystem, Input, LevelSet, Term
+from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, LevelSet, Term
+from anfiskit.fuzzy.shape import POSITION, WIDTH
 from anfiskit.learning.limits import require_room
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import FIRST, INNER, LAST, level_set, new_term
+
+_WIDEST = 4.0
 
 
 def grid(
@@ -20,6 +23,9 @@ def grid(
 
     An input with one term is dropped, from the problem's consequents too. If that would drop
     them all, what is left is one rule: a linear model of every input.
+
+    Neighbouring terms cross at one half. On a scaled problem with more coefficients than rows,
+    bells and Gaussians start wider by that ratio, so that each rule learns from enough rows.
     """
     n_inputs = len(problem.inputs)
     asked = [int(count) for count in np.atleast_1d(n_terms)] * (1 if np.ndim(n_terms) else n_inputs)
@@ -47,16 +53,21 @@ def grid(
     )
     antecedents = np.zeros((n_rules, n_inputs), np.int64)
     antecedents[:, list(counts)] = np.indices(list(counts.values())).reshape(-1, n_rules).T + 1
-    terms = {j: _spaced(problem.inputs[j], count, membership) for j, count in counts.items()}
+    crowding = n_rules * (1 + len(problem.columns)) / len(problem.rows.X)
+    widening = min(max(crowding, 1.0), _WIDEST) if problem.input_units.rounds else 1.0
+    terms = {j: _spaced(problem.inputs[j], n, membership, widening) for j, n in counts.items()}
     return problem, problem.skeleton(terms, antecedents)
 
 
-def _spaced(variable: Input | Category, count: int, membership: str) -> list[Term] | list[LevelSet]:
+def _spaced(
+    variable: Input | Category, count: int, membership: str, widening: float
+) -> list[Term] | list[LevelSet]:
     if isinstance(variable, Category):
         return [level_set((level,)) for level in variable.levels]
     low, high = variable.range
     half, places = (high - low) / (2 * (count - 1)), [FIRST, *[INNER] * (count - 2), LAST]
+    reach = half * widening if SHAPES[membership].kinds[:2] == (POSITION, WIDTH) else half
     return [
-        new_term(str(t), membership, low + 2 * half * t, half, place, variable)
+        new_term(str(t), membership, low + 2 * half * t, reach, place, variable)
         for t, place in enumerate(places)
     ]

@@ -29,9 +29,9 @@ def learn(problem: Problem, recipe: Recipe) -> Learned:
         return _tune(problem, recipe.partition, recipe)
     problem = with_shared_penalty(problem)
     if isinstance(recipe.partition, str) and recipe.partition == recipe.solver == "auto":
-        start, fit = grow(problem, recipe)
+        start, fit = grow(problem, _shaped(recipe, "bell"))
     else:
-        problem, skeleton = _place_rules(problem, recipe)
+        problem, skeleton = _place_rules(problem, _shaped(recipe, "gaussian"))
         network = Network(problem, skeleton)
         start = starting_fit(Consequents(problem, network))
         fit = train(start, Freedom(skeleton), recipe, lambda part: Consequents(part, network))
@@ -49,6 +49,10 @@ def learn(problem: Problem, recipe: Recipe) -> Learned:
         terms = [replace(term, name="otherwise") for (term,) in output_terms(problem, linear)]
         system = with_catch_all(system, terms)
     return Learned(system, started, fit)
+
+
+def _shaped(recipe: Recipe, usual: str) -> Recipe:
+    return replace(recipe, membership=usual) if recipe.membership == "auto" else recipe
 
 
 def _place_rules(problem: Problem, recipe: Recipe) -> tuple[Problem, FuzzySystem]:
@@ -91,6 +95,7 @@ def _tune(problem: Problem, start: FuzzySystem, recipe: Recipe) -> Learned:
         outputs = consequents.network.outputs(rows, parameters, consequents.prior)
         fit = replace(untouched, coefficients=consequents.prior, held_out=(rows, outputs))
         return Learned(start, start, fit)
-    freedom = consequents.freedom(untouched.coefficients)
+    loss = consequents.network.loss(problem.rows, untouched.parameters, untouched.coefficients)
+    freedom = Freedom(system, keep_meaning=True).stiffened(problem, loss)
     fit = train(untouched, freedom, recipe, lambda part: ExpertConsequents(part, system))
     return Learned(consequents.tuned(fit.parameters, fit.coefficients), start, fit)

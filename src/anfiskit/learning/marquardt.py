@@ -9,9 +9,9 @@ from anfiskit.arrays import Floats
 from anfiskit.learning.ridge import solve_symmetric
 from anfiskit.learning.training import Training
 
-_FIRST_DAMPING, _MOST_DAMPING = 1e-2, 1e8
+_FIRST_DAMPING, _MOST_DAMPING = 1.0, 1e8
 # Training has converged when a step gains less than this share of the objective.
-_SETTLED = 1e-7
+_SETTLED = 1e-5
 
 
 def train_marquardt(training: Training) -> None:
@@ -28,8 +28,8 @@ def train_marquardt(training: Training) -> None:
         curvature, slope = _quadratic_model(training, parameters, coefficients)
         curvature += freedom.stiffness * np.eye(len(freedom))
         slope += freedom.stiffness * offsets
-        # The floor keeps a parameter that barely matters from taking a huge step.
-        scale = np.diag(curvature.diagonal().clip(0) + 0.01 * abs(curvature.diagonal().mean()))
+        # Half Marquardt's scaling, half Levenberg's: a parameter that barely matters must not leap.
+        scale = np.diag(curvature.diagonal() + curvature.diagonal().mean())
         gain = 0.0
         while gain <= 0:
             if damping > _MOST_DAMPING or not scale.any():

@@ -1,5 +1,6 @@
 """The one description of a learning task that every solver takes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -223,9 +224,9 @@ class Problem:
         mean = max(loss, 0.0) / float(rows.weights.sum())
         if self.loss == "logistic":
             return mean
-        mean, scale = mean / len(self.outputs), self.output_units.scale
-        unit = float(scale[0] if len(scale) == 1 else np.sqrt(np.mean(scale**2)))
-        return unit * (float((2 * mean) ** 0.5) if self.loss == "squared" else mean)
+        count = len(self.outputs)
+        unit = math.hypot(*self.output_units.scale.tolist()) / math.sqrt(count)
+        return unit * (math.sqrt(2 * mean / count) if self.loss == "squared" else mean / count)
 
 
 def _arranged(

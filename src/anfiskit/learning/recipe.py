@@ -30,7 +30,7 @@ class Recipe:
     partition: str | Partition | FuzzySystem = "auto"
     n_terms: int | Sequence[int] = 2
     n_rules: int | None = None
-    membership: str = "gaussian"
+    membership: str = "auto"
     radius: float = 0.5
     solver: Method = "auto"
     max_iter: int | None = None

@@ -1,14 +1,13 @@
 """Newton's step for the coefficients: a weighted ridge regression, in its primal or dual form."""
 
 import math
-from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dposv
 
-from anfiskit.arrays import Floats
+from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError
 
 
@@ -41,54 +40,47 @@ class Penalty(NamedTuple):
         return matrix.reshape(n_rules * n_columns, -1)
 
 
-class DualForm:
+class DualForm(NamedTuple):
     """The regression as one equation for each row, for when there are more coefficients.
 
     The design matrix is never formed: its rows' inner products are those of the shares times
     those of the columns.
     """
 
-    def __init__(
-        self,
-        shares: Floats,
-        columns: Floats,
-        targets: Floats,
-        curvature: Floats,
-        fold_sizes: Sequence[int],
-    ) -> None:
-        self.shares, self.columns = shares, columns
-        self.targets, self.curvature = targets, curvature
-        self.fold_starts = (0, *accumulate(fold_sizes))
-        self.column_products = np.dot(columns.T, columns)
-        self.kernel = np.dot(shares.T, shares)
-        self.kernel *= self.column_products
+    shares: Floats  # (rules, rows)
+    columns: Floats  # (rows, columns)
+    column_products: Floats  # (rows, rows)
+    targets: Floats  # (outputs, rows)
+    curvature: Floats  # the same, or one row for all outputs
 
-    def offsets(self, penalty: Penalty, without: int | None = None) -> Floats:
-        """Return the best offsets from the prior, on all folds or `without` one."""
-        departure = max(penalty.departure, 1e-300)
-        kernel, coupling = self.kernel, departure / penalty.shared
+    def among(self, kept: Ints) -> "DualForm":
+        """Keep only these rows."""
+        products = self.column_products[kept][:, kept]
+        shares, targets, curvature = (
+            a[:, kept] for a in (self.shares, self.targets, self.curvature)
+        )
+        return DualForm(shares, self.columns[kept], products, targets, curvature)
+
+    def offsets(self, penalty: Penalty) -> Floats:
+        """Return the best coefficients, as offsets from the prior."""
         shares, columns = self.shares, self.columns
-        targets, curvature = self.targets, self.curvature
-        if coupling:
-            fired = shares.sum(axis=0)
-            kernel = kernel + coupling * np.outer(fired, fired) * self.column_products
-        if without is not None:
-            kept = np.r_[: self.fold_starts[without], self.fold_starts[without + 1] : len(kernel)]
-            kernel = kernel[kept][:, kept]
-            shares, columns, targets, curvature = (
-                table[:, kept] for table in (shares, columns, targets, curvature)
-            )
-        multipliers = []
-        for weights, wanted in zip(curvature, np.split(targets, len(curvature)), strict=True):
-            matrix = kernel.copy()
-            matrix.ravel()[:: len(matrix) + 1] += departure / weights
-            multipliers.extend(solve_symmetric(matrix, wanted.T).T)
-        offsets = np.array([np.dot(shares, (columns * row).T) for row in multipliers])
-        return offsets + coupling * offsets.sum(axis=1, keepdims=True) if coupling else offsets
+        coupling = penalty.departure / penalty.shared
+        if coupling:  # the shared model acts as one more rule, which fires whenever any does
+            shares = np.vstack([shares, math.sqrt(coupling) * shares.sum(axis=0)])
+        kernel = dsyrk(1.0, shares.T, lower=True).T
+        kernel *= self.column_products
+        diagonal, view = kernel.diagonal().copy(), kernel.reshape(-1)[:: len(kernel) + 1]
+        offsets = np.empty((len(self.targets), len(shares), columns.shape[1]))
+        by_curvature = self.targets.reshape(len(self.curvature), -1, len(columns))
+        for k, wanted in enumerate(by_curvature):
+            view[:] = diagonal + penalty.departure / self.curvature[k]
+            for j, multipliers in enumerate(solve_symmetric(kernel, wanted.T).T):
+                np.dot(shares, columns * multipliers[:, None], out=offsets[k + j])
+        return offsets[:, :-1] + math.sqrt(coupling) * offsets[:, -1:] if coupling else offsets
 
 
 def solve_symmetric(matrix: Floats, right: Floats) -> Floats:
-    """Solve by Cholesky. If rounding has made the matrix singular, add the least that mends it."""
+    """Solve by Cholesky from the upper triangle. If singular, add the least that mends it."""
     _, solution, failed = dposv(matrix.T, right, lower=True)
     for nudge in (1e-14, 1e-11, 1e-8, 1e-5):
         if not failed:

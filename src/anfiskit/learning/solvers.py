@@ -25,6 +25,8 @@ _PATIENCE = {"lm": 10}
 _USUAL_PATIENCE = 25
 # Levenberg-Marquardt needs the fewest steps, but each costs the square of the unknowns.
 _MOST_UNKNOWNS_FOR_LM = 400
+# With this many rows for each, premise parameters overfit less than holding rows out would cost.
+_ROWS_PER_PARAMETER = 15
 # Under solver="auto", premises are trained on at most this many rows.
 _PREMISE_ROWS = 50_000
 
@@ -33,10 +35,12 @@ def starting_fit(consequents: Consequents, ladder: Floats | None = None) -> Fit:
     """Choose the penalty, and solve the consequents for the premises as they stand."""
     problem, parameters = consequents.problem, consequents.network.parameters
     if problem.penalty is None:
-        penalty, _, near = choose_penalty(consequents, parameters, ladder)
+        penalty, loss, near = choose_penalty(consequents, parameters, ladder)
     else:
-        penalty, near = Penalty(problem.penalty, problem.shared_penalty or math.inf), None
-    return Fit(consequents, parameters, consequents.solve(parameters, penalty, near), penalty)
+        penalty = Penalty(problem.penalty, problem.shared_penalty or math.inf)
+        loss, near = math.nan, consequents.prior
+    coefficients = consequents.solve(parameters, penalty, near)
+    return Fit(consequents, parameters, coefficients, penalty, validated_loss=loss)
 
 
 def train(
@@ -48,9 +52,13 @@ def train(
         return start
     solver = _settle(recipe.solver, whole, freedom)
     by_gradient = solver in GRADIENT_SOLVERS
+    few_rows = len(problem.rows.X) < _ROWS_PER_PARAMETER * len(freedom)
+    at_risk = by_gradient and few_rows and not freedom.keeps_meaning
+    if at_risk and problem.penalty is None and math.isfinite(start.validated_loss):
+        freedom = freedom.stiffened(problem, start.validated_loss)
     stops_early = recipe.early_stopping
     if stops_early is None:
-        stops_early = by_gradient and recipe.max_iter is None and not freedom.keeps_meaning
+        stops_early = at_risk and recipe.max_iter is None
     part = problem.sample(_PREMISE_ROWS) if recipe.solver == "auto" else problem
     part = part.holding_out() if stops_early else part
     consequents, coefficients = whole, start.coefficients

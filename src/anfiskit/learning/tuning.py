@@ -10,7 +10,6 @@ from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, OutputTerm
 from anfiskit.fuzzy.layout import coefficients_of
 from anfiskit.learning.assembly import has_gaps, inputs_with, with_catch_all
 from anfiskit.learning.consequents import Consequents
-from anfiskit.learning.freedom import Freedom
 from anfiskit.learning.limits import require_room
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem
@@ -18,8 +17,6 @@ from anfiskit.learning.ridge import Penalty
 
 # With n rows, each of the expert's outputs weighs at least as much as this / n of them.
 _EXPERT_WEIGHT = 400.0
-# A term is expected to move by about this many quarters of its input's range.
-_EXPECTED_OFFSET = 0.2
 # Constant outputs keep their order if they are shared, or few enough to be words.
 _MOST_WORDS = 9
 
@@ -59,14 +56,6 @@ class ExpertConsequents(Consequents):
         """List the penalties to try. The fewer the rows, the more the expert is believed."""
         least = _EXPERT_WEIGHT / len(self.problem.places) * self._mean_weight()
         return np.geomspace(max(self.problem.rows.weights.sum(), 64 * least), least, 12)
-
-    def freedom(self, coefficients: Floats) -> Freedom:
-        """Let the terms move as far as the evidence carries them, given the errors that remain."""
-        problem, network = self.problem, self.network
-        loss = network.loss(problem.rows, network.parameters, coefficients)
-        variance = 2 * loss / len(problem.places) if problem.loss == "squared" else 1.0
-        stiffness = variance / _EXPECTED_OFFSET**2
-        return Freedom(network.system, keep_meaning=True, stiffness=stiffness)
 
     def cost(self, coefficients: Floats, penalty: Penalty) -> float:
         """Return what the penalty adds to the loss."""
