@@ -52,6 +52,9 @@ def _left_out(system: FuzzySystem) -> Iterator[str]:
             f"The .fis file leaves out the handling of missing values in {first_few(optional)}. "
             "It answers complete rows only."
         )
+    numeric = (v for v in system.inputs if isinstance(v, Input))
+    if codes := [f"{number_text(code)} in {v.name}" for v in numeric for code in v.missing_codes]:
+        yield f"The .fis file takes {first_few(codes)} as a number, and no longer as missing."
     if system.link == "logistic":
         yield (
             "The .fis file leaves out the logistic link, and gives log-odds. The probability is "

@@ -81,7 +81,9 @@ def export(model: Any, suffix: str) -> Export:
             text, notices = write_fis(system_of(model))
         case _:
             return Export(*write_json(model))
-    return Export(text, notices + _left_with_estimator(model))
+    if getattr(model, "lags_", None):
+        notices.append("The file does not say how to build the lagged inputs. A .json file does.")
+    return Export(text, notices)
 
 
 def parse(data: bytes, name: PathLike) -> Any:
@@ -107,24 +109,11 @@ def system_of(model: Any) -> FuzzySystem:
             "as .json, or take one system with forecaster.systems_[0]."
         )
     _require_fitted(model)
-    system = getattr(_chosen(model), "system_", None)
+    estimator = getattr(model, "best_estimator_", model)
+    system = getattr(estimator, "system_", None)
     if not isinstance(system, FuzzySystem):
-        raise InputError(f"A {type(_chosen(model)).__name__} holds no fuzzy system.")
+        raise InputError(f"A {type(estimator).__name__} holds no fuzzy system.")
     return system
-
-
-def _chosen(model: Any) -> Any:
-    return getattr(model, "best_estimator_", model)
-
-
-def _left_with_estimator(model: Any) -> list[str]:
-    """Say what an estimator does to its columns before they reach its system."""
-    notices = []
-    if codes := getattr(_chosen(model), "missing_values", None):
-        notices.append(f"These values will no longer count as missing: {codes}.")
-    if getattr(model, "lags_", None):
-        notices.append("The lagged inputs will no longer be built from the series.")
-    return [f"{notice} Save as .json to keep that." for notice in notices]
 
 
 def _likely_suffix(text: str) -> str:

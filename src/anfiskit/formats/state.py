@@ -20,7 +20,12 @@ CLASSES = {
     "ANFISForecaster": "anfiskit.forecasting",
     "ANFISRegressor": "anfiskit.estimators",
     "StructureSearch": "anfiskit.estimators",
-    "Period": "anfiskit.forecasting",
+    "Columns": "anfiskit.forecasting.tabulation",
+    "History": "anfiskit.forecasting.repairs",
+    "Panel": "anfiskit.forecasting.panel",
+    "Period": "anfiskit.forecasting.periods",
+    "Scales": "anfiskit.forecasting.scales",
+    "Spread": "anfiskit.forecasting.spread",
 }
 
 Value = Union[

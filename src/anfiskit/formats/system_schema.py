@@ -28,6 +28,7 @@ class _Input(Node, tag="number"):
     terms: list[_Term]
     missing: float | None = None
     limits: tuple[float, float] | None = None
+    missing_codes: tuple[float, ...] = ()
 
 
 class _LevelSet(Node):
@@ -40,6 +41,7 @@ class _Category(Node, tag="category"):
     levels: tuple[str, ...]
     terms: list[_LevelSet]
     missing: tuple[float, ...] | None = None
+    missing_codes: tuple[str, ...] = ()
 
 
 class _Indicator(Node):
@@ -126,17 +128,28 @@ def restore_system(stored: StoredSystem) -> FuzzySystem:
 def _store_input(variable: Input | Category) -> _Input | _Category:
     if isinstance(variable, Category):
         sets = [_LevelSet(term.name, term.levels) for term in variable.terms]
-        return _Category(variable.name, variable.levels, sets, variable.missing)
+        return _Category(
+            variable.name, variable.levels, sets, variable.missing, variable.missing_codes
+        )
     terms = [_Term(term.name, term.shape, term.parameters) for term in variable.terms]
-    return _Input(variable.name, variable.range, terms, variable.missing, variable.limits)
+    return _Input(
+        variable.name,
+        variable.range,
+        terms,
+        variable.missing,
+        variable.limits,
+        variable.missing_codes,
+    )
 
 
 def _restore_input(stored: _Input | _Category) -> Input | Category:
     if isinstance(stored, _Category):
         sets = tuple(LevelSet(term.name, term.levels) for term in stored.terms)
-        return Category(stored.name, stored.levels, sets, stored.missing)
+        return Category(stored.name, stored.levels, sets, stored.missing, stored.missing_codes)
     terms = tuple(Term(term.name, term.shape, term.parameters) for term in stored.terms)
-    return Input(stored.name, stored.range, terms, stored.missing, stored.limits)
+    return Input(
+        stored.name, stored.range, terms, stored.missing, stored.limits, stored.missing_codes
+    )
 
 
 def _store_formula(term: OutputTerm) -> _OutputTerm:

@@ -29,20 +29,28 @@ class Draft:
         self.levels = Names(f"a level of {spell(self.name)}")
 
     def read_input(self, statement: Statement) -> None:
-        """Read what follows an input's name: its range or levels, limits and missing value."""
+        """Read what follows an input's name: its range or levels, its limits and what is missing."""
         statement.expect("in", advice="Give its range, as in: input age in [0, 100]")
         if statement.peek().key == "{":
-            for _ in statement.items("{", "}"):
-                self.levels.add(statement.name("a level").text)
-            frequencies = _numbers(statement) if statement.take("missing") else None
-            self.variable = Category(self.name, tuple(self.levels.exact), missing=frequencies)
+            for level in _levels(statement):
+                self.levels.add(level)
+            category = Category(self.name, tuple(self.levels.exact))
+            while statement.take("missing"):
+                if statement.take("when"):
+                    category = replace(category, missing_codes=_levels(statement))
+                else:
+                    category = replace(category, missing=_numbers(statement))
+            self.variable = category
         else:
-            self.variable = Input(self.name, _span(statement))
+            numeric = Input(self.name, _span(statement))
             while option := statement.take("limits", "missing"):
                 if option == "limits":
-                    self.variable = replace(self.variable, limits=_span(statement))
+                    numeric = replace(numeric, limits=_span(statement))
+                elif statement.take("when"):
+                    numeric = replace(numeric, missing_codes=_numbers(statement))
                 else:
-                    self.variable = replace(self.variable, missing=statement.number())
+                    numeric = replace(numeric, missing=statement.number())
+            self.variable = numeric
         statement.end()
 
     def read_output(self, statement: Statement) -> None:
@@ -102,6 +110,10 @@ def matlab_term(name: str, function: str, parameters: list[float]) -> Term:
             value for _, value in sorted(zip(shape.matlab_order, parameters, strict=True))
         ]
     return Term(name, shape.name, tuple(parameters))
+
+
+def _levels(statement: Statement) -> tuple[str, ...]:
+    return tuple(statement.name("a level").text for _ in statement.items("{", "}"))
 
 
 def _numbers(statement: Statement) -> tuple[float, ...]:

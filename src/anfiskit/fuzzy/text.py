@@ -84,9 +84,14 @@ def consequent_text(system: FuzzySystem, rule: int, digits: int | None = 3) -> s
     conclusions = []
     for output, term in _conclusions(system, rule):
         formula = formula_text(term, digits)
-        said = f"= {formula}" if _NUMBERED.fullmatch(term.name) else f"is {term.name} ({formula})"
+        said = f"is {term.name} ({formula})" if is_word(term.name) else f"= {formula}"
         conclusions.append(f"{scale}{output.name} {said}")
     return " and ".join(conclusions) or "nothing"
+
+
+def is_word(name: str) -> bool:
+    """Tell a term's name that means something, such as "high", from one like "rule3"."""
+    return not _NUMBERED.fullmatch(name)
 
 
 def formula_text(term: OutputTerm, digits: int | None = None, spelled: Speller = str) -> str:
@@ -137,11 +142,14 @@ def _declare(variable: Input | Category | Output, digits: int | None) -> Iterato
         if isinstance(variable, Category):
             values = _level_set(variable.levels)
             values += f" missing {listed(variable.missing)}" if variable.missing else ""
+            codes = _level_set(variable.missing_codes)
         else:
             values = listed(variable.range)
             values += f" limits {listed(variable.limits)}" if variable.limits else ""
             if variable.missing is not None:
                 values += f" missing {number_text(variable.missing, digits)}"
+            codes = listed(variable.missing_codes)
+        values += f" missing when {codes}" if variable.missing_codes else ""
         yield f"input {spell(variable.name)} in {values}"
         meanings = [term_text(term, digits) for term in variable.terms]
     names = [spell(term.name) for term in variable.terms]
