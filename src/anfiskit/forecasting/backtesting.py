@@ -1,0 +1,219 @@
+"""Forecast from past dates, as if each were the present, and score the results."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+
+from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, first_few, suggest
+from anfiskit.forecasting.baselines import naive_quantiles
+from anfiskit.forecasting.forecaster import ANFISForecaster
+from anfiskit.forecasting.origins import Archive, choose_origins
+from anfiskit.forecasting.panel import TooShortError
+from anfiskit.forecasting.periods import date_text
+from anfiskit.forecasting.repairs import is_signed
+from anfiskit.forecasting.scorecard import BASELINES, INTERVALS, MODEL, Backtest
+from anfiskit.forecasting.scoring import HUB_LEVELS, coverage, score_parts
+from anfiskit.forecasting.tabulation import as_frame, choose_columns
+from anfiskit.forecasting.tasks import LEVEL_OF, Tasks, common_levels, line_up_rivals, quantiles_of
+
+
+def backtest(
+    forecaster: ANFISForecaster,
+    data: Any,
+    *,
+    time: str | None = None,
+    value: str | None = None,
+    series: str | None = None,
+    past: Sequence[str] = (),
+    known: Sequence[str] = (),
+    published: str | None = None,
+    delay: int = 0,
+    origins: Any = None,
+    start: Any = None,
+    end: Any = None,
+    step: int | None = None,
+    rivals: Mapping[str, pd.DataFrame] | None = None,
+    baseline: str = "flat",
+    n_jobs: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Backtest:
+    """Refit a forecaster at each of several past dates, and score it beside naive baselines.
+
+    No forecast sees a value dated or published after its origin. Every model is scored on the same
+    tasks, against the latest version of the data.
+
+    Parameters
+    ----------
+    forecaster : ANFISForecaster
+        Its settings are used. It is not changed.
+    data, time, value, series, past, known
+        As for `ANFISForecaster.fit`.
+    published : str, optional
+        A column of publication dates, in a table that has a row for each version of a value.
+    delay : int
+        Forecasts are made this many days after the origin, and may use what is published by then.
+    origins : int or list of dates, optional
+        How many origins to spread evenly, or the origins themselves. The default is 30, over the
+        later half of the data. With `rivals` it is all of theirs, and otherwise with `published`
+        one for each publication.
+    start, end : date, optional
+        The earliest and the latest origin.
+    step : int, optional
+        Take every so many origins: forward from `start`, or else back from the last.
+    rivals : dict of str to DataFrame, optional
+        Outside forecasts, by name, with the columns that `ANFISForecaster.predict` gives.
+        `anfiskit.formats.forecasts.read_forecasts` reads them from hub files.
+    baseline : str
+        The model that relative scores divide by: "flat", "drift", "seasonal" or a rival.
+    n_jobs : int, optional
+        How many origins joblib works on at once. The results do not depend on it.
+    progress : callable, optional
+        Called with the origins done and their total.
+
+    Examples
+    --------
+    >>> from anfiskit.datasets import simulate_outbreak
+    >>> result = backtest(
+    ...     ANFISForecaster(horizon=2, every="week"), simulate_outbreak(n_days=538),
+    ...     series="region", origins=4,
+    ... )
+    >>> len(result.forecasts), sorted(result.scores["model"])
+    (48, ['ANFIS', 'drift', 'flat'])
+    """
+    if not isinstance(forecaster, ANFISForecaster):
+        raise InputError("Give the forecaster first: backtest(ANFISForecaster(horizon=4), data).")
+    if taken := {MODEL, *BASELINES} & set(rivals or {}):
+        raise InputError(f"A rival cannot be called {first_few(sorted(taken))}. Rename it.")
+    frame = as_frame(data)
+    columns = choose_columns(frame, time, value, series, published, past, known)
+    truth = forecaster.prepare(frame, **asdict(columns))
+    archive, tasks = Archive.build(frame, columns, delay), Tasks(truth, forecaster.horizon)
+    rivals, notices = line_up_rivals(rivals or {}, tasks)
+    candidates = archive.publications(truth)
+    if rivals:
+        candidates = tasks.origins(next(iter(rivals.values())).index)
+    positions = choose_origins(
+        truth, tasks.horizon, candidates, origins=origins, start=start, end=end, step=step
+    )
+    baselines = BASELINES if 1 < truth.period.season < positions[0] else BASELINES[:-1]
+    baseline = _find_baseline(baseline, [*baselines, *rivals])
+
+    jobs = (
+        delayed(_forecast_from)(origin, clone(forecaster), archive, tasks, baselines)
+        for origin in truth.dates[positions]
+    )
+    scored, skipped, late = [], {}, []
+    results = Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
+    for done, (origin, models, was_late) in enumerate(results, start=1):
+        if isinstance(models, TooShortError):
+            skipped[date_text(origin)] = models
+        elif round_ := _score(models | rivals, tasks):
+            scored.append(round_)
+            late += [date_text(origin)] * was_late
+        if progress is not None:
+            progress(done, len(positions))
+    if not scored:
+        cause = next(reversed(skipped.values()), "No task has both an outcome and every forecast.")
+        raise TooShortError(f"There is no origin to score. {cause}")
+
+    if skipped:
+        notices.append(
+            f"Skipped {count_of(len(skipped), 'origin')} with too little data: "
+            f"{first_few(skipped, 3)}."
+        )
+    if late and published is not None:
+        notices.append(
+            f"At {count_of(len(late), 'origin')} ({first_few(late, 3)}) the origin's own values "
+            "were not yet published. If forecasts are made some days later, set delay."
+        )
+    notices = [*truth.notices, *notices]
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=2)
+    forecasts, rows, hits = (
+        pd.concat(part, ignore_index=True) for part in zip(*scored, strict=True)
+    )
+    sums = hits.groupby(["model", "nominal"], sort=False).sum()
+    calibration = (sums["covered"] / sums["tasks"]).rename("coverage").reset_index()
+    return Backtest(
+        forecasts, rows, calibration, truth.to_frame(), baseline, truth.period, tuple(notices)
+    )
+
+
+def _find_baseline(wanted: str, models: list[str]) -> str:
+    for model in models:
+        if model.casefold() == wanted.casefold():
+            return model
+    if wanted.casefold() == "seasonal":
+        raise InputError("The seasonal baseline needs a whole season before the first origin.")
+    raise InputError(f"There is no model {wanted} to be the baseline: {suggest(wanted, models)}")
+
+
+def _forecast_from(
+    origin: Any,
+    forecaster: ANFISForecaster,
+    archive: Archive,
+    tasks: Tasks,
+    baselines: Sequence[str],
+) -> tuple[Any, dict[str, pd.DataFrame] | TooShortError, bool]:
+    """Return the origin, each model's lined-up forecasts, and whether all the data were late."""
+    period = tasks.truth.period
+    try:
+        with warnings.catch_warnings(action="ignore", category=AnfisWarning):
+            panel = archive.at(origin, period, forecaster)
+            own = forecaster.fit(panel).predict(quantiles=HUB_LEVELS)
+    except TooShortError as error:
+        return origin, error, False
+
+    values = panel.values[pd.Index(panel.names).get_indexer(own["series"].unique())]
+    models = {MODEL: tasks.line_up(own)}
+    for name in baselines:
+        quantiles = naive_quantiles(
+            values,
+            tasks.horizon,
+            np.array(HUB_LEVELS),
+            lag=period.season if name == "seasonal" else 1,
+            drift=name == "drift",
+            cumulative=panel.cumulative,
+            signed=is_signed(panel),
+        )
+        naive = pd.DataFrame(quantiles.reshape(len(own), -1), own.index, list(LEVEL_OF))
+        naive = naive.assign(forecast=naive["q0.5"]).join(own[["series", "origin", "date"]])
+        models[name] = tasks.line_up(naive)
+    return origin, models, bool(np.isnan(values[:, -1]).all())
+
+
+def _score(
+    models: dict[str, pd.DataFrame], tasks: Tasks
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame] | None:
+    """Return, for one origin, the model's forecasts, all scores, and the hits of each interval."""
+    shared = reduce(np.intersect1d, (forecasts.index for forecasts in models.values()))
+    if not len(shared):
+        return None
+    described = tasks.describe(pd.Index(shared))
+    actual, columns = described["actual"].to_numpy(), common_levels(models)
+    levels, names = [LEVEL_OF[name] for name in columns], list(LEVEL_OF)
+    shown = ["forecast", *sorted(end for ends in INTERVALS.values() for end in ends)]
+    rows, hits = [], []
+    for model, every in models.items():
+        forecasts = every.loc[shared]
+        median, quantiles = forecasts["forecast"].to_numpy(), quantiles_of(forecasts, columns)
+        scores = pd.DataFrame(score_parts(actual, median, quantiles, levels), described.index)
+        rows.append(pd.concat([described, forecasts.reindex(columns=shown), scores], axis=1))
+        rows[-1].insert(0, "model", model)
+        for lower, upper in zip(names[10::-1], names[12:], strict=True):
+            if lower in forecasts and upper in forecasts:
+                share = coverage(actual, forecasts[lower].to_numpy(), forecasts[upper].to_numpy())
+                nominal = round(LEVEL_OF[upper] - LEVEL_OF[lower], 2)
+                hits.append((model, nominal, share * len(shared), len(shared)))
+    return (
+        described.join(models[MODEL]),
+        pd.concat(rows),
+        pd.DataFrame(hits, columns=["model", "nominal", "covered", "tasks"]),
+    )

@@ -1,0 +1,151 @@
+"""What a backtest found."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.errors import count_of, first_few
+from anfiskit.forecasting.periods import Period
+from anfiskit.forecasting.scoring import coverage, relative_wis
+from anfiskit.metrics import point_scores
+
+MODEL = "ANFIS"
+BASELINES = ("flat", "drift", "seasonal")
+INTERVALS = {"coverage_50": ("q0.25", "q0.75"), "coverage_95": ("q0.025", "q0.975")}
+_PARTS = ("dispersion", "overprediction", "underprediction")
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """Past forecasts and their scores, on the tasks that every model shares.
+
+    A task is one series, from one origin, for one date.
+
+    Attributes
+    ----------
+    forecasts : DataFrame
+        The model's forecasts at all 23 quantile levels, each with the `actual` value.
+    tasks : DataFrame
+        A row for each model and task: its forecast, 50% and 95% intervals, `wis` and its parts.
+    calibration : DataFrame
+        For each model, the `coverage` of each central interval beside its `nominal` share.
+    history : DataFrame
+        The values that forecasts were scored against: series, date, value.
+    baseline : str
+        The model that `relative_wis` divides by.
+    period : Period
+    notices : tuple of str
+    """
+
+    forecasts: pd.DataFrame = field(repr=False)
+    tasks: pd.DataFrame = field(repr=False)
+    calibration: pd.DataFrame = field(repr=False)
+    history: pd.DataFrame = field(repr=False)
+    baseline: str
+    period: Period
+    notices: tuple[str, ...]
+
+    def scores_by(self, *columns: str) -> pd.DataFrame:
+        """Score each model within groups of tasks, such as ``scores_by("series", "horizon")``.
+
+        `mape`, `rmsre` and the coverages are fractions. Point scores are those of the median.
+        """
+        numbers = {name: column.to_numpy() for name, column in self.tasks.items()}
+        groups = self.tasks.groupby(["model", *columns], observed=True).indices.values()
+        table = pd.DataFrame(
+            {name: numbers[name][rows[0]] for name in ("model", *columns)}
+            | {"tasks": len(rows), "wis": numbers["wis"][rows].mean()}
+            | point_scores(numbers["actual"][rows], numbers["forecast"][rows])
+            | {
+                name: coverage(*(numbers[end][rows] for end in ("actual", *ends)))
+                for name, ends in INTERVALS.items()
+            }
+            | {part: numbers[part][rows].mean() for part in _PARTS}
+            for rows in groups
+        )
+        models = list(self.tasks["model"].unique())
+        table = table.sort_values(
+            ["model", *columns],
+            key=lambda column: column.map(models.index) if column.name == "model" else column,
+            ignore_index=True,
+        )
+        # Every model has the same groups, so the baseline's rows line up with each model's.
+        reference = np.tile(table.loc[table["model"] == self.baseline, "wis"], len(models))
+        table.insert(len(columns) + 3, "relative_wis", relative_wis(table["wis"], reference))
+        return table
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row for each model, best first.
+
+        Large series dominate `relative_wis`. `relative_wis_per_series` is the geometric mean of
+        each series' own, in which all count alike.
+        """
+        table = self.scores_by()
+        wis = self.tasks.groupby(["series", "model"], observed=True)["wis"].mean().unstack()
+        logs = np.log(wis[(wis > 0).all(axis=1)]).mean()
+        per_series = np.exp(logs - logs[self.baseline])
+        table.insert(4, "relative_wis_per_series", per_series[table["model"]].to_numpy())
+        return table.sort_values("wis", kind="stable", ignore_index=True)
+
+    @cached_property
+    def by_horizon(self) -> pd.DataFrame:
+        """Scores for each model and horizon."""
+        return self.scores_by("horizon")
+
+    @cached_property
+    def by_series(self) -> pd.DataFrame:
+        """Scores for each model and series."""
+        return self.scores_by("series")
+
+    @cached_property
+    def by_origin(self) -> pd.DataFrame:
+        """Scores for each model and origin."""
+        return self.scores_by("origin")
+
+    @property
+    def origins(self) -> pd.Index:
+        """The origins that were scored."""
+        return pd.Index(self.forecasts["origin"].unique())
+
+    @property
+    def relative_wis(self) -> float:
+        """The model's mean score over the baseline's. Below 1 is better."""
+        return float(self.scores.set_index("model").loc[MODEL, "relative_wis"])
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether the model scored better than the baseline."""
+        return self.relative_wis < 1
+
+    @property
+    def verdict(self) -> str:
+        """Say plainly how the model did."""
+        scores = self.scores.set_index("model")
+        own, ratio = scores.loc[MODEL], self.relative_wis
+        outcome = "beat" if self.beats_baseline else "did not beat"
+        if np.isnan(ratio):
+            margin = "which made no error"
+        elif abs(ratio - 1) < 0.005:
+            margin = "with nearly the same error (WIS)"
+        else:
+            margin = f"with {abs(ratio - 1):.0%} {'less' if ratio < 1 else 'more'} error (WIS)"
+        sentences = [
+            f"In forecasts from {count_of(len(self.origins), 'past date')}, the model {outcome} "
+            f"{_called(self.baseline)}, {margin}."
+        ]
+        better = scores.index[scores["wis"] < own["wis"]].drop(self.baseline, errors="ignore")
+        if len(better):
+            sentences.append(f"It did worse than {first_few(map(_called, better))}.")
+        sentences.append(f"Its 95% intervals held {own['coverage_95']:.0%} of the outcomes.")
+        return " ".join(sentences)
+
+    def __str__(self) -> str:
+        shown = self.scores[["model", "wis", "relative_wis", "mae", "rmse", *INTERVALS]]
+        return f"{shown.to_string(index=False, float_format='{:,.3f}'.format)}\n\n{self.verdict}"
+
+
+def _called(model: str) -> str:
+    return f"the {model} baseline" if model in BASELINES else model
