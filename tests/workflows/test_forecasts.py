@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from anfiskit import InputError, load, save
+from anfiskit.datasets import china_cases, simulate_outbreak
+from anfiskit.formats.hub import Hub
+from anfiskit.formats.writing import write_csv
+from anfiskit.workflows.forecasts import backtest_table, forecast_table
+from anfiskit.workflows.series import SeriesChoice
+
+pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
+
+SHORT = {"horizon": 2}
+
+
+@pytest.fixture(scope="module")
+def weekly():
+    """Two states, laid out as a hub's target data are."""
+    days = simulate_outbreak(2, 420)
+    weeks = days.groupby(["region", pd.Grouper(key="date", freq="W-SAT")])["admissions"].sum()
+    table = weeks.reset_index().query("'2023-09-10' < date < '2024-10-27'")
+    return table.assign(location=table["region"].map({"Capital": "01", "Coast": "02"}))
+
+
+def test_defaults_follow_the_data():
+    result = forecast_table(simulate_outbreak(2, 60), quantiles=[0.9, 0.05 * 3])
+    assert list(result.forecast)[4:] == ["forecast", "q0.15", "q0.9"]
+    assert len(result.forecast) == len(result.fan) == 2 * 14
+    assert "Horizon: 14 days." in result.choices
+    assert result.backtest is None
+
+
+def test_a_report_gets_a_backtest_and_opens_with_its_verdict(weekly):
+    result = forecast_table(weekly, settings=SHORT, report=True)
+    assert len(result.backtest.origins) == 10
+    assert result.headline[0].startswith("Of 2 series")
+    assert result.headline[1].startswith("Admissions in Capital")
+    assert result.headline[2] == result.backtest.verdict
+    assert len(result.reasons) == 4
+
+
+def test_too_little_history_for_a_backtest_is_said():
+    result = forecast_table(china_cases().head(9), settings=SHORT, report=True)
+    assert result.backtest is None
+    assert "are likely to reach" in result.headline[0]
+    assert "too little history" in result.headline[-1]
+
+
+def test_the_history_shows_what_was_repaired():
+    table = simulate_outbreak(1, 120).drop(index=100)
+    table.loc[119, "admissions"] = 0
+    result = forecast_table(table, settings=SHORT)
+    gap, last = result.history.iloc[100], result.history.iloc[-1]
+    assert np.isnan(gap["reported"])
+    assert gap["value"] > 0
+    assert last["reported"] == 0
+    assert np.isnan(last["value"])
+    assert any("gap" in notice for notice in result.notices)
+
+
+def test_a_saved_forecaster_reads_newer_data_under_other_names(weekly, tmp_path):
+    model = forecast_table(weekly.query("date < '2024-09-01'"), settings=SHORT).model
+    save(model, tmp_path / "m.json")
+    renamed = weekly.rename(columns={"date": "week_ending", "region": "name"})
+    result = forecast_table(renamed, model=load(tmp_path / "m.json"))
+    pd.testing.assert_frame_equal(result.forecast, model.predict(weekly), check_dtype=False)
+    with pytest.raises(InputError, match="horizon=2"):
+        forecast_table(weekly, model=model, settings={"horizon": 4})
+
+
+def test_a_submission_is_a_rival_that_ties_with_its_own_model(weekly, tmp_path):
+    rows = forecast_table(weekly.query("date <= '2024-08-03'"), hub=Hub()).submission
+    assert set(rows["location"]) == {"01", "02"}
+    assert set(rows["horizon"]) == {0, 1, 2, 3}
+    write_csv(rows, tmp_path / "2024-08-10-team-twin.csv")
+    result = backtest_table(weekly, rivals=[tmp_path], baseline="team-twin")
+    assert result.backtest.relative_wis == pytest.approx(1, abs=0.01)
+    own = result.table.query("model == 'ANFIS'")
+    assert own["series"].tolist() == ["all"] * 5 + ["01", "02"]
+    assert own["horizon"].tolist() == ["all", 1, 2, 3, 4, "all", "all"]
+
+
+def test_publication_dates_are_respected_unasked(weekly):
+    first = weekly.assign(as_of=weekly["date"])
+    revised = first.assign(admissions=3 * first["admissions"], as_of=pd.Timestamp("2025-01-01"))
+    options = {"settings": SHORT, "origins": ["2024-08-03"]}
+    choice = SeriesChoice(only=["Coast"])
+    with_revisions = backtest_table(pd.concat([first, revised]), choice, **options)
+    without = backtest_table(first, choice, **options)
+    assert "Publication dates: as_of." in with_revisions.choices
+    assert with_revisions.backtest.tasks["forecast"].equals(without.backtest.tasks["forecast"])
