@@ -73,6 +73,7 @@ SAME_TABLE = {
     "export details": "Exported:,2021-02-01\n# Source: a ministry\n" + CLEAN,
     "group names": "Where,,What,\n" + CLEAN,
     "units": HEADER + ",,people,%\n" + ROWS,
+    "no units": HEADER + ",,-,-\n" + ROWS,
     "separator line": "sep=;\n" + EUROPEAN,
     "empty rows": CLEAN.replace("\n", "\n\n  \n,,,\n"),
     "separator at each end": CLEAN.replace("\n", ",\n"),
@@ -136,6 +137,9 @@ def test_a_table_with_no_header_keeps_its_first_row(text):
         (",age\n0,5\n1,7\n", ["x1", "age"]),
         ("a,a,,b\n1,2,3,4\n5,6,7,8\n", ["a", "a_2", "x3", "b"]),
         ("place,cases\nOhio,pending\nUtah,5\n", ["place", "cases"]),
+        (",age,crp\n0,high,1\n1,50,2\n", ["x1", "age", "crp"]),
+        (",name,town\n#1,Ann,Leeds\n#2,Bo,York\n", ["x1", "name", "town"]),
+        ("name,sex,age\nAnn,F,30\nSum,M,41\n", ["name", "sex", "age"]),
         ("5,?,benign\n6,2,malignant\n", ["x1", "x2", "x3"]),
     ],
 )

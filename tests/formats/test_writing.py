@@ -41,6 +41,12 @@ def test_chunks_pass_through_as_typed(tmp_path):
     assert (tmp_path / "out.csv").read_bytes() == text
 
 
+def test_a_pipe_gets_utf8_in_any_locale():
+    pipe = io.TextIOWrapper(io.BytesIO(), "ascii")
+    write_csv(pd.DataFrame({"a": ["é"]}), pipe)
+    assert pipe.buffer.getvalue() == "a\né\n".encode()
+
+
 def test_the_name_chooses_tabs_and_packing(tmp_path):
     chunk = pd.DataFrame({"a": [1], "b": ["é"]})
     write_csv([chunk, chunk], tmp_path / "out.tsv.gz")

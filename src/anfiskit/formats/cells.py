@@ -68,10 +68,10 @@ def tidy(cells: pa.Array) -> pa.Array:
     """Remove the differences that cannot be seen, and make empty cells null."""
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return _trimmed(cells)
-    coded = cells.dictionary_encode()
-    texts = [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()]
+    distinct = cells.drop_null().unique()
+    texts = [unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
     tidied = _trimmed(pc.replace_substring_regex(pa.array(texts, cells.type), r"\p{Zs}", " "))
-    return cells if tidied.equals(coded.dictionary) else tidied.take(coded.indices)
+    return cells if tidied.equals(distinct) else tidied.take(pc.index_in(cells, distinct))
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:
@@ -85,7 +85,12 @@ def without_empty(cells: pa.Array) -> pa.Array:
 
 def blank(cells: pa.Array, marked: pa.Array) -> pa.Array:
     """Make the marked cells null."""
-    return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
+    if not pc.any(marked).as_py():
+        return cells
+    # Only the bitmap changes: if_else would copy the text, and garbles slices in Arrow 17.
+    valid = np.pad(flags(pc.and_not(cells.is_valid(), marked)), (cells.offset, 0))
+    buffers = [pa.py_buffer(np.packbits(valid, bitorder="little")), *cells.buffers()[1:]]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
 
 
 def among(cells: pa.Array, words: frozenset[str]) -> pa.Array:
@@ -100,7 +105,8 @@ def without_missing(cells: pa.Array) -> pa.Array:
 
 def flags(marked: pa.Array) -> Bools:
     """Turn Arrow's booleans into NumPy's, with null as false."""
-    return np.asarray(marked.fill_null(False).to_numpy(zero_copy_only=False))
+    filled = pc.and_kleene(marked, marked.is_valid()) if marked.null_count else marked
+    return np.asarray(filled.to_numpy(zero_copy_only=False))
 
 
 def spread_sample(cells: pa.Array, size: int = 500) -> pa.Array:

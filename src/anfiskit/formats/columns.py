@@ -160,8 +160,12 @@ def categories(column: pd.Series, *, levels: Iterable[object] = ()) -> pd.Series
 def respelled(texts: pd.Series, known: Sequence[str] = ()) -> tuple[pd.Series, list[str]]:
     """Give each name its known spelling, or else its commonest, with a notice of any change."""
     seen = list(texts.value_counts().index)
-    usual = {_spelling_key(text): text for text in reversed([*known, *seen])}
-    meant = {text: usual[_spelling_key(text)] for text in set(seen) - set(known)}
+    has_genotypes = any(
+        len(text) == 2 and text.istitle() and text[0] == text[1].upper() for text in [*known, *seen]
+    )
+    key = str if has_genotypes else _spelling_key  # AA, Aa and aa differ by case alone
+    usual = {key(text): text for text in reversed([*known, *seen])}
+    meant = {text: usual[key(text)] for text in set(seen) - set(known)}
     changes = {text: meant[text] for text in sorted(meant) if text != meant[text]}
     if not changes:
         return texts, []
@@ -170,7 +174,5 @@ def respelled(texts: pd.Series, known: Sequence[str] = ()) -> tuple[pd.Series, l
 
 
 def _spelling_key(text: str) -> str:
-    if len(text) == 2 and text.lower() != "no":  # genotypes such as Aa differ by case alone
-        return text
     folded = re.sub(r"(?<=[a-z]{2})\.$", "", fold(text))
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", folded)

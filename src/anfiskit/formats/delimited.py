@@ -18,7 +18,7 @@ from anfiskit.formats.sources import Opened
 
 _SAMPLE_BYTES = 2**17
 BLOCK_BYTES = 2**21  # large enough for speed, small enough for any memory
-_HEAD_LINES = 40
+_HEAD_LINES = 30
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 

@@ -20,7 +20,8 @@ _COLUMNS_EXAMINED = 100
 _NUMBER = re.compile(r"[-+\u2212($\u20ac\u00a3]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[-)%]?|-?inf", re.I)
 _COMMENT = re.compile(r"[#%](\s|$)|```|sep=")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.I)
-_NOTE = re.compile(r"(data )?(sources?|notes?)\b.*:|[*#\u00a9\u2020]|```|\(\d+ rows", re.I)
+_NOTE = re.compile(r"(data )?(sources?|notes?)\b.*:", re.I)
+_FOOTNOTE = re.compile(r"[*#\u00a9\u2020]|```|\(\d+ rows")
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,11 @@ def count_footer(grid: Grid, kinds: list[str]) -> int:
     firsts = [next(filter(None, row), "") for row in rows]
     count = 0
     for row, first, cells in reversed(list(zip(rows, firsts, _kinds_of_cells(rows), strict=True))):
-        is_total = _TOTAL.fullmatch(first) and firsts.count(first) == 1
-        only_words = set(cells) <= {"word", ""}
-        is_sentence = len(first.split()) > 2 and not any(row[1:]) and _clashes(cells, kinds)
-        if len(kinds) < 2 or not (is_total or (only_words and (_NOTE.match(first) or is_sentence))):
+        is_total = _TOTAL.fullmatch(first) and firsts.count(first) == 1 and cells.count("word") == 1
+        is_sentence = _FOOTNOTE.match(first) or len(first.split()) > 2
+        stands_alone = not any(row[1:]) and (len(row) == 1 or _clashes(cells, kinds))
+        is_note = _NOTE.match(first) or (is_sentence and stands_alone)
+        if len(kinds) < 2 or not (is_total or (is_note and not _n_values(cells, kinds))):
             break
         count += 1
     return min(count, len(grid) - 1) if count else 0
@@ -120,11 +122,14 @@ def _clashes(cells: list[str], kinds: list[str]) -> int:
     return sum(kind in ("number", "date") and cell not in (kind, "") for cell, kind in pairs)
 
 
+def _n_values(cells: list[str], kinds: list[str]) -> int:
+    """Count a row's numbers and dates that stand in a column of their kind."""
+    pairs = zip(cells, kinds, strict=False)
+    return sum(cell == kind and kind in ("number", "date") for cell, kind in pairs)
+
+
 def _is_data(row: Row, cells: list[str], kinds: list[str]) -> bool:
-    has_values = any(
-        cell == kind != "word" for cell, kind in zip(cells, kinds, strict=False) if cell
-    )
-    return has_values and not _clashes(cells, kinds) and not _counts_up(row)
+    return _n_values(cells, kinds) > 0 and not _clashes(cells, kinds) and not _counts_up(row)
 
 
 def _counts_up(row: Row) -> bool:
@@ -141,16 +146,19 @@ def _find_header(rows: list[Row], cells: list[list[str]], kinds: list[str]) -> i
     body = rows[len(rows) // 3 :]
     width = max(map(len, body))
     usual = float(np.median([sum(map(bool, row)) for row in body]))
-    best, most = None, (0, 0)
+    all_words = set(kinds) <= {"word", ""}
+    best, most = None, 0
     for at, row in enumerate(rows):
-        filled = [cell for cell in row if cell]
+        filled = sum(map(bool, row))
         if _is_remark(row, rows[-1]):
             continue
-        if _is_data(row, cells[at], kinds) and (len(filled) > 2 or len(filled) >= usual):
+        if all_words and not _is_title(row, width):
+            return at
+        if _is_data(row, cells[at], kinds) and (filled > 2 or filled >= usual):
             return at if best is None or _is_title(rows[best], len(row)) else best
-        fullness = (min(len(filled), width), len(set(filled[:width])))
-        if fullness > most or (fullness == most and len(rows[best or 0]) > width):
-            best, most = at, fullness
+        n_names = min(filled - (0 if _counts_up(row) else _n_values(cells[at], kinds)), width)
+        if n_names > most or (n_names == most and len(rows[best or 0]) > width):
+            best, most = at, n_names
     return best
 
 
@@ -176,8 +184,7 @@ def _is_units(row: Row, cells: list[str], kinds: list[str]) -> bool:
     bracketed = any(row[at][0] in "([#" and not row[at].endswith("!") for at in marked)
     undated = any(kinds[at] == "date" for at in valued)
     named = any(cell == kind == "word" for cell, kind in zip(cells, kinds, strict=False))
-    unit_like = len(marked) > 1 or (len(valued) > 1 and all(row[at] == "-" for at in valued))
-    return bracketed or undated or (unit_like and not named)
+    return bracketed or (not named and (undated or len(marked) > 1 or row.count("-") > 1))
 
 
 def _names(row: Row, data: Row) -> Row:

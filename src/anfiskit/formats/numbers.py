@@ -130,7 +130,7 @@ def find_decimal(columns: Sequence[pa.Array], separator: str) -> str | None:
 
     Without such cells it is the point, or None where 1,234 or 1.234 could well be either.
     """
-    size = max(5_000 // len(columns), 20)
+    size = max(2_000 // len(columns), 20)
     cells = _bare(tidy(pa.concat_arrays([spread_sample(column, size) for column in columns])))
     by_point, by_comma = _matches(cells, "."), _matches(cells, ",")
     if (lead := int(by_point.sum()) - int(by_comma.sum())) != 0:

@@ -16,15 +16,21 @@ from anfiskit.errors import first_few
 _MOST_JUMPS = 2000
 
 
-def record_lines(table: pd.DataFrame, lines: Ints) -> None:
-    """Remember the line on which each row of a table with a range index began."""
+def line_jumps(lines: Ints, start: int) -> str:
+    """Sum up the line numbers of rows that are labelled from `start`, as ``attrs["lines"]``.
+
+    It is text because pandas copies attrs deeply at every step, and writes them to JSON.
+
+    >>> line_jumps(np.array([2, 3, 5, 6]), 0)
+    '0:2 2:3'
+    """
     if len(lines) and lines[-1] - lines[0] == len(lines) - 1:
         lines = lines[:1]  # no jump after the first
-    offsets = lines - np.arange(len(lines)) - table.index.start
+    offsets = lines - np.arange(start, start + len(lines))
     jumps = np.flatnonzero(np.diff(offsets, prepend=-1))
-    if len(jumps) <= _MOST_JUMPS:
-        # Text, because pandas copies attrs deeply at every step and writes them to JSON.
-        table.attrs["lines"] = " ".join(f"{table.index[at]}:{offsets[at]}" for at in jumps)
+    if len(jumps) > _MOST_JUMPS:
+        return ""
+    return " ".join(f"{start + at}:{offsets[at]}" for at in jumps)
 
 
 def name_rows(data: pd.DataFrame | pd.Series, rows: Iterable[object]) -> str:

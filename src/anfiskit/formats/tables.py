@@ -17,7 +17,7 @@ from anfiskit.formats.dates import dates, plain_dates
 from anfiskit.formats.delimited import DelimitedText
 from anfiskit.formats.grids import Grid
 from anfiskit.formats.numbers import altered_as_numbers, find_decimal, numbers, plain_numbers
-from anfiskit.formats.places import name_cells, name_column, record_lines
+from anfiskit.formats.places import line_jumps, name_cells, name_column
 from anfiskit.formats.sources import Opened, Source, open_source
 from anfiskit.formats.weeks import holds_year_weeks
 
@@ -76,16 +76,17 @@ def read_table(
             return pd.concat(_parquet_chunks(opened))
         reader = _Reader(opened, sheet, decimal, encoding, separator, header, whole=True)
         (grid,) = reader.body
-    blank = reader.frame({}, grid)
-    as_text = find_columns(blank.reindex(columns=reader.body.names), text)
+    outline = pd.DataFrame(columns=reader.body.names)
+    outline.attrs = attrs = reader.attrs(grid)
+    as_text = find_columns(outline, text)
     notices, columns = reader.notices, {}
     for label, cells in zip(reader.body.names, grid.columns, strict=True):
         if label in as_text:
             columns[label] = tidy(cells).to_pandas()
         else:
-            columns[label] = _typed(cells, label, blank.attrs, date_format, notices)
-    table = reader.frame(columns, grid)
-    table.attrs |= {"missing_words": _missing_words(table, grid), "notices": notices}
+            columns[label] = _typed(cells, label, attrs, date_format, notices)
+    table = pd.DataFrame(columns)
+    table.attrs = attrs | {"missing_words": _missing_words(table, grid), "notices": notices}
     _warn(notices)
     return table
 
@@ -113,7 +114,10 @@ def read_chunks(
         done = 0
         for grid in reader.body:
             texts = [cells.fill_null("").to_pandas().array for cells in grid.columns]
-            yield reader.frame(dict(zip(reader.body.names, texts, strict=True)), grid, done)
+            chunk = pd.DataFrame(dict(zip(reader.body.names, texts, strict=True)))
+            chunk.index += done
+            chunk.attrs = reader.attrs(grid, done)
+            yield chunk
             done += len(grid)
     _warn(reader.notices)
 
@@ -151,11 +155,10 @@ class _Reader:
     def notices(self) -> list[str]:
         return self._file_notices + self.body.notices
 
-    def frame(self, columns: dict[str, object], grid: Grid, start: int = 0) -> pd.DataFrame:
-        table = pd.DataFrame(columns, index=pd.RangeIndex(start, start + len(grid)))
-        table.attrs = {"name": self.body.name, "decimal": self.decimal}
-        record_lines(table, grid.lines)
-        return table
+    def attrs(self, grid: Grid, start: int = 0) -> dict[Hashable, object]:
+        """Give what later steps need to read a grid's columns and to name its lines."""
+        lines = line_jumps(grid.lines, start)
+        return {"name": self.body.name, "decimal": self.decimal, "lines": lines}
 
 
 def _typed(

@@ -33,7 +33,11 @@ def write_csv(
     atomically; it gets tabs if it ends in .tsv, and is packed if it ends in .gz.
     """
     if not isinstance(destination, str | os.PathLike):
-        destination.writelines(_pieces(tables, ","))
+        if isinstance(destination, io.TextIOWrapper):  # a pipe's own encoding may lack some letters
+            destination.flush()
+            destination.buffer.writelines(piece.encode("utf-8") for piece in _pieces(tables, ","))
+        else:
+            destination.writelines(_pieces(tables, ","))
         return
     name = Path(destination).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
