@@ -155,8 +155,6 @@ class ANFISEstimator(BaseEstimator):
             recipe = replace(recipe, partition=replace(self.partition, inputs=inputs))
         else:
             inputs = describe_columns(X, names, weights, self.categorical, codes)
-        by_row = {"groups": groups, "time": time}
-        by_row = {key: _per_row(key, values, len(X)) for key, values in by_row.items()}
         if validation is not None:
             check_consistent_length(*validation)
             validation = finite_matrix(self._aligned(validation[0], inputs), inputs), validation[1]
@@ -175,7 +173,8 @@ class ANFISEstimator(BaseEstimator):
                 scale=self.scale and not isinstance(self.partition, FuzzySystem),
                 bounded=self.extrapolate == "bounded",
                 seed=_seed(self.random_state),
-                **by_row,
+                groups=_per_row("groups", groups, len(X)),
+                time=_per_row("time", time, len(X)),
             )
             learned = learn(problem, recipe)
             self._calibrate(learned.fit)

@@ -62,7 +62,7 @@ def finite_matrix(X: Any, inputs: Sequence[Input | Category]) -> Floats:
     """Read training rows, which may have gaps but no infinities."""
     matrix = as_matrix(X, inputs)
     if np.isinf(np.fmin.reduce(matrix, axis=None)) or np.isinf(np.fmax.reduce(matrix, axis=None)):
-        rows, columns = np.nonzero(np.isinf(matrix))
+        rows, columns = (places.tolist() for places in np.nonzero(np.isinf(matrix)))
         places = [
             f"{inputs[j].name} in row {row + 1}" for row, j in zip(rows, columns, strict=True)
         ]

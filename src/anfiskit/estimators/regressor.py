@@ -193,5 +193,5 @@ def _targets(y: ArrayLike) -> Floats:
 def _target_names(y: Any, count: int) -> list[str]:
     names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
     if all(isinstance(name, str) for name in names) and len(set(names)) == count:
-        return names
+        return list(map(str, names))
     return ["y"] if count == 1 else [f"y{k}" for k in range(count)]

@@ -32,6 +32,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, _cached(numba.njit, function, nogil=True, no_cfunc_wrapper=True))
 
 
+def exclusive_kernel(function: Function) -> Function:
+    """Compile a kernel that holds the GIL, so that its callers may share its scratch space."""
+    return cast(Function, _cached(numba.njit, function, no_cfunc_wrapper=True))
+
+
+def entry_point(compiled: Any, *example: object) -> Callable[..., Any]:
+    """Return a kernel as compiled for arguments like these. It checks no types: the caller must."""
+    return cast(Callable[..., Any], compiled.compile(tuple(map(numba.typeof, example))))
+
+
 def step(function: Function) -> Function:
     """Mark a function that only kernels call."""
     return cast(Function, register_jitable(**_OPTIONS)(function))

@@ -9,7 +9,8 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.errors import ClippedInputWarning, InputError, count_of, first_few
 from anfiskit.fuzzy import layout as at
-from anfiskit.fuzzy.kernels import infer
+from anfiskit.fuzzy.compiling import entry_point
+from anfiskit.fuzzy.kernels import infer, infer_one
 from anfiskit.fuzzy.threads import in_threads
 
 if TYPE_CHECKING:
@@ -68,36 +69,25 @@ class Evaluator:
 
     def one_row_function(self) -> Callable[[Floats], Any]:
         """Bind the kernel to scratch space for one row, and skip Numba's dispatch on types."""
-        n_inputs, n_outputs = len(self.names), len(self.coefficients)
         layout, parameters, coefficients = self.layout, self.parameters, self.coefficients
-        link, shape, missing_codes = self.link, (n_inputs,), self.missing_codes
-        spare: list[tuple[Floats, Floats, at.Block, Floats]] = []  # each caller takes its own
-
-        def allocate() -> tuple[Floats, Floats, at.Block, Floats]:
-            X = np.zeros((1, n_inputs))
-            return X[0], X, at.new_block(layout, 1), np.empty((1, n_outputs))
-
-        _, X, block, out = allocate()
-        arguments = (layout, parameters, coefficients, X, block, out)
-        dispatcher: Any = infer
-        run = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+        block = at.new_block(layout, 1)._replace(width=None)
+        link, shape, n_outputs = self.link, (len(self.names),), len(coefficients)
+        codes, float64, discarded = self.missing_codes, np.dtype(float), np.empty((1, n_outputs))
+        any_row = np.broadcast_to(0.0, 2)  # strided and read-only: the most general kind
+        run = entry_point(infer_one, layout, parameters, coefficients, any_row, block, discarded)
+        plain = link == "identity" and n_outputs == 1 and not codes
 
         def predict_one(row: Floats) -> Any:
+            if plain and type(row) is np.ndarray and row.dtype is float64 and row.shape == shape:
+                return run(layout, parameters, coefficients, row, block, discarded)
+            row, out = np.array(row, float), np.empty((1, n_outputs))
             if row.shape != shape:
                 raise InputError(f"A row must have the shape {shape}, not {row.shape}.")
-            try:
-                space = spare.pop()
-            except IndexError:
-                space = allocate()
-            values, X, block, out = space
-            values[...] = row
-            for j, code in missing_codes:
-                values[j] = np.nan if values[j] == code else values[j]
-            run(layout, parameters, coefficients, X, block, out)
-            linked = out if link == "identity" else apply_link(link, out)
-            answer = linked.item() if n_outputs == 1 else linked[0].copy()
-            spare.append(space)
-            return answer
+            for j, code in codes:
+                row[j] = np.nan if row[j] == code else row[j]
+            run(layout, parameters, coefficients, row, block, out)
+            answers = apply_link(link, out)[0]
+            return answers if n_outputs > 1 else answers.item()
 
         return predict_one
 

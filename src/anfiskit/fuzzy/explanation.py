@@ -1,7 +1,7 @@
 """Why a system gave its answers: the inner layers of inference, row by row."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Explanation:
     @property
     def inferred_share(self) -> Floats:
         """For each row, the share of the firing strength that came from inferred rules."""
-        return self.shares[:, self.system.inferred].sum(axis=1)
+        return np.asarray(self.shares[:, self.system.inferred].sum(axis=1))
 
     def reasons(self, top: int = 3) -> list[str]:
         """Say each row's strongest rules in words, with their shares and their answers."""
@@ -53,7 +53,8 @@ class Explanation:
         leading = np.argsort(-self.shares, axis=1, kind="stable")[:, :top]
         shares = np.take_along_axis(self.shares, leading, axis=1)
         said = np.take_along_axis(self.conclusions, leading[:, :, None], axis=1)
-        answers = apply_link(self.system.link, said.reshape(-1, said.shape[2])).reshape(said.shape)
+        linked = apply_link(self.system.link, said.reshape(-1, said.shape[2]))
+        answers: list[Any] = linked.reshape(said.shape).tolist()
         marks = [", inferred" if inferred else "" for inferred in self.system.inferred]
         return [
             "; ".join(
@@ -62,7 +63,7 @@ class Explanation:
                 if share >= _NOTICEABLE or (place == 0 and share > 0)
             )
             or "no rule fires"
-            for row in zip(leading.tolist(), shares.tolist(), answers.tolist(), strict=True)
+            for row in zip(leading.tolist(), shares.tolist(), answers, strict=True)
         ]
 
     def to_frame(self) -> "pd.DataFrame":

@@ -4,7 +4,7 @@ import math
 
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
-from anfiskit.fuzzy.compiling import call_row_function, kernel, step
+from anfiskit.fuzzy.compiling import call_row_function, exclusive_kernel, inlined, kernel, step
 from anfiskit.fuzzy.layout import Block, Layout
 from anfiskit.fuzzy.vector_math import exp, log
 
@@ -12,12 +12,11 @@ from anfiskit.fuzzy.vector_math import exp, log
 _FAINT = 1e-200
 
 
-@kernel
-def infer(
+def _infer(
     layout: Layout, parameters: Floats, coefficients: Floats, X: Floats, block: Block, out: Floats
 ) -> None:
     """Write each row's outputs, before the link, to `out`. They are NaN where no rule fires."""
-    width = block.total.size
+    width = _lanes(block.width)
     for start in range(0, X.shape[0], width):
         load(layout, X, start, block)
         grade(layout, parameters, block)
@@ -29,10 +28,28 @@ def infer(
                 out[start + i, k] = block.outputs[k, i]
 
 
+infer = kernel(_infer)
+step(_infer)
+
+
+@exclusive_kernel
+def infer_one(
+    layout: Layout, parameters: Floats, coefficients: Floats, row: Floats, block: Block, out: Floats
+) -> float:
+    """Do the same for one row, and return its first output."""
+    _infer(layout, parameters, coefficients, row[None, :], block, out)
+    return float(out[0, 0])
+
+
+@inlined
+def _lanes(width: int | None) -> int:
+    return 1 if width is None else width
+
+
 @step
 def load(layout: Layout, X: Floats, start: int, block: Block) -> None:
     """Clip a block of rows into `values`, and make the consequent `columns` from them."""
-    values, columns, width = block.values, block.columns, block.total.size
+    values, columns, width = block.values, block.columns, _lanes(block.width)
     count = min(width, X.shape[0] - start)
     for i in range(width):
         columns[0, i] = 1.0
@@ -63,7 +80,7 @@ def load(layout: Layout, X: Floats, start: int, block: Block) -> None:
 @step
 def grade_clause(layout: Layout, parameters: Floats, block: Block, clause: int, out: int) -> None:
     """Call a numeric clause's shape: log memberships to the address `out`, and `slopes`."""
-    width, described = block.total.size, layout.clauses
+    width, described = _lanes(block.width), layout.clauses
     call_row_function(
         described[clause, at.ADDRESS],
         width,
@@ -77,7 +94,7 @@ def grade_clause(layout: Layout, parameters: Floats, block: Block, clause: int, 
 @step
 def grade(layout: Layout, parameters: Floats, block: Block) -> None:
     """Find how true each clause is, as `log_grades`."""
-    values, log_grades, width = block.values, block.log_grades, block.total.size
+    values, log_grades, width = block.values, block.log_grades, _lanes(block.width)
     for c in range(log_grades.shape[0]):
         j = layout.clauses[c, at.INPUT]
         if layout.clauses[c, at.ADDRESS]:
@@ -99,7 +116,7 @@ def grade(layout: Layout, parameters: Floats, block: Block) -> None:
 def fire_by_products(layout: Layout, parameters: Floats, block: Block) -> bool:
     """Find `strengths` as running products, which a grid's rules share. Say if that was safe."""
     grades, partial, strengths, total = block.grades, block.partial, block.strengths, block.total
-    rules, width = layout.rules, total.size
+    rules, width = layout.rules, _lanes(block.width)
     for c in range(grades.shape[0]):
         for i in range(width):
             grades[c, i] = exp(block.log_grades[c, i])
@@ -127,7 +144,7 @@ def fire_by_products(layout: Layout, parameters: Floats, block: Block) -> bool:
 def fire_by_logs(layout: Layout, parameters: Floats, block: Block) -> None:
     """Find `strengths` with any operators, relative to each row's strongest if they average."""
     logs, log_grades, top = block.strengths, block.log_grades, block.total
-    rules, width = layout.rules, top.size
+    rules, width = layout.rules, _lanes(block.width)
     for i in range(width):
         top[i] = -1e308
     for r in range(rules.shape[0]):
@@ -168,7 +185,7 @@ def conclude(layout: Layout, coefficients: Floats, block: Block, otherwise: floa
     """Weigh the rules' conclusions into `outputs`, and leave the strengths' sum in `total`."""
     columns, said, outputs, total = block.columns, block.conclusions, block.outputs, block.total
     n_outputs, n_rules, n_columns = coefficients.shape
-    width = total.size
+    width = _lanes(block.width)
     for k in range(n_outputs):
         for i in range(width):
             outputs[k, i] = total[i] = 0.0

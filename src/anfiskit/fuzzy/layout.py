@@ -63,6 +63,8 @@ class Block(NamedTuple):
     outputs: Floats
     total: Floats
     n_clipped: Floats
+    # None for a lone row. Being another type, it gets a kernel with no loops over rows.
+    width: int | None
 
 
 def lay_out(system: "FuzzySystem", columns: Sequence[Column]) -> Layout:
@@ -148,7 +150,7 @@ def new_block(layout: Layout, width: int, *, keep_conclusions: bool = False) -> 
     )
     arrays["total"] = arrays["total"][0]
     arrays["partial"][0] = 1.0
-    return Block(**arrays, n_clipped=np.zeros(len(layout.inputs)))
+    return Block(**arrays, n_clipped=np.zeros(len(layout.inputs)), width=width)
 
 
 def scratch(width: int, **heights: int) -> dict[str, Floats]:
@@ -170,7 +172,8 @@ def padded(count: int, multiple: int = TILE) -> int:
 
 def _distinct_clauses(system: "FuzzySystem") -> tuple[Ints, Ints]:
     """List the distinct clauses, and each rule's among them, padded on the right with -1."""
-    terms, first_terms, n_parameters = [], [], 0
+    terms: list[tuple[int, int, int, int]] = []
+    first_terms, n_parameters = [], 0
     for j, variable in enumerate(system.inputs):
         first_terms.append(len(terms))
         if isinstance(variable, Category):

@@ -257,7 +257,7 @@ class FuzzySystem:
 
     def _why_unanswered(self, matrix: Floats, rows: Ints) -> str:
         needed = [j for j, variable in enumerate(self.inputs) if variable.missing is None]
-        absent = np.isnan(matrix[np.ix_(rows, needed)])
+        absent = np.isnan(matrix[rows][:, needed])
         reasons = []
         if n_uncovered := int((~absent.any(axis=1)).sum()):
             reasons.append(f"no rule fires for {count_of(n_uncovered, 'row')}")

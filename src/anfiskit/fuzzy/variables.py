@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from anfiskit.errors import InputError, first_few, suggest
 from anfiskit.fuzzy.shapes import shape_named
@@ -175,6 +175,12 @@ class Output:
     def __post_init__(self) -> None:
         require_unique((term.name for term in self.terms), f"terms of {self.name}")
         _require_span(self.range, f"range of {self.name}")
+
+
+def with_terms(variable: Input | Category, terms: Iterable[Any]) -> Input | Category:
+    """Return an input or a category with other terms of its kind."""
+    changes: dict[str, Any] = {"terms": tuple(terms)}
+    return replace(variable, **changes)
 
 
 def require_unique(names: Iterable[str], what: str) -> None:

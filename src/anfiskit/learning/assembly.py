@@ -82,7 +82,7 @@ def output_terms(problem: Problem, coefficients: Floats) -> list[tuple[OutputTer
 def has_gaps(system: FuzzySystem) -> bool:
     """Tell whether some row within the limits could leave every rule silent."""
     vanishes = [
-        [False] + [isinstance(v, Category) or SHAPES[term.shape].bounded for term in v.terms]
+        [False] + [not isinstance(term, Term) or SHAPES[term.shape].bounded for term in v.terms]
         for v in system.inputs
     ]
     negated = system.antecedents < 0  # where its term is full

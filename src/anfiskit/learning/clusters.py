@@ -114,9 +114,10 @@ def subtractive(points: Floats, weights: Floats, radius: float) -> Clusters:
     potential = np.concatenate(
         [np.exp(-4 * cdist(p, scaled, "sqeuclidean")) @ weights for p in parts]
     )
-    first, chosen = potential.max(), []
+    first = potential.max()
+    chosen: list[int] = []
     nearest, labels = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
-    while (share := potential[best := potential.argmax()] / first) > _REJECT:
+    while (share := potential[best := int(potential.argmax())] / first) > _REJECT:
         if share <= _ACCEPT and share + np.sqrt(nearest[best]) < 1:
             potential[best] = 0
             continue

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from anfiskit.fuzzy import FuzzySystem
+from anfiskit.fuzzy.variables import with_terms
 from anfiskit.learning.assembly import assemble, has_gaps, output_terms, with_catch_all
 from anfiskit.learning.clusters import clustered
 from anfiskit.learning.consequents import Consequents
@@ -57,9 +58,7 @@ def _shaped(recipe: Recipe, usual: str) -> Recipe:
 
 def _place_rules(problem: Problem, recipe: Recipe) -> tuple[Problem, FuzzySystem]:
     if isinstance(partition := recipe.partition, Partition):
-        given = {
-            j: replace(problem.given_inputs[j], terms=tuple(t)) for j, t in partition.terms.items()
-        }  # type: ignore[arg-type]
+        given = {j: with_terms(problem.given_inputs[j], t) for j, t in partition.terms.items()}
         terms = {j: problem.input_units.learner_input(j, v).terms for j, v in given.items()}
         return problem, problem.skeleton(terms, partition.antecedents)
     if partition == "grid":

@@ -10,6 +10,7 @@ import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, Output, OutputTerm
+from anfiskit.fuzzy.variables import with_terms
 from anfiskit.learning.arrangement import arrange, blocks_of_groups, blocks_of_time
 from anfiskit.learning.scaling import Summary, Units, summarise, tame_outliers
 
@@ -211,7 +212,7 @@ class Problem:
     def skeleton(self, terms: Mapping[int, Sequence[Any]], antecedents: Any) -> FuzzySystem:
         """Make a rule base from terms in the learner's units. Its rules conclude nothing yet."""
         inputs = [
-            replace(variable, terms=tuple(terms[j])) if j in terms else variable
+            with_terms(variable, terms[j]) if j in terms else variable
             for j, variable in enumerate(self.inputs)
         ]
         unknown = (OutputTerm("unknown", 0.0),)
@@ -297,4 +298,4 @@ def _best_constant(mean: Floats, loss: Loss) -> Floats:
     if loss != "logistic":
         return mean
     rate = mean.clip(1e-9, 1 - 1e-9)
-    return np.log(rate / (1 - rate)) if len(rate) == 1 else np.log(rate) - np.log(rate).mean()
+    return np.asarray(np.log(rate) - (np.log(1 - rate) if len(rate) == 1 else np.log(rate).mean()))

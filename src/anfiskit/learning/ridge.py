@@ -21,16 +21,13 @@ class Penalty(NamedTuple):
     departure: float
     shared: float = math.inf
 
-    def on_mean(self, n_rules: int) -> float:
-        """Return the pull on the rules' mean. That on their differences is `departure`."""
-        return self.departure / (1 + n_rules * self.departure / self.shared)
-
     def pull(self, offsets: Floats) -> Floats:
         """Return the penalty's gradient, for offsets from the prior with rules on axis -2."""
         if self.shared == math.inf:
             return self.departure * offsets
         mean = offsets.mean(axis=-2, keepdims=True)
-        return self.departure * (offsets - mean) + self.on_mean(offsets.shape[-2]) * mean
+        on_mean = self.departure / (1 + offsets.shape[-2] * self.departure / self.shared)
+        return np.asarray(self.departure * (offsets - mean) + on_mean * mean)
 
     def matrix(self, n_rules: int, n_columns: int) -> Floats:
         """Return the penalty's Hessian for one output's flattened coefficients."""

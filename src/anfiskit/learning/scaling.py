@@ -54,7 +54,7 @@ def tame_outliers(X: Floats, weights: Floats, summary: Summary, names: Sequence[
     """
     low, high, mean, spread = (array.copy() for array in summary)
     reach = np.maximum(high - mean, mean - low)
-    for j in np.flatnonzero(reach > spread * min(10, np.sqrt(len(X)) / 2)):
+    for j in np.flatnonzero(reach > spread * min(10, np.sqrt(len(X)) / 2)).tolist():
         inner = np.nanquantile(X[:, j], [0.05, 0.95], method="nearest")
         fence = _WILD * (inner[1] - inner[0])
         wild = (X[:, j] < inner[0] - fence) | (X[:, j] > inner[1] + fence)
