@@ -97,7 +97,7 @@ def roc_curve(is_positive: ArrayLike, score: ArrayLike) -> tuple[Floats, Floats]
 
     def rate(counted: Floats) -> Floats:
         passed = np.append(0.0, np.bincount(rank, counted).cumsum())
-        return passed / (passed[-1] or math.nan)
+        return passed / (float(passed[-1]) or math.nan)
 
     return rate(1 - is_positive), rate(is_positive)
 
@@ -181,7 +181,8 @@ def _relative_errors(actual: ArrayLike, predicted: ArrayLike, relative_to: Denom
     actual, predicted = _paired(actual, predicted)
     divisor = actual if relative_to == "actual" else predicted
     defined = divisor != 0
-    return np.divide((predicted - actual)[defined], divisor[defined])
+    errors: Floats = (predicted - actual)[defined] / divisor[defined]
+    return errors
 
 
 def _mean(values: Floats) -> float:

@@ -3,8 +3,10 @@
 from anfiskit.comparison.held_out import HeldOut, Histogram
 from anfiskit.comparison.kernel_models import GRNN, LSSVM
 from anfiskit.comparison.leaderboard import compare
+from anfiskit.comparison.race import race
 from anfiskit.comparison.results import Comparison, Duplicates, Entry
 from anfiskit.comparison.rivals import model_names
+from anfiskit.comparison.standings import Race
 
 __all__ = [
     "GRNN",
@@ -14,6 +16,8 @@ __all__ = [
     "Entry",
     "HeldOut",
     "Histogram",
+    "Race",
     "compare",
     "model_names",
+    "race",
 ]

@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.comparison.splits import Folds, Splitter, even_sample, make_folds
 from anfiskit.errors import InputError, count_of, first_few, suggest
+from anfiskit.estimators.splits import Folds, Splitter, even_sample, make_folds
 
 Task = Literal["auto", "regression", "classification"]
 
@@ -162,7 +162,7 @@ class Cases:
         stacked = pd.concat([self.X, inputs[self.X.columns]], ignore_index=True)
         split = np.arange(len(self)), np.arange(len(self), len(both))
         return (
-            replace(both, X=stacked, y=np.append(self.y, values)),
+            replace(both, X=stacked, y=np.asarray(np.append(self.y, values), self.y.dtype)),
             Folds((split,), f"a test table of {count_of(len(inputs), 'row')}"),
         )
 

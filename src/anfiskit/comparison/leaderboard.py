@@ -15,9 +15,9 @@ from anfiskit.comparison.held_out import HeldOut
 from anfiskit.comparison.leaks import is_near_perfect, suspects
 from anfiskit.comparison.results import Comparison, Duplicates, Entry
 from anfiskit.comparison.rivals import Choices, Rival, choose_rivals
-from anfiskit.comparison.splits import Folds, Splitter
 from anfiskit.comparison.trials import Trial, run_trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
+from anfiskit.estimators.splits import Folds, Splitter
 
 Progress = Callable[[int, int], None]
 
@@ -133,6 +133,7 @@ def compare_cases(
     drop_duplicates: bool = False,
     rank_by: str | None = None,
     seek_leaks: bool = True,
+    max_folds: int | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress | None = None,
@@ -149,6 +150,7 @@ def compare_cases(
     rows, folds = (
         (cases, cases.folds(cv, random_state)) if test is None else cases.followed_by(*test)
     )
+    folds = folds.last(max_folds or len(folds))
 
     skipped = _too_slow(rivals, len(distinct)) if models is None else {}
     running = {rival.name: rival for rival in rivals if rival.name not in skipped}
@@ -187,7 +189,7 @@ def compare_cases(
 def default_anfis(cases: Cases, **settings: object) -> BaseEstimator:
     """Make the regressor or the classifier that suits the cases."""
     kind = estimators.ANFISClassifier if cases.classes else estimators.ANFISRegressor
-    return kind(**settings)
+    return kind().set_params(**settings)
 
 
 def _ranking_score(name: str | None, task: Task) -> str:
@@ -242,7 +244,7 @@ def _entry(rival: Rival, trials: list[Trial], cases: Cases, folds: Folds) -> Ent
         rows=rows,
         fold=np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
         actual=cases.y[rows],
-        predicted=np.concatenate([trial.decisions for trial in trials]),
+        predicted=np.concatenate([trial.decisions for trial in trials], dtype=cases.y.dtype),
         probabilities=np.vstack([trial.answers for trial in trials])[:, : len(cases.classes)],
         has_probabilities=trials[0].has_probabilities,
         classes=cases.classes,

@@ -11,8 +11,8 @@ from anfiskit import metrics
 from anfiskit.comparison.cases import Cases
 from anfiskit.comparison.importance import importance
 from anfiskit.comparison.rivals import Rival
-from anfiskit.comparison.splits import Split
 from anfiskit.comparison.trials import Trial, answers_of, fit_rival, run_trial
+from anfiskit.estimators.splits import Split
 
 # Honest clinical models reach an AUC of 0.995 (breast cancer cytology), so the bar is above that.
 NEAR_PERFECT = {"auc": 0.998, "r2": 0.999}

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -22,8 +23,8 @@ from sklearn.tree import DecisionTreeClassifier
 from anfiskit.arrays import Floats
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.kernel_models import GRNN, LSSVM, PlattScaled
-from anfiskit.comparison.splits import Split
 from anfiskit.errors import InputError, first_few, suggest
+from anfiskit.estimators.splits import Split
 
 ANFIS = "ANFIS"
 
@@ -33,9 +34,6 @@ NEIGHBOUR_ROWS = 10_000
 NETWORK_ROWS = 10_000
 # With more training rows than this, one inner split settles a rival's settings as well as three.
 ONE_INNER_SPLIT_ROWS = 1_000
-
-Choice = str | BaseEstimator | tuple[str, BaseEstimator]
-Choices = str | Iterable[Choice] | Mapping[str, BaseEstimator]
 
 
 @dataclass(frozen=True)
@@ -81,6 +79,10 @@ class Rival:
     families: tuple[str, ...] = ()
 
 
+Choice: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Rival
+Choices: TypeAlias = Choice | Iterable[Choice] | Mapping[str, BaseEstimator]
+
+
 def model_names(task: Task) -> list[str]:
     """List the models that `compare` runs by default, for "classification" or "regression"."""
     return [ANFIS, *(rival.name for rival in _RIVALS[task])]
@@ -105,6 +107,22 @@ def choose_rivals(models: Choices, task: Task, anfis: BaseEstimator) -> list[Riv
     return chosen
 
 
+def last_value(column: str) -> Rival:
+    """Make the baseline for a series: that it stays at its latest value, found in this column."""
+    return Rival("last value", lambda _: _Echo(column), "table")
+
+
+class _Echo(RegressorMixin, BaseEstimator):
+    def __init__(self, column: str) -> None:
+        self.column = column
+
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Floats:
+        return np.asarray(X[self.column], dtype=np.float64)
+
+
 def _named(name: str, known: list[Rival]) -> list[Rival]:
     def plain(text: str) -> str:
         return re.sub(r"[\s_-]", "", text).casefold()
@@ -116,7 +134,9 @@ def _named(name: str, known: list[Rival]) -> list[Rival]:
     return found
 
 
-def _guest(choice: BaseEstimator | tuple[str, BaseEstimator]) -> Rival:
+def _guest(choice: Choice) -> Rival:
+    if isinstance(choice, Rival):
+        return choice
     name, estimator = choice if isinstance(choice, tuple) else (type(choice).__name__, choice)
     if isinstance(estimator, type) or not hasattr(estimator, "fit"):
         raise InputError(f"{estimator!r} is neither a model's name nor a scikit-learn estimator.")

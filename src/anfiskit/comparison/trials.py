@@ -17,8 +17,9 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, codes_of, fingerprints
 from anfiskit.comparison.rivals import ANFIS, Rival, Training
-from anfiskit.comparison.splits import Split
 from anfiskit.errors import InputError
+from anfiskit.estimators.splits import Split
+from anfiskit.optimize import passing_interrupts
 
 # Rarer levels of a category share one column, so that a wide category cannot exhaust memory.
 MAX_ENCODED_LEVELS = 50
@@ -50,7 +51,8 @@ class Trial:
 def run_trial(rival: Rival, cases: Cases, split: Split) -> Trial | str:
     """Train and test a rival, or return why it failed. Bad input to ANFIS itself is raised."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # held-out rows are expected to surprise
+        # Held-out rows are expected to lie beyond the training range, or to hold a new level.
+        with passing_interrupts(), warnings.catch_warnings(action="ignore"):
             return _trial(rival, cases.take(split[0]), cases.X.iloc[split[1]])
     except (ValueError, TypeError, ArithmeticError) as error:
         if rival.name == ANFIS and isinstance(error, InputError):
@@ -73,7 +75,7 @@ def fit_rival(rival: Rival, training: Cases) -> BaseEstimator:
 def answers_of(model: BaseEstimator, X: pd.DataFrame, training: Cases) -> Floats:
     """Return a column of numbers, or a column for each class, be it one the model never saw."""
     if not training.classes:
-        return np.asarray(model.predict(X), dtype=np.float64).reshape(len(X), 1)
+        return np.array(model.predict(X), dtype=np.float64).reshape(len(X), 1)
     if hasattr(model, "predict_proba"):
         seen = model.predict_proba(X)
     elif hasattr(model, "decision_function"):
@@ -93,7 +95,7 @@ def _trial(rival: Rival, training: Cases, test: pd.DataFrame) -> Trial:
     _, firsts, copies = np.unique(fingerprints(test), return_index=True, return_inverse=True)
     distinct = test.iloc[firsts]
     answers = answers_of(model, distinct, training)
-    unanswered = ~np.isfinite(answers).all(axis=1)
+    unanswered = ~np.isfinite(answers.sum(axis=1))
     answers[unanswered] = _prior(training)
     decisions = answers.argmax(axis=1) if training.classes else answers[:, 0]
     if training.classes and not unanswered.all():
@@ -111,17 +113,19 @@ def _trial(rival: Rival, training: Cases, test: pd.DataFrame) -> Trial:
 
 def _prior(training: Cases) -> Floats:
     if training.classes:
-        return np.array(list(training.balance().values())) / len(training)
+        return np.array([rows / len(training) for rows in training.balance().values()])
     return np.array([training.y.mean()])
 
 
 def _encoder(X: pd.DataFrame, *, fill: bool) -> BaseEstimator:
-    numeric = [is_numeric_dtype(dtype) for dtype in X.dtypes]
+    numeric = np.array([is_numeric_dtype(dtype) for dtype in X.dtypes])
     as_numbers = FunctionTransformer(_as_numbers)
     levels = OneHotEncoder(
         handle_unknown="ignore", max_categories=MAX_ENCODED_LEVELS, sparse_output=False
     )
-    parts = [(make_pipeline(FunctionTransformer(_as_text), levels), np.logical_not(numeric))]
+    known = [pd.Index(column.dropna().unique(), object) for _, column in X.loc[:, ~numeric].items()]
+    as_codes = FunctionTransformer(_as_codes, kw_args={"known": known})
+    parts = [(make_pipeline(as_codes, levels), ~numeric)]
     if fill:
         median = SimpleImputer(strategy="median", keep_empty_features=True)
         parts += [
@@ -137,5 +141,10 @@ def _as_numbers(columns: pd.DataFrame) -> Floats:
     return np.asarray(columns.to_numpy(dtype=np.float64, na_value=np.nan))
 
 
-def _as_text(columns: pd.DataFrame) -> pd.DataFrame:
-    return columns.astype("string").fillna("").astype(object)
+def _as_codes(columns: pd.DataFrame, known: list[pd.Index]) -> Ints:
+    """Code the levels, since scikit-learn is slow on text. Missing and unseen ones are -1."""
+    coded = []
+    for (_, column), levels in zip(columns.items(), known, strict=True):
+        codes, found = pd.factorize(column)
+        coded.append(np.append(levels.get_indexer(pd.Index(found, object)), -1)[codes])
+    return np.column_stack(coded)

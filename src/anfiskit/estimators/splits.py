@@ -37,6 +37,12 @@ class Folds:
     def __len__(self) -> int:
         return len(self.splits)
 
+    def last(self, count: int) -> "Folds":
+        """Keep only the last few splits."""
+        if count >= len(self):
+            return self
+        return Folds(self.splits[-count:], f"{count} of {self.description}")
+
 
 def make_folds(
     y: ArrayLike,

@@ -1,0 +1,134 @@
+"""Compare models, or race solvers, on a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from anfiskit.comparison.leaderboard import Progress, compare_cases
+from anfiskit.comparison.race import race_cases
+from anfiskit.comparison.results import Comparison
+from anfiskit.comparison.rivals import Choices
+from anfiskit.comparison.standings import DEFAULT, Race
+from anfiskit.errors import InputError
+from anfiskit.workflows.preparation import prepare
+from anfiskit.workflows.selection import Dataset, Selection
+from anfiskit.workflows.training import estimator_for, fit_on_all, training_cases
+
+
+@dataclass(frozen=True, eq=False)
+class CompareResult:
+    """A comparison of models, or a race between solvers, with an account of the table.
+
+    Attributes
+    ----------
+    dataset : Dataset
+    outcome : Comparison or Race
+    model : estimator or None
+        The best ANFIS, fitted on every training row, if it was asked for.
+    """
+
+    dataset: Dataset
+    outcome: Comparison | Race
+    model: BaseEstimator | None
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """The outcome, unless it is a race."""
+        return self.outcome if isinstance(self.outcome, Comparison) else None
+
+    @property
+    def race(self) -> Race | None:
+        """The outcome, if it is a race."""
+        return self.outcome if isinstance(self.outcome, Race) else None
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """A row per model or solver, best first."""
+        return self.outcome.summary if isinstance(self.outcome, Race) else self.outcome.leaderboard
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What was inferred, in sentences."""
+        return self.dataset.choices
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What was repaired, set aside or doubted, in sentences."""
+        return (*self.dataset.notices, *self.outcome.notices)
+
+
+def compare_table(
+    table: pd.DataFrame,
+    selection: Selection,
+    *,
+    test: pd.DataFrame | None = None,
+    models: Choices | None = None,
+    settings: Mapping[str, object] | None = None,
+    cv: int = 5,
+    rank_by: str | None = None,
+    solvers: str | Sequence[str] = (),
+    runs: int = 10,
+    keep_best: bool = False,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> CompareResult:
+    """Run `compare` on a table's chosen columns and rows or, given solvers, run `race`.
+
+    Parameters
+    ----------
+    table : DataFrame
+    selection : Selection
+    test : DataFrame, optional
+        Score on this table, and do not cross-validate.
+    models, cv, rank_by, random_state, n_jobs, progress
+        As in `compare`.
+    settings : mapping, optional
+        Keywords for the ANFIS estimator.
+    solvers, runs
+        As in `race`.
+    keep_best : bool
+        Also fit ANFIS on every training row, with the winning solver of a race.
+
+    Returns
+    -------
+    CompareResult
+    """
+    if solvers and (models is not None or rank_by is not None):
+        raise InputError("A race between solvers has no other models, and ranks by test error.")
+    dataset = prepare(table, selection, test)
+    best = estimator_for(dataset, settings, random_state)
+    outcome: Comparison | Race
+    if solvers:
+        outcome = race_cases(
+            training_cases(dataset, selection),
+            solvers,
+            estimator=best,
+            runs=runs,
+            cv=cv,
+            test=dataset.test,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+        winner = outcome.summary["solver"].iloc[0]
+        own = None if winner == DEFAULT else {**(settings or {}), "solver": winner}
+        best = estimator_for(dataset, own, random_state)
+    else:
+        outcome = compare_cases(
+            dataset.cases,
+            models=models,
+            anfis=best,
+            cv=cv,
+            test=dataset.test,
+            drop_duplicates=selection.drop_duplicates,
+            rank_by=rank_by,
+            seek_leaks=dataset.lags is None,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+    model = fit_on_all(best, dataset, selection) if keep_best else None
+    return CompareResult(dataset, outcome, model)

@@ -1,0 +1,98 @@
+"""What a user chooses from a table, and what that gives to learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from anfiskit.comparison.cases import Cases, Task
+from anfiskit.workflows.lags import Lags
+from anfiskit.workflows.values import Marker
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which columns and rows to learn from. A column is its name, in any case, or its number.
+
+    Attributes
+    ----------
+    target : str
+    inputs : sequence of str
+        By default, every column but identifiers, dates, free text and constants.
+    drop : sequence of str
+        Columns to leave out of that default.
+    categorical : sequence of str
+        Columns whose numbers are codes for levels.
+    missing : sequence of str
+        Values that mean missing, each as "glucose=0".
+    where : sequence of str
+        Conditions that a row must meet, such as "age>=60", in the test table too.
+    group : str, optional
+        No value of this column is on both sides of a split. The default is an identifier that
+        repeats, if there is one.
+    time : str, optional
+        Models are tested on rows later than those that they train on.
+    lags : sequence of int
+        Learn from the target's own past, and that of `inputs`: 0 is the present row.
+    ahead : int
+        With lags, how many steps ahead to predict.
+    task : {"auto", "regression", "classification"}
+    positive : str, optional
+        The class that a risk is about.
+    drop_duplicates : bool
+        Keep one of any rows with the same inputs and target.
+    date_format : str, optional
+    """
+
+    target: str
+    inputs: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    where: Sequence[str] = ()
+    group: str | None = None
+    time: str | None = None
+    lags: Sequence[int] = ()
+    ahead: int = 1
+    task: Task = "auto"
+    positive: str | None = None
+    drop_duplicates: bool = False
+    date_format: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table made ready to learn from, with an account of what was done to it.
+
+    Attributes
+    ----------
+    cases : Cases
+    test : (X, y) or None
+    left_out : dict
+        Why each column that could have been an input is not.
+    markers : dict
+        By input, the values that were read as missing.
+    lags : Lags or None
+    choices : tuple of str
+        What was inferred, in sentences.
+    notices : tuple of str
+        What was repaired or set aside, in sentences. Each was also a `DataWarning`.
+    """
+
+    cases: Cases
+    test: tuple[pd.DataFrame, pd.Series] | None
+    left_out: dict[str, str]
+    markers: dict[str, list[Marker]]
+    lags: Lags | None
+    choices: tuple[str, ...]
+    notices: tuple[str, ...]
+
+    @property
+    def target(self) -> str:
+        """The target's name."""
+        return str(self.cases.target)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The inputs' names."""
+        return list(self.cases.X.columns)

@@ -1,0 +1,162 @@
+"""Explain a model as a whole: what each rule covers and concludes, and which inputs matter."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from anfiskit.arrays import Floats
+from anfiskit.comparison.cases import codes_of
+from anfiskit.comparison.held_out import Histogram
+from anfiskit.comparison.importance import importance
+from anfiskit.errors import AnfisWarning, InputError, first_few
+from anfiskit.fuzzy.explanation import strength_shares
+from anfiskit.fuzzy.rows import Table, as_matrix
+from anfiskit.fuzzy.system import FuzzySystem
+from anfiskit.fuzzy.text import antecedent_text
+from anfiskit.fuzzy.variables import Category
+from anfiskit.workflows.models import Model
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSummary:
+    """A model set against data. It holds counts and means, and no row.
+
+    Attributes
+    ----------
+    rules : DataFrame
+        A row per rule: `rule` (from 1), `antecedent`, its `clauses` and `coefficients`, `support`
+        (its share of all firing), `rows` (where it is the strongest), the `predicted` and
+        `observed` outcome (means, weighted by its firing), and whether it is `inferred`. With
+        more than two classes those two are about the rule's likeliest `class`.
+    outcome : str
+        What `predicted` and `observed` measure.
+    importance : Series
+        Each input's share of the movement in predictions when inputs are shuffled, largest first.
+    histograms : dict of Histogram
+        One per numeric input.
+    levels : dict of Series
+        Each category's rows by level.
+    target : Histogram, Series of rows by class, or None
+    """
+
+    rules: pd.DataFrame
+    outcome: str
+    importance: pd.Series
+    histograms: dict[str, Histogram]
+    levels: dict[str, pd.Series]
+    target: Histogram | pd.Series | None
+
+
+def summarize(model: object, X: Table, y: ArrayLike | None = None) -> ModelSummary:
+    """Measure each rule's support and outcome, and each input's importance, on some data.
+
+    Parameters
+    ----------
+    model : fitted estimator or FuzzySystem
+        With several numeric outputs, the outcome is the first.
+    X : data frame or array
+    y : array-like, optional
+        Without it, the observed outcomes are NaN.
+
+    Examples
+    --------
+    >>> system = FuzzySystem.from_text('''
+    ... input age in [0, 100]
+    ...   old = ramp_up(40, 60)
+    ... output risk in [0, 1]
+    ...   low = 0.1
+    ...   high = 0.9
+    ... if age is not old then risk is low
+    ... if age is old then risk is high
+    ... ''')
+    >>> rules = summarize(system, {"age": [20, 30, 35, 80]}, [0, 0, 0, 1]).rules
+    >>> rules["support"].tolist(), rules["observed"].tolist()
+    ([0.75, 0.25], [0.0, 1.0])
+    """
+    parts = Model.of(model)
+    system, matrix = parts.system, as_matrix(X, parts.system.inputs)
+    observed = _observed(parts, y, len(matrix))
+    with warnings.catch_warnings(action="ignore", category=AnfisWarning):
+        rules = _rules(parts, matrix, observed)
+        shares = importance(
+            lambda rows: parts.answers(np.ascontiguousarray(rows)), pd.DataFrame(matrix)
+        )
+    histograms, levels = {}, {}
+    for variable, values in zip(system.inputs, matrix.T, strict=True):
+        if isinstance(variable, Category):
+            counts = np.bincount(values[values >= 0].astype(int), minlength=len(variable.levels))
+            levels[variable.name] = pd.Series(counts, variable.levels)
+        else:
+            histograms[variable.name] = Histogram.of(values)
+    target: Histogram | pd.Series | None = None
+    if y is not None:
+        by_class = pd.Series(np.ravel(y)).value_counts().sort_index() if parts.classes else None
+        target = Histogram.of(observed[:, 0]) if by_class is None else by_class
+    shares = shares.rename(lambda position: system.inputs[position].name)
+    return ModelSummary(rules, _outcome(parts), shares, histograms, levels, target)
+
+
+def _outcome(model: Model) -> str:
+    if model.system.link == "softmax":
+        return "share of the rule's likeliest class"
+    if model.classes:
+        return f"share of {model.classes[model.positive or 0]}"
+    return f"mean {model.system.outputs[0].name}"
+
+
+def _observed(model: Model, y: ArrayLike | None, n_rows: int) -> Floats:
+    """Put the target on the scale of the system's outputs."""
+    if y is None:
+        return np.full((n_rows, len(model.system.outputs)), np.nan)
+    if len(target := np.asarray(y)) != n_rows:
+        raise InputError(f"X has {n_rows:,} rows, but y has {len(target):,}.")
+    if not model.classes:
+        if target.dtype.kind not in "fiub":
+            raise InputError("The model predicts a number, so y must hold numbers.")
+        return target.astype(np.float64).reshape(n_rows, -1)
+    codes = codes_of(target.ravel(), model.classes)
+    if (codes < 0).any():
+        strangers = first_few(pd.unique(target.ravel()[codes < 0]))
+        raise InputError(f"y has classes that the model does not know: {strangers}.")
+    about = range(len(model.classes)) if len(model.system.outputs) > 1 else [model.positive]
+    return np.asarray(codes[:, None] == np.array(about), dtype=np.float64)
+
+
+def _rules(model: Model, matrix: Floats, observed: Floats) -> pd.DataFrame:
+    system = model.system
+    predicted = np.nan_to_num(model.answers(matrix))
+    # Per rule, the sums over rows of its share times 1, the predictions and the outcomes.
+    values = np.column_stack([np.ones(len(matrix)), predicted, observed])
+    sums, leads = np.zeros((system.n_rules, values.shape[1])), np.zeros(system.n_rules, int)
+    for rows in model.blocks(len(matrix)):
+        shares = strength_shares(system, matrix[rows])
+        sums += shares.T @ values[rows]
+        leads += np.bincount(shares.argmax(axis=1)[shares.any(axis=1)], minlength=system.n_rules)
+    means = sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
+    expected, seen = np.split(means, [predicted.shape[1]], axis=1)
+    each = np.arange(system.n_rules)
+    about = expected.argmax(axis=1) if system.link == "softmax" else np.zeros_like(each)
+    table = pd.DataFrame(
+        {
+            "rule": each + 1,
+            "antecedent": [antecedent_text(system, rule) for rule in range(system.n_rules)],
+            "clauses": np.count_nonzero(system.antecedents, axis=1),
+            "coefficients": [_coefficients(system, terms) for terms in system.consequents.tolist()],
+            "support": sums[:, 0] / len(matrix),
+            "rows": leads,
+            "predicted": expected[each, about],
+            "observed": seen[each, about],
+            "inferred": system.inferred,
+        }
+    )
+    if system.link == "softmax":
+        table["class"] = [model.classes[code] for code in about]
+    return table
+
+
+def _coefficients(system: FuzzySystem, terms: list[int]) -> int:
+    concluded = [output.terms[k - 1] for output, k in zip(system.outputs, terms, strict=True) if k]
+    return sum(1 + int(np.count_nonzero(term.slopes)) for term in concluded)

@@ -1,0 +1,195 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, RidgeClassifier
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVR
+
+from anfiskit.comparison import compare, leaderboard, model_names, rivals
+from anfiskit.comparison.cases import Cases
+from anfiskit.errors import DataWarning, InputError
+
+pytestmark = pytest.mark.filterwarnings("error::anfiskit.errors.AnfisWarning")
+
+
+def patients(n=120):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "age": rng.uniform(20, 90, n),
+            "marker": np.where(rng.random(n) < 0.2, np.nan, rng.normal(size=n)),
+            "ward": rng.choice(np.array(["north", "south", None]), n),
+            "smoker": rng.random(n) < 0.4,
+        }
+    )
+    score = (X["age"] - 62) / 10 + X["smoker"] + rng.normal(size=n)
+    return X, score, np.where(score > 0.5, "died", "survived")
+
+
+def test_every_classifier_runs_on_an_unprepared_table():
+    X, _, outcome = patients()
+    result = compare(X, outcome, cv=2)
+    board = result.leaderboard.set_index("model")
+    assert sorted(board.index) == sorted(model_names("classification"))
+    assert len(board) == 19
+    assert board["log_loss"].is_monotonic_increasing
+    assert result.positive == "died"
+    assert (board["tp"] + board["fn"] == np.sum(outcome == "died")).all()
+    assert board.loc["majority class", ["auc", "sensitivity"]].tolist() == [0.5, 0]
+    assert (board.loc[["ANFIS", "linear SVM", "logistic regression"], "auc"] > 0.85).all()
+    assert board["rules"].dropna().index.tolist() == ["ANFIS"]
+
+
+def test_every_regressor_beats_the_mean_whatever_the_units():
+    X, score, _ = patients()
+    result = compare(X, 1e6 + 1e4 * score, cv=2)
+    assert [entry.name for entry in result.entries][8:] == ["mean"]
+    assert result["SVR"].scores["r2"] > 0.6
+
+
+def test_scores_equal_scikit_learns_with_imputation_inside_each_fold():
+    X, score, _ = patients()
+    X, folds = X[["age", "marker"]], KFold(3)
+    reference = make_pipeline(
+        SimpleImputer(strategy="median", add_indicator=True), LinearRegression()
+    )
+    expected = -cross_val_score(
+        reference, X, score, cv=folds, scoring="neg_root_mean_squared_error"
+    )
+    result = compare(X, score, models={"bare": LinearRegression(), "own": reference}, cv=folds)
+    for entry in result.entries:
+        assert entry.scores["rmse"] == pytest.approx(expected.mean())
+        assert entry.spread["rmse"] == pytest.approx(expected.std(ddof=1))
+
+
+def test_groups_stop_a_model_from_recognising_patients():
+    rng = np.random.default_rng(0)
+    groups = np.repeat(np.arange(60), 4)
+    X, y = rng.normal(size=(60, 3))[groups], rng.integers(2, size=60)[groups]
+    assert compare(X, y, models="fine knn", groups=groups).best.scores["accuracy"] < 0.7
+    assert compare(X, y, models="fine knn", cv=2).best.scores["accuracy"] > 0.85
+
+
+def test_groups_and_time_reach_fit_and_the_inner_splits():
+    class Spy(RegressorMixin, BaseEstimator):
+        def fit(self, X, y, groups=None, time=None):
+            seen.append((X["row"].tolist(), groups.tolist(), time.tolist()))
+            return self
+
+        def predict(self, X):
+            return np.zeros(len(X))
+
+    seen, row = [], np.arange(60)
+    X = pd.DataFrame({"row": row})
+    compare(X, row / 2, models="anfis", anfis=Spy(), groups=row // 4, time=row + 100)
+    assert len(seen) == 5
+    assert all((g, t) == ([r // 4 for r in rows], [r + 100 for r in rows]) for rows, g, t in seen)
+    inner = rivals.Training(Cases.build(X, row / 2, groups=row // 4), 1).inner_splits()
+    assert [set(train // 4) & set(test // 4) for train, test in inner] == [set()] * 3
+
+
+def test_a_test_table_is_scored_once_and_matched_by_name():
+    X, score, _ = patients()
+    X = X[["age", "smoker"]]
+    test = X[80:][["smoker", "age"]], score[80:]
+    result = compare(X[:80], score[:80], models=[LinearRegression()], test=test)
+    expected = LinearRegression().fit(X[:80], score[:80]).predict(X[80:])
+    assert result.best.held_out.predicted == pytest.approx(expected)
+    assert (result.n_rows, result.validation) == (80, "a test table of 40 rows")
+
+
+def test_a_leak_is_named_be_it_one_column_or_two():
+    X, score, outcome = patients(300)
+    with pytest.warns(DataWarning, match="certificate"):
+        result = compare(X.assign(certificate=outcome == "died"), outcome, models="coarse tree")
+    assert result.leaks == ("certificate",)
+    with pytest.warns(DataWarning, match="leak"):
+        result = compare(X.assign(rest=score - X["age"] / 10), score, models="ridge")
+    assert set(result.leaks) == {"age", "rest"}
+
+
+def test_identical_rows_are_counted_and_dropped_only_on_request():
+    X, y = np.repeat([[0], [1], [2], [3], [4]], [16, 1, 1, 1, 1], 0), [0] * 17 + [1] * 3
+    kept, dropped = (
+        compare(X, y, models="majority class", drop_duplicates=d) for d in (False, True)
+    )
+    assert (kept.n_rows, dropped.n_rows) == (20, 5)
+    assert kept.duplicates.balance_before == {0: 17, 1: 3}
+    assert kept.duplicates.balance_after == {0: 2, 1: 3}
+    assert "5 are distinct" in kept.notices[0]
+
+
+def test_slow_rivals_are_sampled_or_skipped_and_say_so(monkeypatch):
+    X, score, _ = patients()
+    slow = rivals.Rival(
+        "slow", lambda training: SVR(C=float(len(training.cases) == 30)), max_rows=30
+    )
+    assert compare(X, score, models=[slow]).notices == ("slow: trained on a sample of 30 rows.",)
+    monkeypatch.setattr(leaderboard, "MAX_ROWS_FOR_SLOW_RIVALS", 100)
+    result = compare(X, score, cv=2, anfis=rivals.DummyRegressor())
+    assert list(result.skipped) == ["SVR", "LSSVM", "GRNN", "KNN", "neural network"]
+
+
+def test_a_failing_model_is_left_out_and_one_without_probabilities_has_no_log_loss():
+    X, _, outcome = patients()
+    with pytest.warns(DataWarning, match="broken failed"):
+        result = compare(X, outcome, models=[RidgeClassifier(), ("broken", RidgeClassifier(-1))])
+    assert list(result.skipped) == ["broken"]
+    assert result.best.scores["auc"] > 0.85
+    assert np.isnan(result.best.scores["log_loss"])
+
+
+def test_curves_are_aggregates_of_the_held_out_rows():
+    X, _, outcome = patients(600)
+    held = compare(X, outcome, models="logistic regression").best.held_out
+    calibration, roc = held.calibration(), held.roc()
+    assert calibration["rows"].tolist() == [60] * 10
+    assert calibration["observed"].mean() == pytest.approx(np.mean(outcome == "died"))
+    assert roc.iloc[[0, -1], 1:].to_numpy().tolist() == [[0, 0], [1, 1]]
+    assert len(roc) <= 200
+    assert held.confusion().sum(axis=1).to_dict() == pd.Series(outcome).value_counts().to_dict()
+
+
+def test_progress_counts_fits_and_can_cancel():
+    def cancel(done, total):
+        if done == 3:
+            raise KeyboardInterrupt(total)
+
+    X, score, _ = patients()
+    with pytest.raises(KeyboardInterrupt, match="10"):
+        compare(X, score, models=["mean", LinearRegression()], progress=cancel)
+
+
+@pytest.mark.parametrize(
+    ("y", "task"),
+    [
+        (["a", "b"] * 6, "classification"),
+        ([2, 4] * 6, "classification"),
+        ([1, 2, 3] * 4, "classification"),
+        ([0, 1, 1, 2, 2, 2, 3, 0, 1, 0, 4, 1], "regression"),
+        ([0.5, 1.5] * 6, "regression"),
+    ],
+)
+def test_the_task_is_read_from_the_target(y, task):
+    assert Cases.build(np.zeros((12, 1)), y).task == task
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"models": "ridg"}, "did you mean ridge"),
+        ({"models": [SVR(), SVR()]}, "Two models are called SVR"),
+        ({"rank_by": "auc"}, "no regression score auc"),
+        ({"groups": [1, 2]}, "groups needs one value for each of the 4 rows"),
+        ({"time": ["1/2/2021"] * 4}, "numbers or dates"),
+        ({"y": [1, np.nan, 2.5, np.inf]}, "2 rows, at positions 1, 3"),
+        ({"y": list("aabb"), "positive": "c"}, "no class c"),
+        ({"y": list("aabb"), "test": ([[1]], ["c"])}, "no training row has: c"),
+    ],
+)
+def test_bad_input_is_refused_by_name(options, message):
+    with pytest.raises(InputError, match=message):
+        compare(**{"X": [[1], [2], [3], [4]], "y": [0.5, 1, 2, 3], **options})

@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from anfiskit import FuzzySystem, InputError
+from anfiskit.workflows.fitting import fit_table
+from anfiskit.workflows.selection import Selection
+
+pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
+
+QUICK = {"partition": "kmeans", "n_rules": 2, "max_iter": 2}
+EXPERT = """
+input input1 in [0, 100]
+  young = gaussian(20, 20)
+  old = gaussian(80, 20)
+output risk in [0, 1]
+  low = 0.3
+  high = 0.5
+if input1 is young then risk is low
+if input1 is old then risk is high
+"""
+
+
+def patients(n=300):
+    rng = np.random.default_rng(0)
+    age = rng.uniform(0, 100, n)
+    died = rng.random(n) < np.where(age > 55, 0.9, 0.05)
+    outcome = np.where(died, "died", "survived")
+    return pd.DataFrame({"age": age, "noise": rng.normal(size=n), "outcome": outcome})
+
+
+def test_a_fit_is_validated_beside_a_baseline_and_explained():
+    steps = []
+    result = fit_table(patients(), Selection("outcome"), progress=lambda *step: steps.append(step))
+    assert (result.baseline, result.beats_baseline) == ("majority class", True)
+    assert result.validation["ANFIS"].scores["auc"] > 0.85
+    assert result.summary.importance["age"] > 0.8
+    assert result.summary.outcome == "share of died"
+    assert result.system.predict({"age": 90, "noise": 0}) > 0.7
+    assert steps == [(done, 16) for done in range(1, 17)]
+    assert result.changes.empty
+
+
+def test_the_error_is_that_of_unseen_patients():
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(12), 6)
+    table = pd.DataFrame(rng.normal(size=(12, 9))[patient], columns=list("abcdefghy"))
+    chosen = Selection("y", group="who")
+    result = fit_table(table.assign(who=patient), chosen, settings=QUICK | {"alpha": 1e-6})
+    assert result.model.score(table.drop(columns="y"), table["y"]) > 0.99
+    assert not result.beats_baseline
+
+
+def test_an_experts_rules_are_tuned_towards_the_positive_class():
+    start = FuzzySystem.from_text(EXPERT)
+    result = fit_table(patients(), Selection("outcome", inputs=["age"]), start=start, cv=2)
+    assert [variable.name for variable in result.system.inputs] == ["age"]
+    moved = result.changes.set_index("term")
+    assert moved.loc["high", "before"] == 0.5
+    assert moved.loc["high", "after"] > 0.7
+    untuned = result.validation["starting rules"].held_out
+    expected = start.predict(patients()[["age"]].to_numpy()[untuned.rows])
+    assert untuned.probabilities[:, 0] == pytest.approx(expected)
+    assert result.validation["ANFIS"].scores["log_loss"] < untuned.fold_scores()["log_loss"].min()
+    with pytest.raises(InputError, match=r"input1.*--inputs"):
+        fit_table(patients(), Selection("outcome"), start=start)
+
+
+def test_a_search_drops_the_input_that_is_noise():
+    rng = np.random.default_rng(0)
+    x, noise = rng.uniform(-2, 2, (2, 120))
+    table = pd.DataFrame({"x": x, "noise": noise, "y": np.sin(2 * x) + rng.normal(0, 0.2, 120)})
+    result = fit_table(table, Selection("y"), search="bbo", settings={"max_iter": 1}, cv=2)
+    assert result.structure["n_terms"][1] == 1
+    assert result.validation["ANFIS"].scores["r2"] > 0.8
+
+
+def test_lags_are_validated_forward_against_the_last_value():
+    table = pd.DataFrame({"level": np.sin(np.arange(100) / 3)})
+    result = fit_table(table, Selection("level", lags=[1, 0], ahead=3), settings=QUICK)
+    naive = result.validation[result.baseline].held_out
+    assert naive.predicted == pytest.approx(table["level"][naive.rows + 1])
+    assert naive.actual == pytest.approx(table["level"][naive.rows + 4])
+    assert result.beats_baseline
+    assert (result.validation.validation, result.validation.leaks) == ("5 folds in time order", ())

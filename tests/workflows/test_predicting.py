@@ -1,0 +1,139 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError, load, save
+from anfiskit.errors import NoRuleWarning
+from anfiskit.formats.tables import read_chunks
+from anfiskit.workflows.fitting import fit_table
+from anfiskit.workflows.predicting import Predictor
+from anfiskit.workflows.selection import Selection
+
+pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
+
+QUICK = {"partition": "kmeans", "n_rules": 2, "max_iter": 2}
+RULES = """
+input age in [0, 100] limits [0, 120]
+  young = ramp_down(30, 40)
+  old = ramp_up(50, 60)
+input ward in {north, south} missing [0.5, 0.5]
+output risk in [0, 1]
+  low = 0.1
+  high = 0.9
+if age is young then risk is low
+if age is old then risk is high (inferred)
+"""
+
+
+@pytest.fixture(scope="module")
+def expert():
+    return FuzzySystem.from_text(RULES)
+
+
+def scored(predictor, *lines):
+    return pd.concat(predictor.stream(read_chunks("\n".join(lines).encode())))
+
+
+def saved(result, folder):
+    save(result.model, folder / "model.json")
+    return load(folder / "model.json")
+
+
+def test_the_files_cells_stay_as_typed_beside_words_and_reasons(expert):
+    lines = "id,AGE,ward,Prediction", "007,20.0,North,mine", "NA,70,,"
+    table = scored(Predictor(expert, explain=True, threshold=0.5), *lines)
+    assert table.iloc[:, :4].to_numpy().tolist() == [line.split(",") for line in lines[1:]]
+    assert table["prediction_2"].tolist() == [0.1, 0.9]
+    assert table["word"].tolist() == ["low", "high"]
+    assert table["above_threshold"].tolist() == ["no", "yes"]
+    assert table["inferred_share"].tolist() == [0, 1]
+    assert "100% rule 1: age is young" in table["reasons"][0]
+
+
+def test_warnings_come_once_and_count_the_whole_file(expert):
+    chunk = pd.DataFrame({"age": [45, 500, 20], "ward": ["west", "north", "east"]})
+    predictor = Predictor(expert)
+    with pytest.warns(UserWarning, match="row") as caught:
+        table = pd.concat(predictor.stream([chunk, chunk[:0], chunk]))
+    clipped, unseen, unanswered = (str(warning.message) for warning in caught)
+    assert "age in 2 rows" in clipped
+    assert "ward in 4 rows (west, east)" in unseen
+    assert "2 of 6 rows" in unanswered
+    assert predictor.notices == (clipped, unseen, unanswered)
+    assert table["word"].isna().tolist() == table["prediction"].isna().tolist() == [1, 0, 0] * 2
+
+
+def test_columns_can_be_mapped_in_order_and_the_error_says_so(expert):
+    lines = "unit,years", "north,70"
+    assert scored(Predictor(expert, inputs=["years,unit"]), *lines)["word"].tolist() == ["high"]
+    with pytest.raises(InputError, match=r"lacks: age, ward.*--inputs"):
+        scored(Predictor(expert), *lines)
+    with pytest.raises(InputError, match="2 inputs"):
+        scored(Predictor(expert, inputs=["years"]), *lines)
+    with pytest.raises(InputError, match=r"'old' .line 3"):
+        scored(Predictor(expert), "age,ward", "1,north", "old,north")
+
+
+def test_several_outputs_are_named(expert):
+    outputs = *expert.outputs, replace(expert.outputs[0], name="hope")
+    system = replace(expert, outputs=outputs, consequents=[[1, 2], [2, 1]])
+    row = scored(Predictor(system), "age,ward", "70,north").iloc[0, 2:].to_dict()
+    assert row == {
+        "prediction_risk": 0.9,
+        "prediction_hope": 0.1,
+        "word_risk": "high",
+        "word_hope": "low",
+    }
+
+
+@pytest.mark.parametrize("classes", [["died", "well"], ["died", "ill", "well"]])
+def test_a_threshold_moves_the_decision_and_not_the_probabilities(classes):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=150)})
+    y = pd.qcut(X["x"] + rng.normal(size=150), len(classes), classes)
+    model = ANFISClassifier(**QUICK, positive_class="died").fit(X, y)
+    plain = Predictor(model).predict(X)
+    assert plain["prediction"].tolist() == model.predict(X).tolist()
+    assert plain.iloc[:, 2:].to_numpy() == pytest.approx(model.predict_proba(X))
+    eager = Predictor(model, positive="Died", threshold=0.1).predict(X)
+    assert (eager["prediction"] == "died").equals(plain["probability_died"] >= 0.1)
+    with pytest.raises(InputError, match="from 0 to 1"):
+        Predictor(model, positive="died", threshold=30)
+
+
+def test_a_regressor_gives_its_interval():
+    X = pd.DataFrame({"x": np.linspace(0, 1, 60)})
+    model = ANFISRegressor(**QUICK).fit(X, np.sin(9 * X["x"]))
+    table = Predictor(model, level=0.8).predict(X)
+    assert table.columns.tolist() == ["x", "prediction", "lower", "upper"]
+    assert table.iloc[:, 2:].to_numpy() == pytest.approx(model.predict_interval(X, 0.8))
+    with pytest.raises(InputError, match="no class"):
+        Predictor(model, positive="yes")
+
+
+def test_a_saved_model_reads_a_file_as_its_fit_did(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"dose": rng.uniform(5, 9, 90), "brand": rng.integers(1, 4, 90)})
+    table["y"] = table["dose"] + 5 * (table["brand"] == 2) + rng.normal(size=90)
+    chosen = Selection("y", missing=["dose=0,unknown"], categorical=["brand"])
+    model = saved(fit_table(table, chosen, settings=QUICK, cv=2), tmp_path)
+    lines = "dose,brand", "0,1", "unknown,1", ",1", "7,2.0", "7,3"
+    zero, word, empty, second, third = scored(Predictor(model), *lines)["prediction"]
+    assert zero == word == empty == pytest.approx(7, abs=0.7)
+    assert second - third == pytest.approx(5, abs=1)
+
+
+def test_a_saved_model_makes_its_lags_by_date_across_chunks(tmp_path):
+    level = np.sin(np.arange(60) / 3)
+    table = pd.DataFrame({"day": pd.date_range("2021-01-01", periods=60), "level": level})
+    result = fit_table(table, Selection("level", lags=[0, 1], ahead=2), settings=QUICK, cv=2)
+    backwards = table[::-1]
+    with pytest.warns(NoRuleWarning, match="1 of 60 rows"):
+        parts = list(Predictor(saved(result, tmp_path)).stream([backwards[:30], backwards[30:]]))
+    forecasts = pd.concat(parts)[::-1]
+    assert forecasts.iloc[0, 2:].isna().all()
+    assert forecasts["prediction"][1:].tolist() == pytest.approx(
+        np.sin(np.arange(3, 62) / 3), abs=0.02
+    )

@@ -1,0 +1,144 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from anfiskit.errors import DataWarning, InputError
+from anfiskit.formats.tables import read_table
+from anfiskit.workflows.preparation import prepare
+from anfiskit.workflows.selection import Selection
+
+pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
+
+
+def csv(*lines):
+    return read_table("\n".join(lines).encode())
+
+
+def ward(n=24):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "Unnamed: 0": np.arange(n),
+            "VisitID": rng.permutation(n) * 7,
+            "admitted": pd.date_range("2021-03-01", periods=n).astype(str),
+            "note": [f"seen by doctor {k} today" for k in range(n)],
+            "site": "north",
+            "blank": np.nan,
+            "age": rng.permutation(n) + 40,
+            "uric acid": rng.integers(3, 9, n),
+            "sex": ["f", "m"] * (n // 2),
+            "died": [0, 0, 1] * (n // 3),
+        }
+    )
+
+
+def test_identifiers_dates_free_text_and_constants_are_left_out_by_name():
+    dataset = prepare(ward(), Selection("Died"))
+    assert dataset.inputs == ["age", "uric acid", "sex"]
+    assert set(dataset.left_out) == {"Unnamed: 0", "VisitID", "admitted", "note", "site", "blank"}
+    assert all(name in dataset.choices[2] for name in dataset.left_out)
+    assert dataset.choices[0].startswith("Classification")
+    assert (dataset.cases.classes, dataset.cases.groups) == ((0, 1), None)
+
+
+def test_the_user_chooses_columns_and_rows():
+    chosen = Selection("age", inputs=["visitid,8"], categorical=["uric acid"], where=["sex=f"])
+    dataset = prepare(ward(), chosen)
+    assert dataset.inputs == ["VisitID", "uric acid"]
+    assert (len(dataset.cases), dataset.cases.task) == (12, "regression")
+    assert isinstance(dataset.cases.X["uric acid"][0], str)
+    assert prepare(ward(), Selection("died", drop=["age", "sex"])).inputs == ["uric acid"]
+
+
+def test_a_row_number_is_an_input_only_when_there_is_no_other():
+    table = pd.DataFrame({"x": range(20), "y": np.arange(20) ** 2})
+    assert prepare(table, Selection("y")).inputs == ["x"]
+
+
+def test_rows_with_no_target_are_dropped_and_counted():
+    with pytest.warns(DataWarning, match=r"Dropped 2 rows.* with no y: lines 3, 5"):
+        dataset = prepare(csv("x,y", "1,2.5", "2,", "4,3.5", "7,NA", "9,1"), Selection("y"))
+    assert dataset.cases.y.tolist() == [2.5, 3.5, 1]
+
+
+def test_spellings_of_a_level_are_one_in_inputs_target_and_test():
+    table = csv("sex,y", "Male,yes", "Male,yes", "male ,YES", "female,no")
+    dataset = prepare(table, Selection("y"), csv("SEX,Y", "MALE,No", "Female,Yes"))
+    assert dataset.cases.X["sex"].tolist() == ["Male"] * 3 + ["female"]
+    assert (dataset.cases.classes, dataset.cases.positive_label) == (("no", "yes"), "yes")
+    assert dataset.test[0]["sex"].tolist() == ["Male", "female"]
+    assert dataset.test[1].tolist() == ["no", "yes"]
+
+
+def test_numbers_and_words_can_mean_missing():
+    table = csv("dose,brand,y", "0,9,1.5", "unknown,1,2", "3,2,3", "4.5,2,4", "5,1,-1")
+    chosen = Selection("y", missing=["dose=0,Unknown", "brand=9", "y=-1"], categorical=["brand"])
+    assert prepare(table, chosen).cases.X.isna().to_numpy().T.tolist() == [
+        [1, 1, 0, 0],
+        [1, 0, 0, 0],
+    ]
+
+
+def test_an_identifier_that_repeats_becomes_the_group_even_if_written_once():
+    ids = [name if visit == 0 else None for name in range(1, 13) for visit in range(3)]
+    table = pd.DataFrame({"patient": ids, "visit": [1, 2, 3] * 12, "y": np.arange(36) / 2})
+    dataset = prepare(table, Selection("y", where=["visit>1"]))
+    assert dataset.cases.groups.tolist() == [str(name) for name in range(1, 13) for _ in "ab"]
+    assert "patient repeats" in dataset.choices[-1]
+    assert prepare(table, Selection("y", drop=["patient"])).cases.groups is None
+
+
+def test_a_patient_of_the_training_table_is_not_tested():
+    table = csv("who,x,y", "ann,1,1.5", "bob,2,2.5")
+    dataset = prepare(table, Selection("y", group="who"), csv("who,x,y", "Bob,3,4", "eve,5,6"))
+    assert dataset.test[1].tolist() == [6]
+    assert "1 test row whose who" in dataset.notices[0]
+
+
+def test_lags_go_by_date_within_each_series():
+    days = [1, 2, 3, 5, 6, 7, 8]  # the 4th is absent
+    sizes = {"a": 1, "b": 100}
+    rows = [f"2021-03-0{day},{place},{day * sizes[place]}" for day in days for place in sizes]
+    table = csv("date,place,cases", *reversed(rows))
+    cases = prepare(table, Selection("cases", lags=[0, 1], ahead=2, group="place")).cases
+    found = sorted(np.column_stack([cases.X[["cases_lag1", "cases_lag0"]], cases.y]).tolist())
+    assert found == [[2, 3, 5], [5, 6, 8], [200, 300, 500], [500, 600, 800]]
+    with pytest.raises(InputError, match=r"date repeats.*--group"):
+        prepare(table, Selection("cases", lags=[0]))
+
+
+@pytest.mark.parametrize(
+    ("lines", "options", "message"),
+    [
+        (["x,y", "1,0", "2,1", "4,2/21/2020", "5,0"], {}, "mixes numbers and dates.*line 4"),
+        (["x,y", "1,0", "2,2/21/2020", "4,1"], {"task": "classification"}, "numbers and dates"),
+        (["x,y", "1,2021-03-01", "2,2021-03-02"], {}, "holds dates"),
+        (["x,y", "1,1", "high,2", "3,3"], {}, "'high' .line 3(.|\n)*--categorical"),
+        (["x,y", "1,1", "2,2", "3,many"], {}, "'many' .line 4"),
+        (["x,y", "1,7", "2,7"], {}, "y is 7 in every row"),
+        (["x,y", "1,a", "2,b"], {"task": "regression"}, "target of numbers"),
+        (["id,y", "1,1", "2,3"], {}, "No column is left.*id is an identifier"),
+        (["x,y", "1,1", "2,3"], {"inputs": ["x,y"]}, "y is the target"),
+        (["x,y", "2021-03-01,1", "2021-03-02,3"], {"inputs": ["x"]}, "date cannot be an input"),
+        (["x,y", "1,1", "2,3"], {"missing": ["x"]}, "like glucose=0"),
+        (["x,y", "1,1", "2,3"], {"ahead": 2}, "--ahead needs --lags"),
+        (["x,y", "1,1", "2,3"], {"lags": [-1]}, "count back from 0"),
+        (["x,y", "1,1", "2,3"], {"lags": [5]}, "No row is left"),
+    ],
+)
+def test_what_cannot_be_learned_from_is_refused_with_its_cause(lines, options, message):
+    with pytest.raises(InputError, match=message):
+        prepare(csv(*lines), Selection("y", **options))
+
+
+def test_tongji_keeps_patients_whole_and_dates_out(data):
+    table = read_table(data / "patients/time_series_375_prerpocess_en.xlsx")
+    dataset = prepare(table, Selection("outcome"))
+    cases = dataset.cases
+    assert set(dataset.left_out) == {"PATIENT_ID", "RE_DATE", "Admission time", "Discharge time"}
+    assert (len(cases), len(set(cases.groups)), len(set(cases.groups[cases.y == 1]))) == (
+        6120,
+        375,
+        174,
+    )
+    assert not any(set(cases.groups[a]) & set(cases.groups[b]) for a, b in cases.folds())
