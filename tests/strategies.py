@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 from hypothesis import strategies as st
 
 from anfiskit.fuzzy import (
@@ -42,18 +43,16 @@ def _term(draw, name):
 
 def _input(draw, name, names, plain):
     words = draw(_unique(names, 0, 3))
-    optional = not plain and draw(st.booleans())
-    if not plain and draw(st.booleans()):
+    is_category, optional, limited, coded = (not plain and draw(st.booleans()) for _ in range(4))
+    if is_category:
         levels = tuple(draw(_unique(names, 1, 3)))
-        sets = [
-            LevelSet(word, tuple(draw(_unique(st.sampled_from(levels), 0, 3)))) for word in words
-        ]
-        return Category(
-            name, levels, tuple(sets), _numbers(draw, len(levels)) if optional else None
-        )
-    limits = _span(draw) if not plain and draw(st.booleans()) else None
+        members = _unique(st.sampled_from(levels), 0, 3)
+        sets = tuple(LevelSet(word, tuple(draw(members))) for word in words)
+        frequencies = _numbers(draw, len(levels)) if optional else None
+        return Category(name, levels, sets, frequencies, (draw(names),) if coded else ())
     terms = tuple(_term(draw, word) for word in words)
-    return Input(name, _span(draw), terms, draw(ANY_NUMBER) if optional else None, limits)
+    missing, limits = draw(ANY_NUMBER) if optional else None, _span(draw) if limited else None
+    return Input(name, _span(draw), terms, missing, limits, _numbers(draw, 2 * coded))
 
 
 def _output(draw, name, names, inputs, plain):
@@ -105,3 +104,44 @@ def damaged(text, random):
             [random.choice(_DEBRIS), random.choice(pieces), pieces[place] * 2]
         )
     return "".join(pieces[: random.randrange(len(pieces))] if random.random() < 0.05 else pieces)
+
+
+def modest_system(seed, *, categories=True, uses_or=True):
+    """A system on small round numbers, whose terms often touch, leave gaps or overlap."""
+    random = np.random.default_rng(seed)
+
+    def term(name):
+        shape = SHAPES[random.choice(list(SHAPES))]
+        corners = np.sort(random.choice(9, len(shape.parameters), replace=False)).astype(float)
+        soft = shape.start(float(random.integers(9)), 2.0)
+        return Term(name, shape.name, tuple(corners.tolist()) if shape.bounded else soft)
+
+    def category(name, levels):
+        sets = (LevelSet(t, tuple(v for v in levels if random.random() < 0.5)) for t in "ab")
+        return Category(name, levels, tuple(sets))
+
+    inputs = [Input(name, (0.0, 8.0), (term("a"), term("b"))) for name in "xy"]
+    if categories:
+        inputs += [category("u", tuple("pqr")), category("v", ("3", "1", "7", "5"))]
+        inputs += [category("w", ("no", "yes"))]
+    columns = tuple(Column(v.name, level) for v in inputs for level in getattr(v, "levels", [None]))
+    line = OutputTerm("line", 1.0, columns, tuple(random.normal(size=len(columns)).tolist()))
+    outputs = [Output(name, (0.0, 1.0), (OutputTerm("flat", 0.5), line)) for name in "fg"]
+    return FuzzySystem(
+        inputs,
+        outputs,
+        random.choice([-2, -1, 0, 0, 1, 1, 2, 2], (4, len(inputs))),
+        np.vstack([random.integers(3, size=(3, 2)), [1, 2]]),
+        weights=random.choice([0.5, 1], 4),
+        uses_or=(random.random(4) < 0.2) & uses_or & [True, True, True, False],
+        and_method=str(random.choice(["product", "min"])),
+        or_method=str(random.choice(["probor", "max"])),
+        output_method=str(random.choice(["average", "sum"])),
+    )
+
+
+def lattice(system, step=0.5):
+    """Every combination of levels and of evenly spaced values, as columns by name."""
+    axes = [getattr(v, "levels", None) or np.arange(0, 8.01, step) for v in system.inputs]
+    columns = np.meshgrid(*axes)
+    return {v.name: column.ravel() for v, column in zip(system.inputs, columns, strict=True)}

@@ -29,10 +29,10 @@ use max for or
 use sum for outputs
 use logistic link
 
-input age in [0, 100] limits [-100, 200] missing 52.5
+input age in [0, 100] limits [-100, 200] missing 52.5 missing when [-1, 999]
   young = trapezoid(0, 0, 20, 40)
   old   = gaussian(center=85, width=15)
-input brand in {Moderna, Pfizer, "Sputnik V"} missing [0.25, 0.5, 0.25]
+input brand in {Moderna, Pfizer, "Sputnik V"} missing [0.25, 0.5, 0.25] missing when {unknown}
   mRNA = {Moderna, Pfizer}
 output risk in [0, 1]
   low    = -2
@@ -59,6 +59,7 @@ def test_every_field_is_read_and_written():
     assert (system.name, system.link) == ("every field", "logistic")
     assert (system.and_method, system.or_method, system.output_method) == ("min", "max", "sum")
     assert (age.limits, age.missing, brand.missing) == ((-100, 200), 52.5, (0.25, 0.5, 0.25))
+    assert (age.missing_codes, brand.missing_codes) == ((-1, 999), ("unknown",))
     raised = system.outputs[0].terms[1]
     assert raised.columns == (
         Column("age"),
@@ -78,7 +79,7 @@ def test_every_field_is_read_and_written():
     "rule",
     [
         "IF Fever IS NOT Low AND Cough IS High THEN Risk IS High  # shouted",
-        "if cough is high and fever is not low, then risk is high.",
+        " % MATLAB's\nif cough is high and fever is not low, then risk is high.  // C's",
         "if fever is not low\n  # why\n  and cough is high then\n  risk is high\n  with weight 1",
         "1. If (fever is not low) and (cough is high) then (risk is high) (1)",
         "if \u201cfever\u201d is not 'low'\u00a0and\tcough is high then risk is high, with 1\r\n",
@@ -170,7 +171,7 @@ def test_text_beyond_a_limit_is_refused(limit, monkeypatch):
 def test_a_rounded_view_says_so():
     text = write_rules(read(EVERY_FIELD), digits=1)
     assert text.startswith("# Rounded to 1 significant digit")
-    assert "missing 50\n" in text
+    assert "missing 50 " in text
 
 
 def test_rules_in_words():

@@ -15,7 +15,7 @@ from anfiskit.fuzzy.declarations import MATLAB_SHAPES, matlab_term
 from anfiskit.fuzzy.faults import Faults, LineError, numbered_lines
 from anfiskit.fuzzy.system import MAX_INPUTS, MAX_RULES
 
-_HEADING = re.compile(r"\[\s*([a-z]+)\s*([0-9]*)\s*]", re.IGNORECASE)
+_HEADING = re.compile(r"\[\s*+([a-z]++)\s*+([0-9]*+)\s*+]", re.IGNORECASE)
 _TERM = re.compile(r"'(.*)'\s*+:\s*+'([^']*+)'\s*+,\s*+\[([^]]*+)]")
 _RULE = re.compile(r"([^,]*+),([^(]*+)\(([^)]*+)\)\s*+:\s*+([12])(?:\.0*)?")
 # Keys of other programs that change a system's answers, each with its harmless value.
@@ -206,11 +206,9 @@ def _terms(section: _Section) -> list[tuple[int, str, str, str]]:
     for line, text in (section.get(f"MF{k + 1}") for k in range(count)):
         if not (parts := _TERM.fullmatch(text)):
             raise LineError(line, f"expected 'name':'shape',[numbers], but found {text[:40]!r}.")
-        terms.append(
-            (line, parts[1].replace(fis.UNBREAKABLE_SPACE, " "), parts[2].lower(), parts[3])
-        )
-    names = fis.unique_names([term[1] for term in terms], "mf")
-    return [(line, name, *rest) for (line, _, *rest), name in zip(terms, names, strict=True)]
+        terms.append((line, parts))
+    names = fis.unique_names([p[1].replace(fis.UNBREAKABLE_SPACE, " ") for _, p in terms], "mf")
+    return [(line, name, p[2].lower(), p[3]) for (line, p), name in zip(terms, names, strict=True)]
 
 
 def _require_harmless(section: _Section, harmless: dict[str, str]) -> None:

@@ -91,16 +91,17 @@ def _lines(system: FuzzySystem, renamed: dict[str, str]) -> Iterator[str]:
         for number, (variable, name) in enumerate(zip(variables, names, strict=True), start=1):
             assert not isinstance(variable, Category)
             span = _range(variable)
-            if isinstance(variable, Output) and system.link == "logistic":
-                name, span = f"{name}_log_odds", _LOG_ODDS_RANGE
+            if isinstance(variable, Input):
+                meanings = list(map(_shape, variable.terms))
+            else:
+                meanings = [_formula(term, places) for term in variable.terms]
+                if system.link == "logistic":
+                    name, span = f"{name}_log_odds", _LOG_ODDS_RANGE
             yield f"\n[{side}{number}]\nName='{name}'\nRange=[{_spaced(span)}]"
             yield f"NumMFs={len(variable.terms)}"
             words = safe([term.name for term in variable.terms], "mf", _UNSAFE_IN_TERMS)
-            for k, (term, word) in enumerate(zip(variable.terms, words, strict=True), start=1):
-                function, numbers = (
-                    _shape(term) if isinstance(term, Term) else _formula(term, places)
-                )
-                word = word.replace(" ", fis.UNBREAKABLE_SPACE)
+            for k, (function, numbers) in enumerate(meanings, start=1):
+                word = words[k - 1].replace(" ", fis.UNBREAKABLE_SPACE)
                 yield f"MF{k}='{word}':'{function}',[{_spaced(numbers)}]"
     yield "\n[Rules]"
     tables = system.antecedents, system.consequents, system.weights, system.uses_or

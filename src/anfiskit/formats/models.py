@@ -10,7 +10,7 @@ from anfiskit.formats.files import PathLike, decode, read_bytes, write_text
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
 from anfiskit.formats.json_model import read_json, write_json
-from anfiskit.formats.state import fitted_state
+from anfiskit.formats.state import CLASSES, fitted_state
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.parser import read_rules
 
@@ -126,7 +126,7 @@ def _require_fitted(model: Any) -> None:
     kind = type(model).__name__
     if isinstance(model, type) or not hasattr(model, "get_params"):
         raise InputError(f"A {kind} is no model. The call is save(model, path).")
-    if not fitted_state(model):
+    if kind in CLASSES and not fitted_state(model):
         raise InputError(f"This {kind} is not fitted yet: call fit first.")
 
 

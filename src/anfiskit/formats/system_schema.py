@@ -116,7 +116,11 @@ def restore_system(stored: StoredSystem) -> FuzzySystem:
         tuple(
             Output(o.name, o.range, tuple(map(_restore_formula, o.terms))) for o in stored.outputs
         ),
-        *map(table, _Rule.__struct_fields__),
+        antecedents=table("antecedent"),
+        consequents=table("consequent"),
+        weights=table("weight"),
+        uses_or=table("uses_or"),
+        inferred=table("inferred"),
         and_method=stored.and_method,
         or_method=stored.or_method,
         output_method=stored.output_method,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -218,7 +219,7 @@ def _by_meaning(table: Ints, variables: Iterable[Input | Category | Output]) -> 
     columns = []
     for variable, numbers in zip(variables, table.T, strict=True):
         first: dict[Hashable, int] = {}
-        terms = enumerate(variable.terms, start=1)
+        terms: Iterable[tuple[int, Any]] = enumerate(variable.terms, start=1)
         same = np.array([0, *(first.setdefault(replace(t, name=""), k) for k, t in terms)])
         columns.append(np.sign(numbers) * same[abs(numbers)])
     return np.column_stack(columns)
@@ -241,7 +242,7 @@ def _unused_terms(system: FuzzySystem) -> Iterator[tuple[str, str]]:
 
 def _can_fire(system: FuzzySystem, axes: list[Axis]) -> Bools:
     numbered = zip(axes, system.antecedents.T, strict=True)
-    can_hold = np.array([axis.grades.any(axis=1)[numbers] for axis, numbers in numbered]).T
+    can_hold = np.array([axis.grades.max(axis=1)[numbers] > 0 for axis, numbers in numbered]).T
     some = (can_hold & (system.antecedents != 0)).any(axis=1)
     return np.where(system.uses_or, some, can_hold.all(axis=1)) & live_rules(system).any(axis=0)
 

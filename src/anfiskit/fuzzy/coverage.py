@@ -192,7 +192,7 @@ def _cuts(variable: Input) -> Floats:
 def _grades(term: Term, x: Floats) -> tuple[Floats, Floats]:
     """Grade a term and its negation. Inference works in logarithms, so a tail never reaches 0."""
     shape, faintest = SHAPES[term.shape], np.finfo(float).tiny
-    holds = shape.membership(x, term.parameters)
+    holds = np.nan_to_num(shape.membership(x, term.parameters))  # NaN if a distance overflows
     fails = np.maximum(1 - holds, faintest if STEEPNESS in shape.kinds else 0)
     if "center" in shape.parameters:
         fails = np.maximum(fails, faintest * (x != term.parameters[0]))

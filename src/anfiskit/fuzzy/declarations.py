@@ -29,7 +29,7 @@ class Draft:
         self.levels = Names(f"a level of {spell(self.name)}")
 
     def read_input(self, statement: Statement) -> None:
-        """Read what follows an input's name: its range or levels, its limits and what is missing."""
+        """Read what follows an input's name: its range or levels, limits and missing values."""
         statement.expect("in", advice="Give its range, as in: input age in [0, 100]")
         if statement.peek().key == "{":
             for level in _levels(statement):

@@ -13,7 +13,7 @@ _RESERVED = frozenset(
 )
 _WORD = r"[^\W\d]\w*(?:\.\w+)*"
 _TOKEN = re.compile(
-    rf"""(?P<comment>\#.*)
+    rf"""(?P<comment>\#.*|//.*|^\s*+%.*)
     |(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)
     |(?P<word>{_WORD})
     |(?P<quoted>"(?:[^"\\]|\\.)*+"|'[^']*+'
@@ -146,7 +146,7 @@ class Statement:
 
     def end(self) -> None:
         """Fail if anything but punctuation is left."""
-        self.take(".", ";")
+        self.take(".", ";", ":")
         if self.peek().kind != "end":
             comma = self.peek().key == "," and self.peek(1).kind == "number"
             raise self.unexpected("the end of the line", "Write 0.5, not 0,5." if comma else "")
