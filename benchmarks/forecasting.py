@@ -1,0 +1,234 @@
+"""Measure the forecaster on public data, with its default settings.
+
+    python benchmarks/forecasting.py flusight jhu
+    python benchmarks/forecasting.py single speed --statsforecast PATH/TO/python
+
+AutoETS runs in an environment of its own, made from statsforecast-requirements.txt. Data come
+through anfiskit.datasets, so set ANFISKIT_DATA for the files that have no download.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from anfiskit import ANFISForecaster, backtest, read_table
+from anfiskit.datasets import china_cases, fetch, simulate_outbreak
+from anfiskit.errors import AnfisWarning
+from anfiskit.forecasting import Backtest, Panel
+from anfiskit.forecasting.panel import interpolated
+from anfiskit.formats.forecasts import read_forecasts
+from anfiskit.workflows.series import SeriesChoice, select_series
+
+SEASONS = {"2023-24": ("2023-10-01", "2024-06-30"), "2024-25": ("2024-10-01", "2025-06-30")}
+HUB_COLUMNS = {"time": "date", "value": "value", "series": "location", "published": "vintage"}
+
+
+def flusight(python: str | None) -> pd.DataFrame:
+    """WIS relative to FluSight's baseline: 52 places as first published, horizons 0 to 3."""
+    revisions, rivals, origins = flusight_data()
+    rows = {}
+    for season, (first, last) in SEASONS.items():
+        chosen = origins[(origins >= first) & (origins <= last)]
+        options = HUB_COLUMNS | {"origins": chosen, "rivals": rivals, "baseline": "baseline"}
+        result, row = with_and_without_rules({"horizon": 4}, revisions, options)
+        rows[season] = row | {"ensemble": score(result, "ensemble")}
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    return table
+
+
+def jhu(python: str | None) -> pd.DataFrame:
+    """WIS relative to flat, as a geometric mean over 50 countries: weekly cases, 1 to 4 ahead."""
+    table = read_table(fetch("cases/time_series_covid19_confirmed_global.csv.gz"))
+    long = select_series(table, SeriesChoice(series=["Country/Region"]))
+    largest = long.frame.groupby(long.series)[long.value].last().nlargest(50).index
+    frame = long.frame[long.frame[long.series].isin(largest)]
+    settings = {"horizon": 4, "every": "week", "increments": True}
+    weeks = ANFISForecaster(**settings).prepare(frame, series=long.series).dates
+    options = {"series": long.series, "start": weeks[26], "step": 4}
+    _, row = with_and_without_rules(settings, frame, options, "relative_wis_per_series")
+    return pd.DataFrame({"JHU": row}).T
+
+
+def single(python: str | None) -> pd.DataFrame:
+    """WIS relative to flat: one long daily series, 14 days ahead from every 15th day."""
+    frames = {
+        "India, cases": read_table(fetch("cases/india_who_daily.csv"))[
+            ["Date_reported", "New_cases"]
+        ],
+        "Malaysia, doses": read_table(fetch("vaccination/vax_malaysia.csv"))[["date", "daily"]],
+    }
+    return pd.DataFrame(
+        {name: alone(frame, 14, 90, 15, python) for name, frame in frames.items()}
+    ).T
+
+
+def short(python: str | None) -> pd.DataFrame:
+    """WIS relative to flat: the papers' windows, 7 days ahead from the 15th day and each later one."""
+    india = read_table(fetch("cases/india_who_2021-11-03_2022-01-21.csv"))[["date", "new_cases"]]
+    frames = {"India, 80 days": india, "China, 29 totals": china_cases()}
+    return pd.DataFrame({name: alone(frame, 7, 15, 1, python) for name, frame in frames.items()}).T
+
+
+def malaysia(python: str | None) -> pd.DataFrame:
+    """WIS relative to flat, as a geometric mean over 16 states. Never tune on this one."""
+    frame = read_table(fetch("vaccination/vax_state.csv.gz"))[["date", "state", "daily"]]
+    rows, measure = {}, "relative_wis_per_series"
+    for name, settings, step in [
+        ("daily doses", {"horizon": 14}, 30),
+        ("weekly doses", {"horizon": 4, "every": "week"}, 4),
+    ]:
+        options = {"series": "state", "start": "2021-08-28", "step": step}
+        result, row = with_and_without_rules(settings, frame, options, measure)
+        rows[name] = row | {"seasonal": score(result, "seasonal", measure)}
+    return pd.DataFrame(rows).T
+
+
+def speed(python: str | None) -> pd.DataFrame:
+    """Seconds for the FluSight backtest on one thread. Ours include baselines and scoring."""
+    if not python:
+        sys.exit("speed needs --statsforecast.")
+    revisions, _, origins = flusight_data()
+    forecaster = ANFISForecaster(horizon=4)
+    backtest(forecaster, revisions, **HUB_COLUMNS, origins=origins[:1])  # compiling is not timed
+    started = time.perf_counter()
+    backtest(forecaster, revisions, **HUB_COLUMNS, origins=origins)
+    ours = time.perf_counter() - started
+    panels = (
+        forecaster.prepare(revisions[revisions["vintage"] <= origin], **HUB_COLUMNS).until(origin)
+        for origin in origins
+    )
+    _, theirs = autoets(python, panels, 4)
+    row = {
+        "origins": len(origins),
+        "ANFIS": ours,
+        "AutoETS": theirs,
+        "times as fast": theirs / ours,
+    }
+    return pd.DataFrame({"FluSight": row}).T
+
+
+def scale(python: str | None) -> pd.DataFrame:
+    """Fit and forecast 14 days from simulated series of 1,000 days, each in a fresh process."""
+    rows = {}
+    for n_series in (300, 1000, 3000):
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            rows[f"{n_series:,} series"] = process.submit(fit_many, n_series).result()
+    return pd.DataFrame(rows).T
+
+
+def fit_many(n_series: int) -> dict[str, float]:
+    """Time one large fit, and read the process's peak memory."""
+    import resource  # not on Windows
+
+    warnings.simplefilter("ignore", AnfisWarning)
+    threadpool_limits(1)
+    ANFISForecaster(horizon=2).fit(simulate_outbreak(), series="region").predict()
+    frame = simulate_outbreak(n_series, 1000)
+    started = time.process_time()
+    ANFISForecaster(horizon=14).fit(frame, series="region").predict()
+    seconds = time.process_time() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {
+        "CPU seconds": seconds,
+        "seconds per million rows": seconds / len(frame) * 1e6,
+        "peak GB": peak * (1 if sys.platform == "darwin" else 1024) / 1e9,
+    }
+
+
+def flusight_data() -> tuple[pd.DataFrame, dict[str, pd.DataFrame], pd.DatetimeIndex]:
+    """Return the revisions, the hub's forecasts, and the origins that have an exact vintage."""
+    revisions = read_table(fetch("flusight/revisions.csv.gz"), text=["location"])
+    rivals = read_forecasts(fetch(f"flusight/{name}.csv.gz") for name in ("ensemble", "baseline"))
+    origins = pd.DatetimeIndex(np.intersect1d(rivals["ensemble"]["origin"], revisions["vintage"]))
+    return revisions[revisions["location"] != "US"], rivals, origins
+
+
+def with_and_without_rules(
+    settings: dict, frame: pd.DataFrame, options: dict, measure: str = "relative_wis"
+) -> tuple[Backtest, dict[str, float]]:
+    """Backtest the forecaster, and then its linear part alone."""
+    result = backtest(ANFISForecaster(**settings), frame, **options)
+    linear = backtest(ANFISForecaster(**settings, n_rules=1), frame, **options)
+    return result, {
+        "origins": len(result.origins),
+        "50% cover": score(result, "ANFIS", "coverage_50"),
+        "95% cover": score(result, "ANFIS", "coverage_95"),
+        "ANFIS": score(result, "ANFIS", measure),
+        "linear part": score(linear, "ANFIS", measure),
+    }
+
+
+def alone(
+    frame: pd.DataFrame, horizon: int, first: int, step: int, python: str | None
+) -> dict[str, float]:
+    """Backtest one series beside AutoETS, from the origin at which it has `first` values."""
+    panel = ANFISForecaster().prepare(frame)
+    origins = panel.dates[first - 1 : -1 : step]
+    options = {"origins": origins}
+    if python:
+        options["rivals"] = {"AutoETS": autoets(python, map(panel.until, origins), horizon)[0]}
+    result, row = with_and_without_rules({"horizon": horizon}, frame, options)
+    return row | {model: score(result, model) for model in ("AutoETS", "seasonal")}
+
+
+def score(result: Backtest, model: str, measure: str = "relative_wis") -> float:
+    """Look up one score, or NaN if the model did not run."""
+    return result.scores.set_index("model")[measure].get(model, np.nan)
+
+
+def autoets(python: str, panels: Iterable[Panel], horizon: int) -> tuple[pd.DataFrame, float]:
+    """Return AutoETS's forecasts from each panel, floored at zero, and the seconds that they took.
+
+    It is told of the weekday pattern in daily data. A season of 52 weeks would only slow it down.
+    """
+    histories, tasks = [], []
+    for panel in panels:
+        origin, season = panel.dates[-1], panel.period.span
+        dates = panel.period.shift(origin, np.arange(horizon) + 1)
+        for name, values in zip(panel.names, interpolated(panel.values), strict=True):
+            steps = np.arange(len(values))
+            histories.append(pd.DataFrame({"unique_id": len(tasks), "ds": steps, "y": values}))
+            tasks.append(pd.DataFrame({"series": name, "origin": origin, "date": dates}))
+    with tempfile.TemporaryDirectory() as folder:
+        source, destination = Path(folder, "histories.csv"), Path(folder, "forecasts.csv")
+        pd.concat(histories).to_csv(source, index=False)
+        script = Path(__file__).with_name("autoets.py")
+        command = [python, script, source, destination, str(horizon), str(season)]
+        seconds = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        forecasts = pd.read_csv(destination).sort_values(["unique_id", "ds"], ignore_index=True)
+    quantiles = forecasts.filter(like="q0.").clip(lower=0)
+    return pd.concat(tasks, ignore_index=True).join(quantiles), seconds
+
+
+BENCHMARKS = {run.__name__: run for run in (flusight, jhu, single, short, malaysia, speed, scale)}
+
+
+def main() -> None:
+    """Run the benchmarks that are named on the command line."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("names", nargs="+", choices=BENCHMARKS)
+    parser.add_argument("--statsforecast", metavar="PYTHON", help="an interpreter that has it")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", AnfisWarning)
+    threadpool_limits(1)
+    for name in arguments.names:
+        table = BENCHMARKS[name](arguments.statsforecast)
+        print(f"{name}: {BENCHMARKS[name].__doc__}\n{table.round(3).to_string()}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
