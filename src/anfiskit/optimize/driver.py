@@ -1,7 +1,9 @@
 """The one loop that runs every optimiser: budget, bounds, history and stopping."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Literal
@@ -17,6 +19,8 @@ from anfiskit.optimize.catalogue import Method, new_optimizer
 
 Objective = Callable[[Floats], ArrayLike]
 Stop = Literal["budget", "target", "patience", "callback", "interrupted"]
+
+_PASS_INTERRUPTS = ContextVar("pass_interrupts", default=False)
 
 
 class InterruptWarning(AnfisWarning):
@@ -129,15 +133,26 @@ def minimize(
         return "budget" if run.nfev == max_evals else None
 
     try:
-        stopped = _evolve(optimizer, run, scorer, reason_to_stop)
+        with passing_interrupts():  # the objective may run searches of its own
+            stopped = _evolve(optimizer, run, scorer, reason_to_stop)
     except KeyboardInterrupt:
-        if not run.nfev:
+        if _PASS_INTERRUPTS.get() or not run.nfev:
             raise
         stopped = "interrupted"
         message = f"Interrupted after {count_of(run.nfev, 'evaluation')}; the best so far is kept."
         warnings.warn(message, InterruptWarning, stacklevel=2)
     history = np.minimum.accumulate(np.concatenate(scorer.batches))[: run.nfev]
     return Result(box.for_objective(run.best), run.best_score, run.nfev, history, stopped)
+
+
+@contextmanager
+def passing_interrupts() -> Iterator[None]:
+    """Let Ctrl-C through `minimize`, so that it ends a job of many searches, not just one."""
+    token = _PASS_INTERRUPTS.set(True)
+    try:
+        yield
+    finally:
+        _PASS_INTERRUPTS.reset(token)
 
 
 def check_count(name: str, value: object, *, least: int) -> None:
