@@ -2,5 +2,6 @@
 
 from anfiskit.estimators.classifier import ANFISClassifier
 from anfiskit.estimators.regressor import ANFISRegressor
+from anfiskit.estimators.search import StructureSearch
 
-__all__ = ["ANFISClassifier", "ANFISRegressor"]
+__all__ = ["ANFISClassifier", "ANFISRegressor", "StructureSearch"]

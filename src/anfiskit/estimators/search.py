@@ -1,0 +1,288 @@
+"""Choosing a grid's structure with an optimiser, by cross-validation."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, Literal, Self
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.utils import check_random_state, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
+from anfiskit.estimators.base import ANFISEstimator, Progress
+from anfiskit.estimators.regressor import ANFISRegressor
+from anfiskit.estimators.structures import Ledger, Space, Structure
+from anfiskit.estimators.validation import Fold, fold_loss, split_rows
+from anfiskit.fuzzy import SHAPES, Explanation, FuzzySystem
+from anfiskit.fuzzy.rows import Table
+from anfiskit.optimize import Method, minimize
+from anfiskit.optimize.driver import check_count
+
+_GENERATIONS = 500
+_PATIENCE = 50
+
+
+def _estimator_has(method: str) -> Callable[["StructureSearch"], bool]:
+    return lambda search: hasattr(search._template(), method)
+
+
+class StructureSearch(MetaEstimatorMixin, BaseEstimator):
+    """Search for the number of terms that each input of a grid needs, as Hsu et al. (2023) do.
+
+    Structures are scored by cross-validation on the training rows, and none is trained twice.
+    The best is then fitted to all the rows, and answers for the search. Ctrl-C ends the search
+    early and goes on with the best so far.
+
+    Parameters
+    ----------
+    estimator : ANFISRegressor or ANFISClassifier, optional
+        How each grid is trained. By default, ``ANFISRegressor()``.
+    n_terms : (int, int), or one such pair for each input
+        The least and the most terms. One term drops the input, and all ones give a linear model.
+        A category is either dropped or, with a count of 2, has a term for each level.
+    membership : sequence of str, optional
+        Shapes to choose among. By default the estimator's own is kept.
+    optimizer : str, class or instance
+        Anything that `anfiskit.optimize.minimize` takes as its method.
+    population : int
+    max_iter : int or "auto"
+        The generations after the first. "auto" is 500, or until 50 in a row bring no gain.
+    cv : int, splitter or iterable of splits
+        A number of folds keeps classes in proportion and groups whole, and runs forward in time.
+    scoring : str or callable, optional
+        As in scikit-learn. By default, minus the RMSE or minus the log loss.
+    max_rules : int
+        Larger grids are skipped.
+    random_state : int, RandomState or None
+        Seeds the folds and the optimiser.
+    n_jobs : int, optional
+        As in joblib. The result does not depend on it.
+
+    Attributes
+    ----------
+    best_estimator_ : ANFISRegressor or ANFISClassifier
+    best_params_ : dict
+        Its "n_terms", and its "membership" if that was searched.
+    best_score_ : float
+        Its mean score. Being the best of many, this flatters it: judge it on other rows.
+    cv_results_ : dict of columns
+        Every structure that was trained, best first.
+    history_ : array
+        The best score after each generation.
+    n_iter_, n_skipped_ : int
+        The generations, the first included, and the structures that were past `max_rules`.
+    notices_ : list of str
+        What went wrong without stopping the search.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (150, 2))
+    >>> search = StructureSearch(n_terms=(1, 3), cv=3).fit(X, np.sin(5 * X[:, 1]))
+    >>> search.best_params_
+    {'n_terms': (1, 3)}
+    """
+
+    best_estimator_: Any
+
+    def __init__(
+        self,
+        estimator: ANFISEstimator | None = None,
+        *,
+        n_terms: ArrayLike = (1, 5),
+        membership: Sequence[str] | None = None,
+        optimizer: Method = "bbo",
+        population: int = 10,
+        max_iter: int | Literal["auto"] = "auto",
+        cv: Any = 5,
+        scoring: Any = None,
+        max_rules: int = 128,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.n_terms = n_terms
+        self.membership = membership
+        self.optimizer = optimizer
+        self.population = population
+        self.max_iter = max_iter
+        self.cv = cv
+        self.scoring = scoring
+        self.max_rules = max_rules
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Search, then fit the best structure. See `ANFISRegressor.fit` for the arguments."""
+        from sklearn.metrics import check_scoring
+
+        grid = self._checked_grid()
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        by_row = {"sample_weight": sample_weight, "groups": groups, "time": time}
+        # The quickest of fits refuses bad data and settings now, and tells numbers from categories.
+        linear = clone(grid).set_params(n_terms=1, max_iter=0).fit(X, y, **by_row)
+        space = Space(linear.system_.inputs, self.n_terms, self._shapes() or [grid.membership])
+        folds = split_rows(X, y, by_row, self.cv, stratify=is_classifier(grid), seed=seed)
+        scorer = None if self.scoring is None else check_scoring(grid, self.scoring)
+
+        faults: list[str] = []
+        with Parallel(n_jobs=self.n_jobs, return_as="generator") as parallel:
+            ledger = Ledger(
+                space,
+                self.max_rules,
+                lambda new: _validate(new, grid, folds, scorer, parallel, faults),
+            )
+            self._explore(space, ledger, seed, progress)
+        self._record(ledger, faults)
+        self.best_estimator_ = grid.set_params(**self.best_params_).fit(X, y, **by_row)
+        return self
+
+    def predict(self, X: Table) -> Any:
+        """Predict with the best estimator."""
+        return self._best().predict(X)
+
+    @available_if(_estimator_has("predict_proba"))
+    def predict_proba(self, X: Table) -> Any:
+        """Return the best classifier's probabilities."""
+        return self._best().predict_proba(X)
+
+    @available_if(_estimator_has("predict_interval"))
+    def predict_interval(self, X: Table, level: float = 0.9) -> Any:
+        """Return the best regressor's intervals."""
+        return self._best().predict_interval(X, level)
+
+    def explain(self, X: Table) -> Explanation:
+        """Say which of the best estimator's rules fired for each row."""
+        explanation: Explanation = self._best().explain(X)
+        return explanation
+
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Score the best estimator by `scoring` or, without that, by R² or accuracy."""
+        from sklearn.metrics import check_scoring
+
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        return float(check_scoring(self._best(), self.scoring)(self._best(), X, y, **weights))
+
+    @property
+    def system_(self) -> FuzzySystem:
+        """The best estimator's rules."""
+        system: FuzzySystem = self._best().system_
+        return system
+
+    @property
+    def classes_(self) -> Any:
+        """The best classifier's labels."""
+        return self._best().classes_
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns in the training table."""
+        return int(self._best().n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """The names of those columns, if they had any."""
+        return self._best().feature_names_in_
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self._template())
+
+    def _template(self) -> Any:
+        return ANFISRegressor() if self.estimator is None else self.estimator
+
+    def _best(self) -> Any:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_
+
+    def _checked_grid(self) -> Any:
+        """Check the search's own settings, and return a copy of the estimator, set to a grid."""
+        check_count("max_rules", self.max_rules, least=1)
+        check_count("population", self.population, least=2)
+        if self.max_iter != "auto":
+            check_count("max_iter", self.max_iter, least=0)
+        template = self._template()
+        if not isinstance(template, ANFISEstimator) or template.partition not in ("auto", "grid"):
+            raise InputError(
+                'StructureSearch needs an ANFISRegressor or ANFISClassifier with partition="grid". '
+                "To use it with a pipeline, make the search the pipeline's last step."
+            )
+        return clone(template).set_params(partition="grid")
+
+    def _shapes(self) -> list[str]:
+        shapes = [] if self.membership is None else np.atleast_1d(self.membership).tolist()
+        for shape in shapes:
+            if shape not in SHAPES:
+                raise InputError(f"membership cannot be {shape!r}: {suggest(shape, SHAPES)}")
+        return list(dict.fromkeys(shapes))
+
+    def _explore(self, space: Space, ledger: Ledger, seed: int, progress: Progress | None) -> None:
+        smallest = space.bounds[:, 0]
+        if (n_rules := space.structure(smallest.tolist()).n_rules) > self.max_rules:
+            raise InputError(
+                f"Even the smallest grid has {n_rules:,} rules, and max_rules is "
+                f"{self.max_rules:,}. Raise that, or let n_terms start from 1."
+            )
+        size, generations = self.population, self.max_iter
+        result = minimize(
+            ledger,
+            space.bounds,
+            self.optimizer,
+            max_evals=size * (1 + (_GENERATIONS if generations == "auto" else generations)),
+            patience=size * _PATIENCE if generations == "auto" else None,
+            seed=seed,
+            population=size,
+            start=smallest,
+            integrality=True,
+            vectorized=True,
+            progress=progress,
+        )
+        self.history_ = -np.append(result.history[size - 1 : -1 : size], result.fun)
+        self.n_iter_ = len(self.history_)
+
+    def _record(self, ledger: Ledger, faults: list[str]) -> None:
+        self.cv_results_, self.n_skipped_ = ledger.results(), len(ledger.skipped)
+        scores = self.cv_results_["mean_test_score"]
+        why = faults[0] if faults else "Their scores were NaN."
+        if np.isnan(scores).all():
+            raise InputError(f"No structure could be scored. {why}")
+        self.notices_ = []
+        if failed := int(np.isnan(scores).sum()):
+            self.notices_.append(f"{count_of(failed, 'structure')} could not be scored. {why}")
+            warnings.warn(self.notices_[0], AnfisWarning, stacklevel=3)
+        best = ledger.ranked()[0]
+        self.best_score_ = float(scores[0])
+        self.best_params_: dict[str, Any] = {"n_terms": best.n_terms}
+        if self._shapes():
+            self.best_params_["membership"] = best.membership
+
+
+def _validate(
+    structures: list[Structure],
+    grid: ANFISEstimator,
+    folds: list[Fold],
+    scorer: Any,
+    parallel: Parallel,
+    faults: list[str],
+) -> Iterator[Floats]:
+    """Yield each structure's losses. Where a fit is refused that is NaN, and `faults` says why."""
+    models = [
+        clone(grid).set_params(n_terms=s.n_terms, membership=s.membership) for s in structures
+    ]
+    outcomes = parallel(delayed(fold_loss)(m, fold, scorer) for m in models for fold in folds)
+    while by_fold := list(islice(outcomes, len(folds))):
+        faults.extend(outcome for outcome in by_fold if isinstance(outcome, str))
+        yield np.array([np.nan if isinstance(outcome, str) else outcome for outcome in by_fold])
