@@ -1,0 +1,161 @@
+"""The result of a race between solvers, ready to print or to draw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.arrays import Floats
+from anfiskit.comparison.significance import holm, paired_p_value
+from anfiskit.errors import count_of, first_few
+from anfiskit.estimators.splits import Split
+
+CONTROL = "random"
+DEFAULT = "default"
+SIGNIFICANCE = 0.05
+_CURVE_POINTS = 200
+
+
+class Lap(NamedTuple):
+    """One solver's run, with its training error after each count of evaluations."""
+
+    solver: str
+    run: int
+    train: float
+    test: float
+    seconds: float
+    rules: int
+    unanswered: int
+    evaluations: Floats
+    errors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Race:
+    """How solvers fared on equal terms. It holds no row of the data.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        A row for each solver, the lowest median test error first: solver; test and train
+        (medians), each with its quartiles as _q25 and _q75; p_vs_best, p_vs_random; and the
+        median evaluations, rules and seconds.
+    runs : DataFrame
+        A row for each fit: solver, run, split, train, test, seconds, rules, evaluations.
+    curves : DataFrame
+        The least training error so far: solver, evaluations, median, q25, q75. The default
+        learner, which does not count evaluations, has no curve.
+    pairs : DataFrame
+        Every pair, in the summary's order: first, second, difference (first's mean test error
+        minus second's), p_value (adjusted by Holm's method over all pairs), real (p below 0.05).
+    metric : {"rmse", "log_loss"}
+    validation, verdict : str
+        How the rows were split, and what may be concluded.
+    notices : tuple of str
+    """
+
+    summary: pd.DataFrame
+    runs: pd.DataFrame = field(repr=False)
+    curves: pd.DataFrame = field(repr=False)
+    pairs: pd.DataFrame = field(repr=False)
+    metric: str
+    validation: str
+    verdict: str
+    notices: tuple[str, ...]
+
+    def __str__(self) -> str:
+        table = self.summary.to_string(index=False, float_format="{:.4g}".format, na_rep="")
+        return "\n".join([f"{self.metric}, {self.validation}", table, self.verdict, *self.notices])
+
+
+def standings(
+    laps: Sequence[Lap], splits: Sequence[Split], metric: str, validation: str, notices: list[str]
+) -> Race:
+    """Summarise the laps, given each run's split."""
+    runs = pd.DataFrame(laps).drop(columns=["errors", "unanswered"])
+    runs["evaluations"] = [lap.evaluations[-1] if len(lap.evaluations) else np.nan for lap in laps]
+    keys = np.array([hash((train.tobytes(), test.tobytes())) for train, test in splits])
+    runs.insert(2, "split", pd.factorize(keys)[0][runs["run"]])
+
+    by_solver = runs.groupby("solver", sort=False)
+    summary = pd.DataFrame(
+        {
+            rows + suffix: by_solver[rows].quantile(level)
+            for rows in ("test", "train")
+            for suffix, level in (("", 0.5), ("_q25", 0.25), ("_q75", 0.75))
+        }
+    ).sort_values("test", kind="stable")
+
+    # Runs that share a split say nothing new about the rows, so they count as one. If all of them
+    # do, what is left to test is the luck of the seeds.
+    one_split = runs["split"].nunique() == 1
+    errors = runs.groupby(["run" if one_split else "split", "solver"])["test"].mean().unstack()
+    overlap = 0.0 if one_split else np.mean([len(test) / len(train) for train, test in splits])
+    pairs = _pairs(errors[summary.index], float(overlap))
+    if one_split:
+        notices = [*notices, "All runs share one split: the p-values speak of its test rows only."]
+
+    summary["p_vs_best"] = _against(pairs, summary.index[0])["p_value"]
+    summary["p_vs_random"] = _against(pairs, CONTROL)["p_value"]
+    summary = summary.join(by_solver[["evaluations", "rules", "seconds"]].median())
+    return Race(
+        summary=summary.reset_index(),
+        runs=runs,
+        curves=_curves([lap for lap in laps if len(lap.evaluations)]),
+        pairs=pairs,
+        metric=metric,
+        validation=f"{count_of(len(splits), 'run')} on {validation}",
+        verdict=_verdict(pairs, summary.index[0]),
+        notices=tuple(notices),
+    )
+
+
+def _pairs(errors: pd.DataFrame, overlap: float) -> pd.DataFrame:
+    pairs = pd.DataFrame(combinations(errors.columns, 2), columns=["first", "second"])
+    differences = (errors[pairs["first"]].to_numpy() - errors[pairs["second"]].to_numpy()).T
+    p_values = holm(np.array([paired_p_value(each, overlap) for each in differences]))
+    return pairs.assign(
+        difference=differences.mean(axis=1), p_value=p_values, real=p_values < SIGNIFICANCE
+    )
+
+
+def _against(pairs: pd.DataFrame, solver: str) -> pd.DataFrame:
+    """Return one solver's pairs, indexed by the other solver, with its own error taken first."""
+    ahead = pairs[pairs["first"] == solver].set_index("second")
+    behind = pairs[pairs["second"] == solver].set_index("first")
+    return pd.concat([behind.assign(difference=-behind["difference"]), ahead])
+
+
+def _verdict(pairs: pd.DataFrame, best: str) -> str:
+    opening = f"{best} has the lowest median test error"
+    if pairs["p_value"].isna().all():
+        return f"{opening}, but one run cannot show whether that is chance."
+    rivals, controlled = _against(pairs, best), _against(pairs, CONTROL)
+    unbeaten = rivals.index[~(rivals["real"] & (rivals["difference"] < 0))]
+    winners = controlled.index[controlled["real"] & (controlled["difference"] > 0)]
+    lead = f"but its lead over {first_few(unbeaten, 20)} may be chance"
+    return (
+        f"{opening}, {lead if len(unbeaten) else 'and its lead is real'}. "
+        f"Shown to beat random search: {first_few(winners, 20) or 'none'}."
+    )
+
+
+def _curves(laps: Sequence[Lap]) -> pd.DataFrame:
+    columns: dict[str, list[object]] = {
+        name: [] for name in ("solver", "evaluations", "median", "q25", "q75")
+    }
+    for solver in dict.fromkeys(lap.solver for lap in laps):
+        own = [lap for lap in laps if lap.solver == solver]
+        marks = np.unique(np.concatenate([lap.evaluations for lap in own]))
+        marks = marks[np.linspace(0, len(marks) - 1, min(len(marks), _CURVE_POINTS)).astype(int)]
+        reached = [
+            np.minimum.accumulate(lap.errors)[lap.evaluations[1:].searchsorted(marks, "right")]
+            for lap in own
+        ]
+        curve = [[solver] * len(marks), marks, *np.quantile(reached, [0.5, 0.25, 0.75], axis=0)]
+        for column, values in zip(columns.values(), curve, strict=True):
+            column.extend(values)
+    return pd.DataFrame(columns)
