@@ -1,10 +1,11 @@
 """What the rules see of each series at each date, and what they are asked to forecast."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
 from anfiskit.forecasting.panel import Panel, interpolated, with_length
 from anfiskit.forecasting.periods import DAY
@@ -18,6 +19,7 @@ _CHANGES = {
     "earlier_change": (2, 4, 0.18),
 }
 _JUMPS = {"last_change": "last_jump", "previous_change": "previous_jump"}
+_LEAST_EXPOSURE = 0.1  # a weekday that reports less of its share than this teaches nothing
 _DAYS_FOR_SEASONS = 546  # 18 months
 # The share of the smoothed trend that a forecast carries on, before anything is learned.
 _TREND_KEPT = 0.8
@@ -30,7 +32,7 @@ class Cases(NamedTuple):
     origins: Ints
     steps: Ints
 
-    def take(self, chosen: np.ndarray) -> "Cases":
+    def take(self, chosen: Bools) -> "Cases":
         """Select some of the cases."""
         return Cases(*(part[chosen] for part in self))
 
@@ -67,18 +69,19 @@ class Features:
             roots = scales.roots(trailing_mean(self._counts, span), rows)
             self._tables["week_gap"] = roots - level
         self._add_changes(roots)
-        if panel.period.days:
+        if panel.period.unit == "day":
             angle = 2 * np.pi * DAY.count(panel.dates) / 365.25
             self._tables |= {"year_sine": np.sin(angle), "year_cosine": np.cos(angle)}
         self._add_covariates()
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The inputs that this much data can support, starting with level and growth."""
         unsupported = set()
         if len(self.panel.names) == 1:
             unsupported |= {*_JUMPS.values(), *(f"shared_{name}" for name in _CHANGES)}
-        if len(self.panel.dates) * self.panel.period.days < _DAYS_FOR_SEASONS:
+        period = self.panel.period  # months have a pattern of their own
+        if period.unit != "day" or len(self.panel.dates) * period.size < _DAYS_FOR_SEASONS:
             unsupported |= {"year_sine", "year_cosine"}
         names = dict.fromkeys(["level", "growth", *self._tables, *self._lagged])
         return [name for name in names if name not in unsupported]
@@ -92,17 +95,23 @@ class Features:
         level, volatility = self.inputs(cases, ["level", "volatility"]).T
         counts = self._counts[cases.series, cases.origins]
         counting = 0.25 * ((counts + 1) * self.scales.size[cases.series]) ** -0.25
-        return np.column_stack([level.clip(0), counting, volatility])
+        noise = np.column_stack([level.clip(0), counting, volatility])
+        return np.asarray(noise / np.sqrt(self.exposure(cases).clip(1e-6, 1))[:, None])
 
     def carried_trend(self, horizon: int) -> float:
         """Return the multiple of the trend that damped growth adds by a horizon."""
         by_step = np.cumsum(self._damping ** np.arange(1, horizon + 1))
         return _TREND_KEPT * float(by_step.mean() if self.cumulative else by_step[-1])
 
+    def forecasts(self, cases: Cases, change: Floats) -> Floats:
+        """Add a system's answers to the levels, but go no lower than a count of zero."""
+        zero = self.scales.roots(np.zeros(1), cases.series)
+        return np.maximum(self._input(cases, "level") + change, zero)
+
     def exposure(self, cases: Cases) -> Floats:
         """Return how many ordinary periods' worth each forecast covers."""
         if self._pattern is None:
-            return cases.steps * 1.0 if self.cumulative else np.ones(len(cases.steps))
+            return cases.steps.astype(float) if self.cumulative else np.ones(len(cases.steps))
         if not self.cumulative:
             return self._pattern.factor(*cases)
         total = np.zeros(len(cases.steps))
@@ -110,13 +119,18 @@ class Features:
             total += (step <= cases.steps) * self._pattern.factor(*cases[:2], step)
         return total
 
+    def is_answered(self, cases: Cases) -> Bools:
+        """Tell which cases' target dates have come, with a value that says something."""
+        ends, n_dates = cases.origins + cases.steps, self.observed.shape[1]
+        arrived = (ends < n_dates) & self.observed[cases.series, ends.clip(max=n_dates - 1)]
+        return np.asarray(arrived & (self.exposure(cases) > _LEAST_EXPOSURE))
+
     def outcomes(self, cases: Cases) -> Floats:
         """Return the roots that came to pass."""
         ends = cases.origins + cases.steps
         counts = self._counts[cases.series, ends]
         if self.cumulative:
-            totals = np.cumsum(self._counts, axis=1)
-            counts = totals[cases.series, ends] - totals[cases.series, cases.origins]
+            counts = _sums(self._counts, cases)
         return self.scales.roots(counts / self.exposure(cases), cases.series)
 
     def values(self, cases: Cases, roots: Floats) -> Floats:
@@ -182,13 +196,19 @@ class Features:
             return np.asarray(table[cases.series, cases.origins])
         table, lag = self._lagged[name]
         if lag is not None:
-            return table[cases.series, (cases.origins - lag).clip(0)]
+            return np.asarray(table[cases.series, (cases.origins - lag).clip(0)])
         ends = cases.origins + cases.steps
         table = np.nan_to_num(with_length(table, ends.max(initial=0) + 1))
         if not self.cumulative:
-            return table[cases.series, ends]
-        sums = np.cumsum(table, axis=1)
-        return (sums[cases.series, ends] - sums[cases.series, cases.origins]) / cases.steps
+            return np.asarray(table[cases.series, ends])
+        return _sums(table, cases) / cases.steps
+
+
+def _sums(table: Floats, cases: Cases) -> Floats:
+    """Add up each case's values from after its origin to its target date."""
+    totals = np.cumsum(table, axis=1)
+    series, origins, steps = cases
+    return np.asarray(totals[series, origins + steps] - totals[series, origins])
 
 
 def _squash(change: Floats, limit: Floats) -> Floats:

@@ -146,11 +146,11 @@ class ANFISForecaster(BaseEstimator):
         signed = is_signed(panel)
         history = _announced(mend(panel, signed=signed, trim=columns is not None))
         scales = Scales.measure(history.panel, signed=signed)
-        seed = self.random_state
-        lessons = Lessons.gather(Features(history.panel, scales, cumulative=panel.cumulative), seed)
+        features = Features(history.panel, scales, cumulative=panel.cumulative)
+        lessons = Lessons.gather(features, self.random_state or 0)
         recipe, learned = replace(recipe, partition=lessons.grid(n_rules)), []
         for horizon in range(1, self.horizon + 1):
-            learned.append(lessons.learn(horizon, recipe, seed))
+            learned.append(lessons.learn(horizon, recipe))
             if progress:
                 progress(horizon, self.horizon)
 
@@ -205,7 +205,7 @@ class ANFISForecaster(BaseEstimator):
     def inputs(self, data: Any, *, horizon: int = 1) -> pd.DataFrame:
         """Return the inputs of a horizon's system at every date, indexed by series and date."""
         history = self._history(data)
-        _require_count("horizon", horizon, len(self.systems_))
+        _require_whole("horizon", horizon, 1, len(self.systems_))
         features = Features(history.panel, self._scales(history), cumulative=self.cumulative_)
         series, origins = np.nonzero(features.observed)
         names = [variable.name for variable in self.systems_[horizon - 1].inputs]
@@ -248,13 +248,15 @@ class ANFISForecaster(BaseEstimator):
         return replace(mended, values=np.where(begun, interpolated(mended.values), np.nan))
 
     def _checked_settings(self) -> tuple[int, Recipe]:
-        _require_count("horizon", self.horizon, MAX_HORIZON)
+        _require_whole("horizon", self.horizon, 1, MAX_HORIZON)
         n_rules = DEFAULT_RULES if self.n_rules == "auto" else self.n_rules
         if n_rules not in GRIDS:
             raise InputError(f"n_rules must be one of {first_few(GRIDS, 20)}, not {n_rules!r}.")
         max_iter = self.max_iter
         if max_iter == "auto":
             max_iter = 0 if self.solver == "auto" else _TUNING_ITERATIONS
+        _require_whole("max_iter", max_iter, 0, 1_000_000)
+        _require_whole("random_state", self.random_state or 0, 0, 2**32 - 1)
         return n_rules, Recipe(solver=self.solver, max_iter=max_iter, population=self.population)
 
     def _read(
@@ -276,8 +278,9 @@ class ANFISForecaster(BaseEstimator):
     def _panel(self, data: Any) -> Panel:
         """Read newer data as the fitted data was read."""
         check_is_fitted(self)
-        panel = data
-        if not isinstance(data, Panel):
+        if isinstance(data, Panel):
+            panel = data
+        else:
             panel = self._read(as_frame(data), self._columns(), self.cumulative_)
         if panel.period.name != self.period_.name:
             raise InputError(
@@ -312,6 +315,6 @@ def _announced(history: History) -> History:
     return history
 
 
-def _require_count(name: str, count: object, most: int) -> None:
-    if not isinstance(count, Integral) or not 1 <= int(count) <= most:
-        raise InputError(f"{name} must be a whole number from 1 to {most}, not {count!r}.")
+def _require_whole(name: str, number: object, least: int, most: int) -> None:
+    if not isinstance(number, Integral) or not least <= int(number) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {number!r}.")

@@ -47,7 +47,7 @@ class Outlook:
         roots = np.empty((len(self.rows), len(levels)))
         for horizon, rows, X in self._by_system():
             cases = self.cases.take(rows)
-            forecasts = X[:, 0] + self.systems[horizon - 1].predict(X)
+            forecasts = self.features.forecasts(cases, self.systems[horizon - 1].predict(X))
             widen = (cases.steps / horizon) ** GROWTH_WITH_STEPS
             noise = self.features.noise(cases)
             roots[rows] = spreads[horizon - 1].quantiles(forecasts, noise, levels, widen)

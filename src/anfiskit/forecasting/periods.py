@@ -18,7 +18,6 @@ _NAMES = {
     ("step", 1): "step",
 }
 _SEASONS = {"day": 7, "week": 52, "month": 12, "quarter": 4}
-_DAYS_IN_MONTH = 365.25 / 12
 _LAST_DAY = 31
 
 
@@ -54,11 +53,6 @@ class Period:
     def span(self) -> int:
         """The periods over which change is judged: a week of days, or else one."""
         return 7 if self.name == "day" else 1
-
-    @property
-    def days(self) -> float:
-        """The mean length in days, or 0 for steps."""
-        return self.size * {"day": 1, "month": _DAYS_IN_MONTH, "step": 0}[self.unit]
 
     def shift(self, date: Any, steps: ArrayLike) -> pd.Index:
         """Return the dates that lie so many periods after `date`.

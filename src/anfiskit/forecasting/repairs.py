@@ -22,9 +22,8 @@ from anfiskit.forecasting.periods import DAY, date_text
 
 # From counts this high, a fall to zero is not chance: Poisson gives it 2 in a billion.
 _HIGH = 20
-# A dump is this many times the most seen lately. A week's growth can reach 3, so a last value
-# of a longer period, which has no next one to expose it, must stand out further.
-_DUMP, _LAST_DUMP = 3, 10
+# A dump is this many times the most seen lately, and the next count.
+_DUMP = 3
 # With others to learn from, a new series needs only this many values of its own.
 _FEWEST = 3
 
@@ -119,7 +118,7 @@ def _without_stopped(panel: Panel) -> tuple[Panel, dict[str, str]]:
 
 def _gaps(values: Floats) -> Bools:
     present = ~np.isnan(values)
-    return ~present & (latest(present) >= 0) & (soonest(present) < values.shape[1])
+    return np.asarray(~present & (latest(present) >= 0) & (soonest(present) < values.shape[1]))
 
 
 def _without(panel: Panel, cells: Bools) -> Panel:
@@ -187,8 +186,8 @@ def _set_aside_unreported(panel: Panel) -> Panel:
     if (lasting := silent[:, -1] & (periods[:, -1] > longest)).any():
         silent &= ~(lasting[:, None] & (after == length))
         panel = panel.noting(
-            f"Took the long run of zeros at face value in {first_few(np.compress(lasting, panel.names))}"
-            ". It began abruptly, so reporting may have ended."
+            f"Took the long run of zeros in {first_few(np.compress(lasting, panel.names))} at face "
+            "value. It began abruptly, so reporting may have ended."
         )
     if not silent.any():
         return panel
@@ -211,10 +210,11 @@ def _set_aside_dumps(panel: Panel) -> Panel:
     window = 2 * season if season <= 12 and season > 1 else 8
     recent = shifted(maximum_filter1d(values, window, axis=1, origin=(window - 1) // 2), 1)
     following = shifted(panel.values, -1)
-    factor = np.where(np.isnan(following) & (panel.period != DAY), _LAST_DUMP, _DUMP)
+    if panel.period != DAY:  # A real surge can triple in a week, so only its fall exposes a dump.
+        following[np.isnan(following)] = np.inf
     # Until a whole season has passed, a peak may be the season's own.
     settled = np.cumsum(values > 0, axis=1) > (season if season <= 12 else 0) + 2
-    dumps = settled & (recent > 0) & (values > factor * np.fmax(recent, following) + _HIGH)
+    dumps = settled & (recent > 0) & (values > _DUMP * np.fmax(recent, following) + _HIGH)
     if not dumps.any():
         return panel
     # At the end there is nothing to bridge to, so the period before stands in.

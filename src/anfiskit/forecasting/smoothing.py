@@ -67,15 +67,15 @@ class Pattern:
         excess = np.minimum(counts / (centred + _TINY), cycle) - 1
 
         decay = np.r_[1, np.zeros(cycle - 1), -(0.5 ** (1 / 3))]
-        usual = lfilter([1], decay, weight * excess) / (lfilter([1], decay, weight) + 0.3)
+        usual = lfilter([1], decay, weight * excess) / (lfilter([1], decay, weight) + 0.01)
         foretold = shifted(usual, cycle, 0)
         hits, claims, variance = (
             fading_mean(weight * product, 4 * cycle)
             for product in (excess * foretold, foretold**2, excess**2)
         )
         prior = 0.1 * variance + _TINY
-        trust = ((hits + 0.9 * prior) / (claims + prior)).clip(0, 1.15)
-        self._factors: Floats = np.maximum(1 + trust * usual, 0.02)
+        trust = ((hits + prior) / (claims + prior)).clip(0, 1)
+        self._factors: Floats = np.maximum(1 + trust * usual, 0)
 
     def factor(self, series: Ints, origins: Ints, steps: Ints | int) -> Floats:
         """Return the factors `steps` after the origins, as they could be known at the origins."""
@@ -85,4 +85,4 @@ class Pattern:
         borrowed = date % self.cycle + self.cycle
         borrowed -= self.cycle * (borrowed >= self._factors.shape[1])
         date = np.where(date < self.cycle, borrowed, date)
-        return self._factors[series, date.clip(max=self._factors.shape[1] - 1)]
+        return np.asarray(self._factors[series, date.clip(max=self._factors.shape[1] - 1)])

@@ -46,7 +46,7 @@ class Spread:
     @classmethod
     def guess(cls, steps: float, n_errors: float = 0) -> "Spread":
         """Return what to expect `steps` ahead, before errors are seen. The fewer, the wider."""
-        shape = _KNOTS * (1 + 1 / np.sqrt(n_errors + 1))
+        shape = _KNOTS * (1 + 1.5 / np.sqrt(n_errors + 1))
         return cls(_PRIOR_SLOPES * steps**GROWTH_WITH_STEPS, 0.0, shape)
 
     @classmethod
@@ -57,7 +57,7 @@ class Spread:
         n_independent = len(outcomes) / np.sqrt(steps)
         trust = n_independent / (n_independent + _PRIOR_ERRORS)
         guess = cls.guess(steps, n_independent)
-        errors, sources = outcomes**2 - forecasts.clip(0) ** 2, _sources(forecasts, noise)
+        errors, sources = outcomes**2 - forecasts**2, _sources(forecasts, noise)
         sizes = np.ones(len(errors))
         for _ in range(2):  # the second pass weighs each error by the size that the first expects
             fitted = nnls(sources / sizes[:, None], np.abs(errors) / sizes)[0]
@@ -73,7 +73,8 @@ class Spread:
         t = np.where(levels == 0.5, 0, stdtrit(_FREEDOM, levels))
         multiples = np.interp(t, _KNOTS, self.shape) * np.maximum(np.abs(t) / _KNOTS[-1], 1)
         sizes = widen * np.maximum(_sources(forecasts, noise) @ self.slopes, self.floor)
-        return np.sqrt(np.maximum(forecasts.clip(0)[:, None] ** 2 + np.outer(sizes, multiples), 0))
+        squares: Floats = forecasts[:, None] ** 2 + np.outer(sizes, multiples)
+        return np.sqrt(squares.clip(0))
 
 
 def quantile_levels(levels: Iterable[float]) -> Floats:
@@ -104,8 +105,8 @@ def quantile_column(level: float) -> str:
 
 
 def _sources(forecasts: Floats, noise: Floats) -> Floats:
-    """Carry noise from the roots to their squares, at the forecast or the level if far higher."""
-    return 2 * np.maximum(forecasts, noise[:, 0] / 2)[:, None] * noise
+    """Carry noise from the roots to their squares."""
+    return 2 * forecasts[:, None] * noise
 
 
 def _weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:

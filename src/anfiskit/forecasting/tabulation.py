@@ -87,7 +87,7 @@ def tabulate(frame: pd.DataFrame, columns: Columns, duplicates: str) -> Panel:
     numbers = np.column_stack([_numbers(_column(frame, name)) for name in measures])
     if np.isnan(numbers[:, 0]).all():
         raise TooShortError(f"{columns.value} has no values.")
-    times = _times(frame, columns.time)
+    times = times_of(frame, columns.time)
     names, series = _series(frame, columns)
     order = np.lexsort((times, series))
     times, series, numbers = times[order], series[order], numbers[order]
@@ -114,7 +114,7 @@ def tabulate(frame: pd.DataFrame, columns: Columns, duplicates: str) -> Panel:
     cells = series * shape[1] + steps
     revision = None
     if columns.published is not None:
-        issued = _times(frame, columns.published)[order]
+        issued = times_of(frame, columns.published)[order]
         revision = expected_revision(series, steps, issued, numbers[:, 0], period)
         newest = pd.Series(issued).groupby(cells).transform("max").to_numpy() == issued
         cells, numbers = cells[newest], numbers[newest]
@@ -127,7 +127,7 @@ def tabulate(frame: pd.DataFrame, columns: Columns, duplicates: str) -> Panel:
 
 def with_future(panel: Panel, future: pd.DataFrame, columns: Columns) -> Panel:
     """Add the values of known-ahead covariates. Without a series column, they hold for all."""
-    steps = panel.period.count(_times(future, columns.time)) - panel.start
+    steps = panel.period.count(times_of(future, columns.time)) - panel.start
     if panel.period.unit == "day":  # a week is dated by its last day
         steps += panel.period.size - 1
     rows = pd.DataFrame({name: _numbers(_column(future, name)) for name in panel.known})
@@ -200,9 +200,9 @@ def _holds_dates(column: pd.Series) -> bool:
 def _refuse(column: pd.Series, faulty: Any, expected: str) -> None:
     if faulty.any():
         examples = (f"{value!r} in row {row}" for row, value in column[faulty].head(3).items())
+        count = count_of(int(faulty.sum()), "other value")
         raise InputError(
-            f"{column.name} must hold {expected}, but has {count_of(int(faulty.sum()), 'other value')}"
-            f", such as {first_few(examples)}."
+            f"{column.name} must hold {expected}, but has {count}, such as {first_few(examples)}."
         )
 
 
@@ -212,7 +212,8 @@ def _numbers(column: pd.Series) -> Floats:
     return numbers
 
 
-def _times(frame: pd.DataFrame, name: str | None) -> pd.Index:
+def times_of(frame: pd.DataFrame, name: str | None) -> pd.Index:
+    """Read a column, or else the index, as days or as whole numbers."""
     column = frame.index.to_series(name="The index") if name is None else _column(frame, name)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
