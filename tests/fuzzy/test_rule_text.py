@@ -108,6 +108,15 @@ def test_a_formula_is_any_sum_of_products():
     assert (mixed.intercept, mixed.slopes) == (-2, (-1, 2))
 
 
+@pytest.mark.parametrize(
+    ("declared", "typed"),
+    [("fi\u00e8vre", "FIE\u0300VRE"), ("\u092c\u0941\u0916\u093e\u0930",) * 2],
+)
+def test_names_with_accents_need_no_quotes(declared, typed):
+    system = read(HEAD.replace("fever", declared) + RULE.replace("fever", typed))
+    assert system.inputs[0].name == declared
+
+
 def test_a_level_is_a_term_without_being_defined():
     system = read(HEAD + "input dose in {0, 1, Many}\nif dose is many then risk is low")
     assert system.inputs[2].terms == (LevelSet("Many", ("Many",)),)

@@ -1,6 +1,7 @@
 """The words of rule text: how names are spelled, and how lines break into statements."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -11,7 +12,8 @@ from anfiskit.fuzzy.faults import LineError, numbered_lines
 _RESERVED = frozenset(
     {"if", "then", "is", "not", "and", "or", "with", "either", "always", "never", "missing"}
 )
-_WORD = r"[^\W\d]\w*(?:\.\w+)*"
+# The added range has the accents and vowel signs that \w leaves out, as in Hindi and Thai.
+_WORD = r"[^\W\d](?:\.?[\w\u0300-\u167f])*+"
 _TOKEN = re.compile(
     rf"""(?P<comment>\#.*|//.*|^\s*+%.*)
     |(?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)
@@ -33,7 +35,7 @@ def spell(name: str) -> str:
     >>> print(spell("age"), spell("blood pressure"), spell("not"), spell("two\nlines"))
     age "blood pressure" "not" "two\nlines"
     """
-    if re.fullmatch(_WORD, name) and name.casefold() not in _RESERVED:
+    if re.fullmatch(_WORD, name) and name.isprintable() and name.casefold() not in _RESERVED:
         return name
     return '"' + "".join(map(_escape, name)) + '"'
 
@@ -68,12 +70,12 @@ class Names:
         if name in self.exact:
             raise InputError(f"{spell(name)} is already {self.what}.")
         self.exact[name] = len(self.exact)
-        folded = name.casefold()
+        folded = _fold(name)
         self._folded[folded] = None if folded in self._folded else self.exact[name]
 
     def get(self, name: str) -> int | None:
         """Return the position of a name, if it has one."""
-        return self.exact.get(name, self._folded.get(name.casefold()))
+        return self.exact.get(name, self._folded.get(_fold(name)))
 
     def find(self, token: Token) -> int:
         """Return the position of a name, or fail with the nearest one."""
@@ -81,6 +83,10 @@ class Names:
             return position
         advice = suggest(token.text, map(spell, self.exact)) if self.exact else "none is defined."
         raise LineError(token.line, f"{spell(token.text)} is not {self.what}: {advice}")
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 class Statement:
