@@ -1,0 +1,188 @@
+"""Forecasts as fans, and the rules behind them."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from anfiskit.errors import InputError, suggest
+from anfiskit.plots import style
+from anfiskit.wording import number
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_PREFERRED = (0.025, 0.1, 0.25)  # the lower ends of the 95%, 80% and 50% intervals
+_HISTORY_PER_STEP, _LEAST_HISTORY = 5, 30
+_RULE_HISTORY = 180
+
+
+def fan(
+    history: pd.DataFrame,
+    forecast: pd.DataFrame,
+    series: str | None = None,
+    *,
+    label: str | None = None,
+    last: int | None = None,
+    key: bool = True,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw one series' recent past, and its forecast within bands.
+
+    Parameters
+    ----------
+    history : data frame
+        `series`, `date` and `value`, as from ``forecaster.repaired(data).to_frame()``. Where a
+        further column `reported` differs from `value`, it is marked.
+    forecast : data frame
+        What `ANFISForecaster.predict` returns. Its quantiles pair up into as many as three bands.
+    series : str, optional
+        By default, the one with the largest forecast.
+    label : str, optional
+        The title. By default, the name of the series.
+    last : int, optional
+        How many past values to draw. By default five times the horizon, and at least 30.
+    key : bool
+        Whether to say beneath what the bands and marks are.
+    ax : Axes, optional
+    """
+    ax = style.panel(ax, style.WIDE)
+    name = choose_series(forecast, series, "forecast")
+    meanings = _draw_fan(ax, history, forecast, name, last)
+    style.name_axes(ax, title=name if label is None else label)
+    if key:
+        style.note(ax, meanings)
+    return style.figure_of(ax)
+
+
+def fans(
+    history: pd.DataFrame, forecast: pd.DataFrame, *, top: int = 12, ax: Axes | None = None
+) -> Figure:
+    """Draw a small `fan` for each of the series with the largest forecasts, on its own scale."""
+    names = ranked_series(forecast, "forecast")
+    axes = style.panels(ax, min(top, len(names)), size=(style.WIDE[0] / 3, 1.8), columns=3)
+    for panel, name in zip(axes, names, strict=False):
+        _draw_fan(panel, history, forecast, name, None)
+        style.name_axes(panel, title=name if len(name) < 25 else f"{name[:23]}…")
+    if len(names) > top:
+        style.note(axes[-1], f"The largest {top} of {len(names):,} series")
+    return style.figure_of(axes[0])
+
+
+def rules_in_charge(
+    history: pd.DataFrame,
+    shares: pd.DataFrame,
+    series: str | None = None,
+    *,
+    last: int = _RULE_HISTORY,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw a series' `last` values and, beneath, a lane for each rule that marks when it led.
+
+    `history` is as for `fan`, and `shares` is what `ANFISForecaster.rule_shares` returns.
+    """
+    from anfiskit.plots.ticks import time_axis
+
+    name = choose_series(history[history["series"].isin(shares["series"])], series, "value")
+    led = shares[shares["series"] == name].tail(last)
+    past = history[
+        (history["series"] == name) & history["date"].between(*led["date"].iloc[[0, -1]])
+    ]
+    lanes = led.drop_duplicates("rule").sort_values("rule")
+    above, below = style.panels(ax, 2, size=(style.WIDE[0], 1.05 + 0.15 * len(lanes)))
+    grid: Any = above.get_gridspec()
+    grid.set_height_ratios([4, len(lanes)])
+    above.sharex(below)
+    above.plot(past["date"], past["value"], color=style.INK, linewidth=1.1)
+    above.tick_params(bottom=False, labelbottom=False)
+    _from_zero(above, past["value"])
+    dates = led["date"].to_numpy()
+    step = np.diff(dates).min() if len(dates) > 1 else 1
+    # A rule's spell runs from half a step before its first date to half a step after its last.
+    spells = led.groupby((led["rule"].diff() != 0).cumsum()).agg(
+        rule=("rule", "first"), start=("date", "first"), end=("date", "last")
+    )
+    places = np.searchsorted(lanes["rule"], spells["rule"]) + 0.75
+    starts, ends = spells["start"] - step / 2, spells["end"] + step / 2
+    below.hlines(places, starts, ends, color=style.BLUE, linewidth=6, capstyle="butt")
+    for place, (rule, words) in enumerate(zip(lanes["rule"], lanes["antecedent"], strict=True)):
+        below.axhline(place + 0.75, color=style.FAINT, linewidth=6, zorder=0, solid_capstyle="butt")
+        where, text = below.get_yaxis_transform(), style.plain(f"rule {rule}: {words}", 56)
+        below.text(0, place + 0.48, text, transform=where, fontsize=style.SMALL, color=style.INK)
+    below.set(ylim=(len(lanes) + 0.15, 0), yticks=[], xlim=(starts.iloc[0], ends.iloc[-1]))
+    time_axis(below.xaxis, dates)
+    style.name_axes(above, title=name)
+    return style.figure_of(above)
+
+
+def choose_series(frame: pd.DataFrame, series: str | None, by: str) -> str:
+    """Return the series that was asked for, or else the one with the largest values."""
+    names = ranked_series(frame, by)
+    if series is not None and str(series) not in names:
+        raise InputError(f"There is no series {series} to draw: {suggest(series, names)}")
+    return names[0] if series is None else str(series)
+
+
+def draw_bands(ax: Axes, rows: pd.DataFrame, colour: str = style.BLUE) -> dict[float, list[str]]:
+    """Draw a median within its intervals, and return their columns by coverage, widest first."""
+    levels = {float(c[1:]): c for c in rows.columns if re.fullmatch(r"q0\.\d+", str(c))}
+    paired = sorted(low for low in levels if low < 0.5 and round(1 - low, 10) in levels)
+    if len(paired) > len(_PREFERRED):
+        paired = [low for low in paired if low in _PREFERRED] or paired[:1]
+    bands = {1 - 2 * low: [levels[low], levels[round(1 - low, 10)]] for low in paired}
+    for lower, upper in bands.values():
+        ax.fill_between(rows["date"], rows[lower], rows[upper], color=colour, alpha=0.15, lw=0)
+    ax.plot(rows["date"], rows["forecast"], color=colour, linewidth=1.7, label="forecast")
+    return bands
+
+
+def _draw_fan(
+    ax: Axes, history: pd.DataFrame, forecast: pd.DataFrame, name: str, last: int | None
+) -> str:
+    """Draw a fan, and return the words that explain its marks."""
+    import pandas as pd
+
+    from anfiskit.plots.ticks import time_axis
+
+    ahead = forecast[forecast["series"] == name]
+    past = history[history["series"] == name].sort_values("date")
+    past = past.tail(last or max(_HISTORY_PER_STEP * len(ahead), _LEAST_HISTORY))
+    ax.plot(past["date"], past["value"], color=style.INK, linewidth=1.1, label="history")
+    # The fan opens from the last value that the forecast knew.
+    known = past[past["date"] < ahead["date"].iloc[0]].dropna(subset="value").tail(1)
+    numbers = ahead.filter(regex=r"^(forecast|q0\.\d+)$").columns
+    opening = known[["date"]].assign(**dict.fromkeys(numbers, known["value"]))
+    bands = draw_bands(ax, pd.concat([opening, ahead[opening.columns]]))
+    key = f"Bands: {', '.join(f'{100 * c:.4g}%' for c in reversed(bands))}." if bands else ""
+    if "reported" in past:
+        mended = past[~np.isclose(past["reported"], past["value"]) & past["reported"].notna()]
+        if len(mended):
+            look = {"color": style.ORANGE, "markersize": 3.5, "fillstyle": "none"}
+            ax.plot(mended["date"], mended["reported"], "o", label="reported", **look)  # type: ignore[arg-type]
+            key += " Circles: as reported, before repair."
+    ax.margins(x=0)
+    _from_zero(ax, past["value"])
+    time_axis(ax.xaxis, past["date"])
+    end, widest = ahead.iloc[-1], next(iter(bands.values()), [])
+    marked = [*widest[:1], "forecast", *widest[1:]]
+    colours = [style.BLUE if column == "forecast" else style.MUTED for column in marked]
+    values = end[marked].astype(float).tolist()
+    style.label_ends(ax, list(zip(map(number, values), values, colours, strict=True)))
+    return key.strip()
+
+
+def _from_zero(ax: Axes, values: pd.Series) -> None:
+    """Start the axis at zero, unless the values are negative or it would flatten them."""
+    low, high = ax.dataLim.intervaly
+    if 0 <= low < 0.6 * high or not values.any():
+        ax.set_ylim(bottom=min(low, 0))
+
+
+def ranked_series(frame: pd.DataFrame, by: str) -> list[str]:
+    """Name the series, the largest first."""
+    sizes = frame.groupby("series", observed=True)[by].mean().abs()
+    return list(sizes.sort_values(ascending=False, kind="stable").index)

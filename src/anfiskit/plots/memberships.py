@@ -1,0 +1,117 @@
+"""What a system's words mean: its terms, over the data that they describe."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError
+from anfiskit.fuzzy import SHAPES, FuzzySystem, Input, Term
+from anfiskit.plots import style
+from anfiskit.plots.distributions import binned
+from anfiskit.plots.space import find, ranked_inputs, span, system_in
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_PANELS = 8
+_MOST_TERMS = len(style.COLOURS)
+_BAR_HEIGHT = 0.55  # of the tallest bar, where a full membership is 1
+
+
+def terms(
+    model: object,
+    inputs: str | Sequence[str] | None = None,
+    *,
+    before: FuzzySystem | None = None,
+    data: Any = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw the terms of numeric inputs, a panel for each.
+
+    Parameters
+    ----------
+    model : FuzzySystem or fitted estimator
+    inputs : str or list of str, optional
+        By default, the eight that most rules test.
+    before : FuzzySystem, optional
+        The system before training, such as a model's `start_`. Its terms are dashed.
+    data : data frame, or mapping of input names to values or histograms, optional
+        Drawn in grey behind the terms.
+    ax : Axes, optional
+    """
+    system = system_in(model)
+    tested = tested_inputs(system)
+    names = tested[:_MOST_PANELS] if inputs is None else np.atleast_1d(inputs).tolist()
+    if not names:
+        raise InputError("No rule tests a numeric input, so there are no terms to draw.")
+    axes = style.panels(ax, len(names), size=(style.TILE[0], 2.0), columns=2)
+    for panel, name in zip(axes, names, strict=True):
+        j = find(system.inputs, name)
+        if not isinstance(variable := system.inputs[j], Input) or not variable.terms:
+            raise InputError(f"{name} has no terms along an axis: choose from {', '.join(tested)}.")
+        if data is not None and variable.name in data:
+            counts, edges = binned(data[variable.name])
+            heights = _BAR_HEIGHT * counts / max(counts.max(), 1)
+            panel.stairs(heights, edges, fill=True, color=style.FAINT)
+        earlier = [v for v in (before.inputs if before else ()) if v.name == variable.name]
+        uses = np.bincount(abs(system.antecedents[:, j]), minlength=len(variable.terms) + 1)[1:]
+        _draw(panel, variable, uses, [v for v in earlier if isinstance(v, Input)])
+    if inputs is None and len(tested) > len(names):
+        style.note(axes[-1], f"The {len(names)} inputs that most rules test, of {len(tested)}")
+    return style.figure_of(axes[0])
+
+
+def tested_inputs(system: FuzzySystem) -> list[str]:
+    """Name the numeric inputs that some rule tests, the most tested first."""
+    ranked = [j for j in ranked_inputs(system.antecedents) if system.antecedents[:, j].any()]
+    return [system.inputs[j].name for j in ranked if isinstance(system.inputs[j], Input)]
+
+
+def _draw(ax: Axes, variable: Input, uses: Any, earlier: list[Input]) -> None:
+    x = np.linspace(*span(variable), 301)
+    curves = [_curve(term, x) for term in variable.terms]
+    peaks = np.array([np.mean(np.flatnonzero(y >= 0.98 * y.max())) / len(x) for y in curves])
+    leading = sorted(np.argsort(-uses, kind="stable")[:_MOST_TERMS], key=lambda k: peaks[k])
+    colours = {variable.terms[k].name: c for k, c in zip(leading, style.COLOURS, strict=False)}
+    for term in (term for old in earlier for term in old.terms if term not in variable.terms):
+        colour = colours.get(term.name, style.GREY)
+        ax.plot(x, _curve(term, x), color=colour, linewidth=0.8, linestyle=style.DASHES[1])
+    for term, y in zip(variable.terms, curves, strict=True):
+        look = (colours[term.name], 1.6, 3) if term.name in colours else (style.GREY, 0.6, 2)
+        ax.plot(x, y, color=look[0], linewidth=look[1], zorder=look[2], label=term.name)
+    rows = _label_peaks(ax, colours, peaks[leading])
+    ax.set(xlim=(x[0], x[-1]), ylim=(0, 1.05 + 0.14 * rows), yticks=[0, 0.5, 1])
+    rest = f" ({len(leading)} of {len(curves)} terms named)" if len(curves) > len(leading) else ""
+    style.name_axes(ax, x=rest.strip(" ()"), title=variable.name)
+
+
+def _curve(term: Term, x: Floats) -> Floats:
+    return SHAPES[term.shape].membership(x, term.parameters)
+
+
+def _label_peaks(ax: Axes, colours: dict[str, str], peaks: Floats) -> int:
+    """Name each term above its peak, in as many rows as that takes, and return their number."""
+    labels = [style.plain(name, 16) for name in colours]
+    width = (max(map(len, labels)) + 1) / style.letters(style.points(ax)[0])
+    rows = min(math.ceil(len(labels) * width), len(labels))
+    free = max(1 - width, 0.1)
+    for row in range(rows):
+        places = width / 2 + free * style.apart((peaks[row::rows] - width / 2) / free, width / free)
+        named = zip(places, labels[row::rows], list(colours.values())[row::rows], strict=True)
+        for place, label, colour in named:
+            ax.text(
+                place,
+                1.06 + 0.14 * row,
+                label,
+                transform=ax.get_yaxis_transform(),
+                ha="center",
+                fontsize=style.TEXT,
+                color=colour,
+            )
+    return rows

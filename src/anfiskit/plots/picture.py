@@ -1,0 +1,83 @@
+"""A figure that needs no pyplot, and its way into a page."""
+
+import io
+import warnings
+from typing import Any
+
+from matplotlib.backend_bases import GraphicsContextBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import RendererSVG
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
+
+_ANCHORS = {"left": ("start", 0), "center": ("middle", 0.5), "right": ("end", 1)}
+
+
+class Picture(Figure):
+    """A white figure that a notebook shows, though pyplot knows nothing of it."""
+
+    def __init__(self, size: tuple[float, float], layout: Any) -> None:
+        super().__init__(size, facecolor="white", layout=layout)
+        FigureCanvasAgg(self)
+
+    def _repr_html_(self) -> str:
+        return f'<div style="max-width:{self.get_figwidth() * 108:.0f}px">{inline_svg(self)}</div>'
+
+
+def inline_svg(figure: Figure) -> str:
+    """Draw a figure as an SVG element that fills its container's width."""
+    width, height = figure.get_size_inches() * 72
+    renderer, dpi = _PageRenderer(width, height, stream := io.StringIO()), figure.dpi
+    figure.set_dpi(72)
+    try:
+        with warnings.catch_warnings():
+            # The browser draws the letters, and has fonts for the scripts that matplotlib lacks.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+            figure.draw(renderer)
+    finally:
+        figure.set_dpi(dpi)
+    renderer.finalize()
+    drawing = stream.getvalue().partition("</defs>")[2]  # past the header and its global style
+    return (
+        f'<svg viewBox="0 0 {width:g} {height:g}" stroke-linejoin="round" '
+        f'style="display:block;width:100%;height:auto;overflow:visible">{drawing}'
+    )
+
+
+class _PageRenderer(RendererSVG):
+    """Writes text as text, which matplotlib itself does only under a global setting."""
+
+    def open_group(self, s: str, gid: str | None = None) -> None:
+        """Leave out the groups, whose names would clash between a page's figures."""
+
+    def close_group(self, s: str) -> None:
+        pass
+
+    def draw_text(
+        self,
+        gc: GraphicsContextBase,
+        x: float,
+        y: float,
+        s: str,
+        prop: FontProperties,
+        angle: float,
+        ismath: Any = False,
+        mtext: Text | None = None,
+    ) -> None:
+        if ismath:
+            super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)
+            return
+        # The page's font has other widths, so each line is held at the end that it is aligned by.
+        anchor, along = _ANCHORS[mtext.get_horizontalalignment() if mtext else "left"]
+        shift = along and along * self.get_text_width_height_descent(s, prop, False)[0]
+        bold = {"font-weight": "600"} if prop.get_weight() == "bold" else {}
+        attributes = {
+            "x": f"{shift:.1f}",
+            "transform": f"translate({x:.1f} {y:.1f}) rotate({-angle:.1f})",
+            "text-anchor": anchor,
+            "font-size": f"{prop.get_size_in_points():g}",
+            "fill": to_hex(gc.get_rgb()),
+        }
+        self.writer.element("text", s, attrib=attributes | bold)

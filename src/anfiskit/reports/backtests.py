@@ -1,0 +1,101 @@
+"""The report on a backtest."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from anfiskit import plots
+from anfiskit.errors import count_of
+from anfiskit.plots.forecasts import ranked_series
+from anfiskit.plots.style import TILE
+from anfiskit.reports.blocks import Block, Chart, Format, Table
+from anfiskit.reports.report import Report, Section, data_section
+from anfiskit.wording import day, percent, score_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from anfiskit.forecasting import Backtest
+    from anfiskit.workflows.forecasts import BacktestResult
+
+_MODEL = "ANFIS"
+_HELD = {"coverage_50": "50% held", "coverage_95": "95% held"}
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys([*_HELD.values(), "MAPE"], percent),
+    "relative WIS": "{:.3f}",
+}
+_BASELINES = {
+    "flat": "Flat repeats the last value.",
+    "drift": "Drift carries on the trend.",
+    "seasonal": "Seasonal repeats the last cycle.",
+}
+_MOST_CHARTS = 7
+
+
+def backtest_report(result: BacktestResult | Backtest) -> Report:
+    """Report a backtest: the verdict, and the scores overall, by horizon and by series."""
+    backtest: Backtest = getattr(result, "backtest", result)  # type: ignore[assignment]
+    names, origins = ranked_series(backtest.forecasts, "actual"), backtest.origins
+    by_series: list[Block] = [_own_scores(backtest.by_series, "series")] if len(names) > 1 else []
+    small = partial(plots.past_forecasts, backtest, key=False)
+    charts = [Chart(partial(small, name), size=(TILE[0], 2.1)) for name in names[1:_MOST_CHARTS]]
+    left_out = [f"The largest {_MOST_CHARTS} of {len(names):,} series."] * (
+        len(names) > _MOST_CHARTS
+    )
+    by_horizon = _own_scores(backtest.by_horizon, "horizon")
+    return Report(
+        f"Backtest of {result.value}" if hasattr(result, "value") else "Backtest",
+        [backtest.verdict],
+        [
+            Section("Scores", [score_table(backtest)]),
+            Section("By horizon", [*horizon_charts(backtest), by_horizon]),
+            Section(
+                "Past forecasts",
+                [*left_out, past_chart(backtest, names[0]), *charts],
+                page_only=True,
+            ),
+            data_section(getattr(result, "choices", ()), result.notices),
+            Section(
+                "Scores by series", by_series, page_only=len(names) > 12, folded=len(names) > 12
+            ),
+        ],
+        f"{count_of(len(names), 'series', 'series')}, forecast from "
+        f"{count_of(len(origins), 'date')} between {day(origins.min())} and {day(origins.max())}",
+    )
+
+
+def score_table(backtest: Backtest) -> Table:
+    """Tabulate every model's scores, and say how to read them."""
+    models = backtest.scores["model"].tolist()
+    caption = [
+        "WIS, the weighted interval score, is the error of the whole range of a forecast. Relative "
+        f"WIS below 1 beats {backtest.baseline}. Held: the outcomes that fell within a band.",
+        *(meaning for name, meaning in _BASELINES.items() if name in models),
+    ]
+    frame = _readable(backtest.scores, "model")
+    return Table(frame, " ".join(caption), formats=_FORMATS, highlight=[models.index(_MODEL)])
+
+
+def past_chart(backtest: Backtest, series: str | None) -> Chart:
+    """Draw one series' past forecasts over the truth."""
+    draw = partial(plots.past_forecasts, backtest, series)
+    return Chart(draw, "Past forecasts, over what then happened.")
+
+
+def horizon_charts(backtest: Backtest) -> list[Chart]:
+    """Draw skill and coverage by horizon."""
+    return [
+        Chart(partial(plots.skill, backtest), f"Error, where that of {backtest.baseline} is 1."),
+        Chart(partial(plots.coverage, backtest), "Honest bands lie near their dashed lines."),
+    ]
+
+
+def _own_scores(scores: pd.DataFrame, key: str) -> Table:
+    frame = _readable(scores[scores["model"] == _MODEL], key)
+    return Table(frame, f"The scores of {_MODEL}.", formats=_FORMATS)
+
+
+def _readable(scores: pd.DataFrame, key: str) -> pd.DataFrame:
+    shown = scores[[key, "relative_wis", "wis", "mae", "rmse", *_HELD]]
+    return shown.rename(columns=_HELD).rename(columns=score_name)

@@ -1,0 +1,194 @@
+"""Reports on a comparison of models, and on a race between solvers."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from anfiskit import plots
+from anfiskit.errors import count_of, first_few
+from anfiskit.reports.blocks import Block, Bullets, Chart, Format, Table, decimals_for
+from anfiskit.reports.report import Report, Section, data_section
+from anfiskit.wording import number, percent, score_name
+
+if TYPE_CHECKING:
+    from anfiskit.comparison.results import Comparison, Entry
+    from anfiskit.comparison.standings import Race
+    from anfiskit.workflows.comparing import CompareResult
+
+MODEL = "ANFIS"
+_SHARES = ("accuracy", "sensitivity", "specificity", "precision", "mape")
+_LEADING = ("log_loss", "auc", "accuracy", "sensitivity", "specificity", "rmse", "mae", "r2")
+_MOST_CURVES = 4
+
+
+def compare_report(result: CompareResult | Comparison | Race) -> Report:
+    """Report a leaderboard of models, or a race between solvers."""
+    from anfiskit.comparison.standings import Race
+
+    found = getattr(result, "race", None) or getattr(result, "comparison", result)
+    target = result.dataset.target if hasattr(result, "dataset") else ""
+    data = data_section(getattr(result, "choices", ()), result.notices)
+    if isinstance(found, Race):
+        return _race_report(found, target, data)
+    return _leaderboard_report(found, target, data)  # type: ignore[arg-type]
+
+
+def score_table(comparison: Comparison) -> Table:
+    """Tabulate the leading scores, the one that ranks the models first."""
+    board, rank = comparison.leaderboard, comparison.rank_by
+    scores = dict.fromkeys([rank, f"{rank}_sd", *_LEADING])
+    shown = ["model", *(name for name in scores if name in board and board[name].notna().any())]
+    caption = f"On held-out rows ({comparison.validation}), best first by {score_name(rank)}."
+    if f"{rank}_sd" in shown:
+        caption += " ± is its standard deviation over the folds."
+    if comparison.positive is not None:
+        caption += f" The positive class is {comparison.positive}."
+    return _table(comparison, shown, caption)
+
+
+def entry_charts(comparison: Comparison, entry: Entry, label: str) -> list[Block]:
+    """Draw one model's held-out predictions, from counts and means alone."""
+    held = entry.held_out
+    if not comparison.classes:
+        return [
+            Chart(
+                partial(plots.density, held.density(), label=label),
+                "Perfect predictions would lie on the dashed line.",
+            ),
+            Chart(
+                partial(plots.residuals, held.residuals(), label=label),
+                f"The errors of {entry.name}.",
+            ),
+        ]
+    others = [
+        other
+        for other in comparison.entries
+        if other is not entry and other.name != "majority class"
+    ]
+    rivals = others[: _MOST_CURVES - 1] if comparison.positive is not None else []
+    curves = (
+        {model.name: model.held_out.roc() for model in (entry, *rivals)} if rivals else held.roc()
+    )
+    charts: list[Block] = [
+        Chart(
+            partial(plots.roc, curves),
+            "ROC: nearer the top left is better. The dashed line is chance.",
+        )
+    ]
+    if held.has_probabilities:
+        caption = f"Calibration of {entry.name}: honest probabilities lie on the dashed line."
+        charts.append(Chart(partial(plots.calibration, held.calibration()), caption))
+    caption = f"The answers of {entry.name}, counted in rows."
+    return [*charts, Chart(partial(plots.confusion, held.confusion()), caption)]
+
+
+def leak_warning(comparison: Comparison) -> list[str]:
+    """Warn, if a score is too good, of the columns that may be why."""
+    if not comparison.leaks:
+        return []
+    return [
+        f"Take care: the scores are near perfect, and {first_few(comparison.leaks)} may give the answer away."
+    ]
+
+
+def score_text(entry: Entry, score: str) -> str:
+    """Write one score with its name, as in "RMSE 4.52"."""
+    write = percent if score in _SHARES else number
+    return f"{score_name(score)} {write(entry.scores[score])}"
+
+
+def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> Report:
+    board, rank = comparison.leaderboard, comparison.rank_by
+    featured = next((entry for entry in comparison.entries if entry.name == MODEL), comparison.best)
+    remarks = [f"{entry.name}: {entry.note}" for entry in comparison.entries if entry.note]
+    remarks += [f"{name} was skipped: {why}" for name, why in comparison.skipped.items()]
+    further = [c for c in board if c not in (*_LEADING, "note") and not c.endswith("_sd")]
+    dots = partial(plots.leaderboard, board, rank)
+    return Report(
+        f"Models of {target}, compared" if target else "Models compared",
+        [*_standing(comparison, featured), *leak_warning(comparison)],
+        [
+            Section(
+                "Leaderboard", [score_table(comparison), *([Bullets(remarks)] if remarks else [])]
+            ),
+            Section(
+                "How far to trust it",
+                [
+                    Chart(dots, "Where lines overlap, the order may be chance."),
+                    *entry_charts(comparison, featured, target),
+                ],
+            ),
+            data,
+            Section("Further scores", [_table(comparison, further)], page_only=True, folded=True),
+        ],
+        f"{count_of(comparison.n_rows, 'row')}, {comparison.validation}",
+    )
+
+
+def _standing(comparison: Comparison, featured: Entry) -> list[str]:
+    best, rank, count = comparison.best, comparison.rank_by, len(comparison.entries)
+    sentences = [
+        f"Of {count_of(count, 'model')}, {best.name} did best, with {score_text(best, rank)}."
+    ]
+    if featured is not best:
+        place = comparison.entries.index(featured) + 1
+        sentences.append(f"{featured.name} is number {place}, with {score_text(featured, rank)}.")
+    if count > 1:
+        other = comparison.entries[1] if featured is best else featured
+        if abs(other.scores[rank] - best.scores[rank]) < best.spread[rank]:
+            sentences.append(
+                f"The gap between {best.name} and {other.name} is smaller than the variation from "
+                "fold to fold."
+            )
+    return sentences
+
+
+def _table(comparison: Comparison, columns: list[str], caption: str = "") -> Table:
+    board, rank = comparison.leaderboard, comparison.rank_by
+    formats: dict[str, Format] = {score_name(name): "{:.1%}" for name in _SHARES}
+    formats |= {"AUC": "{:.3f}", "R²": "{:z.3f}", "rules": "{:.3g}"}
+    formats["±"] = formats.get(score_name(rank), decimals_for(board[rank]))
+    frame = board[columns].rename(columns={f"{rank}_sd": "±"}).rename(columns=score_name)
+    own = board.index[board["model"] == MODEL].tolist()
+    return Table(frame, caption, formats=formats, highlight=own)
+
+
+def _race_report(race: Race, target: str, data: Section) -> Report:
+    metric = score_name(race.metric)
+    headings = {
+        "solver": "solver",
+        "test": f"test {metric}",
+        "test_q25": "25%",
+        "test_q75": "75%",
+        "train": f"training {metric}",
+        "p_vs_best": "p against best",
+        "p_vs_random": "p against random",
+        "seconds": "seconds",
+    }
+    formats = dict.fromkeys(list(headings.values())[1:5], decimals_for(race.summary["test"]))
+    table = Table(
+        race.summary[list(headings)].rename(columns=headings),
+        "Medians over the runs, with the quartiles of the test error. A p-value above 0.05 means "
+        "that the difference may be chance.",
+        formats=formats | dict.fromkeys(["p against best", "p against random"], _p_value),
+    )
+    tests = {
+        name: race.runs.loc[race.runs["solver"] == name, "test"] for name in race.summary["solver"]
+    }
+    curves = partial(plots.convergence, race.curves, ylabel=f"training {metric}")
+    boxes = partial(plots.spread, tests, label=f"test {metric}")
+    charts = [
+        Chart(curves, "The least training error so far, on equal budgets."),
+        Chart(boxes, "Test errors over the runs: the range, the middle half and the median."),
+    ]
+    return Report(
+        f"Solvers for {target}, compared" if target else "Solvers compared",
+        [race.verdict],
+        [Section("Standings", [table]), Section("The runs", charts), data],
+        race.validation,
+    )
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -1,0 +1,107 @@
+"""The form of every report: the answer in sentences, and then sections of blocks."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from os import PathLike
+
+from rich.console import Console, ConsoleOptions, RenderableType
+
+from anfiskit.reports.blocks import Block, Bullets, Chart, literal
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks under a heading. One with nothing to show is left out.
+
+    Attributes
+    ----------
+    title : str
+    blocks : sequence of str, Bullets, Code, Chart, Rules or Table
+        A string is a paragraph.
+    page_only : bool
+        Leave it out of the terminal's view.
+    folded : bool
+        On the page, keep it closed until it is clicked.
+    """
+
+    title: str
+    blocks: Sequence[Block]
+    _: KW_ONLY
+    page_only: bool = False
+    folded: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A report, to print with Rich or to write as one self-contained page.
+
+    Attributes
+    ----------
+    title : str
+    opening : sequence of str
+        The answer, in plain sentences.
+    sections : sequence of Section
+    subtitle : str
+
+    Examples
+    --------
+    >>> print(Report("Beds", ["There are enough."], [Section("Why", [Bullets(["Few came."])])]))
+    There are enough.
+    <BLANKLINE>
+    Why
+    - Few came.
+    """
+
+    title: str
+    opening: Sequence[str] = ()
+    sections: Sequence[Section] = ()
+    subtitle: str = ""
+
+    def html(self, *, command: str = "") -> str:
+        """Return the whole page, which ends with the version and the `command` that made it."""
+        from anfiskit.reports.page import render
+
+        return render(self, command=command, whole=True)
+
+    def fragment(self) -> str:
+        """Return the report as one element for another page, whose styles it leaves alone."""
+        from anfiskit.reports.page import render
+
+        return render(self, command="", whole=False)
+
+    def write(self, path: str | PathLike[str], *, command: str = "") -> None:
+        """Write the page to a file, which is replaced only once the page is complete."""
+        from anfiskit.formats.files import write_text
+
+        write_text(path, self.html(command=command))
+
+    def __rich_console__(self, _: Console, __: ConsoleOptions) -> Iterator[RenderableType]:
+        yield literal(" ".join(self.opening) or self.title)
+        for section in self.sections:
+            blocks = [] if section.page_only else section.blocks
+            for k, block in enumerate(b for b in blocks if not isinstance(b, Chart)):
+                yield ""
+                if k == 0:
+                    yield literal(section.title, "bold underline")
+                yield literal(block) if isinstance(block, str) else block
+
+    def __str__(self) -> str:
+        text = io.StringIO()
+        Console(file=text, width=100, color_system=None, force_jupyter=False).print(self)
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        return self.fragment()
+
+
+def data_section(choices: Sequence[str], notices: Sequence[str]) -> Section:
+    """List what was inferred and what was repaired. A terminal has had these as messages."""
+    blocks: list[Block] = [Bullets(choices)] if choices else []
+    if notices:
+        blocks += ["Repaired, set aside or in doubt:", Bullets(list(dict.fromkeys(notices)))]
+    else:
+        blocks.append("Nothing was repaired or set aside.")
+    return Section("What was done to the data", blocks, page_only=True)

@@ -1,0 +1,134 @@
+"""A system's part in any report: its rules in words, its terms, its surfaces and its text."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from anfiskit import plots
+from anfiskit.fuzzy import FuzzySystem, Input, OutputTerm
+from anfiskit.fuzzy.text import antecedent_text, consequent_text
+from anfiskit.plots.memberships import tested_inputs
+from anfiskit.plots.space import ranked_inputs
+from anfiskit.reports.blocks import Block, Chart, Code, Rule, Rules
+from anfiskit.reports.report import Section
+from anfiskit.wording import number, percent
+
+if TYPE_CHECKING:
+    from anfiskit.workflows.summary import ModelSummary
+
+_MOST_SLOPES = 4
+_MOST_TERM_CHARTS = 8
+_MOST_TEXT_LINES = 3_000
+# The mean outcome of fewer rows than this would come close to showing an individual's.
+_FEWEST_ROWS = 5
+
+
+def rule_list(system: FuzzySystem, summary: ModelSummary | None = None, *, most: int = 12) -> Rules:
+    """Put the first rules in words or, given a summary, those that cover most of the rows."""
+    order = np.arange(system.n_rules)
+    if summary is not None:
+        order = np.argsort(-summary.rules["support"].to_numpy(), kind="stable")
+    shown = order[:most].tolist()
+    brief = _with_short_formulas(system, shown)
+    items = []
+    for rule in shown:
+        antecedent = ("if " if system.antecedents[rule].any() else "") + antecedent_text(
+            system, rule
+        )
+        consequent = consequent_text(brief, rule).replace(" * ", " × ")  # noqa: RUF001
+        is_cut = consequent_text(brief, rule) != consequent_text(system, rule)
+        remark = _remark(system, rule, summary)
+        items.append(Rule(rule + 1, antecedent, consequent + " + …" * is_cut, remark))
+    notes = []
+    if system.n_rules > most:
+        chosen = f"first {most}" if summary is None else f"{most} leading"
+        notes.append(f"The {chosen} of {system.n_rules:,} rules.")
+    if any(item.consequent.endswith("…") for item in items):
+        notes.append(f"Formulas are rounded, and cut to their {_MOST_SLOPES} largest parts.")
+    return Rules(items, " ".join(notes))
+
+
+def terms_section(
+    system: FuzzySystem, *, before: FuzzySystem | None = None, data: Mapping[str, Any] | None = None
+) -> Section:
+    """Draw the terms of the numeric inputs that most rules test."""
+    tested = tested_inputs(system)
+    sentences = ["Each curve shows how true its word is, from 0 to 1, along an input."]
+    sentences += ["Grey bars show where the data lie."] * bool(data)
+    sentences += ["Dashed curves are the terms before training."] * (before is not None)
+    if len(tested) > _MOST_TERM_CHARTS:
+        sentences.append(f"These are the {_MOST_TERM_CHARTS} most tested of {len(tested)} inputs.")
+    draw = partial(plots.terms, system, before=before, data=data)
+    charts = [Chart(partial(draw, name)) for name in tested[:_MOST_TERM_CHARTS]]
+    blocks: list[Block] = [" ".join(sentences), *charts] if charts else []
+    return Section("What the words mean", blocks, page_only=True)
+
+
+def behaviour_section(system: FuzzySystem, leading: list[str] | None = None) -> Section:
+    """Draw surfaces over the `leading` inputs, and the rules at work on a made-up case."""
+    leading = leading or [system.inputs[j].name for j in ranked_inputs(system.antecedents)]
+    pairs = list(combinations(leading[:3], 2))[:2] or [(leading[0], None)]
+    blocks: list[Block] = [
+        "These figures use a made-up typical case. Each input that is not drawn is at its mean or "
+        "commonest level, or else in the middle of its range.",
+        *(Chart(partial(plots.surface, system, x, y)) for x, y in pairs),
+        Chart(
+            partial(plots.rule_viewer, system),
+            "The orange line is the case. Each term is filled as high as the case belongs to it.",
+        ),
+    ]
+    return Section("How it answers", blocks, page_only=True)
+
+
+def text_section(
+    system: FuzzySystem, title: str = "Rule text", *, page_only: bool = True
+) -> Section:
+    """Give the exact rule text, folded away."""
+    lines = str(system).splitlines()
+    blocks: list[Block] = [Code("\n".join(lines[:_MOST_TEXT_LINES]))]
+    if len(lines) > _MOST_TEXT_LINES:
+        blocks.append(f"{len(lines) - _MOST_TEXT_LINES:,} more lines are in the model's file.")
+    return Section(title, blocks, page_only=page_only, folded=True)
+
+
+def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str:
+    sentences = []
+    if summary is not None:
+        row = summary.rules.iloc[rule]
+        sentences.append(f"Carries {percent(row['support'])} of the firing.")
+        if row["rows"] >= _FEWEST_ROWS and np.isfinite(row["observed"]):
+            write = percent if summary.outcome.startswith("share") else number
+            outcome = f"share of {row['class']}" if "class" in row else summary.outcome
+            sentences.append(
+                f"Where it fires, the {outcome} is {write(row['observed'])} "
+                f"(predicted: {write(row['predicted'])})."
+            )
+    elif system.weights[rule] != 1:
+        sentences.append(f"Weight {number(system.weights[rule])}.")
+    if system.inferred[rule]:
+        sentences.append("Inferred, to fill a gap.")
+    return " ".join(sentences)
+
+
+def _with_short_formulas(system: FuzzySystem, rules: list[int]) -> FuzzySystem:
+    """Keep, in these rules' formulas, the slopes that move the answer most across their ranges."""
+    spans = {v.name: np.ptp(v.range) for v in system.inputs if isinstance(v, Input)}
+
+    def short(term: OutputTerm) -> OutputTerm:
+        reach = [1 if column.missing else spans.get(column.input, 1) for column in term.columns]
+        effects = np.abs(term.slopes) * reach
+        kept = sorted(np.argsort(-effects, kind="stable")[:_MOST_SLOPES])
+        columns, slopes = (tuple(part[k] for k in kept) for part in (term.columns, term.slopes))
+        return OutputTerm(term.name, term.intercept, columns, slopes)  # type: ignore[arg-type]
+
+    outputs = []
+    for output, used in zip(system.outputs, system.consequents[rules].T.tolist(), strict=True):
+        terms = (short(term) if k in used else term for k, term in enumerate(output.terms, 1))
+        outputs.append(replace(output, terms=tuple(terms)))
+    return replace(system, outputs=tuple(outputs))
