@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
@@ -203,8 +202,15 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         if self.class_weight == "balanced":
             totals = np.bincount(codes, weights)
             return np.asarray(totals.sum() / len(totals) / np.where(totals > 0, totals, 1))
-        classes = self.classes_
-        return np.asarray(compute_class_weight(self.class_weight, classes=classes, y=classes))
+        if not isinstance(self.class_weight, Mapping):
+            raise InputError(
+                f'class_weight must be a dict or "balanced", not {self.class_weight!r}.'
+            )
+        by_class = np.ones(len(self.classes_))
+        by_class[self._codes(list(self.class_weight))] = list(self.class_weight.values())
+        if not ((by_class >= 0) & np.isfinite(by_class)).all() or not by_class.any():
+            raise InputError("A class weight cannot be negative, and they cannot all be zero.")
+        return by_class
 
     def _loss(self) -> Loss:
         """Choose the loss that keeps the meaning of a system to tune."""

@@ -54,7 +54,7 @@ class Explanation:
         shares = np.take_along_axis(self.shares, leading, axis=1)
         said = np.take_along_axis(self.conclusions, leading[:, :, None], axis=1)
         linked = apply_link(self.system.link, said.reshape(-1, said.shape[2]))
-        answers: list[Any] = linked.reshape(said.shape).tolist()
+        answers: Any = linked.reshape(said.shape).tolist()
         marks = [", inferred" if inferred else "" for inferred in self.system.inferred]
         return [
             "; ".join(

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, Output, OutputTerm, Term
+from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, Output, OutputTerm, Term, coverage
 from anfiskit.fuzzy.system import Link
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.scaling import user_coefficients
@@ -96,7 +96,7 @@ def has_gaps(system: FuzzySystem) -> bool:
         replace(v, range=v.limits) if isinstance(v, Input) and v.limits else v
         for v in system.inputs
     ]
-    return bool(replace(system, inputs=tuple(widened)).check().gaps)
+    return coverage.has_gaps(replace(system, inputs=tuple(widened)))
 
 
 def with_catch_all(system: FuzzySystem, conclusions: Sequence[OutputTerm]) -> FuzzySystem:
