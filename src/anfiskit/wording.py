@@ -1,7 +1,10 @@
 """Numbers and dates as a person would write them, for sentences, tables and figures."""
 
 import math
+from collections.abc import Iterable
 from datetime import date
+
+from anfiskit.errors import first_few
 
 _INITIALS = ("rmse", "mae", "mape", "rmsre", "wis", "auc", "f1", "tp", "fp", "fn", "tn")
 _SPELLINGS = {word: word.upper() for word in _INITIALS} | {"r2": "R²"}
@@ -41,6 +44,18 @@ def day(when: object) -> str:
     ('4 March 2024', 'step 17')
     """
     return f"{when.day} {when:%B %Y}" if isinstance(when, date) else f"step {when}"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    """List things as a sentence would, and count any beyond the first few.
+
+    >>> listed("abc"), listed("abc", most=2)
+    ('a, b and c', 'a, b and 1 more')
+    """
+    words = [str(item) for item in items]
+    if 1 < len(words) <= most:
+        return f"{', '.join(words[:-1])} and {words[-1]}"
+    return first_few(words, most)
 
 
 def score_name(column: str) -> str:

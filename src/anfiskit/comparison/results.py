@@ -8,6 +8,7 @@ import pandas as pd
 
 from anfiskit.comparison.cases import Task
 from anfiskit.comparison.held_out import HeldOut
+from anfiskit.display import Displayed
 from anfiskit.errors import InputError, suggest
 
 
@@ -75,7 +76,7 @@ class Duplicates:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """Models scored on the same held-out rows. ``comparison["ANFIS"]`` is one model's `Entry`.
 
     Attributes
@@ -130,9 +131,6 @@ class Comparison:
         shown = self.leaderboard[["model", *self.best.scores, "seconds"]]
         table = shown.to_string(index=False, float_format="{:.4g}".format)
         return f"Ranked by {self.rank_by}, on {self.validation}\n{table}"
-
-    def _repr_html_(self) -> str:
-        return str(self.leaderboard.to_html(index=False, na_rep="", float_format="{:.4g}".format))
 
 
 def _row(entry: Entry) -> dict[str, object]:

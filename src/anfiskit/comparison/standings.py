@@ -10,6 +10,7 @@ import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.comparison.significance import holm, paired_p_value
+from anfiskit.display import Displayed
 from anfiskit.errors import count_of, first_few
 from anfiskit.estimators.splits import Split
 
@@ -34,7 +35,7 @@ class Lap(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Race:
+class Race(Displayed):
     """How solvers fared on equal terms. It holds no row of the data.
 
     Attributes

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from anfiskit.arrays import Floats
+from anfiskit.display import DisplayedWhenFitted
 from anfiskit.errors import InputError
 from anfiskit.estimators.columns import (
     describe_columns,
@@ -32,7 +33,7 @@ Auto = Literal["auto"]
 Progress = Callable[[int, int], None]
 
 
-class ANFISEstimator(BaseEstimator):
+class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     """The base of `ANFISRegressor`, which documents the settings, and `ANFISClassifier`."""
 
     system_: FuzzySystem

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from anfiskit.display import DisplayedWhenFitted
 from anfiskit.errors import DataWarning, InputError, first_few
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, Lessons
@@ -26,7 +27,7 @@ from anfiskit.learning import Recipe
 _TUNING_ITERATIONS = 20
 
 
-class ANFISForecaster(BaseEstimator):
+class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     """Forecast dated series, with quantiles, by one fuzzy system for each horizon.
 
     All series share the systems. Their rules test a series' level and growth, and each concludes

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anfiskit.arrays import Floats
+from anfiskit.display import Displayed
 from anfiskit.fuzzy.evaluator import apply_link
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.variables import Category
@@ -20,7 +21,7 @@ _NOTICEABLE = 0.005
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Displayed):
     """Which rules fired for each row, how much, and what each concluded.
 
     Attributes

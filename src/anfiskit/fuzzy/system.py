@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.display import Displayed
 from anfiskit.errors import InputError, NoRuleWarning, count_of, first_few, suggest
 from anfiskit.fuzzy.evaluator import Evaluator, apply_link
 from anfiskit.fuzzy.explanation import Explanation, explain, memberships, strength_shares
@@ -37,7 +38,7 @@ _UNSET: Any = None  # replaced by a default array on construction
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FuzzySystem:
+class FuzzySystem(Displayed):
     """Fuzzy if-then rules, in the user's own units and column names.
 
     A rule's firing strength joins the memberships of its clauses, times its weight. An output is

@@ -63,7 +63,7 @@ __all__ = [
 
 
 def svg(figure: "Figure") -> str:
-    """Return a figure as an SVG element for a page: as wide as its container, in the page's font."""
+    """Return a figure as an SVG element, as wide as its container and in the page's font."""
     from anfiskit.plots.picture import inline_svg
 
     return inline_svg(figure)

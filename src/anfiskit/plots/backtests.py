@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anfiskit.plots import style
-from anfiskit.plots.forecasts import choose_series, draw_bands
+from anfiskit.plots.forecasts import axis_floor, choose_series, draw_bands
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from anfiskit.forecasting.scorecard import Backtest
 
-_MOST_FANS = 16
+_MOST_HORIZONS = 22  # across the figure: with more, a fan is too narrow to read
 _MOST_MODELS = len(style.COLOURS)
 _MOST_MARKERS = 15
 
@@ -25,7 +25,7 @@ def past_forecasts(
 ) -> Figure:
     """Draw past forecasts of one series, by default the largest, over what then happened.
 
-    Only fans that do not overlap are drawn, and sixteen at most.
+    It draws the latest forecasts that fit without overlapping. `key` says so beneath.
     """
     from anfiskit.plots.ticks import time_axis
 
@@ -33,22 +33,23 @@ def past_forecasts(
     name = choose_series(backtest.forecasts, series, "actual")
     made = backtest.forecasts[backtest.forecasts["series"] == name]
     truth = backtest.history[backtest.history["series"] == name].set_index("date")["value"]
-    ends, origins = made.groupby("origin")["date"].max(), []
-    for origin in ends.index[::-1]:
+    ends = made.groupby("origin")["date"].max()
+    earliest = ends.max() - _MOST_HORIZONS * (ends - ends.index).max()
+    origins: list[Any] = []
+    for origin in ends.index[ends.index >= earliest][::-1]:
         if not origins or ends[origin] <= origins[-1]:
             origins.append(origin)
-    origins = origins[:: -(-len(origins) // _MOST_FANS)]
     for origin in origins:
         rows = made[made["origin"] == origin].set_index("date")
         rows = rows[["forecast", "q0.025", "q0.25", "q0.75", "q0.975"]]
         rows.loc[origin] = truth.get(origin, np.nan)
         draw_bands(ax, rows.sort_index().reset_index())
-    first, last = truth.index.searchsorted([ends.index[0], ends.max()])
+    first, last = truth.index.searchsorted([origins[-1], ends.max()])
     shown = truth.iloc[max(first - (last - first) // 6 - 2, 0) : last + 1]
     ax.plot(shown.index, shown, color=style.INK, linewidth=1.1, label="actual")
     ax.margins(x=0)
     # One wild interval must not flatten the truth. The rest of it runs off the top.
-    low, high = min(shown.min(), ax.dataLim.y0), ax.dataLim.y1
+    low, high = axis_floor(ax), ax.dataLim.y1
     ceiling = shown.max() + 0.6 * (shown.max() - low)
     if low < min(high, ceiling):
         ax.set_ylim(low, low + 1.03 * (min(high, ceiling) - low))
@@ -57,7 +58,7 @@ def past_forecasts(
     if key:
         style.note(
             ax,
-            f"Black: actual. Blue: {len(origins)} of {len(ends)} forecasts, with 50%, 95% bands.",
+            f"Black: actual. Blue: {len(origins)} of {len(ends)} forecasts (50%, 95% bands).",
         )
     return style.figure_of(ax)
 

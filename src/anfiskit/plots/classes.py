@@ -54,7 +54,8 @@ def confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1)
     edges = np.arange(len(table) + 1) - 0.5
     gap = 4 / len(table)
-    ax.pcolormesh(edges, edges, shares, cmap=style.ramp(), vmin=0, vmax=1, edgecolor="w", lw=gap)
+    # Only the lighter half of the colours, on which dark figures can be read.
+    ax.pcolormesh(edges, edges, shares, cmap=style.ramp(), vmin=0, vmax=2, edgecolor="w", lw=gap)
     for (row, column), count in np.ndenumerate(table if len(table) <= _MOST_WRITTEN else []):
         share = shares[row, column]
         ax.text(
@@ -64,7 +65,7 @@ def confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
             ha="center",
             va="center",
             fontsize=style.TEXT if len(table) < 7 else style.SMALL,
-            color="white" if share > 0.52 else style.INK,
+            color=style.INK,
         )
     style.name_ticks(ax, "x", list(counts.columns))
     style.name_ticks(ax, "y", list(counts.index), most=14)

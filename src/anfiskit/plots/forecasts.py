@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _PREFERRED = (0.025, 0.1, 0.25)  # the lower ends of the 95%, 80% and 50% intervals
 _HISTORY_PER_STEP, _LEAST_HISTORY = 5, 30
+_TOWERING = 3  # times the top of the fan
 _RULE_HISTORY = 180
 
 
@@ -45,7 +46,7 @@ def fan(
     label : str, optional
         The title. By default, the name of the series.
     last : int, optional
-        How many past values to draw. By default five times the horizon, and at least 30.
+        How many past values to draw. By default, up to five times the horizon or 30.
     key : bool
         Whether to say beneath what the bands and marks are.
     ax : Axes, optional
@@ -99,7 +100,7 @@ def rules_in_charge(
     above.sharex(below)
     above.plot(past["date"], past["value"], color=style.INK, linewidth=1.1)
     above.tick_params(bottom=False, labelbottom=False)
-    _from_zero(above, past["value"])
+    above.set_ylim(bottom=axis_floor(above))
     dates = led["date"].to_numpy()
     step = np.diff(dates).min() if len(dates) > 1 else 1
     # A rule's spell runs from half a step before its first date to half a step after its last.
@@ -150,36 +151,47 @@ def _draw_fan(
 
     ahead = forecast[forecast["series"] == name]
     past = history[history["series"] == name].sort_values("date")
-    past = past.tail(last or max(_HISTORY_PER_STEP * len(ahead), _LEAST_HISTORY))
+    numbers = ahead.filter(regex=r"^(forecast|q0\.\d+)$").columns
+    past = past.tail(last) if last else _recent(past, len(ahead), ahead[numbers].max(axis=None))
     ax.plot(past["date"], past["value"], color=style.INK, linewidth=1.1, label="history")
     # The fan opens from the last value that the forecast knew.
     known = past[past["date"] < ahead["date"].iloc[0]].dropna(subset="value").tail(1)
-    numbers = ahead.filter(regex=r"^(forecast|q0\.\d+)$").columns
     opening = known[["date"]].assign(**dict.fromkeys(numbers, known["value"]))
     bands = draw_bands(ax, pd.concat([opening, ahead[opening.columns]]))
     key = f"Bands: {', '.join(f'{100 * c:.4g}%' for c in reversed(bands))}." if bands else ""
     if "reported" in past:
         mended = past[~np.isclose(past["reported"], past["value"]) & past["reported"].notna()]
         if len(mended):
-            look = {"color": style.ORANGE, "markersize": 3.5, "fillstyle": "none"}
-            ax.plot(mended["date"], mended["reported"], "o", label="reported", **look)  # type: ignore[arg-type]
+            look: dict[str, Any] = {"color": style.ORANGE, "markersize": 3.5, "fillstyle": "none"}
+            ax.plot(
+                mended["date"], mended["reported"], "o", label="reported", clip_on=False, **look
+            )
             key += " Circles: as reported, before repair."
     ax.margins(x=0)
-    _from_zero(ax, past["value"])
+    ax.set_ylim(bottom=axis_floor(ax))
     time_axis(ax.xaxis, past["date"])
     end, widest = ahead.iloc[-1], next(iter(bands.values()), [])
     marked = [*widest[:1], "forecast", *widest[1:]]
     colours = [style.BLUE if column == "forecast" else style.MUTED for column in marked]
     values = end[marked].astype(float).tolist()
-    style.label_ends(ax, list(zip(map(number, values), values, colours, strict=True)))
+    texts = [number(round(value) if np.ptp(values) > 20 else value) for value in values]
+    style.label_ends(ax, list(zip(texts, values, colours, strict=True)))
     return key.strip()
 
 
-def _from_zero(ax: Axes, values: pd.Series) -> None:
-    """Start the axis at zero, unless the values are negative or it would flatten them."""
+def _recent(past: pd.DataFrame, horizon: int, highest: float) -> pd.DataFrame:
+    """Keep a few horizons of history, but no earlier peak so high that it would flatten the fan."""
+    past = past.tail(max(_HISTORY_PER_STEP * horizon, _LEAST_HISTORY))
+    towering = np.flatnonzero(past["value"].abs() > _TOWERING * abs(highest))
+    return past.tail(
+        max(len(past) - 1 - towering.max(initial=-1), 2 * horizon, _LEAST_HISTORY // 3)
+    )
+
+
+def axis_floor(ax: Axes) -> float:
+    """Return zero, unless what is drawn goes below it, or lies so far above as to look flat."""
     low, high = ax.dataLim.intervaly
-    if 0 <= low < 0.6 * high or not values.any():
-        ax.set_ylim(bottom=min(low, 0))
+    return 0.0 if 0 <= low <= 0.6 * high else float(low - 0.05 * (high - low or abs(low)))
 
 
 def ranked_series(frame: pd.DataFrame, by: str) -> list[str]:

@@ -76,7 +76,7 @@ def tested_inputs(system: FuzzySystem) -> list[str]:
 def _draw(ax: Axes, variable: Input, uses: Any, earlier: list[Input]) -> None:
     x = np.linspace(*span(variable), 301)
     curves = [_curve(term, x) for term in variable.terms]
-    peaks = np.array([np.mean(np.flatnonzero(y >= 0.98 * y.max())) / len(x) for y in curves])
+    peaks = np.array([np.flatnonzero(y >= 0.98 * y.max()).mean() for y in np.nan_to_num(curves)])
     leading = sorted(np.argsort(-uses, kind="stable")[:_MOST_TERMS], key=lambda k: peaks[k])
     colours = {variable.terms[k].name: c for k, c in zip(leading, style.COLOURS, strict=False)}
     for term in (term for old in earlier for term in old.terms if term not in variable.terms):
@@ -85,14 +85,16 @@ def _draw(ax: Axes, variable: Input, uses: Any, earlier: list[Input]) -> None:
     for term, y in zip(variable.terms, curves, strict=True):
         look = (colours[term.name], 1.6, 3) if term.name in colours else (style.GREY, 0.6, 2)
         ax.plot(x, y, color=look[0], linewidth=look[1], zorder=look[2], label=term.name)
-    rows = _label_peaks(ax, colours, peaks[leading])
+    rows = _label_peaks(ax, colours, peaks[leading] / len(x))
     ax.set(xlim=(x[0], x[-1]), ylim=(0, 1.05 + 0.14 * rows), yticks=[0, 0.5, 1])
-    rest = f" ({len(leading)} of {len(curves)} terms named)" if len(curves) > len(leading) else ""
-    style.name_axes(ax, x=rest.strip(" ()"), title=variable.name)
+    rest = f"{len(leading)} of {len(curves)} terms are named" if len(curves) > len(leading) else ""
+    style.name_axes(ax, x=rest, title=variable.name)
 
 
 def _curve(term: Term, x: Floats) -> Floats:
-    return SHAPES[term.shape].membership(x, term.parameters)
+    """Return a term's memberships, with gaps where the line would only run along the axis."""
+    y = SHAPES[term.shape].membership(x, term.parameters)
+    return np.where(np.convolve(y, [1, 1, 1], "same") > 0, y, np.nan)
 
 
 def _label_peaks(ax: Axes, colours: dict[str, str], peaks: Floats) -> int:

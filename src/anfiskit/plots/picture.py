@@ -1,6 +1,7 @@
 """A figure that needs no pyplot, and its way into a page."""
 
 import io
+import re
 import warnings
 from typing import Any
 
@@ -12,6 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
 
+# A hundredth of a point is finer than any screen, and halves the size of a page.
+_PATH, _SPARE_DIGITS = re.compile(r'<path d="[^"]*"'), re.compile(r"(?<=\.\d\d)\d+")
 _ANCHORS = {"left": ("start", 0), "center": ("middle", 0.5), "right": ("end", 1)}
 
 
@@ -40,6 +43,7 @@ def inline_svg(figure: Figure) -> str:
         figure.set_dpi(dpi)
     renderer.finalize()
     drawing = stream.getvalue().partition("</defs>")[2]  # past the header and its global style
+    drawing = _PATH.sub(lambda path: _SPARE_DIGITS.sub("", " ".join(path[0].split())), drawing)
     return (
         f'<svg viewBox="0 0 {width:g} {height:g}" stroke-linejoin="round" '
         f'style="display:block;width:100%;height:auto;overflow:visible">{drawing}'

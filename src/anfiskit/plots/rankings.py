@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_OFF_SCALE = 4  # times the median: a score beyond it would squeeze all the others together
+
 
 def leaderboard(
     table: pd.DataFrame,
@@ -35,20 +37,26 @@ def leaderboard(
         The column to draw. Models without it are left out. A column of the same name with "_sd"
         gives each dot a line, one standard deviation to each side.
     highlight : str
-        The model to set apart.
+        The model to set apart. It is drawn even if it is not among the `top`.
     top : int
     ax : Axes, optional
     """
     if score not in table:
         raise InputError(f"The table has no score {score}: {suggest(score, table.columns[1:])}")
     scored = table.dropna(subset=score)
-    shown = scored.head(top)
+    shown = scored[(np.arange(len(scored)) < top) | (scored.iloc[:, 0] == highlight)]
     ax = style.panel(ax, style.bar_size(len(shown)))
     names, values, places = shown.iloc[:, 0].tolist(), shown[score].to_numpy(), range(len(shown))
-    colours = [style.BLUE if name == highlight else style.MUTED for name in names]
-    if (deviation := shown.get(f"{score}_sd")) is not None:
-        ax.hlines(places, values - deviation, values + deviation, colors=colours, linewidth=0.9)
-    ax.scatter(values, places, 22, colours, zorder=3)
+    colours = np.array([style.BLUE if name == highlight else style.MUTED for name in names])
+    near = abs(values) <= (_OFF_SCALE * np.median(abs(values)) or np.inf)
+    rows = np.flatnonzero(near)
+    if f"{score}_sd" in shown:
+        ends = values[near] + np.outer([-1, 1], shown[f"{score}_sd"][near])
+        ax.hlines(rows, *ends, colors=colours[near].tolist(), linewidth=0.9)
+    ax.scatter(values[near], rows, 22, colours[near].tolist(), zorder=3)
+    for row in np.flatnonzero(~near):
+        edge, arrow = (0.98, ">") if values[row] > 0 else (0.02, "<")
+        ax.plot(edge, row, arrow, color=colours[row], ms=4, transform=ax.get_yaxis_transform())
     style.name_rows(ax, names)
     style.label_ends(ax, list(zip(map(number, values), places, colours, strict=True)))
     for tick, name in zip(ax.get_yticklabels(), names, strict=False):
@@ -56,7 +64,7 @@ def leaderboard(
             tick.set(color=style.BLUE, fontweight="bold")
     style.name_axes(ax, x=score_name(score))
     if len(scored) > len(shown):
-        style.note(ax, f"The best {len(shown)} of {len(scored)}")
+        style.note(ax, f"The best {top} of {len(scored)}")
     return style.figure_of(ax)
 
 

@@ -133,6 +133,9 @@ def _levels(answers: Floats, fallback: tuple[float, float]) -> Floats:
 def _draw_contours(ax: Axes, places: list[Floats], z: Floats, levels: Floats) -> None:
     from anfiskit.plots.ticks import number_axis
 
+    # A plateau that lies on a level would be speckled by its rounding errors.
+    nearest = levels[abs(z[..., None] - levels).argmin(axis=-1)]
+    z = np.where(abs(z - nearest) < 1e-9 * np.ptp(levels), nearest, z)
     bands = ax.contourf(*places, np.ma.masked_invalid(z), levels=levels, cmap=style.ramp())
     bands.set(edgecolor="white", linewidth=0.4)
     ax.grid(visible=False)
@@ -150,7 +153,7 @@ def _draw_relief(ax: Any, places: list[Floats], z: Floats, levels: Floats) -> No
         ax.plot_surface(*places, z, cmap=style.ramp(), edgecolor="white", linewidth=0.15, **limits)
     ax.set_zlim(levels[0], levels[-1])
     ax.view_init(elev=26, azim=-128)
-    ax.set_box_aspect((1, 1, 0.7), zoom=0.92)
+    ax.set_box_aspect((1, 1, 0.8))
     ax.tick_params(labelsize=style.SMALL, pad=0)
     number_axis(ax.zaxis)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):

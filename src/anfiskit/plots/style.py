@@ -76,10 +76,10 @@ def figure_of(ax: Axes) -> Figure:
 
 
 def plain(text: object, most: int = 40) -> str:
-    """Put a user's text on one line of at most so many letters, and keep it from being mathtext.
+    r"""Put a user's text on one line of at most so many letters, and keep it from being mathtext.
 
     >>> print(plain("$x^$"), plain("shortness of breath", 10))
-    \\$x^\\$ shortness…
+    \$x^\$ shortness…
     """
     line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
     return (line if len(line) <= most else line[: most - 1].rstrip() + "…").replace("$", r"\$")

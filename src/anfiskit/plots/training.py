@@ -55,7 +55,7 @@ def convergence(
         bands.items(), style.line_styles(), strict=False
     ):
         if (lower < upper).any():
-            ax.fill_between(x, lower, upper, color=look["color"], alpha=0.11, linewidth=0)
+            ax.fill_between(x, lower, upper, color=look["color"], alpha=0.15, linewidth=0)
             varies = True
         ax.plot(x, median, label=name, marker="o" if len(x) == 1 else "", **look)
         ends.append((name, median[-1], look["color"]))

@@ -29,9 +29,9 @@ _STEPS = 81
 _ROW_INCHES = 0.46
 _CURVE = 0.52  # a full membership's height
 _HEAD, _FOOT = 1.6, 0.5
-# Across the width: where the inputs, the firing bars and the conclusions begin.
-_INPUTS, _BARS, _CONCLUSIONS = 0.085, 0.745, 0.885
-_BAR_LENGTH = 0.12
+# Across the width: where the firing bars, the inputs and the conclusions begin.
+_BARS, _INPUTS, _CONCLUSIONS = 0.085, 0.205, 0.875
+_BAR_LENGTH = 0.095
 
 
 def rule_viewer(
@@ -44,8 +44,8 @@ def rule_viewer(
 ) -> Figure:
     """Show how the rules fire for one case: a row for each rule and a column for each input.
 
-    Each clause's term is filled as high as the case belongs to it. Then come the rule's share of
-    the firing strength, and what it concludes.
+    Each clause's term is filled as high as the case belongs to it. To the left is the rule's share
+    of the firing strength, and to the right what it concludes.
 
     Parameters
     ----------
@@ -80,7 +80,7 @@ def rule_viewer(
         if np.isfinite(row).all()
         else "No answer: an input is missing"
     )
-    title = unanswered if math.isnan(answers[k]) else f"{name} = {number(answers[k])}"
+    title = unanswered if math.isnan(answers[k]) else f"{name}: {number(answers[k])}"
     _write(ax, 0, 0.42 - _HEAD, title, style.INK, style.TEXT + 2.5, fontweight="bold")
     _draw_clauses(ax, system, rules, inputs, row, grades)
     _draw_outcomes(ax, explanation, rules, k)
@@ -108,7 +108,7 @@ def _draw_clauses(
 ) -> None:
     from matplotlib.collections import LineCollection
 
-    pitch = (_BARS - _INPUTS) / max(len(inputs), 1)
+    pitch = (_CONCLUSIONS - _INPUTS) / max(len(inputs), 1)
     width, room = pitch - 0.018, pitch * style.points(ax)[0]
     outlines, fills, marks = [], [], []
     for column, j in enumerate(inputs):

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from rich import box
@@ -100,7 +100,7 @@ class Column(NamedTuple):
 
     heading: str
     cells: list[str]
-    numeric: bool
+    kind: Literal["number", "date", "text"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,10 +144,10 @@ class Table:
     def __rich__(self) -> RenderableType:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         columns = self.columns
-        for heading, cells, numeric in columns:
-            # Words may fold in a narrow terminal, but a number must stay whole.
-            width = max(map(len, [*cells, *heading.split()]), default=0) if numeric else None
-            justify: Any = "right" if numeric else "left"
+        for heading, cells, kind in columns:
+            # Words may fold in a narrow terminal, but numbers and dates must stay whole.
+            width = None if kind == "text" else max(map(len, [*cells, *heading.split(" ")]))
+            justify: Any = "left" if kind == "text" else "right"
             grid.add_column(literal(heading), justify=justify, overflow="fold", width=width)
         for k, row in enumerate(zip(*(column.cells for column in columns), strict=True)):
             grid.add_row(*map(literal, row), style="bold" if k in self.highlight else None)
@@ -185,7 +185,9 @@ def _column(heading: str, values: pd.Series, chosen: Format | None) -> Column:
         chosen = decimals_for(values.astype(float)) if numeric else _plain
     write = chosen.format if isinstance(chosen, str) else chosen
     cells = ["" if gap else write(value) for value, gap in zip(values, values.isna(), strict=True)]
-    return Column(heading, cells, numeric)
+    return Column(
+        heading, cells, "number" if numeric else "date" if values.dtype.kind == "M" else "text"
+    )
 
 
 def _plain(value: object) -> str:

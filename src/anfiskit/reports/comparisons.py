@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from anfiskit import plots
-from anfiskit.errors import count_of, first_few
+from anfiskit.errors import count_of
 from anfiskit.reports.blocks import Block, Bullets, Chart, Format, Table, decimals_for
 from anfiskit.reports.report import Report, Section, data_section
-from anfiskit.wording import number, percent, score_name
+from anfiskit.wording import listed, number, percent, score_name
 
 if TYPE_CHECKING:
     from anfiskit.comparison.results import Comparison, Entry
@@ -85,11 +85,8 @@ def entry_charts(comparison: Comparison, entry: Entry, label: str) -> list[Block
 
 def leak_warning(comparison: Comparison) -> list[str]:
     """Warn, if a score is too good, of the columns that may be why."""
-    if not comparison.leaks:
-        return []
-    return [
-        f"Take care: the scores are near perfect, and {first_few(comparison.leaks)} may give the answer away."
-    ]
+    sentence = f"Take care: {listed(comparison.leaks)} may give the answer away."
+    return [sentence] if comparison.leaks else []
 
 
 def score_text(entry: Entry, score: str) -> str:
@@ -104,7 +101,7 @@ def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> R
     remarks = [f"{entry.name}: {entry.note}" for entry in comparison.entries if entry.note]
     remarks += [f"{name} was skipped: {why}" for name, why in comparison.skipped.items()]
     further = [c for c in board if c not in (*_LEADING, "note") and not c.endswith("_sd")]
-    dots = partial(plots.leaderboard, board, rank)
+    dots = partial(plots.leaderboard, board, rank, top=12)
     return Report(
         f"Models of {target}, compared" if target else "Models compared",
         [*_standing(comparison, featured), *leak_warning(comparison)],
@@ -148,7 +145,7 @@ def _table(comparison: Comparison, columns: list[str], caption: str = "") -> Tab
     board, rank = comparison.leaderboard, comparison.rank_by
     formats: dict[str, Format] = {score_name(name): "{:.1%}" for name in _SHARES}
     formats |= {"AUC": "{:.3f}", "R²": "{:z.3f}", "rules": "{:.3g}"}
-    formats["±"] = formats.get(score_name(rank), decimals_for(board[rank]))
+    formats["±"] = formats.setdefault(score_name(rank), decimals_for(board[rank][:2]))
     frame = board[columns].rename(columns={f"{rank}_sd": "±"}).rename(columns=score_name)
     own = board.index[board["model"] == MODEL].tolist()
     return Table(frame, caption, formats=formats, highlight=own)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
 from anfiskit import plots
-from anfiskit.errors import count_of, first_few
+from anfiskit.errors import count_of
 from anfiskit.reports.blocks import Block, Chart, Table
 from anfiskit.reports.comparisons import MODEL, entry_charts, leak_warning, score_table, score_text
 from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.reports.rules import behaviour_section, rule_list, terms_section, text_section
-from anfiskit.wording import number, percent, score_name
+from anfiskit.wording import listed, number, percent, score_name
 
 if TYPE_CHECKING:
     from anfiskit.workflows.fitting import FitResult
@@ -21,6 +22,7 @@ _GUESSES = {
     "majority class": "always guessing the commonest class",
     "last value": "repeating the last value",
 }
+_RIVALS = {"ridge": "a linear model", "starting rules": "the starting rules"}
 _NOTABLE = 0.1  # an input with less of the effect is not named in the opening
 _ALIKE = 0.01  # errors this near, as a ratio, are called about the same
 
@@ -60,7 +62,7 @@ def _performance(result: FitResult) -> list[str]:
     validation, target = result.validation, result.dataset.target
     own, simple = (validation[name].scores for name in (MODEL, result.baseline))
     if validation.classes:
-        claim = f"gets {target} right for {percent(own['accuracy'])}"
+        claim = f"gets {target} right {percent(own['accuracy'])} of the time"
         against = percent(simple["accuracy"])
     else:
         claim = f"predicts {target} with an error (RMSE) of {number(own['rmse'])}"
@@ -81,24 +83,23 @@ def _performance(result: FitResult) -> list[str]:
 
 
 def _makeup(result: FitResult) -> str:
-    """Say how large the model is, what it leans on, and how it stands to its plainer rivals."""
-    importance, validation = result.summary.importance, result.validation
-    leading = first_few(importance.index[importance >= _NOTABLE][:3])
-    text = f"It has {count_of(result.system.n_rules, 'rule')}"
-    text += f", and leans most on {leading}." if leading and len(importance) > 1 else "."
-    rank, own = validation.rank_by, validation[MODEL]
-    for rival in validation.entries:
+    importance = result.summary.importance
+    leading = listed(importance.index[importance >= _NOTABLE][:3])
+    size = f"It has {count_of(result.system.n_rules, 'rule')}"
+    size += f", and leans most on {leading}." if leading and len(importance) > 1 else "."
+    return " ".join([size, *_against_rivals(result)])
+
+
+def _against_rivals(result: FitResult) -> Iterator[str]:
+    rank, own = result.validation.rank_by, result.validation[MODEL]
+    for rival in result.validation.entries:
         if rival.name not in (MODEL, result.baseline):
             gap = rival.scores[rank] - own.scores[rank]
-            outcome = "better" if gap > 0 else "worse"
-            outcome = (
-                "about as well as" if abs(gap) <= _ALIKE * own.scores[rank] else f"{outcome} than"
-            )
-            name = {"ridge": "a linear model", "starting rules": "the starting rules"}.get(
-                rival.name, rival.name
-            )
-            text += f" It does {outcome} {name} ({score_text(own, rank)} against {number(rival.scores[rank])})."
-    return text
+            outcome = "better than" if gap > 0 else "worse than"
+            if abs(gap) <= _ALIKE * own.scores[rank]:
+                outcome = "about as well as"
+            scores = f"{score_text(own, rank)} against {number(rival.scores[rank])}"
+            yield f"It does {outcome} {_RIVALS.get(rival.name, rival.name)} ({scores})."
 
 
 def _training_blocks(result: FitResult) -> list[Block]:

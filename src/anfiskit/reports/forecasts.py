@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
 RULES_EXPLAINED = (
     "The rules test two things: the level of a series, against its own usual size, and its recent "
-    "growth. Each concludes a change in level, and a forecast blends the rules that apply. Both are "
-    "measured on the fourth root of the values, so the numbers here are not counts."
+    "growth. Each concludes a change in level, and a forecast blends the rules that apply. Levels "
+    "are fourth roots of the values, so the numbers here are not counts."
 )
-_MOST_FANS = 12
-_MOST_ROWS = 40  # in a table that is not folded away
+_MOST_FANS = 9
+_MOST_ROWS = 30  # in a table that is not folded away
 _MOST_FOLDED_ROWS = 3_000
 
 
@@ -55,12 +55,12 @@ def _fans(result: ForecastResult) -> list[Block]:
     names = result.outlook["series"].tolist()
     draw = partial(plots.fan, result.history, result.fan)
     caption = "The line is the middle forecast. A 95% band should hold 19 outcomes in 20."
-    if len(names) > _MOST_FANS + 1:
-        caption += f" These are the largest {_MOST_FANS + 1} of {len(names):,} series."
+    if len(names) > _MOST_FANS:
+        caption += f" These are the largest {_MOST_FANS} of {len(names):,} series."
     small = (TILE[0], 2.1)
     return [
         Chart(partial(draw, names[0]), caption),
-        *(Chart(partial(draw, name, key=False), size=small) for name in names[1 : _MOST_FANS + 1]),
+        *(Chart(partial(draw, name, key=False), size=small) for name in names[1:_MOST_FANS]),
     ]
 
 

@@ -6,13 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from anfiskit import plots
-from anfiskit.errors import count_of, first_few
+from anfiskit.errors import count_of
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.plots.space import system_in
 from anfiskit.reports.blocks import Bullets, Chart
 from anfiskit.reports.forecasts import RULES_EXPLAINED
 from anfiskit.reports.report import Report, Section
 from anfiskit.reports.rules import behaviour_section, rule_list, terms_section, text_section
+from anfiskit.wording import listed
 
 if TYPE_CHECKING:
     from anfiskit.fuzzy.audit import Audit
@@ -30,8 +31,8 @@ def model_report(model: Any) -> Report:
     system = system_in(model)
     layers = Chart(partial(plots.structure, system), "The rules as a network of five layers.")
     return Report(
-        system.name or f"Rules for {first_few((output.name for output in system.outputs), 3)}",
-        [describe(system)],
+        system.name or f"Rules for {listed((output.name for output in system.outputs), 3)}",
+        [_describe(system), "This shows what it says, and not whether it is right."],
         [
             Section("The rules", [rule_list(system, most=_MOST_RULES)], page_only=True),
             terms_section(system),
@@ -49,24 +50,22 @@ def audit_report(audit: Audit) -> Report:
     return Report("Check of the rules", [first], [found, terms_section(audit.system)])
 
 
-def describe(system: FuzzySystem) -> str:
+def _describe(system: FuzzySystem) -> str:
     """Say in a sentence what a system gives, and from what."""
-    outputs = first_few(output.name for output in system.outputs)
+    outputs = listed(output.name for output in system.outputs)
     answer = outputs if system.link == "identity" else f"the probability of {outputs}"
-    inputs = first_few((variable.name for variable in system.inputs), 8)
-    sentence = (
-        f"The model has {count_of(system.n_rules, 'rule')}, and gives {answer} from {inputs}."
-    )
-    if n_inferred := int(system.inferred.sum()):
-        sentence += f" Of the rules, {n_inferred:,} {'was' if n_inferred == 1 else 'were'} inferred to fill gaps."
-    return sentence
+    inputs = listed((variable.name for variable in system.inputs), 8)
+    rules = count_of(system.n_rules, "rule")
+    if system.inferred.any():
+        rules += f" ({system.inferred.sum():,} inferred to fill gaps)"
+    return f"The model has {rules}, and gives {answer} from {inputs}."
 
 
 def _forecaster_report(model: Any) -> Report:
     system, period = model.systems_[0], model.period_.name
     opening = (
         f"The model forecasts {count_of(len(model.series_), 'series', 'series')} "
-        f"({first_few(model.series_)}) up to {count_of(len(model.systems_), period)} ahead, with "
+        f"({listed(model.series_)}) up to {count_of(len(model.systems_), period)} ahead, with "
         f"{count_of(system.n_rules, 'rule')} for each {period}."
     )
     sections = [

@@ -4,22 +4,38 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from anfiskit.errors import count_of
+from anfiskit.fuzzy import Explanation
 from anfiskit.reports.backtests import backtest_report
+from anfiskit.reports.blocks import Bullets
 from anfiskit.reports.comparisons import compare_report
 from anfiskit.reports.fits import fit_report
 from anfiskit.reports.forecasts import forecast_report
 from anfiskit.reports.models import model_report
-from anfiskit.reports.report import Report
+from anfiskit.reports.report import Report, Section
+
+_SECTIONS = 2
+_ROWS = 10
+
+
+def _explanation_report(explanation: Explanation) -> Report:
+    reasons = replace(
+        explanation, shares=explanation.shares[:_ROWS], conclusions=explanation.conclusions[:_ROWS]
+    ).reasons()
+    rows = count_of(len(explanation.shares), "row")
+    title = f"The first {_ROWS} of {rows}" if len(explanation.shares) > _ROWS else rows
+    return Report("The rules that fired", (), [Section(title, [Bullets(reasons)])])
+
 
 # By the class's name, so that showing one kind of result imports none of the others.
 _REPORTS: dict[str, Callable[[Any], Report]] = {
-    "FuzzySystem": model_report,
+    "Explanation": _explanation_report,
     "FitResult": fit_report,
     "ForecastResult": forecast_report,
+    **dict.fromkeys(["FuzzySystem", "DisplayedWhenFitted"], model_report),
     **dict.fromkeys(["Backtest", "BacktestResult"], backtest_report),
     **dict.fromkeys(["Comparison", "Race", "CompareResult"], compare_report),
 }
-_SECTIONS = 2
 
 
 def preview(result: object) -> str:

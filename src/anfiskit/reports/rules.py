@@ -22,7 +22,7 @@ from anfiskit.wording import number, percent
 if TYPE_CHECKING:
     from anfiskit.workflows.summary import ModelSummary
 
-_MOST_SLOPES = 4
+_MOST_SLOPES = 3
 _MOST_TERM_CHARTS = 8
 _MOST_TEXT_LINES = 3_000
 # The mean outcome of fewer rows than this would come close to showing an individual's.
@@ -104,7 +104,9 @@ def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str
         sentences.append(f"Carries {percent(row['support'])} of the firing.")
         if row["rows"] >= _FEWEST_ROWS and np.isfinite(row["observed"]):
             write = percent if summary.outcome.startswith("share") else number
-            outcome = f"share of {row['class']}" if "class" in row else summary.outcome
+            outcome = summary.outcome
+            if system.link != "identity":
+                outcome = f"share of {row.get('class', system.outputs[0].name)}"
             sentences.append(
                 f"Where it fires, the {outcome} is {write(row['observed'])} "
                 f"(predicted: {write(row['predicted'])})."

@@ -10,6 +10,7 @@ from anfiskit.arrays import Floats
 from anfiskit.comparison.leaderboard import Progress, compare_cases
 from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import ANFIS, Choice, Rival, last_value
+from anfiskit.display import Displayed
 from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.estimators.search import StructureSearch
 from anfiskit.fuzzy.system import FuzzySystem
@@ -25,7 +26,7 @@ ONE_FOLD_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
-class FitResult:
+class FitResult(Displayed):
     """A fitted model, with all that a report on it needs.
 
     Attributes
