@@ -2,7 +2,7 @@
 
     python autoets.py HISTORIES.csv FORECASTS.csv HORIZON SEASON
 
-The histories have the columns unique_id, ds and y. The seconds spent forecasting are printed.
+The histories have the columns unique_id, ds and y. The CPU seconds spent forecasting are printed.
 """
 
 import sys
@@ -24,9 +24,9 @@ def main(source: str, destination: str, horizon: str, season: str) -> None:
     first = histories[histories["unique_id"] == histories["unique_id"].iloc[0]]
     model.forecast(df=first, h=int(horizon), level=INTERVALS)  # loading code is not timed
 
-    started = time.perf_counter()
+    started = time.process_time()
     forecasts = model.forecast(df=histories, h=int(horizon), level=INTERVALS)
-    print(time.perf_counter() - started)
+    print(time.process_time() - started)
 
     names = {"AutoETS": "q0.5"}
     for share in INTERVALS:

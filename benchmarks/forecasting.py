@@ -75,7 +75,7 @@ def single(python: str | None) -> pd.DataFrame:
 
 
 def short(python: str | None) -> pd.DataFrame:
-    """WIS relative to flat: the papers' windows, 7 days ahead from the 15th day and each later one."""
+    """WIS relative to flat: the papers' windows, 7 days ahead from each day from the 15th."""
     india = read_table(fetch("cases/india_who_2021-11-03_2022-01-21.csv"))[["date", "new_cases"]]
     frames = {"India, 80 days": india, "China, 29 totals": china_cases()}
     return pd.DataFrame({name: alone(frame, 7, 15, 1, python) for name, frame in frames.items()}).T
@@ -96,15 +96,15 @@ def malaysia(python: str | None) -> pd.DataFrame:
 
 
 def speed(python: str | None) -> pd.DataFrame:
-    """Seconds for the FluSight backtest on one thread. Ours include baselines and scoring."""
+    """CPU seconds for the FluSight backtest on one thread. Ours include baselines and scoring."""
     if not python:
         sys.exit("speed needs --statsforecast.")
     revisions, _, origins = flusight_data()
     forecaster = ANFISForecaster(horizon=4)
     backtest(forecaster, revisions, **HUB_COLUMNS, origins=origins[:1])  # compiling is not timed
-    started = time.perf_counter()
+    started = time.process_time()
     backtest(forecaster, revisions, **HUB_COLUMNS, origins=origins)
-    ours = time.perf_counter() - started
+    ours = time.process_time() - started
     panels = (
         forecaster.prepare(revisions[revisions["vintage"] <= origin], **HUB_COLUMNS).until(origin)
         for origin in origins
@@ -189,7 +189,7 @@ def score(result: Backtest, model: str, measure: str = "relative_wis") -> float:
 
 
 def autoets(python: str, panels: Iterable[Panel], horizon: int) -> tuple[pd.DataFrame, float]:
-    """Return AutoETS's forecasts from each panel, floored at zero, and the seconds that they took.
+    """Return AutoETS's forecasts from each panel, floored at zero, and their CPU seconds.
 
     It is told of the weekday pattern in daily data. A season of 52 weeks would only slow it down.
     """

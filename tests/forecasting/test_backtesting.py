@@ -221,3 +221,9 @@ def test_workers_change_nothing_and_progress_is_told(result):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         run(waves(), **options)
+
+
+def test_origins_default_to_those_where_rivals_had_the_same_publication(result, oracle):
+    table = waves().assign(issue=lambda rows: rows["date"].replace(ORIGIN, WEEKS[61]))
+    found = run(table, origins=None, published="issue", rivals={"them": oracle})
+    assert found.origins.equals(result.origins.drop(ORIGIN))

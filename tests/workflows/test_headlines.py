@@ -44,3 +44,4 @@ def test_many_series_are_tallied():
         "Of 3 series, 2 are likely to rise and 1 shows no clear direction.",
         "Largest.",
     ]
+    assert headline(many.head(2), totals=False)[0] == "Both series are likely to rise."

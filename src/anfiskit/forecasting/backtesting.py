@@ -11,6 +11,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
 
+from anfiskit.arrays import Ints
 from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, first_few, suggest
 from anfiskit.forecasting.baselines import naive_quantiles
 from anfiskit.forecasting.forecaster import ANFISForecaster
@@ -61,8 +62,8 @@ def backtest(
         Forecasts are made this many days after the origin, and may use what is published by then.
     origins : int or list of dates, optional
         How many origins to spread evenly, or the origins themselves. The default is 30, over the
-        later half of the data. With `rivals` it is all of theirs, and otherwise with `published`
-        one for each publication.
+        later half of the data. With `published` it is one for each publication, with `rivals` all
+        of theirs, and with both those in common.
     start, end : date, optional
         The earliest and the latest origin.
     step : int, optional
@@ -96,9 +97,7 @@ def backtest(
     truth = forecaster.prepare(frame, **asdict(columns))
     archive, tasks = Archive.build(frame, columns, delay), Tasks(truth, forecaster.horizon)
     rivals, notices = line_up_rivals(rivals or {}, tasks)
-    candidates = archive.publications(truth)
-    if rivals:
-        candidates = tasks.origins(next(iter(rivals.values())).index)
+    candidates = _candidates(archive, tasks, rivals)
     positions = choose_origins(
         truth, tasks.horizon, candidates, origins=origins, start=start, end=end, step=step
     )
@@ -144,6 +143,17 @@ def backtest(
     return Backtest(
         forecasts, rows, calibration, truth.to_frame(), baseline, truth.period, tuple(notices)
     )
+
+
+def _candidates(archive: Archive, tasks: Tasks, rivals: Mapping[str, pd.DataFrame]) -> Ints | None:
+    """Return the origins that publications and rivals offer, or None if any date will do."""
+    publications = archive.publications(tasks.truth)
+    if not rivals:
+        return publications
+    theirs = tasks.origins(next(iter(rivals.values())).index)
+    # Where the archive lacks a publication that rivals had, the contest would not be fair.
+    both = theirs if publications is None else np.intersect1d(theirs, publications)
+    return both if len(both) else theirs
 
 
 def _find_baseline(wanted: str, models: list[str]) -> str:

@@ -80,7 +80,7 @@ def choose_origins(
 ) -> Ints:
     """Return the origins, as positions among the panel's dates. `backtest` gives the rules."""
     dates, last = truth.dates, len(truth.dates) - 1
-    if origins is not None and not isinstance(origins, Integral):
+    if origins is not None and not isinstance(origins, int | np.integer):
         return _listed(origins, truth)
     for name, number in (("origins", origins), ("step", step)):
         if number is not None and (not isinstance(number, Integral) or number < 1):

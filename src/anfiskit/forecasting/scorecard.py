@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from anfiskit.errors import count_of, first_few
+from anfiskit.display import Displayed
+from anfiskit.errors import count_of
 from anfiskit.forecasting.periods import Period
 from anfiskit.forecasting.scoring import coverage, relative_wis
 from anfiskit.metrics import point_scores
+from anfiskit.wording import listed, percent
 
 MODEL = "ANFIS"
 BASELINES = ("flat", "drift", "seasonal")
@@ -18,7 +20,7 @@ _PARTS = ("dispersion", "overprediction", "underprediction")
 
 
 @dataclass(frozen=True, eq=False)
-class Backtest:
+class Backtest(Displayed):
     """Past forecasts and their scores, on the tasks that every model shares.
 
     A task is one series, from one origin, for one date.
@@ -131,15 +133,15 @@ class Backtest:
         elif abs(ratio - 1) < 0.005:
             margin = "with nearly the same error (WIS)"
         else:
-            margin = f"with {abs(ratio - 1):.0%} {'less' if ratio < 1 else 'more'} error (WIS)"
+            margin = f"with {percent(abs(ratio - 1))} {'less' if ratio < 1 else 'more'} error (WIS)"
         sentences = [
             f"In forecasts from {count_of(len(self.origins), 'past date')}, the model {outcome} "
             f"{_called(self.baseline)}, {margin}."
         ]
         better = scores.index[scores["wis"] < own["wis"]].drop(self.baseline, errors="ignore")
         if len(better):
-            sentences.append(f"It did worse than {first_few(map(_called, better))}.")
-        sentences.append(f"Its 95% intervals held {own['coverage_95']:.0%} of the outcomes.")
+            sentences.append(f"It did worse than {listed(map(_called, better))}.")
+        sentences.append(f"Its 95% intervals held {percent(own['coverage_95'])} of the outcomes.")
         return " ".join(sentences)
 
     def __str__(self) -> str:

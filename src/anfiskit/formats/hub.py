@@ -154,6 +154,9 @@ class Hub:
             if refused := [value for value in given if accepted and value not in accepted]:
                 span = first_few(accepted) if len(accepted) <= 5 else _span(accepted)
                 faults.append(f"Its {name} is one of {span}, not {first_few(refused, 3)}.")
+                if name == self.round_column:
+                    faults.append("Use its current tasks.json, or cut the data with --where.")
+                    break  # the other dates follow from this one
             if lacking := [value for value in required if value not in given]:
                 faults.append(f"It needs the {name} {first_few(lacking)}.")
         if faults:

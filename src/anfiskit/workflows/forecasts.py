@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anfiskit.display import Displayed
 from anfiskit.errors import AnfisWarning
 from anfiskit.forecasting import ANFISForecaster, Backtest, Panel, backtest
 from anfiskit.forecasting.panel import TooShortError
@@ -29,7 +30,7 @@ _REPORT_SERIES = 12
 
 
 @dataclass(frozen=True, eq=False)
-class ForecastResult:
+class ForecastResult(Displayed):
     """Forecasts, and all that a report says about them.
 
     Attributes
@@ -71,7 +72,7 @@ class ForecastResult:
 
 
 @dataclass(frozen=True, eq=False)
-class BacktestResult:
+class BacktestResult(Displayed):
     """A backtest, the name of what was forecast, what was inferred and what was repaired."""
 
     backtest: Backtest
@@ -165,10 +166,11 @@ def forecast_table(
     if report:
         with warnings.catch_warnings(action="ignore", category=AnfisWarning):  # all given above
             shares = model.rule_shares(job.frame)
+            shares = shares[shares["series"].isin(outlook["series"][:_REPORT_SERIES])]
             result = replace(
                 _with_backtest(result, job, n_jobs, progress),
                 reasons=model.explain(data),
-                rule_shares=shares[shares["series"].isin(outlook["series"][:_REPORT_SERIES])],
+                rule_shares=shares,
             )
     return result
 

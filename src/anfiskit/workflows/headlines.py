@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from anfiskit.errors import count_of
 from anfiskit.forecasting.panel import Panel
+from anfiskit.wording import day, listed
 
 
 def summarize_outlook(
@@ -59,17 +59,17 @@ def headline(outlook: pd.DataFrame, *, totals: bool) -> list[str]:
     if len(outlook) == 1 or totals:
         return [largest]
     tally = outlook["direction"].value_counts()
-    clauses = [
-        f"{tally[direction]:,} {singular if tally[direction] == 1 else plural}"
-        for direction, singular, plural in (
-            ("rise", "is likely to rise", "are likely to rise"),
-            ("fall", "is likely to fall", "are likely to fall"),
-            ("unclear", "shows no clear direction", "show no clear direction"),
-        )
-        if direction in tally
-    ]
-    listed = " and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
-    return [f"Of {count_of(len(outlook), 'series', 'series')}, {listed}.", largest]
+    if len(tally) == 1:
+        every = "Both" if len(outlook) == 2 else f"All {len(outlook):,}"
+        return [f"{every} series {_claim(tally.index[0], plural=True)}.", largest]
+    parts = (f"{n:,} {_claim(direction, plural=n > 1)}" for direction, n in tally.items())
+    return [f"Of {len(outlook):,} series, {listed(parts)}.", largest]
+
+
+def _claim(direction: str, *, plural: bool) -> str:
+    if direction == "unclear":
+        return f"{'show' if plural else 'shows'} no clear direction"
+    return f"{'are' if plural else 'is'} likely to {direction}"
 
 
 def _subject(value: str) -> str:
@@ -91,16 +91,10 @@ def _plural(words: str) -> bool:
 def _sentence(row: pd.Series, subject: str, *, named: bool, counts: bool, totals: bool) -> str:
     plural = not subject.startswith("The value")
     low, middle, high = _rounded(row["lower"], row["forecast"], row["upper"], counts=counts)
-    date = row["date"]
-    when = f"{date.day} {date:%B %Y}" if isinstance(date, pd.Timestamp) else f"step {date}"
-    figures = f"about {middle} ({low} to {high}) by {when}"
-    likely = "are likely" if plural else "is likely"
-    if totals:
-        claim = f"{likely} to reach {figures}"
-    elif row["direction"] == "unclear":
-        claim = f"{'show' if plural else 'shows'} no clear direction: {figures}"
-    else:
-        claim = f"{likely} to {row['direction']}, to {figures}"
+    figures = f"about {middle} ({low} to {high}) by {day(row['date'])}"
+    direction = "reach" if totals else row["direction"]
+    joint = {"reach": " ", "unclear": ": "}.get(direction, ", to ")
+    claim = _claim(direction, plural=plural) + joint + figures
     return f"{subject} in {row['series']} {claim}." if named else f"{subject} {claim}."
 
 
