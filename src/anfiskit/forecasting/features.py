@@ -22,7 +22,7 @@ _JUMPS = {"last_change": "last_jump", "previous_change": "previous_jump"}
 _LEAST_EXPOSURE = 0.1  # a weekday that reports less of its share than this teaches nothing
 _DAYS_FOR_SEASONS = 546  # 18 months
 # The share of the smoothed trend that a forecast carries on, before anything is learned.
-_TREND_KEPT = 0.8
+_TREND_KEPT = 0.85
 
 
 class Cases(NamedTuple):
@@ -51,7 +51,7 @@ class Features:
         self.panel, self.scales, self.cumulative = panel, scales, cumulative
         self.observed = ~np.isnan(panel.values)
         self._counts = interpolated(scales.counts(panel.values))
-        self._damping = 0.95 if panel.period == DAY else 0.8
+        self._damping = 0.94 if panel.period == DAY else 0.8
         cycle, span = panel.period.season, panel.period.span
         self._pattern = Pattern(self._counts, self.observed, cycle) if 1 < cycle <= 12 else None
 
@@ -66,6 +66,9 @@ class Features:
             "volatility": fading_mean(np.abs(error), 3 * memory),
         }
         if span > 1:
+            # A day's trend is often small beside the day's noise, and then is hardly believed.
+            doubt = self._tables["volatility"] ** 2 / 3 + np.finfo(float).tiny
+            trend *= trend**2 / (trend**2 + doubt)
             roots = scales.roots(trailing_mean(self._counts, span), rows)
             self._tables["week_gap"] = roots - level
         self._add_changes(roots)

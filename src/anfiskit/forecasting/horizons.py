@@ -97,6 +97,8 @@ class Lessons:
     def _problem(
         self, cases: Cases, X: Floats, change: Floats, weights: Floats, prior: Floats, reach: float
     ) -> Problem:
+        caution, span = self._strangeness(X), self.features.panel.period.span
+        n_series = len(self.features.observed)
         sloped = [0, *range(2, X.shape[1])]  # growth is a sum of other inputs
         return Problem.build(
             X,
@@ -108,11 +110,25 @@ class Lessons:
             consequent=sloped,
             time=cases.origins,
             prior=np.r_[0, prior[sloped]],
-            penalty=_DEPARTURE_PENALTY + _DEPARTURE_PER_CASE * weights.sum(),
-            shared_penalty=_SHARED_PENALTY * np.sqrt(reach) + min(len(self.features.observed), 50),
+            penalty=caution * _DEPARTURE_PENALTY * span + _DEPARTURE_PER_CASE * weights.sum(),
+            shared_penalty=caution * _SHARED_PENALTY * np.sqrt(reach) + min(n_series, 50),
             bounded=False,
             seed=self.seed,
         )
+
+    def _strangeness(self, X: Floats) -> float:
+        """Measure how far the present lies from the cases learned from: 1 if it is among them.
+
+        Slopes fitted to a calm spell are wild guides to the wave that follows it.
+        """
+        n_series, n_dates = self.features.observed.shape
+        now = Cases(
+            np.arange(n_series), np.full(n_series, n_dates - 1), np.ones(n_series, np.int64)
+        )
+        distances = self.features.inputs(now, self.features.names) - X.mean(axis=0)
+        varies = (spread := X.std(axis=0)) > 1e-9
+        squares = np.square(distances[:, varies] / spread[varies]).sum(axis=1)
+        return max(1.0, float(np.median(squares)) / X.shape[1])
 
 
 def _terms(name: str, count: int, x: Floats, weights: Floats) -> tuple[Term, ...]:

@@ -62,7 +62,10 @@ class Pattern:
         self.cycle, self.delay = cycle, cycle // 2
         mean = trailing_mean(counts, cycle)
         centred = shifted(mean if cycle % 2 else trailing_mean(mean, 2), -self.delay, 0)
-        centred[:, : self.delay] = centred[:, self.delay : self.delay + 1]
+        # The first dates have no centred mean, so the growth just after them is run backwards.
+        mirrored = (2 * self.delay - np.arange(self.delay)).clip(max=mean.shape[1] - 1 - self.delay)
+        first = centred[:, self.delay, None]
+        centred[:, : self.delay] = first * (first + 1) / (centred[:, mirrored] + 1)
         weight = observed * centred / (centred + 5)  # ratios of small counts are mostly noise
         excess = np.minimum(counts / (centred + _TINY), cycle) - 1
 
@@ -74,7 +77,7 @@ class Pattern:
             for product in (excess * foretold, foretold**2, excess**2)
         )
         prior = 0.1 * variance + _TINY
-        trust = ((hits + prior) / (claims + prior)).clip(0, 1)
+        trust = ((hits + 0.7 * prior) / (claims + prior)).clip(0, 1)
         self._factors: Floats = np.maximum(1 + trust * usual, 0)
 
     def factor(self, series: Ints, origins: Ints, steps: Ints | int) -> Floats:
