@@ -65,3 +65,12 @@ def score_name(column: str) -> str:
     ('relative WIS', 'R²', 'log loss')
     """
     return " ".join(_SPELLINGS.get(word, word) for word in column.split("_"))
+
+
+def printable(text: str) -> str:
+    r"""Blank out what a terminal would take for control codes.
+
+    >>> printable("a\x1b[2Jb")
+    'a [2Jb'
+    """
+    return "".join(" " if (c < " " and c != "\n") or "\x7f" <= c <= "\x9f" else c for c in text)
