@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from anfiskit.forecasting import ANFISForecaster, backtest, lagged
     from anfiskit.formats import load, read_table, save
     from anfiskit.fuzzy import FuzzySystem
+    from anfiskit.workflows.clusters import on_cluster
 
 __version__ = "0.1.0"
 
@@ -24,6 +25,7 @@ __all__ = [
     "compare",
     "lagged",
     "load",
+    "on_cluster",
     "race",
     "read_table",
     "save",
@@ -41,6 +43,7 @@ _HOMES = {
     "compare": "comparison",
     "lagged": "forecasting",
     "load": "formats",
+    "on_cluster": "workflows.clusters",
     "race": "comparison",
     "read_table": "formats",
     "save": "formats",

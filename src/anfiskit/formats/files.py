@@ -58,7 +58,7 @@ def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLi
     """Check, before any work, that each output has a place of its own.
 
     An output may not be an input or another output, under any name or link, and its folder must
-    exist. None and "-" stand for no file.
+    exist and be writable. None and "-" stand for no file.
     """
     taken = dict.fromkeys(_paths(inputs), "an input")
     for output in _paths(outputs):
@@ -70,6 +70,8 @@ def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLi
                 raise InputError(f"{output} is a folder. Name a file to write to.")
             if not output.parent.is_dir():
                 raise InputError(f"Cannot write {output}: there is no folder {output.parent}.")
+            if not all(os.access(path, os.W_OK) for path in _touched(output)):
+                raise InputError(f"Cannot write {output}: permission denied.")
         taken[output] = "another output"
 
 
@@ -120,6 +122,13 @@ def explained(action: str) -> Iterator[None]:
 
 def _paths(paths: Iterable[PathLike | None]) -> list[Path]:
     return [Path(path).expanduser() for path in paths if path is not None and str(path) != "-"]
+
+
+def _touched(output: Path) -> list[Path]:
+    """Name what `atomic_write` must be allowed to change."""
+    if not output.exists():
+        return [output.parent]
+    return [output, output.resolve().parent] if output.is_file() else [output]
 
 
 def _same_file(one: Path, other: Path) -> bool:

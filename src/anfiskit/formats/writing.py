@@ -21,7 +21,7 @@ _FORMULA = re.compile(
     r"\s*(?:[=@\uff1d\uff20]|[-+\uff0b\uff0d](?![$\u20ac\u00a3]?[\d.,'\s]*(?:e[-+]?\d+)?%?\s*\Z|-+\Z|inf\Z))",
     re.IGNORECASE,
 )
-_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".zip", ".json"}
+_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".zip", ".json", ".html"}
 
 
 def write_csv(
@@ -39,18 +39,22 @@ def write_csv(
         else:
             destination.writelines(_pieces(tables, ","))
         return
+    require_csv_name(destination)
     name = Path(destination).name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in _OTHER_FORMATS:
-        raise InputError(f"Cannot write {destination}: tables are written as CSV. End it in .csv.")
     with (
         atomic_write(destination) as file,
         gzip.GzipFile("", "wb", 6, file, 0)
         if name.endswith(".gz")
         else nullcontext(file) as output,
     ):
-        for piece in _pieces(tables, "\t" if suffix == ".tsv" else ","):
+        for piece in _pieces(tables, "\t" if _suffix(destination) == ".tsv" else ","):
             output.write(piece.encode("utf-8"))
+
+
+def require_csv_name(path: PathLike) -> None:
+    """Refuse a name that promises another format."""
+    if _suffix(path) in _OTHER_FORMATS:
+        raise InputError(f"Cannot write {path}: tables are written as CSV. End it in .csv.")
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -64,6 +68,10 @@ def csv_text(table: pd.DataFrame) -> str:
     text = io.StringIO()
     write_csv(table, text)
     return text.getvalue()
+
+
+def _suffix(path: PathLike) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 def _pieces(tables: pd.DataFrame | Iterable[pd.DataFrame], separator: str) -> Iterator[str]:

@@ -1,0 +1,93 @@
+"""The options that `forecast` and `backtest` share."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from anfiskit.cli import options
+from anfiskit.cli.options import Reading, data_option, given
+
+if TYPE_CHECKING:
+    from anfiskit.workflows.series import SeriesChoice
+
+HubTarget = Annotated[
+    str | None, Option(metavar="NAME", help="The hub's target, if it has several.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    """Where in a table the series are: the fields of `SeriesChoice`."""
+
+    time: Annotated[
+        str | None, data_option(metavar="COL", help="The dates, or two columns such as year,week.")
+    ] = None
+    value: Annotated[str | None, data_option(metavar="COL", help="What to forecast.")] = None
+    series: Annotated[
+        list[str] | None, data_option(metavar="COLS", help="What names each place or series.")
+    ] = None
+    only: Annotated[
+        list[str] | None, data_option(metavar="NAMES", help="Keep only these series.")
+    ] = None
+    exclude: Annotated[
+        list[str] | None, data_option("--except", metavar="NAMES", help="Leave these series out.")
+    ] = None
+    where: options.Where = None
+    weeks: Annotated[
+        str | None, data_option(metavar="KIND", help="How weeks are numbered: iso or mmwr.")
+    ] = None
+
+    def choice(self, reading: Reading) -> "SeriesChoice":
+        """Return the choice as the workflows take it."""
+        from anfiskit.workflows.series import SeriesChoice
+
+        return SeriesChoice(**given(self), date_format=reading.date_format)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Covariates:
+    """Further columns that a forecaster may learn from."""
+
+    past: Annotated[
+        list[str] | None, data_option(metavar="COLS", help="Covariates known only up to now.")
+    ] = None
+    known: Annotated[
+        list[str] | None,
+        data_option(metavar="COLS", help="Covariates known ahead, in rows after the last value."),
+    ] = None
+    published: Annotated[
+        str | None,
+        data_option(
+            "--published", "--vintage", metavar="COL", help="When each value was published."
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecaster:
+    """The settings of `ANFISForecaster`."""
+
+    horizon: Annotated[
+        int | None,
+        Option(metavar="N", help="Periods ahead. Default: 14 days, 4 weeks or 3 months."),
+    ] = None
+    every: Annotated[
+        str | None,
+        Option(metavar="PERIOD", help="Sum into whole periods: week, week-sun... or month."),
+    ] = None
+    cumulative: Annotated[
+        bool | None, data_option(help="Whether the values are running totals. Default: judge.")
+    ] = None
+    increments: Annotated[
+        bool, data_option("--increments", help="Forecast what each period adds to a running total.")
+    ] = False
+    duplicates: Annotated[
+        str | None,
+        data_option(metavar="HOW", help="Combine a date's values: sum, mean, max or min."),
+    ] = None
+    solver: options.Solver = None
+    n_rules: options.NRules = None
+    max_iter: options.MaxIter = None
+    population: options.Population = None
+    random_state: options.Seed = 0

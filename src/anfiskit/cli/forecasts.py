@@ -1,0 +1,166 @@
+"""Commands on series: demo, forecast and backtest."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from anfiskit.cli.forecast_options import Covariates, Forecaster, HubTarget, Series
+from anfiskit.cli.options import Reading, Workers, given, number_list
+from anfiskit.cli.paths import CsvOut, ReportOut, TableFile, check_paths
+from anfiskit.cli.terminal import Terminal
+from anfiskit.errors import InputError
+
+
+def demo(
+    terminal: Terminal, out: CsvOut = None, report: ReportOut = Path("anfiskit-demo.html")
+) -> None:
+    """Forecast a simulated outbreak, and write the report."""
+    from anfiskit.datasets import EXAMPLES
+    from anfiskit.reports import forecast_report
+    from anfiskit.workflows.forecasts import forecast_table
+    from anfiskit.workflows.series import SeriesChoice
+
+    check_paths([], table=out, report=report)
+    example = EXAMPLES["outbreak"]
+    terminal.say(f"Example: {example.title}.")
+    with terminal.progress("Forecasting") as progress:
+        choice = SeriesChoice(time=example.time, value=example.target)
+        result = forecast_table(example.load(), choice, report=True, progress=progress)
+    terminal.account(result.choices, result.notices)
+    page = forecast_report(result)
+    terminal.deliver(page, result.forecast, out)
+    terminal.write_report(page, report)
+    terminal.say(
+        "Open that in a browser. For your own data: anfiskit forecast FILE --report x.html"
+    )
+
+
+def forecast(
+    terminal: Terminal,
+    file: TableFile,
+    *,
+    columns: Series,
+    covariates: Covariates,
+    forecaster: Forecaster,
+    quantiles: Annotated[
+        str | None,
+        Option(metavar="LEVELS", help="Quantile levels. Default: 0.025,0.25,0.5,0.75,0.975."),
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the rules that drive each forecast.")
+    ] = False,
+    out: CsvOut = None,
+    report: ReportOut = None,
+    save: Annotated[Path | None, Option(metavar="FILE.json", help="Save the forecaster.")] = None,
+    model: Annotated[
+        str | None, Option(metavar="FILE.json", help="Use a saved forecaster, without refitting.")
+    ] = None,
+    hub: Annotated[
+        bool, Option("--hub", help="Write the table as a hubverse submission, as for FluSight.")
+    ] = False,
+    tasks: Annotated[
+        str | None, Option(metavar="FILE.json", help="As --hub, for the hub with this tasks.json.")
+    ] = None,
+    target: HubTarget = None,
+    reading: Reading,
+    workers: Workers,
+) -> None:
+    """Forecast one series or many, with intervals."""
+    from anfiskit.formats.hub import Hub
+    from anfiskit.formats.models import load
+    from anfiskit.reports import forecast_report
+    from anfiskit.workflows.forecasts import forecast_table
+
+    check_paths([file, model, tasks], table=out, model=save, report=report)
+    if save and save.suffix.lower() in (".rules", ".fis"):
+        raise InputError(f"Cannot write {save}: only a .json file can hold a forecaster.")
+    if target and not (hub or tasks):
+        raise InputError("--target is a hub's target, for --hub. Name the column with --value.")
+    if (hub or tasks) and (quantiles or explain):
+        raise InputError("A hub sets its own columns, so leave out --quantiles and --explain.")
+    if tasks:
+        layout: Hub | None = Hub.read(tasks, target=target)
+    else:
+        layout = Hub(target or Hub.target) if hub else None
+    with workers.at_work(), terminal.progress("Forecasting") as progress:
+        result = forecast_table(
+            reading.table(file, text=columns.series),
+            columns.choice(reading),
+            settings=given(forecaster),
+            **given(covariates),
+            quantiles=number_list(quantiles, float, "--quantiles") if quantiles else None,
+            model=load(model) if model else None,
+            hub=layout,
+            explain=explain,
+            report=report is not None,
+            progress=progress,
+        )
+    terminal.account(result.choices, result.notices)
+    terminal.write_model(result.model, save)
+    page = forecast_report(result)
+    terminal.write_report(page, report)
+    terminal.deliver(page, result.submission if layout else result.forecast, out)
+
+
+def backtest(
+    terminal: Terminal,
+    file: TableFile,
+    *,
+    columns: Series,
+    covariates: Covariates,
+    forecaster: Forecaster,
+    origins: Annotated[
+        str | None,
+        Option(metavar="N|DATES", help="How many past dates to forecast from (30), or which."),
+    ] = None,
+    start: Annotated[str | None, Option(metavar="DATE", help="The earliest origin.")] = None,
+    end: Annotated[str | None, Option(metavar="DATE", help="The latest origin.")] = None,
+    step: Annotated[int | None, Option(metavar="N", help="Take every Nth origin.")] = None,
+    delay: Annotated[
+        int, Option(metavar="DAYS", help="Use what was published this long after each origin.")
+    ] = 0,
+    rivals: Annotated[
+        list[str] | None,
+        Option(
+            "--rival",
+            metavar="PATH",
+            help="Score this file or folder of forecasts too. Repeatable.",
+        ),
+    ] = None,
+    target: HubTarget = None,
+    baseline: Annotated[
+        str, Option(metavar="NAME", help="What to score against: flat, drift, seasonal or a rival.")
+    ] = "flat",
+    out: CsvOut = None,
+    report: ReportOut = None,
+    reading: Reading,
+    workers: Workers,
+) -> None:
+    """Score forecasts made from past dates, against baselines."""
+    from anfiskit.reports import backtest_report
+    from anfiskit.workflows.forecasts import backtest_table
+
+    check_paths([file, *(rivals or ())], table=out, report=report)
+    if target and not rivals:
+        raise InputError("--target is a hub's target, for --rival. Name the column with --value.")
+    with workers.at_work(), terminal.progress("Backtesting") as progress:
+        result = backtest_table(
+            reading.table(file, text=columns.series),
+            columns.choice(reading),
+            settings=given(forecaster),
+            **given(covariates),
+            origins=origins and (int(origins) if origins.isdecimal() else origins.split(",")),
+            start=start,
+            end=end,
+            step=step,
+            delay=delay,
+            rivals=rivals or (),
+            target=target,
+            baseline=baseline,
+            progress=progress,
+        )
+    terminal.account(result.choices, result.notices)
+    page = backtest_report(result)
+    terminal.write_report(page, report)
+    terminal.deliver(page, result.table, out)

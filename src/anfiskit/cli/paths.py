@@ -1,0 +1,47 @@
+"""The files that a command reads and writes, checked before any work starts."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from anfiskit.errors import InputError
+from anfiskit.formats.files import PathLike, refuse_overwrite
+
+# Text and not a path, which would spoil a web address before the reader could name the mistake.
+TableFile = Annotated[
+    str,
+    Argument(
+        metavar="FILE", help="CSV, TSV, Excel or Parquet, packed or not; - is standard input."
+    ),
+]
+ModelFile = Annotated[str, Argument(metavar="MODEL", help="A .json, .rules or .fis file.")]
+CsvOut = Annotated[
+    Path | None,
+    Option("--out", "-o", metavar="FILE.csv", help="Write the table here; - is standard output."),
+]
+ReportOut = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Write a report with figures, as one page.")
+]
+
+
+def check_paths(
+    inputs: Iterable[PathLike | None],
+    *,
+    table: Path | None = None,
+    model: Path | None = None,
+    report: Path | None = None,
+) -> None:
+    """Refuse an output that would replace an input, has no place, or is misnamed for its kind."""
+    from anfiskit.formats.models import MODEL_SUFFIXES
+    from anfiskit.formats.writing import require_csv_name
+
+    refuse_overwrite([table, model, report], inputs)
+    if table is not None:
+        require_csv_name(table)
+    for path, kind, suffixes in ((model, "model", MODEL_SUFFIXES), (report, "report", (".html",))):
+        if path and (str(path) == "-" or path.suffix.lower() not in ("", *suffixes)):
+            raise InputError(
+                f"Cannot write {path}: end a {kind}'s name in {' or '.join(suffixes)}."
+            )

@@ -1,0 +1,174 @@
+"""Commands on tables of cases: fit, predict and compare."""
+
+from collections import deque
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from anfiskit.cli.options import InputsInOrder, Reading, Seed, Workers, model_option
+from anfiskit.cli.paths import CsvOut, ModelFile, ReportOut, TableFile, check_paths
+from anfiskit.cli.table_options import Columns, Estimator, Folds, TestFile
+from anfiskit.cli.terminal import Terminal
+from anfiskit.errors import InputError
+
+
+def fit(
+    terminal: Terminal,
+    file: TableFile,
+    *,
+    columns: Columns,
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="MODEL", help="Save the model as .json, .rules or .fis."),
+    ] = None,
+    report: ReportOut = None,
+    test: TestFile = None,
+    cv: Folds = 5,
+    start: Annotated[
+        str | None, model_option(metavar="MODEL", help="Tune these rules, and keep their words.")
+    ] = None,
+    search: Annotated[
+        str | None,
+        model_option(metavar="NAME", help="Search for a grid's terms with an optimiser, as bbo."),
+    ] = None,
+    estimator: Estimator,
+    seed: Seed = 0,
+    reading: Reading,
+    workers: Workers,
+) -> None:
+    """Learn rules that predict a column, and measure their error."""
+    from anfiskit.formats.models import load, system_of
+    from anfiskit.reports import fit_report
+    from anfiskit.workflows import fit_table
+
+    check_paths([file, test, start], model=out, report=report)
+    with workers.at_work(), terminal.progress("Fitting") as progress:
+        result = fit_table(
+            columns.read(file, reading),
+            columns.selection(reading),
+            test=columns.read(test, reading) if test else None,
+            settings=estimator.settings(),
+            start=system_of(load(start)) if start else None,
+            search=search,
+            cv=cv,
+            random_state=seed,
+            progress=progress,
+        )
+    terminal.account(result.choices, result.notices)
+    terminal.write_model(result.model, out)
+    page = fit_report(result)
+    terminal.write_report(page, report)
+    terminal.show(page)
+    if out is None:
+        terminal.say("The model was not saved. To keep it, give --out model.json.")
+
+
+def predict(
+    terminal: Terminal,
+    model: ModelFile,
+    file: TableFile,
+    *,
+    out: CsvOut = None,
+    inputs: InputsInOrder = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the rules behind each prediction.")
+    ] = False,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="The class that --threshold is about.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="Predict that class from this probability up.")
+    ] = None,
+    level: Annotated[
+        float, Option(metavar="P", help="The chance that an interval holds the truth.")
+    ] = 0.9,
+    reading: Reading,
+) -> None:
+    """Add a model's predictions to the rows of a table, of any size."""
+    from anfiskit.formats.models import load
+    from anfiskit.reports.predictions import predictions_report
+    from anfiskit.workflows import Predictor
+
+    check_paths([model, file], table=out)
+    predictor = Predictor(
+        load(model),
+        inputs=inputs or (),
+        explain=explain,
+        positive=positive,
+        threshold=threshold,
+        level=level,
+        date_format=reading.date_format,
+    )
+    scored = predictor.stream(reading.chunks(file))
+    if not terminal.shows_tables(out):
+        terminal.write_table(scored, out)
+        return
+    with terminal.progress("Predicting"):
+        first = next(scored)
+        if out:
+            terminal.write_table(chain([first], scored), out)
+        deque(scored, maxlen=0)  # rows that are not shown still count, and may draw warnings
+    terminal.account()
+    terminal.show(predictions_report(first, predictor.added, predictor.n_rows))
+
+
+def compare(
+    terminal: Terminal,
+    file: TableFile,
+    *,
+    columns: Columns,
+    models: Annotated[
+        str | None,
+        Option(metavar="NAMES", help="Only these models, or families: trees, knns, svms, presets."),
+    ] = None,
+    rank_by: Annotated[
+        str | None, Option(metavar="SCORE", help="Default: log_loss for classes, else rmse.")
+    ] = None,
+    solvers: Annotated[
+        str | None,
+        Option(metavar="NAMES", help="Race these ANFIS solvers instead: rsa,pso,ga, or all."),
+    ] = None,
+    runs: Annotated[
+        int | None, Option(metavar="N", help="Each solver's runs in a race. Default: 10.")
+    ] = None,
+    test: TestFile = None,
+    cv: Folds = 5,
+    out: CsvOut = None,
+    report: ReportOut = None,
+    save: Annotated[
+        Path | None, Option(metavar="MODEL", help="Save the best ANFIS, fitted on every row.")
+    ] = None,
+    estimator: Estimator,
+    seed: Seed = 0,
+    reading: Reading,
+    workers: Workers,
+) -> None:
+    """Rank ANFIS among other models, or race its solvers."""
+    from anfiskit.reports import compare_report
+    from anfiskit.workflows import compare_table
+
+    check_paths([file, test], table=out, model=save, report=report)
+    if runs is not None and not solvers:
+        raise InputError("--runs is for a race: give --solvers too, as in --solvers rsa,pso.")
+    with workers.at_work(), terminal.progress("Comparing") as progress:
+        result = compare_table(
+            columns.read(file, reading),
+            columns.selection(reading),
+            test=columns.read(test, reading) if test else None,
+            models=models.split(",") if models else None,
+            settings=estimator.settings(),
+            cv=cv,
+            rank_by=rank_by,
+            solvers=solvers or (),
+            runs=10 if runs is None else runs,
+            keep_best=save is not None,
+            random_state=seed,
+            progress=progress,
+        )
+    terminal.account(result.choices, result.notices)
+    terminal.write_model(result.model, save)
+    page = compare_report(result)
+    terminal.write_report(page, report)
+    terminal.deliver(page, result.leaderboard, out)

@@ -1,0 +1,41 @@
+"""Send parallel work to a Dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from anfiskit.errors import InputError
+
+
+@contextmanager
+def on_cluster(address: str, *, timeout: float = 10) -> Iterator[None]:
+    """Run the backtests, comparisons, races and searches in a block on a Dask cluster.
+
+    The results equal local ones, even if a worker stops part-way. This needs the ``dask`` extra
+    here, and the same version of anfiskit on every worker. Your data is sent to the workers.
+
+    Parameters
+    ----------
+    address : str
+        The scheduler's, such as "tcp://127.0.0.1:8786".
+    timeout : float
+        Seconds to wait for the scheduler, and then for its first worker.
+    """
+    from distributed import Client
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=timeout, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
+            "the address that it prints."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=timeout)
+        except TimeoutError as error:
+            raise InputError(
+                f"The scheduler has no workers. Start one with `dask worker {address}`."
+            ) from error
+        with parallel_config(backend="dask", client=client):
+            yield
