@@ -96,7 +96,7 @@ def roc_curve(is_positive: ArrayLike, score: ArrayLike) -> tuple[Floats, Floats]
     _, rank = np.unique(-score, return_inverse=True)
 
     def rate(counted: Floats) -> Floats:
-        passed = np.append(0.0, np.bincount(rank, counted).cumsum())
+        passed: Floats = np.append(0.0, np.bincount(rank, counted).cumsum())
         return passed / (float(passed[-1]) or math.nan)
 
     return rate(1 - is_positive), rate(is_positive)

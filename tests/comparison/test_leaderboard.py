@@ -128,6 +128,12 @@ def test_slow_rivals_are_sampled_or_skipped_and_say_so(monkeypatch):
         "slow", lambda training: SVR(C=float(len(training.cases) == 30)), max_rows=30
     )
     assert compare(X, score, models=[slow]).notices == ("slow: trained on a sample of 30 rows.",)
+    assert (
+        rivals.choose_rivals("cubic knn", "classification", None)[0].most_rows(
+            Cases.build(np.zeros((2000, 50)), np.arange(2000))
+        )
+        == 1000
+    )
     monkeypatch.setattr(leaderboard, "MAX_ROWS_FOR_SLOW_RIVALS", 100)
     result = compare(X, score, cv=2, anfis=rivals.DummyRegressor())
     assert list(result.skipped) == ["SVR", "LSSVM", "GRNN", "KNN", "neural network"]

@@ -22,6 +22,7 @@ def ward(n=24):
             "VisitID": rng.permutation(n) * 7,
             "admitted": pd.date_range("2021-03-01", periods=n).astype(str),
             "note": [f"seen by doctor {k} today" for k in range(n)],
+            "onset": 20210301 + np.arange(n) % 9,
             "site": "north",
             "blank": np.nan,
             "age": rng.permutation(n) + 40,
@@ -35,14 +36,14 @@ def ward(n=24):
 def test_identifiers_dates_free_text_and_constants_are_left_out_by_name():
     dataset = prepare(ward(), Selection("Died"))
     assert dataset.inputs == ["age", "uric acid", "sex"]
-    assert set(dataset.left_out) == {"Unnamed: 0", "VisitID", "admitted", "note", "site", "blank"}
+    assert set(dataset.left_out) == set(ward().columns[:7])
     assert all(name in dataset.choices[2] for name in dataset.left_out)
     assert dataset.choices[0].startswith("Classification")
     assert (dataset.cases.classes, dataset.cases.groups) == ((0, 1), None)
 
 
 def test_the_user_chooses_columns_and_rows():
-    chosen = Selection("age", inputs=["visitid,8"], categorical=["uric acid"], where=["sex=f"])
+    chosen = Selection("age", inputs=["visitid,9"], categorical=["uric acid"], where=["sex=f"])
     dataset = prepare(ward(), chosen)
     assert dataset.inputs == ["VisitID", "uric acid"]
     assert (len(dataset.cases), dataset.cases.task) == (12, "regression")
@@ -82,10 +83,11 @@ def test_numbers_and_words_can_mean_missing():
 def test_an_identifier_that_repeats_becomes_the_group_even_if_written_once():
     ids = [name if visit == 0 else None for name in range(1, 13) for visit in range(3)]
     table = pd.DataFrame({"patient": ids, "visit": [1, 2, 3] * 12, "y": np.arange(36) / 2})
+    table["drug_id"], table["sample_id"] = np.arange(36) % 11, [*range(35), None]
     dataset = prepare(table, Selection("y", where=["visit>1"]))
     assert dataset.cases.groups.tolist() == [str(name) for name in range(1, 13) for _ in "ab"]
     assert "patient repeats" in dataset.choices[-1]
-    assert prepare(table, Selection("y", drop=["patient"])).cases.groups is None
+    assert prepare(table, Selection("y", drop=["patient,drug_id,sample_id"])).cases.groups is None
 
 
 def test_a_patient_of_the_training_table_is_not_tested():
@@ -107,6 +109,12 @@ def test_lags_go_by_date_within_each_series():
         prepare(table, Selection("cases", lags=[0]))
 
 
+def test_lags_count_steps_of_a_time_in_fractions():
+    table = csv("t,y", "0.1,1", "0.2,2", "0.3,3", "0.5,5", "0.6,6")
+    cases = prepare(table, Selection("y", lags=[0], time="t")).cases
+    assert (cases.X["y_lag0"].tolist(), cases.y.tolist()) == ([1, 2, 5], [2, 3, 6])
+
+
 @pytest.mark.parametrize(
     ("lines", "options", "message"),
     [
@@ -115,6 +123,7 @@ def test_lags_go_by_date_within_each_series():
         (["x,y", "1,2021-03-01", "2,2021-03-02"], {}, "holds dates"),
         (["x,y", "1,1", "high,2", "3,3"], {}, "'high' .line 3(.|\n)*--categorical"),
         (["x,y", "1,1", "2,2", "3,many"], {}, "'many' .line 4"),
+        (["x,y", *(f"{k % 3},name{k}" for k in range(12))], {}, "Classes must repeat"),
         (["x,y", "1,7", "2,7"], {}, "y is 7 in every row"),
         (["x,y", "1,a", "2,b"], {"task": "regression"}, "target of numbers"),
         (["id,y", "1,1", "2,3"], {}, "No column is left.*id is an identifier"),

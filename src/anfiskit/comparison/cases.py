@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from typing import Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -125,6 +125,8 @@ class Cases:
 
     def sample(self, size: int) -> Self:
         """Keep about `size` rows, the same every time, with the classes in proportion."""
+        if len(self) <= size:
+            return self
         strata = self.y.astype(np.int64) if self.classes else np.zeros(len(self), dtype=np.int64)
         return self.take(even_sample(strata, size))
 
@@ -162,7 +164,7 @@ class Cases:
         stacked = pd.concat([self.X, inputs[self.X.columns]], ignore_index=True)
         split = np.arange(len(self)), np.arange(len(self), len(both))
         return (
-            replace(both, X=stacked, y=np.asarray(np.append(self.y, values), self.y.dtype)),
+            replace(both, X=stacked, y=cast("Floats | Ints", np.append(self.y, values))),
             Folds((split,), f"a test table of {count_of(len(inputs), 'row')}"),
         )
 
@@ -246,10 +248,11 @@ def _encode(target: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
     codes, labels = pd.factorize(np.asarray(target), sort=True)
     if len(labels) < 2:
         raise InputError(f"The target is {labels[0]} in every row, so there is nothing to learn.")
-    if len(labels) > MAX_CLASSES:
+    if len(labels) > min(MAX_CLASSES, max(len(target) / 2, MAX_CODED_CLASSES)):
         raise InputError(
-            f"The target has {len(labels):,} different values ({first_few(labels, 3)}), and a "
-            f"classifier takes at most {MAX_CLASSES}. Choose another target, or merge its classes."
+            f"The target has {len(labels):,} different values ({first_few(labels, 3)}) in "
+            f"{len(target):,} rows. Classes must repeat, and number at most {MAX_CLASSES}: choose "
+            "another target, or merge its classes."
         )
     return codes.astype(np.int64), tuple(labels.tolist())
 

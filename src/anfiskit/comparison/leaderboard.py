@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Hashable
+from typing import cast
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from anfiskit import estimators
+from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.held_out import HeldOut
 from anfiskit.comparison.leaks import is_near_perfect, suspects
@@ -189,7 +191,13 @@ def compare_cases(
 def default_anfis(cases: Cases, **settings: object) -> BaseEstimator:
     """Make the regressor or the classifier that suits the cases."""
     kind = estimators.ANFISClassifier if cases.classes else estimators.ANFISRegressor
-    return kind().set_params(**settings)
+    model = kind()
+    known = model.get_params()
+    if unknown := [name for name in settings if name not in known]:
+        raise InputError(
+            f"{kind.__name__} has no setting {unknown[0]}: {suggest(unknown[0], known)}"
+        )
+    return model.set_params(**settings)
 
 
 def _ranking_score(name: str | None, task: Task) -> str:
@@ -244,15 +252,15 @@ def _entry(rival: Rival, trials: list[Trial], cases: Cases, folds: Folds) -> Ent
         rows=rows,
         fold=np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
         actual=cases.y[rows],
-        predicted=np.concatenate([trial.decisions for trial in trials], dtype=cases.y.dtype),
+        predicted=cast("Floats | Ints", np.concatenate([trial.decisions for trial in trials])),
         probabilities=np.vstack([trial.answers for trial in trials])[:, : len(cases.classes)],
         has_probabilities=trials[0].has_probabilities,
         classes=cases.classes,
         positive=cases.positive,
     )
     notes = []
-    if rival.max_rows and any(len(train) > rival.max_rows for train, _ in folds):
-        notes.append(f"trained on a sample of {rival.max_rows:,} rows")
+    if (most := rival.most_rows(cases)) < max(len(train) for train, _ in folds):
+        notes.append(f"trained on a sample of {most:,} rows")
     if unanswered := sum(trial.unanswered for trial in trials):
         notes.append(f"no answer for {count_of(unanswered, 'row')}, scored as the training average")
     rules = [trial.n_rules for trial in trials if trial.n_rules is not None]

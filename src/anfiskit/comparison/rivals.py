@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -32,6 +32,9 @@ ANFIS = "ANFIS"
 KERNEL_ROWS = 3_000
 NEIGHBOUR_ROWS = 10_000
 NETWORK_ROWS = 10_000
+# Cubed distances call pow() for each cell of each pair of rows, so there the width counts too.
+CUBIC_CELLS = 50_000
+FEWEST_ROWS = 500
 # With more training rows than this, one inner split settles a rival's settings as well as three.
 ONE_INNER_SPLIT_ROWS = 1_000
 
@@ -66,8 +69,8 @@ class Rival:
         Makes the unfitted estimator for some training rows.
     takes : {"scaled", "gaps", "table"}
         Standardised numbers with no gaps; numbers with their gaps; or the table as it is.
-    max_rows : int, optional
-        A larger training set is sampled down to this.
+    max_rows, max_cells : int, optional
+        A larger training set is sampled down to so many rows, or rows times columns.
     families : tuple of str
         Names that select it along with its kin.
     """
@@ -76,7 +79,13 @@ class Rival:
     build: Builder
     takes: Literal["scaled", "gaps", "table"] = "scaled"
     max_rows: int | None = None
+    max_cells: int | None = None
     families: tuple[str, ...] = ()
+
+    def most_rows(self, cases: Cases) -> int:
+        """Say how many of these rows it may train on."""
+        by_width = self.max_cells and max(self.max_cells // cases.X.shape[1], FEWEST_ROWS)
+        return min(limit for limit in (len(cases), self.max_rows, by_width) if limit)
 
 
 Choice: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Rival
@@ -91,7 +100,7 @@ def model_names(task: Task) -> list[str]:
 def choose_rivals(models: Choices, task: Task, anfis: BaseEstimator) -> list[Rival]:
     """Turn names, families and estimators into a list in which no name repeats."""
     known = [Rival(ANFIS, lambda _: anfis, "table"), *_RIVALS[task]]
-    if isinstance(models, str | BaseEstimator):
+    if isinstance(models, str | BaseEstimator | Rival):
         models = [models]
     chosen: list[Rival] = []
     for choice in models.items() if isinstance(models, Mapping) else models:
@@ -233,7 +242,7 @@ _RIVALS = {
         _knn("medium", 10),
         _knn("coarse", 100),
         _knn("cosine", 10, metric="cosine"),
-        _knn("cubic", 10, p=3),
+        replace(_knn("cubic", 10, p=3), max_cells=CUBIC_CELLS),
         _knn("weighted", 10, weights=_inverse_square),
         _svm("linear", kernel="linear"),
         _svm("quadratic", kernel="poly", degree=2, coef0=1),

@@ -62,8 +62,7 @@ def run_trial(rival: Rival, cases: Cases, split: Split) -> Trial | str:
 
 def fit_rival(rival: Rival, training: Cases) -> BaseEstimator:
     """Fit a rival with its imputation, scaling and encoding, all on the training rows alone."""
-    if rival.max_rows:
-        training = training.sample(rival.max_rows)
+    training = training.sample(rival.most_rows(training))
     if rival.takes == "table":
         return training.fit(rival.build(Training(training, training.X.shape[1])))
     encoder = _encoder(training.X, fill=rival.takes == "scaled")

@@ -7,10 +7,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from anfiskit.comparison.leaderboard import Progress, compare_cases
-from anfiskit.comparison.race import race_cases
+from anfiskit.comparison.racing import race_cases
 from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import Choices
 from anfiskit.comparison.standings import DEFAULT, Race
+from anfiskit.display import Displayed
 from anfiskit.errors import InputError
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Dataset, Selection
@@ -18,7 +19,7 @@ from anfiskit.workflows.training import estimator_for, fit_on_all, training_case
 
 
 @dataclass(frozen=True, eq=False)
-class CompareResult:
+class CompareResult(Displayed):
     """A comparison of models, or a race between solvers, with an account of the table.
 
     Attributes

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype
 
 from anfiskit.errors import InputError
 from anfiskit.formats.places import name_rows
@@ -65,6 +66,9 @@ def _shifted(
 ) -> pd.DataFrame:
     from anfiskit.forecasting.lags import lag_table  # most tables need none of that package
 
+    if time is not None and is_float_dtype(time) and time.nunique() > 1:
+        step = np.median(np.diff(np.unique(time.dropna())))  # so that 0.1, 0.2, ... count 0, 1, ...
+        time = ((time - time.min()) / step).round()
     placed = values if time is None else values[time.notna()]
     parts = []
     for _, series in placed.groupby(np.zeros(len(placed)) if groups is None else groups):

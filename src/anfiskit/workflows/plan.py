@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.formats.cells import cells_of
@@ -124,39 +125,39 @@ def _inputs(
 
 
 def _repeating_identifier(table: pd.DataFrame, left_out: dict[str, str]) -> str | None:
-    """Find the finest identifier that several rows share, such as a patient's."""
-    counts = {
-        name: groups.nunique()
-        for name, why in left_out.items()
-        if why == roles.IDENTIFIER
-        and (groups := read_groups(table[name])).dropna().duplicated().any()
-    }
-    finest = max(counts, key=counts.__getitem__, default=None)
-    return finest if finest and counts[finest] >= MIN_INFERRED_GROUPS else None
+    """Find an identifier that rows share: a person's or else the coarsest, which holds the rest."""
+    found = []
+    for name in (name for name, why in left_out.items() if why == roles.IDENTIFIER):
+        groups = read_groups(table[name])
+        if MIN_INFERRED_GROUPS <= (n_groups := groups.nunique()) < groups.count():
+            found.append((not roles.names_a_person(name), n_groups, name))
+    return min(found)[-1] if found else None
 
 
 def _target(
     column: pd.Series, selection: Selection, coded: bool, markers: tuple[Marker, ...]
 ) -> Reading:
-    kind = kind_of(column)
-    if kind == "empty":
+    if (kind := kind_of(column)) == "empty":
         raise InputError(f"{name_column(column)} is empty, so it cannot be the target.")
-    if not pd.api.types.is_numeric_dtype(column):
-        distinct = labels(column).dropna().drop_duplicates()
-        is_date = (
-            looks_like_dates(cells_of(distinct)) & pd.to_numeric(distinct, errors="coerce").isna()
-        )
-        if is_date.all():
-            raise InputError(f"{name_column(column)} holds dates, so it cannot be the target.")
-        if is_date.any():
-            marked = labels(column).isin(distinct[is_date]).to_numpy()
-            raise InputError(
-                f"{name_column(column)} mixes {'words' if kind == 'text' else 'numbers'} and "
-                f"dates: {name_cells(column, marked)}. If a date means yes, write 1 in its place."
-            )
-    as_words = kind == "text" or (
-        (selection.task == "classification" or coded) and not pd.api.types.is_numeric_dtype(column)
-    )
-    if selection.lags and (as_words or coded or selection.task == "classification"):
+    if not is_numeric_dtype(column):
+        _refuse_dates(column, "words" if kind == "text" else "numbers")
+    as_classes = kind == "text" or coded or selection.task == "classification"
+    if as_classes and selection.lags:
         raise InputError(f"Lags need a target of numbers, but {column.name} is read as classes.")
-    return Reading(str(column.name), () if as_words else None, markers)
+    # Classes that are whole numbers stay numbers, so that 10 sorts after 9.
+    whole = kind == "number" and is_numeric_dtype(column) and not (column.dropna() % 1).any()
+    return Reading(str(column.name), () if as_classes and not whole else None, markers)
+
+
+def _refuse_dates(target: pd.Series, others: str) -> None:
+    cells = labels(target)
+    distinct = cells.dropna().drop_duplicates()
+    is_date = looks_like_dates(cells_of(distinct)) & pd.to_numeric(distinct, errors="coerce").isna()
+    if is_date.all():
+        raise InputError(f"{name_column(target)} holds dates, so it cannot be the target.")
+    if is_date.any():
+        found = name_cells(target, cells.isin(distinct[is_date]).to_numpy())
+        raise InputError(
+            f"{name_column(target)} mixes {others} and dates: {found}. If a date means yes, "
+            "write 1 in its place."
+        )

@@ -1,7 +1,6 @@
 """Score a table's rows with any model, a chunk at a time."""
 
 import warnings
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
@@ -14,11 +13,7 @@ from anfiskit.arrays import Floats
 from anfiskit.comparison.cases import find_class
 from anfiskit.errors import (
     AnfisWarning,
-    ClippedInputWarning,
     InputError,
-    NoRuleWarning,
-    UnseenLevelWarning,
-    count_of,
     first_few,
 )
 from anfiskit.formats.cells import fold
@@ -27,13 +22,10 @@ from anfiskit.fuzzy.explanation import explain
 from anfiskit.fuzzy.rows import as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import is_word
-from anfiskit.fuzzy.variables import Category
 from anfiskit.workflows.lags import Lags
 from anfiskit.workflows.models import Model
+from anfiskit.workflows.tally import Tally
 from anfiskit.workflows.values import Reading, match_inputs, read_columns, read_groups, read_times
-
-# A column of free text given for a category must not fill the memory with examples.
-MAX_UNSEEN_EXAMPLES = 5
 
 
 class Predictor:
@@ -96,7 +88,7 @@ class Predictor:
         self._inputs, self._explain, self._level = inputs, explain, level
         self._threshold = threshold
         self._positive = _positive(self._model, positive, threshold)
-        self._tally = _Tally()
+        self._tally = Tally()
 
     @property
     def n_rows(self) -> int:
@@ -115,7 +107,7 @@ class Predictor:
 
     def stream(self, chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """Score a table in chunks, and warn once at its end. Lags need the table in one piece."""
-        self._tally = _Tally()
+        self._tally = Tally()
         for chunk in _joined(chunks) if self._model.lags else chunks:
             with warnings.catch_warnings(action="ignore", category=AnfisWarning):
                 scored = self._score(chunk)
@@ -132,7 +124,7 @@ class Predictor:
         matrix = as_matrix(X, model.system.inputs)
         answers = model.answers(matrix)
         # The model would fill in a history that is not there with its mean.
-        no_history = X[model.lags.names].isna().any(axis=1).to_numpy() if model.lags else []
+        no_history = X.filter(model.lags.names).isna().any(axis=1).to_numpy() if model.lags else []
         answers[no_history] = np.nan
         self._tally.add(model.system, X, answers)
 
@@ -177,50 +169,6 @@ class Predictor:
             above = np.where(answers[:, 0] >= self._threshold, "yes", "no").astype(object)
             added["above_threshold"] = np.where(np.isnan(answers[:, 0]), np.array(None), above)
         return added
-
-
-class _Tally:
-    """What went amiss in the chunks so far."""
-
-    def __init__(self) -> None:
-        self.n_rows = self.unanswered = 0
-        self.clipped: Counter[str] = Counter()
-        self.unseen: Counter[str] = Counter()
-        self.examples: dict[str, list[str]] = {}
-
-    def add(self, system: FuzzySystem, X: pd.DataFrame, answers: Floats) -> None:
-        self.n_rows += len(X)
-        self.unanswered += int(np.isnan(answers).any(axis=1).sum())
-        for variable in system.inputs:
-            name, values = variable.name, X[variable.name].dropna()
-            if isinstance(variable, Category):
-                strangers = values[np.isnan(as_matrix({name: values}, [variable])[:, 0])]
-                self.unseen += {name: len(strangers)}
-                examples = dict.fromkeys([*self.examples.get(name, ()), *strangers.unique()])
-                self.examples[name] = list(examples)[:MAX_UNSEEN_EXAMPLES]
-            elif variable.limits:
-                self.clipped += {name: int((~values.between(*variable.limits)).sum())}
-
-    def warnings(self, model: Model) -> dict[type[AnfisWarning], str]:
-        found: dict[type[AnfisWarning], str] = {}
-        if self.clipped:
-            where = first_few(f"{name} in {count_of(n, 'row')}" for name, n in self.clipped.items())
-            found[ClippedInputWarning] = f"Inputs beyond the model's limits were clipped: {where}."
-        if self.unseen:
-            where = first_few(
-                f"{name} in {count_of(n, 'row')} ({', '.join(self.examples[name])})"
-                for name, n in self.unseen.items()
-            )
-            found[UnseenLevelWarning] = (
-                f"Levels that the model does not know count as missing: {where}."
-            )
-        if self.unanswered:
-            why = "no rule fires, or a needed input is missing"
-            found[NoRuleWarning] = (
-                f"No prediction for {self.unanswered:,} of {count_of(self.n_rows, 'row')}: "
-                f"{'the lags reach a gap, or before the first row' if model.lags else why}."
-            )
-        return found
 
 
 def _positive(model: Model, label: Hashable | None, threshold: float | None) -> int:

@@ -15,6 +15,7 @@ DATE = "a date"
 MAX_LEVELS = 100
 # Below this many different values, being all different may be chance.
 MIN_SERIAL_ROWS = 10
+_SERIALS = (10_000, 75_000)  # the years 1927 to 2105
 # A name with one of these words always marks an identifier.
 _ID_WORDS = frozenset({"id", "ids", "uid", "uuid", "guid", "mrn", "ssn", "identifier"})
 _PERSONS = re.compile(r"(patient|subject|participant|person)(id|no|nr|num|number|code|name)?")
@@ -28,14 +29,15 @@ def why_not_an_input(column: pd.Series) -> str | None:
     >>> why_not_an_input(pd.Series([7, 7, 9], name="PatientID"))
     'an identifier'
     """
-    letters = re.sub(r"[\W\d_]", "", fold(column.name))
-    if _ID_WORDS & words_in(column.name) or _PERSONS.fullmatch(letters):
+    if _ID_WORDS & words_in(column.name) or names_a_person(column.name):
         return IDENTIFIER
     kind = kind_of(column)
-    if kind in ("empty", "date"):
-        return DATE if kind == "date" else "empty"
+    if kind == "empty":
+        return "empty"
+    if kind == "date" or numbers_are_dates(column):
+        return DATE
     if kind == "number":
-        return _serial(pd.to_numeric(column, errors="coerce"), letters)
+        return _serial(pd.to_numeric(column, errors="coerce"))
     levels = labels(column).dropna()
     n_levels = len({fold(level) for level in levels.unique()})
     if n_levels >= MIN_SERIAL_ROWS and n_levels == len(levels):
@@ -45,16 +47,37 @@ def why_not_an_input(column: pd.Series) -> str | None:
     return None
 
 
+def names_a_person(name: str) -> bool:
+    """Say whether a column's name is like "patient" or "SubjectID"."""
+    return bool(_PERSONS.fullmatch(_letters(name)))
+
+
+def numbers_are_dates(column: pd.Series) -> bool:
+    """Recognise dates written as 20210131 or, under a name that says so, as spreadsheet serials."""
+    if kind_of(column) != "number":
+        return False
+    values = pd.to_numeric(column, errors="coerce").dropna()
+    if "date" in words_in(column.name) and values.between(*_SERIALS).all():
+        return True
+    if values.empty or not values.between(1900_01_01, 2100_01_01).all():
+        return False
+    return bool(pd.to_datetime(labels(values), format="%Y%m%d", errors="coerce").notna().all())
+
+
 def is_constant(column: pd.Series) -> bool:
     """Say whether every row is alike. One value among gaps is not: it may be a ticked box."""
     return bool(column.nunique(dropna=False) <= 1)
 
 
-def _serial(numbers: pd.Series, name: str) -> str | None:
+def _letters(name: str) -> str:
+    return re.sub(r"[\W\d_]", "", fold(name))
+
+
+def _serial(numbers: pd.Series) -> str | None:
     values = numbers.dropna().astype(np.float64)
     if len(values) < MIN_SERIAL_ROWS or (values != values.round()).any() or not values.is_unique:
         return None
-    if name.endswith(_ID_ENDINGS):
+    if _letters(numbers.name).endswith(_ID_ENDINGS):
         return IDENTIFIER
     # A count of the file's rows still shows after a filter, by the index, or after a shuffle.
     in_step = (values - values.index).unique().tolist() in ([0], [1])

@@ -63,18 +63,11 @@ def summarize(model: object, X: Table, y: ArrayLike | None = None) -> ModelSumma
 
     Examples
     --------
-    >>> system = FuzzySystem.from_text('''
-    ... input age in [0, 100]
-    ...   old = ramp_up(40, 60)
-    ... output risk in [0, 1]
-    ...   low = 0.1
-    ...   high = 0.9
-    ... if age is not old then risk is low
-    ... if age is old then risk is high
-    ... ''')
-    >>> rules = summarize(system, {"age": [20, 30, 35, 80]}, [0, 0, 0, 1]).rules
-    >>> rules["support"].tolist(), rules["observed"].tolist()
-    ([0.75, 0.25], [0.0, 1.0])
+    >>> from anfiskit import ANFISRegressor
+    >>> X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=["noise", "dose"])
+    >>> summary = summarize(ANFISRegressor().fit(X, 3 * X["dose"]), X)
+    >>> summary.importance.round(1).to_dict()
+    {'dose': 1.0, 'noise': 0.0}
     """
     parts = Model.of(model)
     system, matrix = parts.system, as_matrix(X, parts.system.inputs)

@@ -11,6 +11,7 @@ from anfiskit.formats.cells import as_text, fold
 from anfiskit.formats.columns import categories, find_column, find_columns, kind_of, labels
 from anfiskit.formats.dates import dates
 from anfiskit.formats.numbers import numbers
+from anfiskit.workflows.roles import numbers_are_dates
 
 Marker = float | str
 
@@ -59,14 +60,13 @@ def read_columns(table: pd.DataFrame, readings: Iterable[Reading]) -> dict[str, 
 
 def read_groups(column: pd.Series) -> pd.Series:
     """Read the group of each row. One that is written only on its first row is filled down."""
-    groups = labels(column)
-    groups = groups.map({name: fold(name) for name in groups.dropna().unique()})
+    groups = labels(column).str.lower()
     return groups.ffill() if groups.dropna().is_unique else groups
 
 
 def read_times(column: pd.Series, date_format: str | None) -> pd.Series:
     """Read dates, or numbers such as years."""
-    if kind_of(column) == "number" and date_format is None:
+    if kind_of(column) == "number" and not numbers_are_dates(column):
         return numbers(column)
     return dates(column, date_format=date_format)
 
