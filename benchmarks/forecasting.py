@@ -105,18 +105,17 @@ def speed(python: str | None) -> pd.DataFrame:
     started = time.process_time()
     backtest(forecaster, revisions, **HUB_COLUMNS, origins=origins)
     ours = time.process_time() - started
-    panels = (
+    panels = [
         forecaster.prepare(revisions[revisions["vintage"] <= origin], **HUB_COLUMNS).until(origin)
         for origin in origins
-    )
-    _, theirs = autoets(python, panels, 4)
-    row = {
-        "origins": len(origins),
+    ]
+    seconds = {
         "ANFIS": ours,
-        "AutoETS": theirs,
-        "times as fast": theirs / ours,
+        "AutoETS, no season": autoets(python, panels, 4, season=1)[1],
+        "AutoETS, 52 weeks": autoets(python, panels, 4, season=52)[1],
     }
-    return pd.DataFrame({"FluSight": row}).T
+    table = pd.Series(seconds).to_frame("CPU seconds")
+    return table.assign(times_ours=table["CPU seconds"] / ours)
 
 
 def scale(python: str | None) -> pd.DataFrame:
@@ -178,7 +177,9 @@ def alone(
     origins = panel.dates[first - 1 : -1 : step]
     options = {"origins": origins}
     if python:
-        options["rivals"] = {"AutoETS": autoets(python, map(panel.until, origins), horizon)[0]}
+        options["rivals"] = {
+            "AutoETS": autoets(python, map(panel.until, origins), horizon, season=7)[0]
+        }
     result, row = with_and_without_rules({"horizon": horizon}, frame, options)
     return row | {model: score(result, model) for model in ("AutoETS", "seasonal")}
 
@@ -188,14 +189,13 @@ def score(result: Backtest, model: str, measure: str = "relative_wis") -> float:
     return result.scores.set_index("model")[measure].get(model, np.nan)
 
 
-def autoets(python: str, panels: Iterable[Panel], horizon: int) -> tuple[pd.DataFrame, float]:
-    """Return AutoETS's forecasts from each panel, floored at zero, and their CPU seconds.
-
-    It is told of the weekday pattern in daily data. A season of 52 weeks would only slow it down.
-    """
+def autoets(
+    python: str, panels: Iterable[Panel], horizon: int, *, season: int
+) -> tuple[pd.DataFrame, float]:
+    """Return AutoETS's forecasts from each panel, floored at zero, and their CPU seconds."""
     histories, tasks = [], []
     for panel in panels:
-        origin, season = panel.dates[-1], panel.period.span
+        origin = panel.dates[-1]
         dates = panel.period.shift(origin, np.arange(horizon) + 1)
         for name, values in zip(panel.names, interpolated(panel.values), strict=True):
             steps = np.arange(len(values))

@@ -3,7 +3,7 @@ import pytest
 
 from anfiskit.forecasting.scoring import (
     HUB_LEVELS,
-    coverage,
+    covers,
     relative_wis,
     score_parts,
     weighted_interval_score,
@@ -38,8 +38,8 @@ def test_the_parts_match_the_definition_by_intervals():
 
 
 def test_coverage_includes_the_ends_and_is_unknown_without_them():
-    assert coverage([0, 3, 3, 4], [0, 0, 0, 0], [0, 3, 3 - 1e-13, 3]) == 0.75
-    assert np.isnan(coverage([1], [np.nan], [2]))
+    assert covers([0, 3, 3, 4], 0, [0, 3, 3 - 1e-13, 3]).tolist() == [1, 1, 1, 0]
+    assert np.isnan(covers(1, np.nan, 2))
 
 
 def test_nothing_is_relative_to_a_perfect_baseline():

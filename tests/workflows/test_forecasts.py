@@ -24,8 +24,8 @@ def weekly():
 
 
 def test_defaults_follow_the_data():
-    result = forecast_table(simulate_outbreak(2, 60), quantiles=[0.9, 0.05 * 3])
-    assert list(result.forecast)[4:] == ["forecast", "q0.15", "q0.9"]
+    result = forecast_table(simulate_outbreak(2, 60), quantiles=[0.9, 0.05 * 3], explain=True)
+    assert list(result.forecast)[4:] == ["forecast", "q0.15", "q0.9", "reason"]
     assert len(result.forecast) == len(result.fan) == 2 * 14
     assert "Horizon: 14 days." in result.choices
     assert result.backtest is None

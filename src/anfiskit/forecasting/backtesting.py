@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -19,10 +18,10 @@ from anfiskit.forecasting.origins import Archive, choose_origins
 from anfiskit.forecasting.panel import TooShortError
 from anfiskit.forecasting.periods import date_text
 from anfiskit.forecasting.repairs import is_signed
-from anfiskit.forecasting.scorecard import BASELINES, INTERVALS, MODEL, Backtest
-from anfiskit.forecasting.scoring import HUB_LEVELS, coverage, score_parts
+from anfiskit.forecasting.scorecard import BASELINES, MODEL, Backtest
 from anfiskit.forecasting.tabulation import as_frame, choose_columns
-from anfiskit.forecasting.tasks import LEVEL_OF, Tasks, common_levels, line_up_rivals, quantiles_of
+from anfiskit.forecasting.tally import Tally
+from anfiskit.forecasting.tasks import COLUMNS, LEVELS, MEDIAN, Forecasts, Tasks, line_up_rivals
 
 
 def backtest(
@@ -96,29 +95,29 @@ def backtest(
     columns = choose_columns(frame, time, value, series, published, past, known)
     truth = forecaster.prepare(frame, **asdict(columns))
     archive, tasks = Archive.build(frame, columns, delay), Tasks(truth, forecaster.horizon)
-    rivals, notices = line_up_rivals(rivals or {}, tasks)
-    candidates = _candidates(archive, tasks, rivals)
+    outside, notices = line_up_rivals(rivals or {}, tasks)
+    candidates = _candidates(archive, tasks, outside)
     positions = choose_origins(
         truth, tasks.horizon, candidates, origins=origins, start=start, end=end, step=step
     )
     baselines = BASELINES if 1 < truth.period.season < positions[0] else BASELINES[:-1]
-    baseline = _find_baseline(baseline, [*baselines, *rivals])
+    baseline = _find_baseline(baseline, [*baselines, *outside])
 
     jobs = (
         delayed(_forecast_from)(origin, clone(forecaster), archive, tasks, baselines)
         for origin in truth.dates[positions]
     )
-    scored, skipped, late = [], {}, []
+    tally, skipped, late = Tally(tasks), {}, []
     results = Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
     for done, (origin, models, was_late) in enumerate(results, start=1):
         if isinstance(models, TooShortError):
             skipped[date_text(origin)] = models
-        elif round_ := _score(models | rivals, tasks):
-            scored.append(round_)
+        else:
+            tally.add(models | outside)
             late += [date_text(origin)] * was_late
         if progress is not None:
             progress(done, len(positions))
-    if not scored:
+    if not tally.own:
         cause = next(reversed(skipped.values()), "No task has both an outcome and every forecast.")
         raise TooShortError(f"There is no origin to score. {cause}")
 
@@ -135,22 +134,15 @@ def backtest(
     notices = [*truth.notices, *notices]
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
-    forecasts, rows, hits = (
-        pd.concat(part, ignore_index=True) for part in zip(*scored, strict=True)
-    )
-    sums = hits.groupby(["model", "nominal"], sort=False).sum()
-    calibration = (sums["covered"] / sums["tasks"]).rename("coverage").reset_index()
-    return Backtest(
-        forecasts, rows, calibration, truth.to_frame(), baseline, truth.period, tuple(notices)
-    )
+    return tally.result(baseline, tuple(notices))
 
 
-def _candidates(archive: Archive, tasks: Tasks, rivals: Mapping[str, pd.DataFrame]) -> Ints | None:
+def _candidates(archive: Archive, tasks: Tasks, rivals: Mapping[str, Forecasts]) -> Ints | None:
     """Return the origins that publications and rivals offer, or None if any date will do."""
     publications = archive.publications(tasks.truth)
     if not rivals:
         return publications
-    theirs = tasks.origins(next(iter(rivals.values())).index)
+    theirs = tasks.origins(next(iter(rivals.values())).tasks)
     # Where the archive lacks a publication that rivals had, the contest would not be fair.
     both = theirs if publications is None else np.intersect1d(theirs, publications)
     return both if len(both) else theirs
@@ -171,59 +163,28 @@ def _forecast_from(
     archive: Archive,
     tasks: Tasks,
     baselines: Sequence[str],
-) -> tuple[Any, dict[str, pd.DataFrame] | TooShortError, bool]:
+) -> tuple[Any, dict[str, Forecasts] | TooShortError, bool]:
     """Return the origin, each model's lined-up forecasts, and whether all the data were late."""
     period = tasks.truth.period
     try:
         with warnings.catch_warnings(action="ignore", category=AnfisWarning):
             panel = archive.at(origin, period, forecaster)
-            own = forecaster.fit(panel).predict(quantiles=HUB_LEVELS)
+            own = forecaster.fit(panel).predict(quantiles=LEVELS)
     except TooShortError as error:
         return origin, error, False
 
+    numbers = tasks.number(own)
     values = panel.values[pd.Index(panel.names).get_indexer(own["series"].unique())]
-    models = {MODEL: tasks.line_up(own)}
+    models = {MODEL: Forecasts.of(numbers, own["forecast"].to_numpy(), own[COLUMNS].to_numpy())}
     for name in baselines:
         quantiles = naive_quantiles(
             values,
             tasks.horizon,
-            np.array(HUB_LEVELS),
+            LEVELS,
             lag=period.season if name == "seasonal" else 1,
             drift=name == "drift",
             cumulative=panel.cumulative,
             signed=is_signed(panel),
-        )
-        naive = pd.DataFrame(quantiles.reshape(len(own), -1), own.index, list(LEVEL_OF))
-        naive = naive.assign(forecast=naive["q0.5"]).join(own[["series", "origin", "date"]])
-        models[name] = tasks.line_up(naive)
+        ).reshape(len(own), -1)
+        models[name] = Forecasts.of(numbers, quantiles[:, MEDIAN], quantiles)
     return origin, models, bool(np.isnan(values[:, -1]).all())
-
-
-def _score(
-    models: dict[str, pd.DataFrame], tasks: Tasks
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame] | None:
-    """Return, for one origin, the model's forecasts, all scores, and the hits of each interval."""
-    shared = reduce(np.intersect1d, (forecasts.index for forecasts in models.values()))
-    if not len(shared):
-        return None
-    described = tasks.describe(pd.Index(shared))
-    actual, columns = described["actual"].to_numpy(), common_levels(models)
-    levels, names = [LEVEL_OF[name] for name in columns], list(LEVEL_OF)
-    shown = ["forecast", *sorted(end for ends in INTERVALS.values() for end in ends)]
-    rows, hits = [], []
-    for model, every in models.items():
-        forecasts = every.loc[shared]
-        median, quantiles = forecasts["forecast"].to_numpy(), quantiles_of(forecasts, columns)
-        scores = pd.DataFrame(score_parts(actual, median, quantiles, levels), described.index)
-        rows.append(pd.concat([described, forecasts.reindex(columns=shown), scores], axis=1))
-        rows[-1].insert(0, "model", model)
-        for lower, upper in zip(names[10::-1], names[12:], strict=True):
-            if lower in forecasts and upper in forecasts:
-                share = coverage(actual, forecasts[lower].to_numpy(), forecasts[upper].to_numpy())
-                nominal = round(LEVEL_OF[upper] - LEVEL_OF[lower], 2)
-                hits.append((model, nominal, share * len(shared), len(shared)))
-    return (
-        described.join(models[MODEL]),
-        pd.concat(rows),
-        pd.DataFrame(hits, columns=["model", "nominal", "covered", "tasks"]),
-    )

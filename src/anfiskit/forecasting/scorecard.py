@@ -9,7 +9,7 @@ import pandas as pd
 from anfiskit.display import Displayed
 from anfiskit.errors import count_of
 from anfiskit.forecasting.periods import Period
-from anfiskit.forecasting.scoring import coverage, relative_wis
+from anfiskit.forecasting.scoring import covers, relative_wis
 from anfiskit.metrics import point_scores
 from anfiskit.wording import listed, percent
 
@@ -61,7 +61,7 @@ class Backtest(Displayed):
             | {"tasks": len(rows), "wis": numbers["wis"][rows].mean()}
             | point_scores(numbers["actual"][rows], numbers["forecast"][rows])
             | {
-                name: coverage(*(numbers[end][rows] for end in ("actual", *ends)))
+                name: covers(*(numbers[end][rows] for end in ("actual", *ends))).mean()
                 for name, ends in INTERVALS.items()
             }
             | {part: numbers[part][rows].mean() for part in _PARTS}

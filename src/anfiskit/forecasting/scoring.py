@@ -49,14 +49,14 @@ def score_parts(
     }
 
 
-def coverage(actual: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> float:
-    """Return the share of values within their intervals, ends included. NaN if an end is missing.
+def covers(actual: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> Floats:
+    """Return 1 for a value within its interval, ends included, 0 outside, and NaN with no interval.
 
-    >>> coverage([1, 5], [1, 1], [3, 3])
-    0.5
+    >>> covers([1, 5], [1, 1], [3, 3])
+    array([1., 0.])
     """
     margin = np.minimum(np.subtract(actual, lower), np.subtract(upper, actual))
-    return float(np.mean(np.heaviside(margin + COVERAGE_TOLERANCE * np.abs(actual), 1)))
+    return np.asarray(np.heaviside(margin + COVERAGE_TOLERANCE * np.abs(actual), 1))
 
 
 def relative_wis(wis: ArrayLike, baseline_wis: ArrayLike) -> Floats:

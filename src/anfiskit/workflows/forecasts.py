@@ -104,6 +104,7 @@ def forecast_table(
     quantiles: Iterable[float] | None = None,
     model: ANFISForecaster | None = None,
     hub: Hub | None = None,
+    explain: bool = False,
     report: bool = False,
     n_jobs: int | None = None,
     progress: Progress | None = None,
@@ -123,6 +124,8 @@ def forecast_table(
         A fitted forecaster, to use as it is.
     hub : Hub, optional
         Also lay the forecasts out as a submission.
+    explain : bool
+        Add the `reason` for each forecast: its strongest rules, in words.
     report : bool
         Also run a short backtest, and explain the forecasts.
     n_jobs, progress
@@ -163,15 +166,15 @@ def forecast_table(
         submission = replace(hub, whole=hub.whole or counts).submission(forecasts)
         said = f"Hub target: {hub.target}, for {submission[hub.round_column].iloc[0]}."
         result = replace(result, submission=submission, choices=(*result.choices, said))
-    if report:
-        with warnings.catch_warnings(action="ignore", category=AnfisWarning):  # all given above
+    with warnings.catch_warnings(action="ignore", category=AnfisWarning):  # all given above
+        if explain:
+            reasons = model.explain(data)["reason"]
+            result = replace(result, forecast=result.forecast.assign(reason=reasons))
+        if report:
             shares = model.rule_shares(job.frame)
             shares = shares[shares["series"].isin(outlook["series"][:_REPORT_SERIES])]
-            result = replace(
-                _with_backtest(result, job, n_jobs, progress),
-                reasons=model.explain(data),
-                rule_shares=shares,
-            )
+            result = replace(result, reasons=model.explain(data), rule_shares=shares)
+            result = _with_backtest(result, job, n_jobs, progress)
     return result
 
 
