@@ -43,12 +43,7 @@ def entry_point(compiled: Any, *example: object) -> Callable[..., Any]:
 
 
 def step(function: Function) -> Function:
-    """Mark a function that only kernels call."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
-
-
-def inlined(function: Function) -> Function:
-    """Mark a scalar function that must melt into its caller's loop for that to vectorise."""
+    """Mark a function that kernels call. It is inlined, so that loops around it can vectorise."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 

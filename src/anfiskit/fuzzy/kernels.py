@@ -4,7 +4,7 @@ import math
 
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
-from anfiskit.fuzzy.compiling import call_row_function, exclusive_kernel, inlined, kernel, step
+from anfiskit.fuzzy.compiling import call_row_function, exclusive_kernel, kernel, step
 from anfiskit.fuzzy.layout import Block, Layout
 from anfiskit.fuzzy.vector_math import exp, log
 
@@ -41,7 +41,7 @@ def infer_one(
     return float(out[0, 0])
 
 
-@inlined
+@step
 def _lanes(width: int | None) -> int:
     return 1 if width is None else width
 

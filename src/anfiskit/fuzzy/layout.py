@@ -84,9 +84,9 @@ def lay_out(system: "FuzzySystem", columns: Sequence[Column]) -> Layout:
     codes = [_code(column, system.inputs[j]) for column, j in zip(columns, sources, strict=True)]
     return Layout(
         inputs=np.array([_describe(variable) for variable in system.inputs], float).reshape(-1, 4),
-        clauses=clauses,
+        clauses=np.ascontiguousarray(clauses),
         rules=np.ascontiguousarray(rules, dtype=np.int64),
-        columns=np.column_stack([sources, [level for level, _ in codes]]).astype(np.int64),
+        columns=np.array([sources, [level for level, _ in codes]], np.int64).T.copy(),
         stand_ins=np.array([stand_in for _, stand_in in codes], float),
         takes_part=np.ascontiguousarray(system.consequents.T > 0),
         averages=system.output_method == "average",

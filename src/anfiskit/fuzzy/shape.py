@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
-from anfiskit.fuzzy.compiling import inlined, row_function
+from anfiskit.fuzzy.compiling import row_function, step
 
 # A parameter's kind says how it answers to a change of units, and so how a learner may move it.
 POSITION, WIDTH, STEEPNESS, EXPONENT = range(4)
@@ -144,7 +144,7 @@ class Registry(dict[str, Shape]):
         def register(grade: Grader) -> Grader:
             self[grade.__name__] = Shape(
                 name=grade.__name__,
-                grade=inlined(grade),
+                grade=step(grade),
                 parameters=tuple(kinds),
                 kinds=tuple(kinds.values()),
                 matlab=matlab,

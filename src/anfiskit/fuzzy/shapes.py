@@ -8,7 +8,7 @@ rule of a hundred clauses, or a row far from every term, keep its rank where a p
 import math
 
 from anfiskit.errors import InputError, suggest
-from anfiskit.fuzzy.compiling import inlined
+from anfiskit.fuzzy.compiling import step
 from anfiskit.fuzzy.shape import EXPONENT, POSITION, STEEPNESS, WIDTH, Graded, Registry, Shape
 from anfiskit.fuzzy.vector_math import exp, log, log_sigmoid
 
@@ -27,7 +27,7 @@ def shape_named(name: str) -> Shape:
     return SHAPES[name]
 
 
-@inlined
+@step
 def _straight_rise(x: float, foot: float, top: float) -> Edge:
     if x >= top:
         return 0.0, 0.0, 0.0
@@ -37,7 +37,7 @@ def _straight_rise(x: float, foot: float, top: float) -> Edge:
     return log((x - foot) * steepness), steepness - 1.0 / (x - foot), -steepness
 
 
-@inlined
+@step
 def _smooth_rise(x: float, foot: float, top: float) -> Edge:
     if x >= (top if foot < top else (foot + top) / 2):
         return 0.0, 0.0, 0.0
@@ -50,31 +50,31 @@ def _smooth_rise(x: float, foot: float, top: float) -> Edge:
     return log(grade), slope * (done - 1.0), -slope * done
 
 
-@inlined
+@step
 def _gaussian_edge(x: float, center: float, width: float) -> Edge:
     inverse = 1.0 / width
     distance = (x - center) * inverse
     return -0.5 * distance * distance, distance * inverse, distance * distance * inverse
 
 
-@inlined
+@step
 def _sigmoid_edge(x: float, center: float, slope: float) -> Edge:
     log_grade, rest = log_sigmoid(slope * (x - center))
     return log_grade, -slope * rest, (x - center) * rest
 
 
-@inlined
+@step
 def _mirrored(rise: Edge) -> Edge:
     """Turn ``rise(-x, -foot, -top)`` into a falling edge by (top, foot)."""
     return rise[0], -rise[2], -rise[1]
 
 
-@inlined
+@step
 def _alone(edge: Edge) -> Graded:
     return edge[0], edge[1], edge[2], 0.0, 0.0
 
 
-@inlined
+@step
 def _both(left: Edge, right: Edge) -> Graded:
     return left[0] + right[0], left[1], left[2], right[1], right[2]
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from anfiskit.fuzzy.compiling import inlined
+from anfiskit.fuzzy.compiling import step
 
 # ln 2 in two parts. The first has enough trailing zeros to be multiplied by an exponent exactly.
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
@@ -22,7 +22,7 @@ _EXP_SERIES = tuple((1 / math.factorial(k), 1 / math.factorial(k - 1)) for k in 
 _ATANH_SERIES = tuple((2 / k, 2 / (k - 2)) for k in range(19, 0, -4))
 
 
-@inlined
+@step
 def _series(pairs: tuple[tuple[float, float], ...], x: float) -> float:
     """Apply Horner's rule in x squared, which halves the chain of steps that wait on each other."""
     total = 0.0
@@ -31,7 +31,7 @@ def _series(pairs: tuple[tuple[float, float], ...], x: float) -> float:
     return total
 
 
-@inlined
+@step
 def exp(x: float) -> float:
     """Return e**x for x up to 709. Results too small for a normal float are 0."""
     rounded = x * _LOG2_E + _ROUNDER
@@ -42,7 +42,7 @@ def exp(x: float) -> float:
     return 0.0 if x < -708.0 else series * power_of_two
 
 
-@inlined
+@step
 def log(x: float) -> float:
     """Return ln x, or minus infinity for anything below the smallest normal float."""
     bits = np.float64(x).view(np.int64)
@@ -55,7 +55,7 @@ def log(x: float) -> float:
     return -math.inf if x < _SMALLEST_NORMAL else float(result)
 
 
-@inlined
+@step
 def log_sigmoid(z: float) -> tuple[float, float]:
     """Return ln(1 / (1 + e**-z)), and its derivative, which is one minus the sigmoid."""
     small = exp(-abs(z))

@@ -59,8 +59,12 @@ def sweep(
     block: Block,
     scratch: Scratch,
     sums: Sums,
+    by_parameter: Floats | None,
 ) -> None:
-    """Run each candidate's parameters and coefficients over the rows, adding to `sums`."""
+    """Run each candidate's parameters and coefficients over the rows, adding to `sums`.
+
+    `by_parameter` is that of `sums`, or None to compile a kernel without the backward pass.
+    """
     for start in range(0, X.shape[0], block.total.size):
         load(layout, X, start, block)
         if sums.moments.size:
@@ -76,9 +80,9 @@ def sweep(
                 _add_coefficient_gradient(block, scratch, sums.by_coefficient[n])
             if sums.moments.size:
                 _add_moments(plan, block.strengths, scratch, sums.moments[n])
-            if sums.by_parameter.size:
+            if by_parameter is not None and by_parameter.size:
                 add_premise_gradient(
-                    layout, parameters[n], block, scratch.slope, scratch.tile, sums.by_parameter[n]
+                    layout, parameters[n], block, scratch.slope, scratch.tile, by_parameter[n]
                 )
 
 

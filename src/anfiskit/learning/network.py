@@ -1,6 +1,6 @@
 """A rule base as a trainable network: the Python side of the compiled pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import Column, FuzzySystem
 from anfiskit.fuzzy import layout as at
+from anfiskit.fuzzy.compiling import entry_point
 from anfiskit.fuzzy.threads import in_threads
 from anfiskit.learning import kernels
 from anfiskit.learning.backward import premise_jacobian
@@ -24,6 +25,7 @@ _INSPECTED_ROWS = 1024
 _NO_INTS = np.empty(0, np.int64)
 _NO_PAIRS = np.empty((0, 2), np.int64)
 _UNWANTED_3, _UNWANTED_4 = np.empty((0, 0, 0)), np.empty((0, 0, 0, 0))
+_compiled: dict[bool, Callable[..., None]] = {}  # the sweep, with and without its backward pass
 
 
 class Layers(NamedTuple):
@@ -63,7 +65,10 @@ class Network:
         # Under the squared loss every output has the same curvature, so one set of moments serves.
         self.n_curvatures = 1 if problem.loss == "squared" else self.shape[0]
         self.n_terms = int(term_of_rule.max()) + 1 if term_of_rule.size else system.n_rules
-        self._plan = Plan(_LOSSES[problem.loss], problem.smoothing, term_of_rule, _NO_PAIRS)
+        self._plan = Plan(
+            _LOSSES[problem.loss], problem.smoothing, term_of_rule.astype(np.int64), _NO_PAIRS
+        )
+        self._may_move = bool(problem.premise)
         self._spare: dict[tuple[int, bool], list[tuple[at.Block, Scratch]]] = {}
 
     def loss(self, rows: Rows, parameters: Floats, coefficients: Floats) -> float:
@@ -105,7 +110,7 @@ class Network:
                 np.zeros(moments_shape) if moments else _UNWANTED_4,
             )
             spare, space = self._borrow(at.block_width(len(part.X)), moments)
-            kernels.sweep(self.layout, plan, parameters, coefficients, *part, *space, sums)
+            self._run(plan, parameters, coefficients, part, space, sums)
             spare.append(space)
             return sums
 
@@ -132,8 +137,7 @@ class Network:
         spare, (block, scratch) = self._borrow(at.padded(count, 8), False)
         spare.append((block, scratch))
         sums = Sums(np.zeros(1), _UNWANTED_4, _UNWANTED_3, _UNWANTED_4)
-        stacks = (parameters[None], coefficients[None])
-        kernels.sweep(self.layout, self._plan, *stacks, *rows, block, scratch, sums)
+        self._run(self._plan, parameters[None], coefficients[None], rows, (block, scratch), sums)
         by_row = np.zeros((n_outputs if jacobian else 0, len(parameters), block.total.size))
         for k, out in enumerate(by_row):
             chosen = np.zeros_like(scratch.slope)
@@ -191,6 +195,30 @@ class Network:
         pairs = np.zeros((at.padded(len(first)), 2), np.int64)
         pairs[: len(first)] = np.column_stack(np.divmod(first, self.n_terms))
         return self._plan._replace(pairs=pairs), pair_of.reshape(self.n_terms, self.n_terms)
+
+    def _run(
+        self,
+        plan: Plan,
+        parameters: Floats,
+        coefficients: Floats,
+        rows: Rows,
+        space: tuple[at.Block, Scratch],
+        sums: Sums,
+    ) -> None:
+        """Call the kernel, with every array in the one form that it is compiled for."""
+        arrays = [np.ascontiguousarray(a, float) for a in (parameters, coefficients, *rows)]
+        backward = self._may_move or sums.by_parameter.size > 0
+        arguments = (
+            self.layout,
+            plan,
+            *arrays,
+            *space,
+            sums,
+            sums.by_parameter if backward else None,
+        )
+        if backward not in _compiled:
+            _compiled[backward] = entry_point(kernels.sweep, *arguments)
+        _compiled[backward](*arguments)
 
     def _borrow(
         self, width: int, moments: bool
