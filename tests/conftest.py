@@ -15,3 +15,12 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the public data sets: set ANFISKIT_DATA to their folder")
     return Path(folder)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("ANFISKIT_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"ANFISKIT_NO_SKIPS is set, but this test skipped: {report.longrepr}"
+    return report
