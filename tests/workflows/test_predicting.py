@@ -53,7 +53,7 @@ def test_the_files_cells_stay_as_typed_beside_words_and_reasons(expert):
 
 
 def test_warnings_come_once_and_count_the_whole_file(expert):
-    chunk = pd.DataFrame({"age": [45, 500, 20], "ward": ["west", "north", "east"]})
+    chunk = pd.DataFrame({"age": [45, 500, 20], "ward": ["west", "None", "east"]})
     predictor = Predictor(expert)
     with pytest.warns(UserWarning, match="row") as caught:
         table = pd.concat(predictor.stream([chunk, chunk[:0], chunk]))

@@ -14,6 +14,7 @@ from anfiskit.errors import (
     count_of,
     first_few,
 )
+from anfiskit.formats.cells import MISSING
 from anfiskit.fuzzy.rows import as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import Category
@@ -40,6 +41,7 @@ class Tally:
             name, values = variable.name, X[variable.name].dropna()
             if isinstance(variable, Category):
                 strangers = values[np.isnan(as_matrix({name: values}, [variable])[:, 0])]
+                strangers = strangers[~strangers.str.lower().isin(MISSING)]  # as the file meant
                 self.unseen += {name: len(strangers)}
                 examples = dict.fromkeys([*self.examples.get(name, ()), *strangers.unique()])
                 self.examples[name] = list(examples)[:MAX_UNSEEN_EXAMPLES]
