@@ -61,6 +61,7 @@ def test_warnings_come_once_and_count_the_whole_file(expert):
     assert "age in 2 rows" in clipped
     assert "ward in 4 rows (west, east)" in unseen
     assert "2 of 6 rows" in unanswered
+    assert predictor.added == ("prediction", "word")
     assert predictor.notices == (clipped, unseen, unanswered)
     assert table["word"].isna().tolist() == table["prediction"].isna().tolist() == [1, 0, 0] * 2
 
@@ -132,6 +133,8 @@ def test_a_saved_model_makes_its_lags_by_date_across_chunks(tmp_path):
     backwards = table[::-1]
     with pytest.warns(NoRuleWarning, match="1 of 60 rows"):
         parts = list(Predictor(saved(result, tmp_path)).stream([backwards[:30], backwards[30:]]))
+    typed = pd.DataFrame({"day": ["02/01/2021", "01/01/2021"], "level": [2, 1]})
+    assert Predictor(result.model, date_format="dmy").read_inputs(typed).iloc[0].tolist() == [2, 1]
     forecasts = pd.concat(parts)[::-1]
     assert forecasts.iloc[0, 2:].isna().all()
     assert forecasts["prediction"][1:].tolist() == pytest.approx(

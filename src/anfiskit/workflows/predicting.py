@@ -50,9 +50,13 @@ class Predictor:
         `above_threshold`.
     level : float
         The chance that a regressor's interval holds the truth.
+    date_format : str, optional
+        For the time that lags go by, if this table writes it unlike the training table.
 
     Attributes
     ----------
+    added : tuple of str
+        The new columns' names, once a chunk has been scored.
     n_rows : int
     notices : tuple of str
         What the last table drew warnings for, counted over all of its chunks.
@@ -83,8 +87,12 @@ class Predictor:
         positive: Hashable | None = None,
         threshold: float | None = None,
         level: float = 0.9,
+        date_format: str | None = None,
     ) -> None:
         self._model = Model.of(model)
+        if date_format and (lags := self._model.lags):
+            self._model = replace(self._model, lags=replace(lags, date_format=date_format))
+        self.added: tuple[str, ...] = ()
         self._inputs, self._explain, self._level = inputs, explain, level
         self._threshold = threshold
         self._positive = _positive(self._model, positive, threshold)
@@ -115,12 +123,15 @@ class Predictor:
         for category, message in self._tally.warnings(self._model).items():
             warnings.warn(message, category, stacklevel=2)
 
-    def _score(self, chunk: pd.DataFrame) -> pd.DataFrame:
-        model, table = self._model, chunk.rename(columns=str)
+    def read_inputs(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return a table's rows as the model takes them, under its inputs' names."""
+        model, table = self._model, table.rename(columns=str)
         if model.lags:
-            X = _lagged_inputs(table.reset_index(drop=True), model, model.lags, self._inputs)
-        else:
-            X = _read_as(table, model.readings(), self._inputs)
+            return _lagged_inputs(table.reset_index(drop=True), model, model.lags, self._inputs)
+        return _read_as(table, model.readings(), self._inputs)
+
+    def _score(self, chunk: pd.DataFrame) -> pd.DataFrame:
+        model, X = self._model, self.read_inputs(chunk)
         matrix = as_matrix(X, model.system.inputs)
         answers = model.answers(matrix)
         # The model would fill in a history that is not there with its mean.
@@ -135,6 +146,7 @@ class Predictor:
         taken = {fold(name) for name in chunk}
         new = pd.DataFrame({_free_name(name, taken): values for name, values in added.items()})
         new.iloc[no_history] = np.nan
+        self.added = tuple(new.columns)
         return pd.concat([chunk, new.set_axis(chunk.index)], axis=1)
 
     def _classes(self, answers: Floats) -> dict[str, ArrayLike]:
