@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -27,9 +27,14 @@ from anfiskit.optimize.driver import check_count
 _GENERATIONS = 500
 _PATIENCE = 50
 
+_Function = TypeVar("_Function")
 
-def _estimator_has(method: str) -> Callable[["StructureSearch"], bool]:
-    return lambda search: hasattr(search._template(), method)
+
+def _if_estimator_has(name: str) -> Callable[[_Function], _Function]:
+    """Offer a method only where the estimator does, since scikit-learn asks with `hasattr`."""
+    decorator: Callable[[_Function], _Function]
+    decorator = available_if(lambda search: hasattr(search._template(), name))
+    return decorator
 
 
 class StructureSearch(MetaEstimatorMixin, BaseEstimator):
@@ -57,8 +62,8 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         A number of folds keeps classes in proportion and groups whole, and runs forward in time.
     scoring : str or callable, optional
         As in scikit-learn. By default, minus the RMSE or minus the log loss.
-    max_rules : int
-        Larger grids are skipped.
+    max_rules : int or "auto"
+        Larger grids are skipped. "auto" is 128 for up to four inputs, and 32 for more.
     random_state : int, RandomState or None
         Seeds the folds and the optimiser.
     n_jobs : int, optional
@@ -101,7 +106,7 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         max_iter: int | Literal["auto"] = "auto",
         cv: Any = 5,
         scoring: Any = None,
-        max_rules: int = 128,
+        max_rules: int | Literal["auto"] = "auto",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -135,16 +140,15 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         by_row = {"sample_weight": sample_weight, "groups": groups, "time": time}
         # The quickest of fits refuses bad data and settings now, and tells numbers from categories.
         linear = clone(grid).set_params(n_terms=1, max_iter=0).fit(X, y, **by_row)
-        space = Space(linear.system_.inputs, self.n_terms, self._shapes() or [grid.membership])
+        shapes = self._shapes() or [grid.membership]
+        space = Space(linear.system_.inputs, self.n_terms, shapes, self.max_rules)
         folds = split_rows(X, y, by_row, self.cv, stratify=is_classifier(grid), seed=seed)
         scorer = None if self.scoring is None else check_scoring(grid, self.scoring)
 
         faults: list[str] = []
         with Parallel(n_jobs=self.n_jobs, return_as="generator") as parallel:
             ledger = Ledger(
-                space,
-                self.max_rules,
-                lambda new: _validate(new, grid, folds, scorer, parallel, faults),
+                space, lambda new: _validate(new, grid, folds, scorer, parallel, faults)
             )
             self._explore(space, ledger, seed, progress)
         self._record(ledger, faults)
@@ -155,12 +159,12 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         """Predict with the best estimator."""
         return self._best().predict(X)
 
-    @available_if(_estimator_has("predict_proba"))
+    @_if_estimator_has("predict_proba")
     def predict_proba(self, X: Table) -> Any:
         """Return the best classifier's probabilities."""
         return self._best().predict_proba(X)
 
-    @available_if(_estimator_has("predict_interval"))
+    @_if_estimator_has("predict_interval")
     def predict_interval(self, X: Table, level: float = 0.9) -> Any:
         """Return the best regressor's intervals."""
         return self._best().predict_interval(X, level)
@@ -210,7 +214,8 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
 
     def _checked_grid(self) -> Any:
         """Check the search's own settings, and return a copy of the estimator, set to a grid."""
-        check_count("max_rules", self.max_rules, least=1)
+        if self.max_rules != "auto":
+            check_count("max_rules", self.max_rules, least=1)
         check_count("population", self.population, least=2)
         if self.max_iter != "auto":
             check_count("max_iter", self.max_iter, least=0)
@@ -230,12 +235,6 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         return list(dict.fromkeys(shapes))
 
     def _explore(self, space: Space, ledger: Ledger, seed: int, progress: Progress | None) -> None:
-        smallest = space.bounds[:, 0]
-        if (n_rules := space.structure(smallest.tolist()).n_rules) > self.max_rules:
-            raise InputError(
-                f"Even the smallest grid has {n_rules:,} rules, and max_rules is "
-                f"{self.max_rules:,}. Raise that, or let n_terms start from 1."
-            )
         size, generations = self.population, self.max_iter
         result = minimize(
             ledger,
@@ -245,7 +244,7 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
             patience=size * _PATIENCE if generations == "auto" else None,
             seed=seed,
             population=size,
-            start=smallest,
+            start=space.smallest,
             integrality=True,
             vectorized=True,
             progress=progress,

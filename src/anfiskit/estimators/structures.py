@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +28,11 @@ class Space:
     """Structures as points for an optimiser: a count for each input, then a shape's number."""
 
     def __init__(
-        self, inputs: Sequence[Input | Category], n_terms: ArrayLike, shapes: Sequence[str]
+        self,
+        inputs: Sequence[Input | Category],
+        n_terms: ArrayLike,
+        shapes: Sequence[str],
+        max_rules: int | Literal["auto"],
     ) -> None:
         self.shapes = shapes
         self._levels = [len(v.levels) if isinstance(v, Category) else None for v in inputs]
@@ -39,6 +43,15 @@ class Space:
             for pair, levels in zip(counts, self._levels, strict=True)
         ]
         self.bounds = np.array(counts + [[0, len(shapes) - 1]] * (len(shapes) > 1))
+        self.smallest = self.bounds[:, 0]
+        # A wide table has thousands of large grids, each slow to train and none fit to read.
+        usual = 128 if len(inputs) <= 4 else 32
+        self.max_rules = usual if max_rules == "auto" else max_rules
+        if (n_rules := self.structure(self.smallest.tolist()).n_rules) > self.max_rules:
+            raise InputError(
+                f"Even the smallest grid has {n_rules:,} rules, and max_rules is "
+                f"{self.max_rules:,}. Raise that, or let n_terms start from 1."
+            )
 
     def structure(self, point: Sequence[int]) -> Structure:
         """Read a point. Points that would train the same model give equal structures."""
@@ -56,9 +69,9 @@ class Ledger:
     """
 
     def __init__(
-        self, space: Space, max_rules: int, validate: Callable[[list[Structure]], Iterable[Floats]]
+        self, space: Space, validate: Callable[[list[Structure]], Iterable[Floats]]
     ) -> None:
-        self._space, self._max_rules, self._validate = space, max_rules, validate
+        self._space, self._validate = space, validate
         self._fold_losses: dict[Structure, Floats] = {}
         self._losses: dict[Structure, float] = {}
         self.skipped: set[Structure] = set()
@@ -66,7 +79,7 @@ class Ledger:
     def __call__(self, points: Floats) -> list[float]:
         """Return the mean validated loss of each point's structure."""
         structures = [self._space.structure(point) for point in points.astype(int).tolist()]
-        self.skipped.update(s for s in structures if s.n_rules > self._max_rules)
+        self.skipped.update(s for s in structures if s.n_rules > self._space.max_rules)
         known = (self._losses, self.skipped)
         new = [s for s in dict.fromkeys(structures) if not any(s in seen for seen in known)]
         for structure, losses in zip(new, self._validate(new) if new else (), strict=True):
