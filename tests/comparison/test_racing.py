@@ -104,7 +104,7 @@ def test_without_overlap_it_is_the_paired_t_test():
         ({"solvers": "rsa,psoo"}, "did you mean pso"),
         ({"solvers": {"random": "pso"}}, "Two solvers"),
         ({"runs": 0}, "runs"),
-        ({"estimator": GRID, "task": "classification"}, "ANFISClassifier"),
+        ({"estimator": ANFISClassifier(), "task": "regression"}, "ANFISRegressor"),
     ],
 )
 def test_bad_settings_are_named(settings, words):

@@ -96,7 +96,7 @@ def standings(
     errors = runs.groupby(["run" if one_split else "split", "solver"])["test"].mean().unstack()
     overlap = 0.0 if one_split else np.mean([len(test) / len(train) for train, test in splits])
     pairs = _pairs(errors[summary.index], float(overlap))
-    if one_split:
+    if one_split and len(splits) > 1:
         notices = [*notices, "All runs share one split: the p-values speak of its test rows only."]
 
     summary["p_vs_best"] = _against(pairs, summary.index[0])["p_value"]

@@ -48,8 +48,9 @@ class FPA(Optimizer):
 def global_moves(run: Run) -> Floats:
     """Take a Lévy flight from each member, in proportion to its distance from the best."""
     u, v = run.rng.standard_normal((2, *run.points.shape))
-    flights: Floats = 0.01 * LEVY_DEVIATION * u / np.abs(v) ** (1 / LEVY_EXPONENT)
-    return run.points + flights * (run.points - run.best)
+    flights = 0.01 * LEVY_DEVIATION * u / np.abs(v) ** (1 / LEVY_EXPONENT)
+    moved: Floats = run.points + flights * (run.points - run.best)
+    return moved
 
 
 def local_steps(run: Run) -> Floats:

@@ -42,9 +42,10 @@ class RSA(Optimizer):
         run.keep_improved(points, scores, members=slice(1, None))
 
     def _move(self, run: Run, members: Floats, quarter: int) -> Floats:
-        best, chance = run.best, run.rng.random(members.shape)
+        best: Floats = run.best
+        chance: Floats = run.rng.random(members.shape)
         if quarter == 1:
-            sense = 2 * run.rng.integers(-1, 2) * self._fading(run)
+            sense = 2 * int(run.rng.integers(-1, 2)) * self._fading(run)
             return sense * best * _random_members(run, len(members)) * chance
         centred = members - members.sum(axis=1, keepdims=True) / len(best)
         hunting: Floats = best * self.alpha + centred * (best / (best * run.span + EPSILON))
@@ -100,4 +101,5 @@ def _random_members(run: Run, count: int) -> Floats:
     size, width = run.points.shape
     # Scaling uniform draws takes half the time of Generator.integers at these sizes.
     donors = (size * run.rng.random((count, width))).astype(np.intp)
-    return run.points.take(donors * width + np.arange(width))
+    mixed: Floats = run.points.take(donors * width + np.arange(width))
+    return mixed

@@ -34,4 +34,5 @@ def leading_moves(run: Run, count: int) -> Floats:
     """Scatter points round the best one, ever more closely as the run goes on."""
     reach: float = 2 * np.exp(-((4 * run.elapsed) ** 2))
     signed = np.where(run.rng.random((count, len(run.span))) < 0.5, reach, -reach)
-    return run.best + signed * run.uniform(count)
+    moved: Floats = run.best + signed * run.uniform(count)
+    return moved
