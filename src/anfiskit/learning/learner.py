@@ -29,7 +29,8 @@ def learn(problem: Problem, recipe: Recipe) -> Learned:
     if isinstance(recipe.partition, FuzzySystem):
         return _tune(problem, recipe.partition, recipe)
     problem = with_shared_penalty(problem)
-    if isinstance(recipe.partition, str) and recipe.partition == recipe.solver == "auto":
+    automatic = isinstance(recipe.partition, str) and recipe.partition == recipe.solver == "auto"
+    if automatic and problem.input_units.rounds:  # growth's priors are for standardised columns
         start, fit = grow(problem, _shaped(recipe, "bell"))
     else:
         problem, skeleton = _place_rules(problem, _shaped(recipe, "gaussian"))

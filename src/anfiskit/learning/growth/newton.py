@@ -1,0 +1,204 @@
+"""Gauss-Newton steps on all of a draft's numbers at once, under their priors."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri, dtrtrs
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy.compiling import kernel
+from anfiskit.learning.freedom import Freedom
+from anfiskit.learning.growth.draft import Draft
+from anfiskit.learning.growth.priors import LOG_WEIGHT_PRECISION, term_prior
+from anfiskit.learning.problem import Rows
+from anfiskit.learning.ridge import solve_symmetric
+
+# Damping is the log likelihood that a step must promise for each stride of its length, squared.
+_FIRST_DAMPING, _TRIES = 50.0, 5
+# Training has converged when a step gains less log likelihood than this.
+_SETTLED = 0.3
+# Curvatures are summed in single precision. This share of the diagonal outweighs the rounding.
+_NUDGE = 2e-6
+_MOST_LOG_WEIGHT = 25.0
+
+
+class Point(NamedTuple):
+    """Values for the unknowns, the network's parameters that follow, and how good they are."""
+
+    parts: Floats
+    premises: Floats  # the terms' offsets, then the rules' log weights
+    parameters: Floats
+    loss: float
+    objective: float
+
+
+class Quadratic(NamedTuple):
+    """The objective near a point, with each output's coefficients eliminated by Cholesky."""
+
+    factors: list[Floats]
+    couplings: list[Floats]  # the factor's inverse times (cross curvatures, slope)
+    curvature: Floats  # by the premises, given that the coefficients will follow
+    slope: Floats
+
+
+class Estimate(NamedTuple):
+    """A trained draft, and how sure its coefficients are."""
+
+    draft: Draft
+    determined: Floats  # for each of the draft's parts, the share that rows set, not the prior
+    roots: Floats  # for each output, root.T @ root is the covariance of the free parts
+
+
+@dataclass
+class Newton:
+    """Minimises a draft's loss on some rows, over its noise, plus its priors' penalties."""
+
+    draft: Draft
+    rows: Rows
+    departure_precision: Floats
+
+    def __post_init__(self) -> None:
+        draft, n_rules = self.draft, len(self.draft.rules)
+        self.freedom = Freedom(draft.network.system)
+        mean, precision, strides = term_prior(draft.network.system, self.freedom)
+        self.trust = np.append(strides, np.full(n_rules, 2.0)) ** -2.0
+        self.premise_mean = np.append(mean, np.full(n_rules, draft.log_weights.mean()))
+        self.premise_precision = np.append(precision, np.full(n_rules, LOG_WEIGHT_PRECISION))
+        table = np.vstack([draft.shared_precision, *[self.departure_precision] * n_rules])
+        self.precision = table[draft.free]
+        self.places = np.ascontiguousarray(np.argwhere(draft.free))
+        self.evaluations = 0
+        self.point = self._at(draft.parts, np.append(np.zeros(len(mean)), draft.log_weights))
+        self._damping = _FIRST_DAMPING
+
+    def run(self, steps: int) -> Estimate:
+        """Solve for the coefficients, then take up to `steps` steps that move the premises too."""
+        self.point, model = self._solved(self.point)
+        for _ in range(steps if len(self.draft.rules) > 1 else 0):
+            before, model = self.point, self._quadratic(self.point, premises=True)
+            self._descend(model)
+            if before.objective - self.point.objective < _SETTLED:
+                break
+        roots = np.array([dtrtri(factor, lower=True)[0] for factor in model.factors])
+        determined = np.zeros_like(self.point.parts)
+        determined[:, self.draft.free] = (1 - self.precision * (roots**2).sum(axis=1)).clip(0)
+        n_fitted = determined.sum()
+        if model.slope.size:
+            variances = solve_symmetric(model.curvature, np.eye(model.slope.size)).diagonal()
+            n_fitted += (1 - self.premise_precision * variances).clip(0).sum()
+        draft = self.draft.with_parameters(self.point.parameters)
+        draft = replace(
+            draft,
+            parts=self.point.parts,
+            loss=self.point.loss,
+            n_fitted=n_fitted,
+            evaluations=self.evaluations,
+        )
+        return Estimate(draft, determined, roots)
+
+    def _descend(self, model: Quadratic) -> None:
+        """Take one Levenberg-Marquardt step, if any helps."""
+        for _ in range(_TRIES):
+            damped = model.curvature + np.diag(self._damping * self.trust)
+            trial = self._moved(self.point, model, -solve_symmetric(damped, model.slope))
+            if not trial.objective < self.point.objective:
+                trial, _ = self._solved(trial)  # the premises may be good, and only these bad
+            if trial.objective < self.point.objective:
+                self.point, self._damping = trial, self._damping / 3
+                return
+            self._damping = 5 * self._damping + 1
+
+    def _solved(self, point: Point) -> tuple[Point, Quadratic]:
+        """Take Newton's step for the coefficients alone, halved until it helps."""
+        model = self._quadratic(point, premises=False)
+        trial = self._moved(point, model, np.empty(0))
+        for _ in range(_TRIES):
+            if trial.objective <= point.objective + _SETTLED:
+                return trial, model
+            trial = self._at((trial.parts + point.parts) / 2, point.premises)
+        return point, model
+
+    def _moved(self, point: Point, model: Quadratic, step: Floats) -> Point:
+        parts = point.parts.copy()
+        for table, factor, coupling in zip(parts, model.factors, model.couplings, strict=True):
+            right = coupling @ np.append(step, 1.0)
+            table[self.draft.free] -= dtrtrs(factor, right, lower=True, trans=True)[0]
+        return self._at(parts, point.premises + step if step.size else point.premises)
+
+    def _at(self, parts: Floats, premises: Floats) -> Point:
+        offsets = self.freedom.clipped(premises[: len(self.freedom)])
+        log_weights = premises[len(offsets) :].clip(-_MOST_LOG_WEIGHT, _MOST_LOG_WEIGHT)
+        parameters = self.freedom.parameters(offsets)
+        parameters[-len(log_weights) :] = np.exp(log_weights)
+        premises = np.append(self.freedom.offsets(parameters), log_weights)
+        loss = self.draft.network.loss(self.rows, parameters, self.draft.coefficients(parts))
+        self.evaluations += 1
+        penalty = (parts[:, self.draft.free] ** 2 @ self.precision).sum()
+        penalty += (premises - self.premise_mean) ** 2 @ self.premise_precision
+        return Point(parts, premises, parameters, loss, loss / self.draft.noise + penalty / 2)
+
+    def _quadratic(self, point: Point, *, premises: bool) -> Quadratic:
+        size = len(self.places)
+        moments = self._moments(point, premises) / self.draft.noise
+        count = moments.shape[1] - size - 1
+        stiffness = self.premise_precision[:count].copy()
+        curvature = np.diag(stiffness)
+        slope = stiffness * (point.premises - self.premise_mean)[:count]
+        factors, couplings = [], []
+        for joint, parts in zip(moments, point.parts, strict=True):
+            joint[:size, -1] += self.precision * parts[self.draft.free]
+            factors.append(cholesky(joint[:size, :size], self.precision))
+            couplings.append(dtrtrs(factors[-1], joint[:size, size:], lower=True)[0])
+            remainder = joint[size:, size:] - couplings[-1].T @ couplings[-1]
+            curvature += remainder[:-1, :-1]
+            slope += remainder[:-1, -1]
+            stiffness += joint.diagonal()[size:-1]
+        curvature += np.diag(10 * _NUDGE * stiffness)
+        return Quadratic(factors, couplings, curvature, slope)
+
+    def _moments(self, point: Point, premises: bool) -> Floats:
+        """Return each output's Gram matrix of the unknowns, bordered by the loss's slope."""
+        network, n_rules = self.draft.network, len(self.draft.rules)
+        moving, rates = np.empty(0, np.int64), np.empty(0)
+        if premises:
+            moving = np.append(self.freedom.movable, len(point.parameters) + np.arange(-n_rules, 0))
+            rates = np.append(self.freedom.rates(point.parameters), np.ones(n_rules))
+        size = len(self.places) + len(moving) + 1
+        moments = np.zeros((network.shape[0], size, size))
+        numbers = point.parameters, self.draft.coefficients(point.parts)
+        for layers in network.all_layers(self.rows, *numbers, jacobian=premises):
+            roots = np.sqrt(layers.curvature)
+            shares = np.vstack([np.ones(roots.shape[1]), layers.shares])
+            columns = np.ascontiguousarray(layers.columns)
+            design = np.empty((size, roots.shape[1]), np.float32)
+            for k, root in enumerate(roots):
+                fill_products(shares * root, columns, self.places, design)
+                if premises:
+                    jacobian = np.ascontiguousarray(layers.jacobian[k])
+                    places = np.column_stack([np.arange(len(moving)), moving])
+                    fill_products(
+                        rates[:, None] * root, jacobian, places, design[len(self.places) :]
+                    )
+                design[-1] = layers.slope[k] / root
+                moments[k] += design @ design.T
+        return moments
+
+
+@kernel
+def fill_products(left: Floats, right: Floats, pairs: Ints, out: Floats) -> None:
+    """Do ``out[p] = left[a] * right[b]`` for each pair, with no slow subnormal number."""
+    for p in range(pairs.shape[0]):
+        a, b = pairs[p, 0], pairs[p, 1]
+        for i in range(out.shape[1]):
+            product = left[a, i] * right[b, i]
+            out[p, i] = product if abs(product) > 1e-15 else 0.0
+
+
+def cholesky(gram: Floats, precision: Floats) -> Floats:
+    """Factor a Gram matrix that was summed in single precision, plus a prior's diagonal."""
+    nudge, failed = _NUDGE, True
+    while failed and nudge < 10:
+        factor, failed = dpotrf(gram + np.diag(precision + nudge * gram.diagonal()), lower=True)
+        nudge *= 10
+    return np.asarray(factor)

@@ -1,0 +1,96 @@
+"""Training drafts on a set of rows, and learning from them how noisy the rows are."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.learning.growth.draft import Draft
+from anfiskit.learning.growth.newton import Newton
+from anfiskit.learning.growth.priors import INTERCEPT_PRECISION, departure_precision
+from anfiskit.learning.problem import Problem, Rows
+
+# Errors are never expected to be smaller than about a thousandth of the target's spread.
+_LEAST_VARIANCE = 1e-6
+# The shared model has slopes for at most this many columns, since each step costs their cube.
+_MOST_SHARED = 512
+# How many observations' worth ties each shared slope's prior to the others'.
+_KINSHIP = 1.0
+_LINEAR_ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Some rows, and what is needed to read a loss on them as a likelihood.
+
+    Attributes
+    ----------
+    unit : float
+        The weight that counts as one observation.
+    """
+
+    rows: Rows
+    unit: float
+    departure_precision: Floats
+
+    @property
+    def n_observations(self) -> float:
+        """How many independent observations the rows are worth."""
+        return float(self.rows.weights.sum()) / self.unit
+
+    def train(self, draft: Draft, steps: int) -> Draft:
+        """Improve a draft's numbers, then its noise and its prior on the shared slopes.
+
+        The last two follow MacKay's (1992) evidence updates. Each slope has its own precision,
+        drawn towards their common one, so useless columns fade and weak ones are only shrunk.
+        """
+        draft, determined, _ = Newton(draft, self.rows, self.departure_precision).run(steps)
+        known, sizes = determined[:, 0, 1:].sum(axis=0), (draft.parts[:, 0, 1:] ** 2).sum(axis=0)
+        common = (sizes[draft.free[0, 1:]].sum() + 1e-4) / (known.sum() + 0.1)
+        precision = np.append(
+            draft.shared_precision[0], (known + _KINSHIP) / (sizes + _KINSHIP * common)
+        )
+        noise = self.unit
+        if draft.problem.loss != "logistic":
+            n_values = self.n_observations * len(draft.parts)
+            noise *= self.variance(draft) * n_values / max(n_values - draft.n_fitted, 1)
+        return replace(draft, shared_precision=precision, noise=noise)
+
+    def variance(self, draft: Draft) -> float:
+        """Return the mean squared error of a draft that was trained on these rows."""
+        return 2 * draft.loss / (self.rows.weights.sum() * len(draft.parts)) + _LEAST_VARIANCE
+
+    def misfit(self, draft: Draft) -> float:
+        """Return minus the log likelihood of a draft trained on these rows, up to a constant."""
+        if draft.problem.loss == "logistic":
+            return draft.loss / self.unit
+        return float(self.n_observations * len(draft.parts) * np.log(self.variance(draft)) / 2)
+
+
+def linear_start(problem: Problem) -> tuple[Draft, Trainer]:
+    """Train the draft of one rule, and set the priors that depend on how good it is."""
+    rows, (n_outputs, _, n_columns) = problem.rows, problem.prior.shape
+    unit = _weight_of_one_observation(rows)
+    parts, free = np.zeros((n_outputs, 2, n_columns)), np.zeros((2, n_columns), bool)
+    precision = np.append(INTERCEPT_PRECISION, np.ones(n_columns - 1))
+    draft = Draft(problem, ({},), np.zeros(1), parts, free, precision, unit)
+    layers = draft.inspect(rows)
+    pulls = np.square(layers.slope @ layers.columns.T).sum(axis=0)
+    free[0, [0, *1 + np.argsort(-pulls[1:], kind="stable")[:_MOST_SHARED]]] = True
+    trainer = Trainer(rows, unit, precision)
+    for _ in range(_LINEAR_ROUNDS):
+        draft = trainer.train(draft, 0)
+    departure = departure_precision(problem, draft.inspect(rows), trainer.variance(draft))
+    return draft, replace(trainer, departure_precision=departure)
+
+
+def _weight_of_one_observation(rows: Rows) -> float:
+    """Say how much weight counts as one observation.
+
+    Where inputs keep recurring, as with symptoms, weights are counts. Elsewhere a distinct row is
+    one observation on average, so that copying the table or rescaling its weights adds nothing.
+    """
+    mean = float(rows.weights.mean())
+    mixed = np.nan_to_num(rows.X, nan=np.pi) * np.random.default_rng(0).random(rows.X.shape[1])
+    recurring = 2 * len(np.unique(mixed.sum(axis=1))) <= len(mixed)
+    return min(mean, 1.0) if recurring else mean
