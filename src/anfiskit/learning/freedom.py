@@ -8,7 +8,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input
 from anfiskit.fuzzy.layout import parameters_of
-from anfiskit.fuzzy.shape import POSITION
+from anfiskit.fuzzy.shape import EXPONENT, POSITION
 from anfiskit.learning.problem import Problem
 
 # A position's offset counts quarters of its input's range, and any other's is a log factor.
@@ -29,6 +29,8 @@ class Freedom:
     keep_meaning : bool
         For a system that a person wrote: terms keep their order, and positions at the ends of
         the range stay there.
+    keep_exponents : bool
+        Whether a bell's slope stays as it is.
     stiffness : float
         Solvers add ``stiffness / 2`` times the offsets' sum of squares to the loss.
 
@@ -40,7 +42,12 @@ class Freedom:
     """
 
     def __init__(
-        self, system: FuzzySystem, *, keep_meaning: bool = False, stiffness: float = 0.0
+        self,
+        system: FuzzySystem,
+        *,
+        keep_meaning: bool = False,
+        keep_exponents: bool = False,
+        stiffness: float = 0.0,
     ) -> None:
         self.start, self.stiffness = parameters_of(system), stiffness
         self.keeps_meaning = keep_meaning
@@ -59,9 +66,10 @@ class Freedom:
                 ends = variable.range if keep_meaning else variable.limits
                 for value, kind in zip(term.parameters, shape.kinds, strict=True):
                     pinned = shape.bounded and ends is not None and not ends[0] < value < ends[1]
-                    if t + 1 in used and kind == POSITION and not pinned:
+                    moves = t + 1 in used and not (keep_exponents and kind == EXPONENT)
+                    if moves and kind == POSITION and not pinned:
                         entries.append((place, unit, *room))
-                    elif t + 1 in used and kind != POSITION and value != 0:
+                    elif moves and kind != POSITION and value != 0:
                         entries.append((place, 0.0, -_FARTHEST, _FARTHEST))
                     place += 1
                 if shape.ordered:
