@@ -1,6 +1,6 @@
 """One fuzzy system for each horizon: its rules, what it learns from, and its errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -9,7 +9,7 @@ from anfiskit.arrays import Floats
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.spread import Spread
 from anfiskit.fuzzy import FuzzySystem, Term
-from anfiskit.learning import Partition, Problem, Recipe, learn
+from anfiskit.learning import Learned, Partition, Problem, Recipe, learn
 from anfiskit.learning.reweighting import with_robust_weights
 
 _WORDS = {
@@ -34,7 +34,7 @@ _FEWEST_CASES = 5
 # Penalties, in cases' worth of weight. That on the rules' departures grows with the cases, as
 # more series over the same few waves add little evidence that the rules differ.
 _SHARED_PENALTY = 15.0
-_DEPARTURE_PENALTY, _DEPARTURE_PER_CASE = 100.0, 0.04
+_DEPARTURE_PENALTY, _DEPARTURE_PER_CASE = 50.0, 0.025
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,13 @@ class Lessons:
         if answered.sum() < _FEWEST_CASES:  # the prior is all that there is to learn
             X = features.inputs(cases, names)
             problem = self._problem(cases, X, X @ prior, self.weights, prior, reach)
-            return learn(problem, recipe).system, Spread.guess(reach)
+            return _learned(problem, recipe).system, Spread.guess(reach)
 
         cases = cases.take(answered)
         X, outcomes = features.inputs(cases, names), features.outcomes(cases)
         weights = self.weights[answered] * features.exposure(cases).clip(max=1)
         problem = self._problem(cases, X, outcomes - X[:, 0], weights, prior, reach)
-        learned = learn(with_robust_weights(problem), recipe)
+        learned = _learned(problem, recipe)
         forecasts = features.forecasts(cases, learned.fit.out_of_fold()[:, 0])
         spread = Spread.fit(forecasts, outcomes, features.noise(cases), weights, reach)
         return learned.system, spread
@@ -98,7 +98,8 @@ class Lessons:
         self, cases: Cases, X: Floats, change: Floats, weights: Floats, prior: Floats, reach: float
     ) -> Problem:
         caution, span = self._strangeness(X), self.features.panel.period.span
-        n_series = len(self.features.observed)
+        # Inputs that all series share are seen once a date, however many series repeat them.
+        repeats = min(len(self.features.observed), 50)
         sloped = [0, *range(2, X.shape[1])]  # growth is a sum of other inputs
         return Problem.build(
             X,
@@ -111,7 +112,7 @@ class Lessons:
             time=cases.origins,
             prior=np.r_[0, prior[sloped]],
             penalty=caution * _DEPARTURE_PENALTY * span + _DEPARTURE_PER_CASE * weights.sum(),
-            shared_penalty=caution * _SHARED_PENALTY * np.sqrt(reach) + min(n_series, 50),
+            shared_penalty=caution * _SHARED_PENALTY * np.sqrt(reach) + repeats,
             bounded=False,
             seed=self.seed,
         )
@@ -129,6 +130,12 @@ class Lessons:
         varies = (spread := X.std(axis=0)) > 1e-9
         squares = np.square(distances[:, varies] / spread[varies]).sum(axis=1)
         return max(1.0, float(np.median(squares)) / X.shape[1])
+
+
+def _learned(problem: Problem, recipe: Recipe) -> Learned:
+    if recipe.max_iter == 0:  # with no premise to move, the backward pass is never compiled
+        problem = replace(problem, premise=())
+    return learn(with_robust_weights(problem), recipe)
 
 
 def _terms(name: str, count: int, x: Floats, weights: Floats) -> tuple[Term, ...]:

@@ -123,7 +123,7 @@ def with_length(table: Floats, length: int) -> Floats:
 
 def shifted(table: Floats, steps: int, fill: float = np.nan) -> Floats:
     """Return, for each date, the value that many periods earlier, or later if negative."""
-    moved = np.full(table.shape, fill)
+    moved = np.full(table.shape, fill, float)
     if steps >= 0:
         moved[:, steps:] = table[:, : max(table.shape[1] - steps, 0)]
     else:

@@ -12,6 +12,7 @@ from anfiskit.forecasting.panel import shifted
 _GAINS = ((1.0, 0.6), (0.8, 0.3), (0.5, 0.12), (0.25, 0.03))
 # A filter with 12% more error than another gets half its say.
 _SHARPNESS = 6
+_FIRST_TRUST = 0.5  # in a pattern that has been seen only once
 _TINY = 1e-9
 
 
@@ -77,7 +78,7 @@ class Pattern:
             for product in (excess * foretold, foretold**2, excess**2)
         )
         prior = 0.1 * variance + _TINY
-        trust = ((hits + 0.7 * prior) / (claims + prior)).clip(0, 1)
+        trust = ((hits + _FIRST_TRUST * prior) / (claims + prior)).clip(0, 1)
         self._factors: Floats = np.maximum(1 + trust * usual, 0)
 
     def factor(self, series: Ints, origins: Ints, steps: Ints | int) -> Floats:

@@ -17,8 +17,8 @@ _KNOTS = np.sinh(np.linspace(-2.5, 2.5, 51))
 _PRIOR_SLOPES = np.array([0.0, 0.5, 0.5])
 _PRIOR_ERRORS = 40  # how many independent errors that guess, and the t shape, are worth
 GROWTH_WITH_STEPS = 0.6  # a random walk's errors grow with the power 0.5, a trend's with 1
-# Past errors understate future ones: they came from waves that the rules were designed around.
-_CAUTION = 1.12
+# Held-out errors understate those to come, as their rules had also seen later dates.
+_CAUTION = 1.15
 _DIGITS = 10
 
 

@@ -9,9 +9,6 @@ from anfiskit.learning.problem import Problem
 from anfiskit.learning.solvers import starting_fit
 from anfiskit.learning.validation import linear_model
 
-# Errors below this share of the mean error all count alike.
-_ORDINARY = 0.6
-
 
 def with_robust_weights(problem: Problem) -> Problem:
     """Weigh rows down by their errors under a linear model, itself weighed by the prior's errors.
@@ -24,7 +21,7 @@ def with_robust_weights(problem: Problem) -> Problem:
     def weighed_by(coefficients: Floats) -> Problem:
         outputs = linear.network.outputs(rows, linear.network.parameters, coefficients)
         errors = np.abs(rows.y - outputs).sum(axis=1)
-        ordinary = _ORDINARY * np.average(errors, weights=rows.weights)
+        ordinary = np.average(errors, weights=rows.weights)  # smaller errors all count alike
         weights = rows.weights / np.maximum(errors, ordinary or 1.0)
         weights *= rows.weights.sum() / weights.sum()
         return replace(problem, rows=rows._replace(weights=weights))
