@@ -4,6 +4,7 @@ A table's ``attrs`` hold its file's name and the rows at which its line numbers 
 can name a line for as long as the index labels are kept.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
@@ -14,6 +15,8 @@ from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import first_few
 
 _MOST_JUMPS = 2000
+_SAMPLE_DATE = re.compile(r"(?<=a date like ).*?(?=: )")
+_QUOTED_CELL = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*\1 \(((?:line|row) [^)]+)\)""")
 
 
 def line_jumps(lines: Ints, start: int) -> str:
@@ -51,6 +54,15 @@ def name_cells(column: pd.Series, marked: Bools) -> str:
         f"{str(cell).strip()[:40]!r} ({noun} {place})"
         for cell, place in zip(cells, places, strict=True)
     )
+
+
+def without_cells(message: str) -> str:
+    """Take the cells that a message quotes out of it, for readers who are not to see the rows.
+
+    >>> without_cells("Not numbers: 'died 2/14' (line 3), 'x' (line 9).")
+    'Not numbers: line 3, line 9.'
+    """
+    return _SAMPLE_DATE.sub("the others", _QUOTED_CELL.sub(r"\2", message))
 
 
 def name_column(column: pd.Series) -> str:

@@ -105,7 +105,9 @@ def hits_and_misses(
         style.note(ax, f"Larger marks hold more rows, up to {np.max(tables):,.0f}")
     looks = [("o", "#7fb3da"), ("x", style.ORANGE)]
     for (places, size), (marker, colour) in zip(marks, looks, strict=True):
-        ax.scatter(*places.T, s=size, c=colour, marker=marker, linewidths=float(marker == "x"))
+        ax.scatter(
+            places[:, 0], places[:, 1], size, colour, marker=marker, linewidths=float(marker == "x")
+        )
     handles = [Line2D([], [], marker=m, color=c, linestyle="", markersize=5) for m, c in looks]
     style.key(ax, handles, [f"right ({right.sum():,})", f"wrong ({(~right).sum():,})"])
     style.name_axes(ax, x=getattr(x, "name", None) or "", y=getattr(y, "name", None) or "")

@@ -22,8 +22,7 @@ def histogram(values: Any, *, label: str = "", ax: Axes | None = None) -> Figure
 
     ax = style.panel(ax)
     counts, edges = binned(values)
-    look = {"color": style.BLUE, "edgecolor": "white", "linewidth": 0.6}
-    ax.bar(edges[:-1], counts, np.diff(edges), align="edge", **look)  # type: ignore[arg-type]
+    ax.bar(edges[:-1], counts, np.diff(edges), align="edge", color=style.BLUE, ec="white", lw=0.6)
     number_axis(ax.yaxis, whole=True)
     style.name_axes(ax, x=label or getattr(values, "name", None) or "", y="rows")
     return style.figure_of(ax)

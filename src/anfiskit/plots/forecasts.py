@@ -94,9 +94,9 @@ def rules_in_charge(
         (history["series"] == name) & history["date"].between(*led["date"].iloc[[0, -1]])
     ]
     lanes = led.drop_duplicates("rule").sort_values("rule")
-    above, below = style.panels(ax, 2, size=(style.WIDE[0], 1.05 + 0.15 * len(lanes)))
+    above, below = style.panels(ax, 2, size=(style.WIDE[0], 1.0 + 0.17 * len(lanes)))
     grid: Any = above.get_gridspec()
-    grid.set_height_ratios([4, len(lanes)])
+    grid.set_height_ratios([3.5, len(lanes)])
     above.sharex(below)
     above.plot(past["date"], past["value"], color=style.INK, linewidth=1.1)
     above.tick_params(bottom=False, labelbottom=False)

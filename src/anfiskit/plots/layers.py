@@ -52,7 +52,7 @@ def structure(model: object, *, ax: Axes | None = None) -> Figure:
         [output.name for output in outputs],
     ]
     each = range(len(rules))
-    links = [
+    links: list[Sequence[Sequence[int]]] = [
         [(inputs.index(j), t) for t, (j, _) in enumerate(terms)],
         [(t, r) for t, (j, k) in enumerate(terms) for r in each if clauses[r, j] == k],
         [(r, s) for r in each for s in each if r == s or system.output_method == "average"],

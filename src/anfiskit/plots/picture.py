@@ -32,7 +32,8 @@ class Picture(Figure):
 def inline_svg(figure: Figure) -> str:
     """Draw a figure as an SVG element that fills its container's width."""
     width, height = figure.get_size_inches() * 72
-    renderer, dpi = _PageRenderer(width, height, stream := io.StringIO()), figure.dpi
+    stream, dpi = io.StringIO(), figure.dpi
+    renderer = _PageRenderer(width, height, stream)
     figure.set_dpi(72)
     try:
         with warnings.catch_warnings():
@@ -71,7 +72,7 @@ class _PageRenderer(RendererSVG):
         mtext: Text | None = None,
     ) -> None:
         if ismath:
-            super().draw_text(gc, x, y, s, prop, angle, ismath, mtext)
+            RendererSVG.draw_text(self, gc, x, y, s, prop, angle, ismath, mtext)
             return
         # The page's font has other widths, so each line is held at the end that it is aligned by.
         anchor, along = _ANCHORS[mtext.get_horizontalalignment() if mtext else "left"]

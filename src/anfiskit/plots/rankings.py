@@ -51,8 +51,8 @@ def leaderboard(
     near = abs(values) <= (_OFF_SCALE * np.median(abs(values)) or np.inf)
     rows = np.flatnonzero(near)
     if f"{score}_sd" in shown:
-        ends = values[near] + np.outer([-1, 1], shown[f"{score}_sd"][near])
-        ax.hlines(rows, *ends, colors=colours[near].tolist(), linewidth=0.9)
+        lower, upper = values[near] + np.outer([-1, 1], shown[f"{score}_sd"][near])
+        ax.hlines(rows, lower, upper, colors=colours[near].tolist(), linewidth=0.9)
     ax.scatter(values[near], rows, 22, colours[near].tolist(), zorder=3)
     for row in np.flatnonzero(~near):
         edge, arrow = (0.98, ">") if values[row] > 0 else (0.02, "<")

@@ -153,7 +153,7 @@ def _draw_relief(ax: Any, places: list[Floats], z: Floats, levels: Floats) -> No
         ax.plot_surface(*places, z, cmap=style.ramp(), edgecolor="white", linewidth=0.15, **limits)
     ax.set_zlim(levels[0], levels[-1])
     ax.view_init(elev=26, azim=-128)
-    ax.set_box_aspect((1, 1, 0.8))
+    ax.set_box_aspect((1, 1, 0.8), zoom=0.95)
     ax.tick_params(labelsize=style.SMALL, pad=0)
     number_axis(ax.zaxis)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
@@ -166,6 +166,9 @@ def _name_inputs(ax: Axes, variables: list[Input | Category], title: str) -> Non
     x, y, *_ = [*(variable.name for variable in variables), ""]
     style.name_axes(ax, x=x, y=y, title=title)
     ax.set_xlim(*space.span(variables[0]))
+    if ax.name == "3d":  # slanting labels must clear the names of levels
+        for axis, variable in zip((ax.xaxis, ax.yaxis), variables, strict=True):
+            axis.labelpad = 7 if isinstance(variable, Category) else -2
     if isinstance(variables[0], Category):
         style.name_ticks(ax, "x", variables[0].levels)
     if isinstance(last := variables[-1], Category) and len(variables) > 1:

@@ -76,7 +76,7 @@ def span(variable: Input | Category) -> tuple[float, float]:
 
 def sweep(variables: Sequence[Input | Category], count: int) -> Floats:
     """Run along each input's axis in even steps, shaped (count, inputs)."""
-    values = np.linspace(*np.transpose([span(variable) for variable in variables]), count)
+    values = np.column_stack([np.linspace(*span(variable), count) for variable in variables])
     coded = [isinstance(variable, Category) for variable in variables]
     return np.where(coded, values.round(), values)
 

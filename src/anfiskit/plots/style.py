@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.colors import Colormap
     from matplotlib.figure import Figure
+    from matplotlib.transforms import Transform
 
 INK, MUTED, GREY, FAINT = "#1f2933", "#5f6b76", "#aab3bc", "#e6e9ec"
 BLUE, PALE, ORANGE = "#0b66ad", "#c9dff0", "#c85200"
@@ -71,8 +73,7 @@ def sheet(ax: Axes | None, size: tuple[float, float]) -> Axes:
 
 def figure_of(ax: Axes) -> Figure:
     """Return the whole figure that holds some axes, even within a subfigure."""
-    figure: Any = ax.figure.figure
-    return figure  # type: ignore[no-any-return]
+    return ax.figure.figure
 
 
 def plain(text: object, most: int = 40) -> str:
@@ -140,23 +141,30 @@ def line_styles() -> Iterator[dict[str, Any]]:
 
 def label_ends(ax: Axes, ends: Sequence[tuple[object, float, str]]) -> None:
     """Write each (name, height, colour) in the right margin, clear of the others."""
-    if not (ends := [end for end in ends if np.isfinite(end[1])]):
-        return
-    ax.get_ylim()  # settles the automatic limits, which the transform needs
-    to_fraction = ax.transData + ax.transAxes.inverted()
-    heights = to_fraction.transform([(0, height) for _, height, _ in ends])[:, 1]
-    heights = apart(heights, 1.3 * TEXT / points(ax)[1])
-    for (name, _, colour), height in zip(ends, heights, strict=True):
+    ends = [end for end in ends if np.isfinite(end[1])]
+    heights = [height for _, height, _ in ends]
+    ax.get_ylim()  # settles the automatic limits, on which the labels' places depend
+    for k, (name, _, colour) in enumerate(ends):
         ax.annotate(
             plain(name, 18),
-            (1, height),
+            (0, 0),
             (4, 0),
-            xycoords="axes fraction",
+            xycoords=partial(_margin_place, ax, heights, k),
             textcoords="offset points",
             va="center",
             fontsize=TEXT,
             color=colour,
         )
+
+
+def _margin_place(ax: Axes, heights: list[float], k: int, _renderer: object) -> Transform:
+    """Place a label each time it is drawn, since the figure's size or limits may have changed."""
+    from matplotlib.transforms import Affine2D
+
+    to_fraction = ax.transData + ax.transAxes.inverted()
+    wanted = to_fraction.transform([(0, height) for height in heights])[:, 1]
+    place = apart(wanted, 1.2 * TEXT / points(ax)[1])[k]
+    return Affine2D().translate(*ax.transAxes.transform((1, place)))
 
 
 def key(ax: Axes, artists: Sequence[Any], names: Sequence[object], *, inside: bool = False) -> None:
@@ -227,6 +235,7 @@ def _styled(ax: Axes) -> Axes:
         ax.spines[["top", "right", "left"]].set_visible(False)
         ax.spines["bottom"].set(color=GREY, linewidth=0.6)
         ax.tick_params(axis="y", length=0)
+        ax.grid(visible=False, axis="x")
         ax.grid(visible=True, axis="y", color=FAINT, linewidth=0.6)
         ax.set_axisbelow(True)
     return ax

@@ -39,6 +39,7 @@ def time_axis(axis: Axis, times: object) -> None:
         axis.set_major_formatter(_Dates())
     else:
         number_axis(axis, whole=True)
+        axis.set_major_formatter(ticker.StrMethodFormatter("{x:.0f}"))  # they may be years
 
 
 class _Numbers(ticker.Formatter):
@@ -69,8 +70,9 @@ class _DateLocator(ticker.Locator):
         else:
             months = next((n for n in (1, 2, 3, 4, 6) if 30.5 * n >= least), None)
             years = dates.YearLocator(math.ceil(least / 365))
-            locator = dates.MonthLocator(range(1, 13, months)) if months else years
-            ticks = locator.tick_values(*dates.num2date([low, high]))
+            locator: ticker.Locator = dates.MonthLocator(range(1, 13, months)) if months else years
+            locator.set_axis(self.axis)
+            ticks = locator()
         return [tick for tick in ticks if low <= tick <= high]
 
 

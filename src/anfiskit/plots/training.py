@@ -51,11 +51,12 @@ def convergence(
         bands = {k: v[columns].to_numpy(float).T for k, v in curves.groupby("solver", sort=False)}
     ax = style.panel(ax, style.WIDE if len(bands) > 3 else style.TILE)
     ends, medians, varies = [], [], False
+    tint = 0.3 / max(len(bands), 2)  # many bands at full strength would mix into grey
     for (name, (x, lower, median, upper)), look in zip(
         bands.items(), style.line_styles(), strict=False
     ):
         if (lower < upper).any():
-            ax.fill_between(x, lower, upper, color=look["color"], alpha=0.15, linewidth=0)
+            ax.fill_between(x, lower, upper, color=look["color"], alpha=tint, linewidth=0)
             varies = True
         ax.plot(x, median, label=name, marker="o" if len(x) == 1 else "", **look)
         ends.append((name, median[-1], look["color"]))
@@ -150,7 +151,7 @@ def fits(
     lines = {name: _paired(actual, values)[1] for name, values in (predicted or {}).items()}
     places = _draw_lines(ax, lines, x, np.ravel(np.asarray(actual, float)))
     if split is not None:
-        start = np.asarray(split, places.dtype)[()]
+        start: Any = np.asarray(split, places.dtype)[()]
         ax.axvspan(start, places.max(), color=style.FAINT, alpha=0.6, linewidth=0, zorder=0)
         where = ax.get_xaxis_transform()
         ax.text(start, 1.015, "test", transform=where, fontsize=style.TEXT, color=style.MUTED)

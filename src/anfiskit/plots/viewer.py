@@ -80,7 +80,7 @@ def rule_viewer(
         if np.isfinite(row).all()
         else "No answer: an input is missing"
     )
-    title = unanswered if math.isnan(answers[k]) else f"{name}: {number(answers[k])}"
+    title = unanswered if math.isnan(answers[k]) else f"{name}: {_answer_text(system, answers[k])}"
     _write(ax, 0, 0.42 - _HEAD, title, style.INK, style.TEXT + 2.5, fontweight="bold")
     _draw_clauses(ax, system, rules, inputs, row, grades)
     _draw_outcomes(ax, explanation, rules, k)
@@ -150,14 +150,17 @@ def _draw_outcomes(ax: Axes, explanation: Explanation, rules: list[int], output:
     for place, (rule, share, value) in enumerate(zip(rules, shares, said, strict=True)):
         colour = style.INK if share > 0 else style.MUTED
         _write(ax, 0, place + 0.68, f"rule {rule + 1}", colour)
-        if system.inferred[rule]:
-            _write(ax, 0, place + 0.96, "inferred", size=style.SMALL)
+        if system.inferred[rule] or system.weights[rule] != 1:
+            remark = (
+                "inferred" if system.inferred[rule] else f"wt {number(system.weights[rule], 2)}"
+            )
+            _write(ax, 0, place + 0.96, remark, size=style.SMALL)
         if not system.antecedents[rule].any():
             _write(ax, _INPUTS, place + 0.68, "never" if system.uses_or[rule] else "always")
         _write(ax, _BARS, place + 0.56, percent(share), colour)
         if term := system.consequents[rule, output]:
             name = system.outputs[output].terms[term - 1].name
-            words = f"{style.plain(name, 8)} {number(value)}" if is_word(name) else number(value)
+            words = f"{style.plain(name, 8)} " * is_word(name) + _answer_text(system, value)
             _write(ax, _CONCLUSIONS, place + 0.68, words, colour)
 
 
@@ -169,6 +172,10 @@ def _omissions(explanation: Explanation, rules: list[int], inputs: list[int]) ->
     if len(inputs) < (tested := system.antecedents[rules].any(axis=0).sum()):
         parts.append(f"The {len(inputs)} inputs that they test most, of {tested}.")
     return " ".join(parts)
+
+
+def _answer_text(system: FuzzySystem, value: float) -> str:
+    return number(value) if system.link == "identity" else percent(value)
 
 
 def _value_text(variable: Input | Category, value: float) -> str:

@@ -35,7 +35,7 @@ _MOST_CHARTS = 7
 
 def backtest_report(result: BacktestResult | Backtest) -> Report:
     """Report a backtest: the verdict, and the scores overall, by horizon and by series."""
-    backtest: Backtest = getattr(result, "backtest", result)  # type: ignore[assignment]
+    backtest = result.backtest if hasattr(result, "backtest") else result
     names, origins = ranked_series(backtest.forecasts, "actual"), backtest.origins
     by_series: list[Block] = [_own_scores(backtest.by_series, "series")] if len(names) > 1 else []
     small = partial(plots.past_forecasts, backtest, key=False)

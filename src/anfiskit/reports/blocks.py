@@ -14,7 +14,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
-from anfiskit.wording import number
+from anfiskit.wording import number, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,8 +159,7 @@ Block = str | Bullets | Code | Chart | Rules | Table
 
 def literal(text: str, style: str = "") -> Text:
     """Keep text from being read as Rich's markup, or as a terminal's control codes."""
-    safe = "".join(" " if (c < " " and c != "\n") or "\x7f" <= c <= "\x9f" else c for c in text)
-    return Text(safe, style, overflow="fold")
+    return Text(printable(text), style, overflow="fold")
 
 
 def decimals_for(values: Any) -> Format:

@@ -26,12 +26,12 @@ def compare_report(result: CompareResult | Comparison | Race) -> Report:
     """Report a leaderboard of models, or a race between solvers."""
     from anfiskit.comparison.standings import Race
 
-    found = getattr(result, "race", None) or getattr(result, "comparison", result)
+    found = result.outcome if hasattr(result, "outcome") else result
     target = result.dataset.target if hasattr(result, "dataset") else ""
     data = data_section(getattr(result, "choices", ()), result.notices)
     if isinstance(found, Race):
         return _race_report(found, target, data)
-    return _leaderboard_report(found, target, data)  # type: ignore[arg-type]
+    return _leaderboard_report(found, target, data)
 
 
 def score_table(comparison: Comparison) -> Table:
@@ -163,7 +163,7 @@ def _race_report(race: Race, target: str, data: Section) -> Report:
         "p_vs_random": "p against random",
         "seconds": "seconds",
     }
-    formats = dict.fromkeys(list(headings.values())[1:5], decimals_for(race.summary["test"]))
+    formats = dict.fromkeys(list(headings.values())[1:5], decimals_for(race.summary["test"][:2]))
     table = Table(
         race.summary[list(headings)].rename(columns=headings),
         "Medians over the runs, with the quartiles of the test error. A p-value above 0.05 means "

@@ -9,7 +9,7 @@ from anfiskit import plots
 from anfiskit.errors import count_of
 from anfiskit.plots.style import TILE
 from anfiskit.reports.backtests import horizon_charts, past_chart, score_table
-from anfiskit.reports.blocks import Block, Chart, Table, decimals_for
+from anfiskit.reports.blocks import Block, Bullets, Chart, Format, Table, decimals_for
 from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.reports.rules import rule_list, terms_section, text_section
 from anfiskit.wording import day
@@ -22,6 +22,7 @@ RULES_EXPLAINED = (
     "growth. Each concludes a change in level, and a forecast blends the rules that apply. Levels "
     "are fourth roots of the values, so the numbers here are not counts."
 )
+_SMALL_COUNT = 20
 _MOST_FANS = 9
 _MOST_ROWS = 30  # in a table that is not folded away
 _MOST_FOLDED_ROWS = 3_000
@@ -31,9 +32,10 @@ def forecast_report(result: ForecastResult) -> Report:
     """Report a forecast: where it is heading, how far to trust it, and the rules behind it."""
     system, period = result.model.systems_[0], result.model.period_.name
     ahead = count_of(len(result.model.systems_), period)
-    n_series, is_long = len(result.outlook), len(result.forecast) > _MOST_ROWS
-    overview = _outlook_table(result) if n_series > 1 and is_long else _forecast_table(result)
-    in_full: list[Block] = [_forecast_table(result)] if n_series > 1 and is_long else []
+    n_series = len(result.outlook)
+    is_long = n_series > 1 and len(result.forecast) > _MOST_ROWS and "reason" not in result.forecast
+    overview = _outlook_table(result) if is_long else _forecast_table(result)
+    in_full: list[Block] = [_forecast_table(result)] if is_long else []
     return Report(
         f"Forecast of {result.value}",
         result.headline,
@@ -43,6 +45,7 @@ def forecast_report(result: ForecastResult) -> Report:
             Section("The rules", _rule_blocks(result), page_only=True),
             terms_section(system),
             data_section(result.choices, result.notices),
+            _stopped_section(result),
             Section("Every forecast", in_full, page_only=True, folded=True),
             text_section(system, f"Rule text, one {period} ahead"),
         ],
@@ -69,7 +72,7 @@ def _forecast_table(result: ForecastResult) -> Table:
     if len(result.outlook) == 1:
         frame = frame.drop(columns="series")
     levels = {name: f"{100 * float(name[1:]):.6g}%" for name in frame if name.startswith("q0.")}
-    numbers = dict.fromkeys(["forecast", *levels.values()], decimals_for(frame["forecast"]))
+    numbers = dict.fromkeys(["forecast", *levels.values()], _value_format(result))
     return Table(
         frame.rename(columns=levels),
         "A percentage is the chance that the outcome falls below that value." * bool(levels),
@@ -83,9 +86,22 @@ def _outlook_table(result: ForecastResult) -> Table:
     return Table(
         result.outlook[["series", *numbers, "direction"]].rename(columns=numbers),
         f"Forecasts for {day(result.outlook['date'].iloc[0])}, with their 95% intervals.",
-        formats=dict.fromkeys(numbers.values(), decimals_for(result.outlook["forecast"])),
+        formats=dict.fromkeys(numbers.values(), _value_format(result)),
         most=_MOST_ROWS,
     )
+
+
+def _value_format(result: ForecastResult) -> Format:
+    """Write counts whole, unless they are so small that a fraction tells something."""
+    forecasts, reported = result.forecast["forecast"], result.history["reported"].dropna()
+    is_whole = not (reported % 1).any() and forecasts.abs().max() >= _SMALL_COUNT
+    return decimals_for(forecasts.round() if is_whole else forecasts)
+
+
+def _stopped_section(result: ForecastResult) -> Section:
+    stopped = [f"{name}: last reported {when}" for name, when in result.model.stopped_.items()]
+    blocks = [Bullets(stopped)] if stopped else []
+    return Section("Series that were not forecast", blocks, page_only=True, folded=True)
 
 
 def _trust_section(result: ForecastResult) -> Section:

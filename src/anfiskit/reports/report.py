@@ -98,10 +98,18 @@ class Report:
 
 
 def data_section(choices: Sequence[str], notices: Sequence[str]) -> Section:
-    """List what was inferred and what was repaired. A terminal has had these as messages."""
+    """List what was inferred and what was repaired. A terminal has had these as messages.
+
+    A page gets passed around, so a notice names the lines at fault without quoting their cells.
+    """
+    from anfiskit.formats.places import without_cells
+
     blocks: list[Block] = [Bullets(choices)] if choices else []
     if notices:
-        blocks += ["Repaired, set aside or in doubt:", Bullets(list(dict.fromkeys(notices)))]
+        blocks += [
+            "Repaired, set aside or in doubt:",
+            Bullets(list(map(without_cells, dict.fromkeys(notices)))),
+        ]
     else:
         blocks.append("Nothing was repaired or set aside.")
     return Section("What was done to the data", blocks, page_only=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,9 +23,8 @@ if TYPE_CHECKING:
 
 _MOST_SLOPES = 3
 _MOST_TERM_CHARTS = 8
+_MOST_LEVELS = 6  # that a surface's axis has room to name
 _MOST_TEXT_LINES = 3_000
-# The mean outcome of fewer rows than this would come close to showing an individual's.
-_FEWEST_ROWS = 5
 
 
 def rule_list(system: FuzzySystem, summary: ModelSummary | None = None, *, most: int = 12) -> Rules:
@@ -73,14 +71,17 @@ def terms_section(
 def behaviour_section(system: FuzzySystem, leading: list[str] | None = None) -> Section:
     """Draw surfaces over the `leading` inputs, and the rules at work on a made-up case."""
     leading = leading or [system.inputs[j].name for j in ranked_inputs(system.antecedents)]
-    pairs = list(combinations(leading[:3], 2))[:2] or [(leading[0], None)]
+    crowded = {v.name for v in system.inputs if len(getattr(v, "levels", ())) > _MOST_LEVELS}
+    leading = [name for name in leading if name not in crowded] or leading[:1]
+    pairs = [[leading[0], other] for other in leading[1:3]] or [leading]
     blocks: list[Block] = [
         "These figures use a made-up typical case. Each input that is not drawn is at its mean or "
         "commonest level, or else in the middle of its range.",
-        *(Chart(partial(plots.surface, system, x, y)) for x, y in pairs),
+        *(Chart(partial(plots.surfaces, system, pair)) for pair in pairs),
         Chart(
             partial(plots.rule_viewer, system),
-            "The orange line is the case. Each term is filled as high as the case belongs to it.",
+            "The orange line is the case. Each term is filled as high as the case belongs to it."
+            + " Firing is scaled by a rule's weight (wt)." * bool((system.weights != 1).any()),
         ),
     ]
     return Section("How it answers", blocks, page_only=True)
@@ -100,9 +101,11 @@ def text_section(
 def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str:
     sentences = []
     if summary is not None:
+        from anfiskit.comparison.held_out import MIN_ROWS_PER_BIN
+
         row = summary.rules.iloc[rule]
         sentences.append(f"Carries {percent(row['support'])} of the firing.")
-        if row["rows"] >= _FEWEST_ROWS and np.isfinite(row["observed"]):
+        if row["rows"] >= MIN_ROWS_PER_BIN and np.isfinite(row["observed"]):
             write = percent if summary.outcome.startswith("share") else number
             outcome = summary.outcome
             if system.link != "identity":
@@ -111,7 +114,7 @@ def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str
                 f"Where it fires, the {outcome} is {write(row['observed'])} "
                 f"(predicted: {write(row['predicted'])})."
             )
-    elif system.weights[rule] != 1:
+    if system.weights[rule] != 1:
         sentences.append(f"Weight {number(system.weights[rule])}.")
     if system.inferred[rule]:
         sentences.append("Inferred, to fill a gap.")
@@ -127,7 +130,7 @@ def _with_short_formulas(system: FuzzySystem, rules: list[int]) -> FuzzySystem:
         effects = np.abs(term.slopes) * reach
         kept = sorted(np.argsort(-effects, kind="stable")[:_MOST_SLOPES])
         columns, slopes = (tuple(part[k] for k in kept) for part in (term.columns, term.slopes))
-        return OutputTerm(term.name, term.intercept, columns, slopes)  # type: ignore[arg-type]
+        return OutputTerm(term.name, term.intercept, columns, slopes)
 
     outputs = []
     for output, used in zip(system.outputs, system.consequents[rules].T.tolist(), strict=True):
