@@ -9,6 +9,7 @@ from scipy.special import log_softmax
 from anfiskit.fuzzy.layout import coefficients_of
 from anfiskit.learning import Problem
 from anfiskit.learning.consequents import Consequents
+from anfiskit.learning.dual import grid_terms
 from anfiskit.learning.grid import grid
 from anfiskit.learning.network import Network
 from anfiskit.learning.ridge import Penalty
@@ -122,3 +123,17 @@ def test_logistic_consequents_of_one_rule_are_logistic_regression():
     solved = Consequents(problem, network).solve(network.parameters, Penalty(0.5))
     rival = LogisticRegression(C=2, fit_intercept=False, tol=1e-10).fit(np.c_[np.ones(400), X], y)
     np.testing.assert_allclose(solved[0], rival.coef_, atol=1e-3)
+
+
+@pytest.mark.parametrize("n_terms", [[3, 4, 3], [2, 5, 3]])  # split by input, and not
+def test_the_dual_form_of_a_grid_agrees_with_the_primal(n_terms):
+    rng = np.random.default_rng(5)
+    X, y = rng.normal(size=(50, 3)), rng.normal(size=50)
+    X[0, 1] = np.nan
+    problem, system = grid(Problem.build(X, y, names="uvw", outputs="y"), n_terms, "triangle")
+    dual, primal = (Consequents(problem, Network(problem, system)) for _ in range(2))
+    primal.prefers_dual = False
+    assert dual.prefers_dual
+    assert (grid_terms(system) is None) == (5 in n_terms)
+    solved = [way.solve(way.network.parameters, Penalty(0.1, 1.0)) for way in (dual, primal)]
+    np.testing.assert_allclose(*solved, atol=1e-10)

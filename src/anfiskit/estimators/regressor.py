@@ -27,8 +27,8 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
     ----------
     partition : {"auto", "grid", "kmeans", "subtractive", "fcm"} or FuzzySystem
         How rules are placed. "auto" grows them where they help most, or uses k-means if a
-        solver is named. A system is tuned: it keeps its rules, names and operators, and its
-        numbers are shrunk towards those that it came with.
+        solver is named or `scale` is off. A system is tuned: it keeps its rules, names and
+        operators, and its numbers are shrunk towards those that it came with.
     n_terms : int or sequence of int
         A grid's terms for each input. A count of 1 drops that input, and all ones give a linear
         model. A category gets a term for each level.

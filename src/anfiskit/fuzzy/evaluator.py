@@ -63,7 +63,7 @@ class Evaluator:
         for start in range(0, len(X), _INSPECTED_ROWS):
             rows = slice(start, start + _INSPECTED_ROWS)
             width = len(X[rows])
-            block = at.new_block(self.layout, width, keep_conclusions=True)
+            block = at.new_block(self.layout, width, keep=True)
             self._infer(X[rows], block, np.empty((width, len(self.coefficients))))
             yield rows, block
 

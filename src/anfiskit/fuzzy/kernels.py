@@ -6,6 +6,7 @@ from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import call_row_function, exclusive_kernel, kernel, step
 from anfiskit.fuzzy.layout import Block, Layout
+from anfiskit.fuzzy.shape import MAX_PARAMETERS
 from anfiskit.fuzzy.vector_math import exp, log
 
 # Below this total, a product of memberships may have lost digits to underflow.
@@ -78,29 +79,22 @@ def load(layout: Layout, X: Floats, start: int, block: Block) -> None:
 
 
 @step
-def grade_clause(layout: Layout, parameters: Floats, block: Block, clause: int, out: int) -> None:
-    """Call a numeric clause's shape: log memberships to the address `out`, and `slopes`."""
-    width, described = _lanes(block.width), layout.clauses
-    call_row_function(
-        described[clause, at.ADDRESS],
-        width,
-        block.values.ctypes.data + 8 * width * described[clause, at.INPUT],
-        parameters.ctypes.data + 8 * described[clause, at.FIRST_PARAMETER],
-        out,
-        block.slopes.ctypes.data,
-    )
-
-
-@step
 def grade(layout: Layout, parameters: Floats, block: Block) -> None:
-    """Find how true each clause is, as `log_grades`."""
+    """Find how true each clause is, as `log_grades`, and its term's `slopes`."""
     values, log_grades, width = block.values, block.log_grades, _lanes(block.width)
     for c in range(log_grades.shape[0]):
-        j = layout.clauses[c, at.INPUT]
+        j, first = layout.clauses[c, at.INPUT], layout.clauses[c, at.FIRST_PARAMETER]
         if layout.clauses[c, at.ADDRESS]:
-            grade_clause(layout, parameters, block, c, log_grades.ctypes.data + 8 * width * c)
+            first_slope = MAX_PARAMETERS * c if block.slopes.shape[0] > MAX_PARAMETERS else 0
+            call_row_function(
+                layout.clauses[c, at.ADDRESS],
+                width,
+                values.ctypes.data + 8 * width * j,
+                parameters.ctypes.data + 8 * first,
+                log_grades.ctypes.data + 8 * width * c,
+                block.slopes.ctypes.data + 8 * width * first_slope,
+            )
         else:
-            first = layout.clauses[c, at.FIRST_PARAMETER]
             for i in range(width):
                 level = values[j, i]
                 log_grades[c, i] = parameters[first + int(level if level == level else 0.0)]

@@ -29,7 +29,7 @@ TILE = 4
 # Rows in a block: long enough to amortise a loop's start, short enough to stay in the cache.
 _BLOCK = 256
 # Blocks are padded to whole unrolled vector loops, which leaves no slow remainder.
-_LANES = 32
+LANES = 32
 
 
 class Layout(NamedTuple):
@@ -128,23 +128,23 @@ def coefficients_of(system: "FuzzySystem", columns: Sequence[Column]) -> Floats:
 
 def block_width(n_rows: int) -> int:
     """Choose the width of the equal blocks that cover these rows with the least padding."""
-    n_blocks = max(1, -(-n_rows // _BLOCK))
-    return padded(max(1, -(-n_rows // n_blocks)), _LANES)
+    n_blocks = 1 if n_rows <= 2 * _BLOCK else -(-n_rows // _BLOCK)
+    return padded(max(1, -(-n_rows // n_blocks)), LANES)
 
 
-def new_block(layout: Layout, width: int, *, keep_conclusions: bool = False) -> Block:
-    """Allocate scratch space. Unless they are kept, conclusions overwrite one another."""
+def new_block(layout: Layout, width: int, *, keep: bool = False) -> Block:
+    """Allocate scratch space. Unless they are kept, conclusions and slopes overwrite each other."""
     n_outputs, n_rules = layout.takes_part.shape
     arrays = scratch(
         width,
         values=len(layout.inputs),
         columns=TILE + padded(len(layout.columns)),
         log_grades=len(layout.clauses),
-        slopes=MAX_PARAMETERS,
+        slopes=MAX_PARAMETERS * (max(len(layout.clauses), 1) if keep else 1),
         grades=len(layout.clauses),
         partial=1 + layout.rules.shape[1] - FIRST_CLAUSE,
         strengths=n_rules,
-        conclusions=n_outputs * n_rules if keep_conclusions else 1,
+        conclusions=n_outputs * n_rules if keep else 1,
         outputs=n_outputs,
         total=1,
     )

@@ -78,7 +78,7 @@ class Shape:
         call = self._compiled.ctypes
         arrays = (values, np.array(parameters, dtype=float), log_grades, slopes)
         call(values.size, *(array.ctypes.data_as(call.argtypes[1]) for array in arrays))
-        return np.where(np.isnan(values), np.nan, np.exp(log_grades))
+        return np.exp(np.where(np.isnan(values), np.nan, log_grades))
 
     def middle(self, parameters: Sequence[float]) -> float:
         """Say where a term sits on its axis: the mean of its positions, nearer its full side."""

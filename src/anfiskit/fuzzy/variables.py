@@ -185,7 +185,9 @@ def with_terms(variable: Input | Category, terms: Iterable[Any]) -> Input | Cate
 
 def require_unique(names: Iterable[str], what: str) -> None:
     """Refuse names that repeat."""
-    if repeats := [name for name, count in Counter(names).items() if count > 1]:
+    listed = list(names)
+    if len(set(listed)) < len(listed):
+        repeats = [name for name, count in Counter(listed).items() if count > 1]
         raise InputError(f"The {what} must differ, but these repeat: {first_few(repeats)}.")
 
 

@@ -5,8 +5,8 @@ import math
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import kernel, step, summing
-from anfiskit.fuzzy.kernels import grade_clause
 from anfiskit.fuzzy.layout import Block, Layout
+from anfiskit.fuzzy.shape import MAX_PARAMETERS
 
 
 @step
@@ -15,7 +15,7 @@ def add_premise_gradient(
 ) -> None:
     """Carry `slope`, a derivative by each output of each row, back to the parameters.
 
-    The block must hold shares and every conclusion. `out` is (parameters, 1) for the sum over
+    The block must hold shares, and have kept the rest. `out` is (parameters, 1) for the sum over
     the rows, or (parameters, rows) to keep them apart. For a rule, the derivative is by the
     logarithm of its weight. `spare` is a row of scratch space.
     """
@@ -48,14 +48,12 @@ def add_premise_gradient(
         if layout.clauses[c, at.NEGATED]:
             for i in range(width):  # d ln(1 - m) = -m / (1 - m) d ln m
                 by_clause[c, i] *= -math.expm1(min(-block.log_grades[c, i], 700.0))
-        grade_clause(layout, parameters, block, c, spare.ctypes.data)
-        j = layout.clauses[c, at.INPUT]
+        j, first = layout.clauses[c, at.INPUT], layout.clauses[c, at.FIRST_PARAMETER]
         for p in range(layout.clauses[c, at.N_PARAMETERS]):
             for i in range(width):
                 missing = block.values[j, i] != block.values[j, i]
-                block.slopes[p, i] = 0.0 if missing else block.slopes[p, i]
-            first = layout.clauses[c, at.FIRST_PARAMETER]
-            _add_products(block.slopes, p, by_clause, c, out, first + p)
+                spare[0, i] = 0.0 if missing else block.slopes[MAX_PARAMETERS * c + p, i]
+            _add_products(spare, 0, by_clause, c, out, first + p)
 
 
 @kernel

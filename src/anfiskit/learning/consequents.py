@@ -7,10 +7,11 @@ from typing import Protocol
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
+from anfiskit.learning.dual import DualForm, grid_terms
 from anfiskit.learning.kernels import Sums
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem, Rows
-from anfiskit.learning.ridge import DualForm, Penalty, solve_symmetric
+from anfiskit.learning.ridge import Penalty, solve_symmetric
 
 _NEWTON_STEPS = 30
 # Newton's method has converged when a step gains less than this share of the objective.
@@ -144,14 +145,14 @@ class Consequents:
         return self.moved(at, -slopes.reshape(len(moments), -1))
 
     def _dual_step(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
-        columns, column_products, prior_says = self._columns
+        columns, column_products, prior_says, grid = self._for_dual
         layers = self.network.layers(self.problem.rows, parameters, at)
         shares = layers.shares.copy()
         targets = layers.outputs - layers.slope / layers.curvature
         if prior_says is not None:
             targets -= shares.sum(axis=0) * prior_says
         curvature = layers.curvature[: self.network.n_curvatures].copy()
-        form = DualForm(shares, columns, column_products, targets, curvature)
+        form = DualForm(shares, columns, column_products, targets, curvature, grid)
 
         def step(penalty: Penalty, without: int | None = None) -> Floats:
             if without is None:
@@ -162,12 +163,12 @@ class Consequents:
         return step
 
     @cached_property
-    def _columns(self) -> tuple[Floats, Floats, Floats | None]:
+    def _for_dual(self) -> tuple[Floats, Floats, Floats | None, Ints | None]:
         """What the dual form needs that no premise changes."""
         network = self.network
-        columns = network.layers(self.problem.rows, network.parameters, self.prior).columns.T.copy()
-        prior_says = self.prior[:, 0] @ columns.T if self.prior.any() else None
-        return columns, columns @ columns.T, prior_says
+        columns = network.layers(self.problem.rows, network.parameters, self.prior).columns.copy()
+        prior_says = self.prior[:, 0] @ columns if self.prior.any() else None
+        return columns, columns.T @ columns, prior_says, grid_terms(network.system)
 
 
 def _backtrack(

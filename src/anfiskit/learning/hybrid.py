@@ -1,12 +1,13 @@
 """Jang's hybrid rule, as MATLAB's `anfis` runs it (Jang 1993, IEEE Trans. SMC 23(3))."""
 
 import math
-from itertools import count, pairwise
+from itertools import count
+
+import numpy as np
 
 from anfiskit.learning.training import Training
 
-_STEADY_DESCENT = [-1, -1, -1, -1]
-_OSCILLATION = [1, -1, 1, -1]
+_STEADY_DESCENT, _OSCILLATION = "----", "+-+-"
 
 
 def train_hybrid(training: Training, step_size: float) -> None:
@@ -18,25 +19,25 @@ def train_hybrid(training: Training, step_size: float) -> None:
     network, rows = training.consequents.network, training.consequents.problem.rows
     freedom = training.freedom
     parameters, coefficients = training.parameters, training.coefficients
-    losses: list[float] = []
-    last_shrunk = last_grown = 0
+    movable = np.zeros(len(parameters))
+    movable[freedom.movable] = 1.0
+    changes, previous, last_shrunk, last_grown = "", math.nan, 0, 0
     for epoch in count():
-        loss, gradient = network.gradient(rows, parameters, coefficients)
+        loss, slope = network.gradient(rows, parameters, coefficients)
         if training.record(parameters, coefficients, loss, epoch + 1):
             return
-        slope = gradient[freedom.movable]
+        slope *= movable
         if freedom.stiffness:
-            slope += freedom.stiffness * freedom.offsets(parameters) / freedom.rates(parameters)
-        if 0 < (length := math.sqrt(slope @ slope)) < math.inf:
-            parameters = parameters.copy()
-            parameters[freedom.movable] -= step_size / length * slope
-            parameters = freedom.mended(parameters)
+            pull = freedom.offsets(parameters) / freedom.rates(parameters)
+            slope[freedom.movable] += freedom.stiffness * pull
+        if 0 < (length := math.sqrt(slope.dot(slope))) < math.inf:
+            parameters = freedom.mended(parameters - step_size / length * slope)
             if freedom.keeps_meaning:
                 parameters = freedom.parameters(freedom.clipped(freedom.offsets(parameters)))
         coefficients = training.solve(parameters, coefficients)
 
-        losses.append(loss)
-        changes = [(now > then) - (now < then) for then, now in pairwise(losses[-5:])]
+        changes = changes[-3:] + ("+" if loss > previous else "-" if loss < previous else "=")
+        previous = loss
         if epoch - last_shrunk >= 4 and changes == _OSCILLATION:
             step_size, last_shrunk = step_size * 0.9, epoch
         elif epoch - last_grown >= 4 and changes == _STEADY_DESCENT:

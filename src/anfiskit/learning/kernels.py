@@ -60,22 +60,27 @@ def sweep(
     scratch: Scratch,
     sums: Sums,
     by_parameter: Floats | None,
+    fired: bool,
 ) -> None:
     """Run each candidate's parameters and coefficients over the rows, adding to `sums`.
 
     `by_parameter` is that of `sums`, or None to compile a kernel without the backward pass.
+    `fired` says that the block already holds these rows' shares under these parameters.
     """
     for start in range(0, X.shape[0], block.total.size):
-        load(layout, X, start, block)
+        if not fired:
+            load(layout, X, start, block)
         if sums.moments.size:
             _multiply_columns(block.columns, coefficients.shape[3], scratch.column_products)
         for n in range(parameters.shape[0]):
-            grade(layout, parameters[n], block)
-            if not (layout.multiplies and fire_by_products(layout, parameters[n], block)):
-                fire_by_logs(layout, parameters[n], block)
+            if not fired:
+                grade(layout, parameters[n], block)
+                if not (layout.multiplies and fire_by_products(layout, parameters[n], block)):
+                    fire_by_logs(layout, parameters[n], block)
             conclude(layout, coefficients[n], block, 0.0)
             sums.loss[n] += _assess(plan, block.outputs, y, weights, start, scratch)
-            _normalise(layout.averages, block.strengths, block.total)
+            if not fired:
+                _normalise(layout.averages, block.strengths, block.total)
             if sums.by_coefficient.size:
                 _add_coefficient_gradient(block, scratch, sums.by_coefficient[n])
             if sums.moments.size:

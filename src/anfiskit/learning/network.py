@@ -1,20 +1,21 @@
 """A rule base as a trainable network: the Python side of the compiled pass."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import Column, FuzzySystem
 from anfiskit.fuzzy import layout as at
-from anfiskit.fuzzy.compiling import entry_point
 from anfiskit.fuzzy.threads import in_threads
 from anfiskit.learning import kernels
 from anfiskit.learning.backward import premise_jacobian
-from anfiskit.learning.kernels import Plan, Scratch, Sums
+from anfiskit.learning.kernels import Plan, Sums
 from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.workspace import Layers as Layers
+from anfiskit.learning.workspace import Workspace
 
 _LOSSES = {"squared": kernels.SQUARED, "absolute": kernels.ABSOLUTE, "logistic": kernels.LOGISTIC}
 # The arithmetic in one thread's task, about a quarter of a millisecond's worth.
@@ -25,18 +26,7 @@ _INSPECTED_ROWS = 1024
 _NO_INTS = np.empty(0, np.int64)
 _NO_PAIRS = np.empty((0, 2), np.int64)
 _UNWANTED_3, _UNWANTED_4 = np.empty((0, 0, 0)), np.empty((0, 0, 0, 0))
-_compiled: dict[bool, Callable[..., None]] = {}  # the sweep, with and without its backward pass
-
-
-class Layers(NamedTuple):
-    """The network's inner values for a run of rows, which lie along the last axis."""
-
-    shares: Floats
-    columns: Floats
-    outputs: Floats
-    slope: Floats
-    curvature: Floats
-    jacobian: Floats  # (outputs, parameters, rows), if asked for
+_LOSS_ONLY = (_UNWANTED_4, _UNWANTED_3, _UNWANTED_4)
 
 
 class Network:
@@ -69,7 +59,10 @@ class Network:
             _LOSSES[problem.loss], problem.smoothing, term_of_rule.astype(np.int64), _NO_PAIRS
         )
         self._may_move = bool(problem.premise)
-        self._spare: dict[tuple[int, bool], list[tuple[at.Block, Scratch]]] = {}
+        self._spare: dict[int, list[Workspace]] = defaultdict(list)
+        n_outputs, n_rules, n_columns = self.shape
+        self._gradient_shape = (n_outputs, at.padded(n_rules), at.padded(n_columns))
+        self._work = n_outputs * n_rules * (n_columns + 4) + 8 * len(self.layout.clauses)
 
     def loss(self, rows: Rows, parameters: Floats, coefficients: Floats) -> float:
         """Return the weighted sum of the rows' losses."""
@@ -97,26 +90,26 @@ class Network:
         A rule weight's entry in `by_parameter` is by the weight's logarithm. `gram_index` turns
         `moments` into Gram matrices.
         """
-        n, (n_outputs, n_rules, n_columns) = len(parameters), self.shape
-        plan = self._moments_plan[0] if moments else self._plan
-        gradient_shape = (n, n_outputs, at.padded(n_rules), at.padded(n_columns))
-        moments_shape = (n, self.n_curvatures, len(plan.pairs), self._n_column_pairs)
+        n, plan, work = len(parameters), self._plan, self._work
+        if moments:
+            plan = self._moments_plan[0]
+            work += self.n_curvatures * len(plan.pairs) * (self._n_column_pairs + 4) // 3
 
         def run(part: Rows) -> Sums:
             sums = Sums(
                 np.zeros(n),
-                np.zeros(gradient_shape) if by_coefficient else _UNWANTED_4,
+                np.zeros((n, *self._gradient_shape)) if by_coefficient else _UNWANTED_4,
                 np.zeros((*parameters.shape, 1)) if by_parameter else _UNWANTED_3,
-                np.zeros(moments_shape) if moments else _UNWANTED_4,
+                np.zeros((n, self.n_curvatures, len(plan.pairs), self._n_column_pairs))
+                if moments
+                else _UNWANTED_4,
             )
-            spare, space = self._borrow(at.block_width(len(part.X)), moments)
-            self._run(plan, parameters, coefficients, part, space, sums)
-            spare.append(space)
+            space = self._borrow(at.block_width(len(part.X)))
+            space.run(plan, part, parameters, coefficients, sums)
+            self._spare[space.width].append(space)
             return sums
 
-        per_row = n_outputs * n_rules * (n_columns + 4) + 8 * len(self.layout.clauses)
-        per_row += self.n_curvatures * len(plan.pairs) * (self._n_column_pairs + 4) // 3
-        n_tasks = min(n * per_row * len(rows.X) // _TASK_SIZE, len(rows.X) // 256, _MOST_TASKS)
+        n_tasks = min(n * work * len(rows.X) // _TASK_SIZE, len(rows.X) // 256, _MOST_TASKS)
         if n_tasks < 2:
             total = run(rows)
         else:
@@ -126,31 +119,27 @@ class Network:
                 for running, addition in zip(total, sums, strict=True):
                     running += addition
         if by_coefficient:
+            _, n_rules, n_columns = self.shape
             return Sums(total[0], total[1][:, :, :n_rules, :n_columns], total[2], total[3])
         return total
 
     def layers(
         self, rows: Rows, parameters: Floats, coefficients: Floats, *, jacobian: bool = False
     ) -> Layers:
-        """Open the network up for a few rows. The next call overwrites what this one returns."""
-        count, (n_outputs, _, n_columns) = len(rows.X), self.shape
-        spare, (block, scratch) = self._borrow(at.padded(count, 8), False)
-        spare.append((block, scratch))
-        sums = Sums(np.zeros(1), _UNWANTED_4, _UNWANTED_3, _UNWANTED_4)
-        self._run(self._plan, parameters[None], coefficients[None], rows, (block, scratch), sums)
-        by_row = np.zeros((n_outputs if jacobian else 0, len(parameters), block.total.size))
+        """Open the network up for a few rows. The views are to be read, before its next run."""
+        space = self._borrow(at.padded(len(rows.X), at.LANES))
+        self._spare[space.width].append(space)
+        sums = Sums(np.zeros(1), *_LOSS_ONLY)
+        space.run(self._plan, rows, parameters[None], coefficients[None], sums)
+        layers = space.layers(len(rows.X))
+        if not jacobian:
+            return layers
+        by_row = np.zeros((self.shape[0], len(parameters), space.width))
         for k, out in enumerate(by_row):
-            chosen = np.zeros_like(scratch.slope)
+            chosen = np.zeros_like(space.scratch.slope)
             chosen[k] = 1.0
-            premise_jacobian(self.layout, parameters, block, chosen, scratch.tile, out)
-        return Layers(
-            block.strengths[:, :count],
-            block.columns[:n_columns, :count],
-            block.outputs[:, :count],
-            scratch.slope[:, :count],
-            scratch.curvature[:, :count],
-            by_row[:, :, :count],
-        )
+            premise_jacobian(self.layout, parameters, space.block, chosen, space.scratch.tile, out)
+        return layers._replace(jacobian=by_row[:, :, : len(rows.X)])
 
     def all_layers(
         self, rows: Rows, parameters: Floats, coefficients: Floats, *, jacobian: bool = False
@@ -196,48 +185,13 @@ class Network:
         pairs[: len(first)] = np.column_stack(np.divmod(first, self.n_terms))
         return self._plan._replace(pairs=pairs), pair_of.reshape(self.n_terms, self.n_terms)
 
-    def _run(
-        self,
-        plan: Plan,
-        parameters: Floats,
-        coefficients: Floats,
-        rows: Rows,
-        space: tuple[at.Block, Scratch],
-        sums: Sums,
-    ) -> None:
-        """Call the kernel, with every array in the one form that it is compiled for."""
-        arrays = [np.ascontiguousarray(a, float) for a in (parameters, coefficients, *rows)]
-        backward = self._may_move or sums.by_parameter.size > 0
-        arguments = (
-            self.layout,
-            plan,
-            *arrays,
-            *space,
-            sums,
-            sums.by_parameter if backward else None,
-        )
-        if backward not in _compiled:
-            _compiled[backward] = entry_point(kernels.sweep, *arguments)
-        _compiled[backward](*arguments)
-
-    def _borrow(
-        self, width: int, moments: bool
-    ) -> tuple[list[tuple[at.Block, Scratch]], tuple[at.Block, Scratch]]:
-        """Take scratch space that no other thread is using, and the list to return it to."""
-        spare = self._spare.setdefault((width, moments), [])
+    def _borrow(self, width: int) -> Workspace:
+        """Take scratch space that no other thread is using."""
         try:
-            return spare, spare.pop()
+            return self._spare[width].pop()
         except IndexError:
-            arrays = at.scratch(
-                width,
-                slope=self.shape[0],
-                curvature=self.shape[0],
-                tile=at.TILE,
-                column_products=self._n_column_pairs if moments else 0,
-                pooled=self.n_terms if self._plan.term_of_rule.size else 0,
-            )
-            block = at.new_block(self.layout, width, keep_conclusions=True)
-            return spare, (block, Scratch(**arrays))
+            n_pooled = self.n_terms if self._plan.term_of_rule.size else 0
+            return Workspace(self.layout, width, n_pooled, backward=self._may_move)
 
 
 def _pair_numbers(count: int) -> Ints:

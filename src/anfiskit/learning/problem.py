@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
@@ -35,6 +36,8 @@ class Rows(NamedTuple):
 
     def in_parts(self, count: int) -> list["Rows"]:
         """Cut the rows into runs of nearly equal length."""
+        if count == 1:
+            return [self]
         edges = (len(self.X) * part // count for part in range(count + 1))
         return [self.take(slice(*ends)) for ends in pairwise(edges)]
 
@@ -191,6 +194,10 @@ class Problem:
         """How near to 0 the absolute loss is rounded off."""
         return 0.05 * self.target_spread
 
+    @cached_property
+    def _total_weight(self) -> float:
+        return float(self.rows.weights.sum())
+
     def holding_out(self) -> "Problem":
         """Turn the last fold into validation rows, unless there are some, or no fold to spare."""
         if self.validation is not None or len(self.fold_starts) < 4:
@@ -222,7 +229,8 @@ class Problem:
 
     def error(self, loss: float, rows: Rows) -> float:
         """Restate a summed loss for people: as RMSE, mean absolute error or log loss."""
-        mean = max(loss, 0.0) / float(rows.weights.sum())
+        total = self._total_weight if rows is self.rows else float(rows.weights.sum())
+        mean = max(loss, 0.0) / total
         if self.loss == "logistic":
             return mean
         count = len(self.outputs)

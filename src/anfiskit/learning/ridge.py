@@ -1,13 +1,12 @@
-"""Newton's step for the coefficients: a weighted ridge regression, in its primal or dual form."""
+"""The ridge penalty, and the solve that every form of the regression ends in."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dposv
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
 
 
@@ -35,45 +34,6 @@ class Penalty(NamedTuple):
         matrix = np.zeros((n_rules, n_columns, n_rules, n_columns))
         matrix[:, range(n_columns), :, range(n_columns)] = between_rules
         return matrix.reshape(n_rules * n_columns, -1)
-
-
-class DualForm(NamedTuple):
-    """The regression as one equation for each row, for when there are more coefficients.
-
-    The design matrix is never formed: its rows' inner products are those of the shares times
-    those of the columns.
-    """
-
-    shares: Floats  # (rules, rows)
-    columns: Floats  # (rows, columns)
-    column_products: Floats  # (rows, rows)
-    targets: Floats  # (outputs, rows)
-    curvature: Floats  # the same, or one row for all outputs
-
-    def among(self, kept: Ints) -> "DualForm":
-        """Keep only these rows."""
-        products = self.column_products[kept][:, kept]
-        shares, targets, curvature = (
-            a[:, kept] for a in (self.shares, self.targets, self.curvature)
-        )
-        return DualForm(shares, self.columns[kept], products, targets, curvature)
-
-    def offsets(self, penalty: Penalty) -> Floats:
-        """Return the best coefficients, as offsets from the prior."""
-        shares, columns = self.shares, self.columns
-        coupling = penalty.departure / penalty.shared
-        if coupling:  # the shared model acts as one more rule, which fires whenever any does
-            shares = np.vstack([shares, math.sqrt(coupling) * shares.sum(axis=0)])
-        kernel = dsyrk(1.0, shares.T, lower=True).T
-        kernel *= self.column_products
-        diagonal, view = kernel.diagonal().copy(), kernel.reshape(-1)[:: len(kernel) + 1]
-        offsets = np.empty((len(self.targets), len(shares), columns.shape[1]))
-        by_curvature = self.targets.reshape(len(self.curvature), -1, len(columns))
-        for k, wanted in enumerate(by_curvature):
-            view[:] = diagonal + penalty.departure / self.curvature[k]
-            for j, multipliers in enumerate(solve_symmetric(kernel, wanted.T).T):
-                np.dot(shares, columns * multipliers[:, None], out=offsets[k + j])
-        return offsets[:, :-1] + math.sqrt(coupling) * offsets[:, -1:] if coupling else offsets
 
 
 def solve_symmetric(matrix: Floats, right: Floats) -> Floats:

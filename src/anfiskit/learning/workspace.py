@@ -1,0 +1,68 @@
+"""One thread's scratch space for the compiled pass, and the call itself."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.fuzzy import layout as at
+from anfiskit.fuzzy.compiling import entry_point
+from anfiskit.learning.kernels import Plan, Scratch, Sums, sweep
+from anfiskit.learning.problem import Rows
+
+_compiled: dict[bool, Callable[..., None]] = {}  # the sweep, with and without its backward pass
+
+
+class Layers(NamedTuple):
+    """The network's inner values for a run of rows, which lie along the last axis."""
+
+    shares: Floats
+    columns: Floats
+    outputs: Floats
+    slope: Floats
+    curvature: Floats
+    jacobian: Floats  # (outputs, parameters, rows), if asked for
+
+
+class Workspace:
+    """Runs sweeps in blocks of one width. Rows that fit in one are not fired twice running."""
+
+    def __init__(self, layout: at.Layout, width: int, n_pooled: int, *, backward: bool) -> None:
+        n_outputs = len(layout.takes_part)
+        self.layout, self.width, self.backward = layout, width, backward
+        self.block = at.new_block(layout, width, keep=True)
+        heights = {"slope": n_outputs, "curvature": n_outputs, "tile": at.TILE, "pooled": n_pooled}
+        self.scratch = Scratch(**at.scratch(width, column_products=0, **heights))
+        self._rows: Rows | None = None
+        self._parameters = b""
+        self._layers: Layers | None = None
+
+    def run(
+        self, plan: Plan, rows: Rows, parameters: Floats, coefficients: Floats, sums: Sums
+    ) -> None:
+        """Add to `sums` for a stack of candidates."""
+        if len(self.scratch.column_products) < sums.moments.shape[3]:
+            room = at.scratch(self.width, column_products=sums.moments.shape[3])
+            self.scratch = self.scratch._replace(**room)
+        key = parameters.tobytes() if len(parameters) == 1 and len(rows.X) <= self.width else b""
+        fired = rows is self._rows and key == self._parameters != b""
+        self._rows, self._parameters = rows, key
+        backward = self.backward or sums.by_parameter.size > 0
+        # The entry point checks no types, so every array is put in the one form that it takes.
+        arrays = [np.ascontiguousarray(a, float) for a in (parameters, coefficients, *rows)]
+        wanted = sums.by_parameter if backward else None
+        arguments = (self.layout, plan, *arrays, self.block, self.scratch, sums, wanted, fired)
+        if backward not in _compiled:
+            _compiled[backward] = entry_point(sweep, *arguments)
+        _compiled[backward](*arguments)
+
+    def layers(self, n_rows: int) -> Layers:
+        """Return views of what the last sweep left for its rows, with no Jacobian."""
+        if self._layers is None or self._layers.shares.shape[1] != n_rows:
+            block, scratch = self.block, self.scratch
+            columns = block.columns[: 1 + len(self.layout.columns)]
+            tables = block.strengths, columns, block.outputs, scratch.slope, scratch.curvature
+            views = [table[:, :n_rows] for table in tables]
+            self._layers = Layers._make([*views, np.empty((0, 0, n_rows))])
+        return self._layers
