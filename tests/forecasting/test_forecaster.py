@@ -66,7 +66,7 @@ def test_it_beats_the_last_value_and_its_intervals_hold_on_later_weeks():
     forecasts = forecasts.query("horizon == 2")
     actual, last = panel.values[:, origins + 2].T.ravel(), panel.values[:, origins].T.ravel()
     assert np.abs(forecasts["forecast"] - actual).mean() < 0.5 * np.abs(last - actual).mean()
-    assert 0.9 < ((forecasts["q0.025"] <= actual) & (actual <= forecasts["q0.975"])).mean()
+    assert ((forecasts["q0.025"] <= actual) & (actual <= forecasts["q0.975"])).mean() > 0.9
     assert 0.4 < ((forecasts["q0.25"] <= actual) & (actual <= forecasts["q0.75"])).mean() < 0.7
 
 
@@ -292,3 +292,8 @@ def test_most_of_whos_weekly_series_have_stopped(data):
     who = pd.read_csv(data / "cases/WHO-COVID-19-global-data_weekly_2025-06-01.csv.gz")
     forecaster = ANFISForecaster(horizon=1).fit(who, value="New_cases", series="Country")
     assert (len(forecaster.stopped_), len(forecaster.predict())) == (184, 56)
+
+
+def test_rule_shares_can_be_limited_to_some_series(fitted):
+    every, some = fitted.rule_shares(waves()), fitted.rule_shares(waves(), only=["03"])
+    pd.testing.assert_frame_equal(some, every.query("series == '03'").reset_index(drop=True))

@@ -13,7 +13,7 @@ def test_the_filter_is_holts_recursion(monkeypatch):
         level, trend = level + 0.9 * trend + 0.6 * error, 0.9 * trend + 0.2 * error
         expected.append((level, trend, error))
     found = np.concatenate(smoothing.smooth(values[None], damping=0.9, half_life=5))
-    assert found.T == pytest.approx(np.array(expected))
+    assert pytest.approx(np.array(expected)) == found.T
 
 
 def test_the_blend_follows_a_clean_series_and_averages_a_noisy_one():

@@ -38,7 +38,8 @@ def test_text_periods_zones_and_numbers_all_serve_as_times():
     data = table([3, 1, 4, 1])
     dates = data["date"]
     late = (dates + pd.Timedelta(hours=23)).dt.tz_localize("Etc/GMT+8")
-    for times in (dates.astype(str), dates.dt.to_period("D"), dates.dt.date, late):
+    offsets = [f"{date:%Y-%m-%d}T00:00+0{date.day}:00" for date in dates]
+    for times in (dates.astype(str), dates.dt.to_period("D"), dates.dt.date, late, offsets):
         assert prepare(data.assign(date=times)).dates.tolist() == dates.tolist()
     numbered = ANFISForecaster().prepare(data.assign(date=[10, 12, 14, 18]), time="date")
     assert numbered.dates.tolist() == [10, 12, 14, 16, 18]
@@ -79,6 +80,7 @@ def test_a_row_that_is_merely_repeated_counts_once():
         ({"y": ["1", "many", "2"]}, "'many' in row 1"),
         ({"y": np.nan}, "y has no values"),
         ({"date": ["2021-01-01", "2/1/21", "2021-01-03"]}, "'2/1/21' in row 1"),
+        ({"date": ["2021-01-01", "2921-01-02", "2021-01-03"]}, "'2921-01-02' in row 1"),
         ({"place": ["a", None, "a"]}, "name of a series"),
     ],
 )

@@ -195,8 +195,9 @@ class Features:
 
     def _input(self, cases: Cases, name: str) -> Floats:
         if name in self._tables:
-            table = np.broadcast_to(self._tables[name], self.observed.shape)
-            return np.asarray(table[cases.series, cases.origins])
+            table = self._tables[name]  # what all series share has one row
+            places: Ints = cases.origins + (table.ndim > 1) * table.shape[-1] * cases.series
+            return np.asarray(table.take(places))
         table, lag = self._lagged[name]
         if lag is not None:
             return np.asarray(table[cases.series, (cases.origins - lag).clip(0)])

@@ -203,20 +203,26 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         rows = outlook.rows.assign(forecast=outlook.quantiles(self.spreads_, np.array([0.5])))
         return pd.concat([rows, outlook.reasons(top)], axis=1)
 
-    def inputs(self, data: Any, *, horizon: int = 1) -> pd.DataFrame:
-        """Return the inputs of a horizon's system at every date, indexed by series and date."""
+    def inputs(
+        self, data: Any, *, horizon: int = 1, only: Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """Return a horizon's inputs, indexed by series and date, for all series or `only` some."""
         history = self._history(data)
         _require_whole("horizon", horizon, 1, len(self.systems_))
         features = Features(history.panel, self._scales(history), cumulative=self.cumulative_)
-        series, origins = np.nonzero(features.observed)
+        panel = history.panel
+        wanted = np.isin(panel.names, panel.names if only is None else only)
+        series, origins = np.nonzero(features.observed & wanted[:, None])
         names = [variable.name for variable in self.systems_[horizon - 1].inputs]
         X = features.inputs(Cases(series, origins, np.full(len(series), horizon)), names)
-        index = pd.MultiIndex.from_frame(history.panel.to_frame()[["series", "date"]])
+        index = pd.MultiIndex.from_frame(panel.select(wanted).to_frame()[["series", "date"]])
         return pd.DataFrame(X, index, names)
 
-    def rule_shares(self, data: Any, *, horizon: int = 1) -> pd.DataFrame:
+    def rule_shares(
+        self, data: Any, *, horizon: int = 1, only: Sequence[str] | None = None
+    ) -> pd.DataFrame:
         """Say which rule was in charge at each date: `rule`, its `share` and its `antecedent`."""
-        inputs, system = self.inputs(data, horizon=horizon), self.systems_[horizon - 1]
+        inputs, system = self.inputs(data, horizon=horizon, only=only), self.systems_[horizon - 1]
         shares = system.strengths(inputs)
         strongest = shares.argmax(axis=1)
         words = np.array(antecedents(system), object)[strongest]
@@ -235,6 +241,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         known: Sequence[str] = (),
     ) -> Panel:
         """Lay data out as `fit` would, with no repair: the truth that forecasts are scored on."""
+        self._checked_settings()
         frame = as_frame(data)
         columns = choose_columns(frame, time, value, series, published, past, known)
         return self._read(frame, columns, self.cumulative)

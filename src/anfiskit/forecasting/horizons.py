@@ -29,7 +29,7 @@ DEFAULT_RULES = 9
 _WARM_UP = 2  # the first values of a series show no change yet
 _HALF_LIFE = 150  # of a case's weight, in weeks, or in periods if those are longer
 # Series move together, so a few thousand cases hold nearly all that a panel can teach.
-_SAMPLE, _SHARE_OF_MORE = 4_000, 0.01
+_SAMPLE, _SHARE_OF_MORE = 3_000, 0.01
 _FEWEST_CASES = 5
 # Penalties, in cases' worth of weight. That on the rules' departures grows with the cases, as
 # more series over the same few waves add little evidence that the rules differ.

@@ -138,7 +138,7 @@ def latest(present: Bools) -> Ints:
 
 def soonest(present: Bools) -> Ints:
     """For each date, find the first one from it on that is marked, or the number of dates."""
-    return np.subtract(present.shape[1] - 1, latest(present[:, ::-1])[:, ::-1])
+    return np.asarray(present.shape[1] - 1 - latest(present[:, ::-1])[:, ::-1])
 
 
 def pick(table: Floats, columns: Ints) -> Floats:

@@ -115,4 +115,5 @@ def snap(times: pd.Index, period: Period) -> Ints:
 
 
 def _commonest(numbers: ArrayLike) -> int:
-    return int(pd.Series(numbers).mode().iloc[0])
+    distinct, counts = np.unique(np.asarray(numbers), return_counts=True)
+    return int(distinct[counts.argmax()])

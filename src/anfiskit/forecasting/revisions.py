@@ -1,10 +1,9 @@
-"""How much the newest values will be revised, judging by earlier publications."""
+"""Values that were published more than once: the latest version, and the revision to expect."""
 
 import numpy as np
-import pandas as pd
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.forecasting.periods import Period
+from anfiskit.forecasting.panel import Panel
 
 _HALF_LIFE = 6  # in weeks, or in periods if those are longer
 # A larger revision, as a log ratio, is a one-off and says little of the next.
@@ -13,23 +12,30 @@ _LARGEST = 0.4
 _POOLING = 4.0
 
 
-def expected_revision(
-    series: Ints, steps: Ints, issued: pd.Index, values: Floats, period: Period
-) -> Floats:
-    """Return, by series, the factor from a value that is new when published to its latest.
+def latest_versions(cells: Ints, issued: Ints, values: Floats, panel: Panel) -> tuple[Ints, Floats]:
+    """Return the rows that hold each cell's latest version, and each series' expected revision.
 
-    The arguments describe one published value each; `steps` counts periods.
+    A row has a cell of the flattened panel, a date of publication and a value. The revision is the
+    factor from a value that was the newest when it was published to its latest version.
     """
-    rows = pd.DataFrame({"series": series, "step": steps, "issued": issued, "value": values})
-    rows = rows[rows["value"] > 0].sort_values("issued", kind="stable")
-    rows["latest"] = rows.groupby(["series", "step"])["value"].transform("last")
-    was_new = rows["step"] == rows.groupby("issued")["step"].transform("max")
-    age = rows["step"].max() - rows["step"]
-    rows = rows[was_new & (age > 0)].drop_duplicates(["series", "step"])
+    order = np.lexsort((issued, cells))
+    cells, issued, values = cells[order], issued[order], values[order]
+    first = np.flatnonzero(np.diff(cells, prepend=-1))
+    last = np.append(first[1:], len(cells)) - 1
+    current = order[issued == np.repeat(issued[last], last - first + 1)]
 
-    change = np.log(rows["latest"] / rows["value"]).clip(-_LARGEST, _LARGEST)
-    weight = 0.5 ** (age[rows.index] / (_HALF_LIFE * period.span))
-    n_series = series.max() + 1
-    total, seen = (np.bincount(rows["series"], w, n_series) for w in (weight * change, weight))
+    series, steps = np.divmod(cells[first], len(panel.dates))
+    steps[np.isnan(values[first])] = -1  # a row with no value is no news
+    _, publication = np.unique(issued[first], return_inverse=True)
+    newest = np.full(publication.max() + 1, -1)
+    np.maximum.at(newest, publication, steps)
+    age = steps.max() - steps
+    telling = (steps == np.maximum.accumulate(newest)[publication]) & (age > 0)
+    telling &= (values[first] > 0) & (values[last] > 0)
+
+    change = np.log(values[last[telling]] / values[first[telling]]).clip(-_LARGEST, _LARGEST)
+    weight = 0.5 ** (age[telling] / (_HALF_LIFE * panel.period.span))
+    n_series = len(panel.names)
+    total, seen = (np.bincount(series[telling], w, n_series) for w in (weight * change, weight))
     usual = total.sum() / (seen.sum() + n_series / 2)
-    return np.asarray(np.exp((total + _POOLING * usual) / (seen + _POOLING)))
+    return current, np.exp((total + _POOLING * usual) / (seen + _POOLING))

@@ -74,7 +74,7 @@ class Spread:
         multiples = np.interp(t, _KNOTS, self.shape) * np.maximum(np.abs(t) / _KNOTS[-1], 1)
         sizes = widen * np.maximum(_sources(forecasts, noise) @ self.slopes, self.floor)
         squares: Floats = forecasts[:, None] ** 2 + np.outer(sizes, multiples)
-        return np.sqrt(squares.clip(0))
+        return np.sqrt(np.maximum(squares, 0))
 
 
 def quantile_levels(levels: Iterable[float]) -> Floats:

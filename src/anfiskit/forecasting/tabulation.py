@@ -1,23 +1,25 @@
 """From a long table to a panel: its columns, its calendar, and dates that come twice."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few, suggest
 from anfiskit.forecasting.panel import MAX_HORIZON, Panel, TooShortError, with_length
-from anfiskit.forecasting.periods import date_text, infer_period, snap
-from anfiskit.forecasting.revisions import expected_revision
+from anfiskit.forecasting.periods import DAY, date_text, infer_period, snap
+from anfiskit.forecasting.revisions import latest_versions
 
 # Series times dates. At this size a fit needs about 8 GB.
 MAX_CELLS = 30_000_000
 DUPLICATES = ("error", "sum", "mean", "max", "min")
 _DATED = ("datetime64", "datetime", "date", "period")
+_FARTHEST_DAY = 99_000  # from 1970: pandas overflows soon after
 _ISO_DATE = r"\s*\d{4}-\d\d"
 
 
@@ -114,10 +116,9 @@ def tabulate(frame: pd.DataFrame, columns: Columns, duplicates: str) -> Panel:
     cells = series * shape[1] + steps
     revision = None
     if columns.published is not None:
-        issued = times_of(frame, columns.published)[order]
-        revision = expected_revision(series, steps, issued, numbers[:, 0], period)
-        newest = pd.Series(issued).groupby(cells).transform("max").to_numpy() == issued
-        cells, numbers = cells[newest], numbers[newest]
+        issued = times_of(frame, columns.published).to_numpy()[order].astype(np.int64)
+        current, revision = latest_versions(cells, issued, numbers[:, 0], panel)
+        cells, numbers = cells[current], numbers[current]
     panel, (values, *tables) = _fill(panel, cells, numbers, duplicates)
     covariates = dict(zip(columns.covariates, tables, strict=True))
     panel = replace(panel, values=values, covariates=covariates)
@@ -221,9 +222,16 @@ def times_of(frame: pd.DataFrame, name: str | None) -> pd.Index:
         numbers = _numbers(column)
         _refuse(column, numbers != np.round(numbers), "dates or whole numbers")
         return pd.Index(numbers.astype(np.int64))
-    times = pd.DatetimeIndex(pd.to_datetime(column, format="ISO8601", errors="coerce"))
+    times = column.array
+    if not is_datetime64_any_dtype(column):
+        codes, texts = pd.factorize(column, use_na_sentinel=False)
+        days = [re.split("[T ]", str(text).strip())[0] for text in texts]  # offsets may differ
+        times = pd.to_datetime(days, format="ISO8601", errors="coerce")[codes]
+    times = pd.DatetimeIndex(times).tz_localize(None)
     _refuse(column, times.isna(), "dates (as text, written like 2021-01-31)")
-    return times.tz_localize(None).normalize()
+    days = DAY.count(times)
+    _refuse(column, np.abs(days) > _FARTHEST_DAY, "dates from 1700 to 2240")
+    return DAY.dates(days)
 
 
 def _series(frame: pd.DataFrame, columns: Columns) -> tuple[tuple[str, ...], Ints]:

@@ -171,8 +171,7 @@ def forecast_table(
             reasons = model.explain(data)["reason"]
             result = replace(result, forecast=result.forecast.assign(reason=reasons))
         if report:
-            shares = model.rule_shares(job.frame)
-            shares = shares[shares["series"].isin(outlook["series"][:_REPORT_SERIES])]
+            shares = model.rule_shares(job.frame, only=list(outlook["series"][:_REPORT_SERIES]))
             result = replace(result, reasons=model.explain(data), rule_shares=shares)
             result = _with_backtest(result, job, n_jobs, progress)
     return result
