@@ -1,11 +1,13 @@
 """The ``anfiskit`` program and its list of commands."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
 
 from anfiskit import __version__
-from anfiskit.cli import forecasts, models, tables
+from anfiskit.cli import forecasts, models, reproduce, tables
 from anfiskit.cli.command import as_command
 
 # In the order of the help page. `as_command` says how to write another.
@@ -19,6 +21,7 @@ COMMANDS = (
     models.show,
     models.check,
     models.convert,
+    reproduce.reproduce,
 )
 
 app = typer.Typer(
@@ -51,4 +54,8 @@ def _overview(
 
 def main() -> None:
     """Run the command that the program's arguments name."""
+    # Imports make many objects that are never garbage. Searching them again and again, and
+    # once more at exit, took a quarter of a small forecast's time.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     app(prog_name="anfiskit")

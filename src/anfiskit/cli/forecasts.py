@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from anfiskit.cli.forecast_options import Covariates, Forecaster, HubTarget, Series
-from anfiskit.cli.options import Reading, Workers, given, number_list
+from anfiskit.cli.options import Reading, Workers, given, number_list, refuse_with
 from anfiskit.cli.paths import CsvOut, ReportOut, TableFile, check_paths
 from anfiskit.cli.terminal import Terminal
 from anfiskit.errors import InputError
@@ -77,8 +77,10 @@ def forecast(
         raise InputError(f"Cannot write {save}: only a .json file can hold a forecaster.")
     if target and not (hub or tasks):
         raise InputError("--target is a hub's target, for --hub. Name the column with --value.")
-    if (hub or tasks) and (quantiles or explain):
-        raise InputError("A hub sets its own columns, so leave out --quantiles and --explain.")
+    if hub or tasks:
+        refuse_with("A hub", "sets its own columns", quantiles=quantiles, explain=explain)
+    if model:
+        refuse_with("--model", "keeps its covariates", past=covariates.past, known=covariates.known)
     if tasks:
         layout: Hub | None = Hub.read(tasks, target=target)
     else:
@@ -150,7 +152,7 @@ def backtest(
             columns.choice(reading),
             settings=given(forecaster),
             **given(covariates),
-            origins=origins and (int(origins) if origins.isdecimal() else origins.split(",")),
+            origins=_count_or_dates(origins) if origins else None,
             start=start,
             end=end,
             step=step,
@@ -164,3 +166,10 @@ def backtest(
     page = backtest_report(result)
     terminal.write_report(page, report)
     terminal.deliver(page, result.table, out)
+
+
+def _count_or_dates(text: str) -> int | list[str]:
+    try:
+        return int(text)
+    except ValueError:
+        return [word.strip() for word in text.split(",")]

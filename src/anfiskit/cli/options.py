@@ -107,10 +107,8 @@ class Workers:
 
         if self.jobs == 0:
             raise InputError("--jobs must be a number of processes, or -1 for every core.")
-        if self.jobs and self.scheduler:
-            raise InputError(
-                "A cluster uses all its workers. Give --jobs or --scheduler, not both."
-            )
+        if self.scheduler:
+            refuse_with("--scheduler", "uses all of a cluster's workers", jobs=self.jobs)
         with on_cluster(self.scheduler) if self.scheduler else parallel_config(n_jobs=self.jobs):
             yield
 
@@ -131,3 +129,10 @@ def number_list(text: str, kind: type[Number], option: str) -> list[Number]:
     except ValueError:
         wanted = "whole numbers" if kind is int else "numbers"
         raise InputError(f"{option} takes {wanted} with commas between, not {text}.") from None
+
+
+def refuse_with(option: str, why: str, **others: object) -> None:
+    """Refuse any of the `others` that was given, since `option` would leave it without effect."""
+    for name, value in others.items():
+        if value is not None and value is not False:
+            raise InputError(f"{option} {why}, so leave out --{name.replace('_', '-')}.")

@@ -42,6 +42,5 @@ def check_paths(
         require_csv_name(table)
     for path, kind, suffixes in ((model, "model", MODEL_SUFFIXES), (report, "report", (".html",))):
         if path and (str(path) == "-" or path.suffix.lower() not in ("", *suffixes)):
-            raise InputError(
-                f"Cannot write {path}: end a {kind}'s name in {' or '.join(suffixes)}."
-            )
+            endings = "one of " * (len(suffixes) > 1) + ", ".join(suffixes)
+            raise InputError(f"Cannot write {path}: end a {kind}'s name in {endings}.")

@@ -7,11 +7,18 @@ _SETTINGS = (
     "level|max_evals|max_iter|membership|n_rules|n_terms|order|origins|partition|population|"
     "radius|rank_by|runs|scale|separator|solver|step|step_size|task|tol|weeks"
 )
-_ASSIGNED = re.compile(rf"""(?<=[ (])({_SETTINGS})=("[^"]*"|'[^']*'|True|False)""")
-_SUBJECT = re.compile(rf"^({_SETTINGS})(?= (?:must be|cannot be|has \d+ counts))")
+_ASSIGNED = re.compile(rf"""(?<![^ (])({_SETTINGS})=("[^"]*"|True|False|\d+(?=[ ,)]))""")
+_SUBJECT = re.compile(rf"^({_SETTINGS})(?= (?:must be|must lie|cannot be|has \d+ counts))")
 _PHRASES = {
     'search="all"': "--search-all",
+    "must be 'auto' or ": "must be ",
+    "must be None or ": "must be ",
     "set delay": "give --delay",
+    "Turn cumulative off": "Give --no-cumulative",
+    "name the series column. Otherwise set duplicates to": "give --series. Or give --duplicates",
+    "Give those as future, or as rows": "Give those as rows",
+    "Forecasting by the week may": "Forecasting with --every week may",
+    "with forecaster.systems_[0]": "with `anfiskit show --horizon`",
     "with complete()": "with `anfiskit check --complete`",
 }
 
@@ -33,4 +40,4 @@ def with_options(message: str) -> str:
 def _option(setting: str, value: str = "True") -> str:
     name = setting.replace("_", "-")
     flags = {"True": f"--{name}", "False": f"--no-{name}"}
-    return flags.get(value, f"--{name} {value[1:-1]}")
+    return flags.get(value, f"--{name} " + value.strip('"'))

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from anfiskit.cli.options import InputsInOrder, Reading, Seed, Workers, model_option
+from anfiskit.cli.options import InputsInOrder, Reading, Seed, Workers, model_option, refuse_with
 from anfiskit.cli.paths import CsvOut, ModelFile, ReportOut, TableFile, check_paths
 from anfiskit.cli.table_options import Columns, Estimator, Folds, TestFile
 from anfiskit.cli.terminal import Terminal
@@ -44,6 +44,13 @@ def fit(
     from anfiskit.workflows import fit_table
 
     check_paths([file, test, start], model=out, report=report)
+    sizes = {"n_rules": estimator.n_rules, "n_terms": estimator.n_terms}
+    if start:
+        refuse_with("--start", "sets the rules", **sizes, partition=estimator.partition)
+        refuse_with("--start", "sets the terms", membership=estimator.membership)
+    if search:
+        other = None if estimator.partition == "grid" else estimator.partition
+        refuse_with("--search", "chooses a grid", **sizes, partition=other)
     with workers.at_work(), terminal.progress("Fitting") as progress:
         result = fit_table(
             columns.read(file, reading),
@@ -150,7 +157,9 @@ def compare(
     from anfiskit.workflows import compare_table
 
     check_paths([file, test], table=out, model=save, report=report)
-    if runs is not None and not solvers:
+    if solvers:
+        refuse_with("--solvers", "names the solvers", solver=estimator.solver)
+    elif runs is not None:
         raise InputError("--runs is for a race: give --solvers too, as in --solvers rsa,pso.")
     with workers.at_work(), terminal.progress("Comparing") as progress:
         result = compare_table(

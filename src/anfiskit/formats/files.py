@@ -27,7 +27,7 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     If the block raises, a file that was already there stays whole. A replaced file keeps its
     permissions, and a symbolic link keeps pointing at it.
     """
-    given = Path(path).expanduser()
+    given = expanded(path)
     with explained(f"Cannot write {path}"):
         if given.exists() and not given.is_file():  # a device or a pipe must not be replaced
             with given.open("wb") as file:
@@ -58,13 +58,14 @@ def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLi
     """Check, before any work, that each output has a place of its own.
 
     An output may not be an input or another output, under any name or link, and its folder must
-    exist and be writable. None and "-" stand for no file.
+    exist and be writable. An input may be a folder of files, or "-" for whatever standard input
+    reads. None stands for no file.
     """
-    taken = dict.fromkeys(_paths(inputs), "an input")
+    taken = dict.fromkeys(_paths("/dev/stdin" if p == "-" else p for p in inputs), "an input")
     for output in _paths(outputs):
         with explained(f"Cannot write {output}"):
             for path, role in taken.items():
-                if _same_file(output, path):
+                if _would_replace(output, path):
                     raise InputError(f"{output} is also {role}. Choose another name to write to.")
             if output.is_dir():
                 raise InputError(f"{output} is a folder. Name a file to write to.")
@@ -77,7 +78,7 @@ def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLi
 
 def read_bytes(path: PathLike, *, limit: int) -> bytes:
     """Read a whole file of at most `limit` bytes."""
-    with explained(f"Cannot read {path}"), Path(path).expanduser().open("rb") as file:
+    with explained(f"Cannot read {path}"), expanded(path).open("rb") as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit / 2**20:,.0f} MB.")
@@ -107,6 +108,11 @@ def encoding_of(data: bytes, name: PathLike) -> str:
     return encoding
 
 
+def expanded(path: PathLike) -> Path:
+    """Put the home folder for a leading ~, unless that is just how a file's name begins."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for "~draft.csv")
+
+
 @contextmanager
 def explained(action: str) -> Iterator[None]:
     """Report a failure of the file system, or of decoding, as bad input."""
@@ -121,7 +127,7 @@ def explained(action: str) -> Iterator[None]:
 
 
 def _paths(paths: Iterable[PathLike | None]) -> list[Path]:
-    return [Path(path).expanduser() for path in paths if path is not None and str(path) != "-"]
+    return [expanded(path) for path in paths if path is not None and str(path) != "-"]
 
 
 def _touched(output: Path) -> list[Path]:
@@ -131,7 +137,9 @@ def _touched(output: Path) -> list[Path]:
     return [output, output.resolve().parent] if output.is_file() else [output]
 
 
-def _same_file(one: Path, other: Path) -> bool:
+def _would_replace(one: Path, other: Path) -> bool:
+    if one.is_file() and other.is_dir():
+        return other.resolve() in one.resolve().parents
     if one.exists() and other.exists():
         return one.is_file() and one.samefile(other)
     return one.resolve() == other.resolve()

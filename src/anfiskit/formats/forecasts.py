@@ -11,7 +11,7 @@ from anfiskit.errors import InputError, first_few
 from anfiskit.forecasting.spread import quantile_column
 from anfiskit.formats.columns import kind_of, labels
 from anfiskit.formats.dates import dates
-from anfiskit.formats.files import PathLike
+from anfiskit.formats.files import PathLike, expanded
 from anfiskit.formats.hub import HORIZON_OFFSETS, choose_target
 from anfiskit.formats.numbers import numbers
 from anfiskit.formats.tables import read_chunks
@@ -41,7 +41,7 @@ def read_forecasts(
         By model: series, origin, date, forecast, and a column such as q0.025 for each level.
     """
     given = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
-    files = dict.fromkeys(file for path in given for file in _files(Path(path).expanduser()))
+    files = dict.fromkeys(file for path in given for file in _files(expanded(path)))
     parts: defaultdict[str, defaultdict[str, list[pd.DataFrame]]] = defaultdict(
         lambda: defaultdict(list)
     )

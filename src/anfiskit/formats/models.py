@@ -18,6 +18,7 @@ MODEL_SUFFIXES = (".json", ".rules", ".fis")
 MAX_MODEL_BYTES = 256 * 2**20
 
 _READERS = {".json": read_json, ".rules": read_rules, ".fis": read_fis}
+_MARKS = {".json": r"\A\s*{", ".fis": r"^\[System]", ".rules": r"^[ \t]*input\s"}
 
 
 class ExportWarning(AnfisWarning):
@@ -92,7 +93,7 @@ def parse(data: bytes, name: PathLike) -> Any:
     if not data.strip():
         raise InputError(f"{name} is empty.")
     text = decode(data, name)
-    reader = _READERS.get(PurePath(name).suffix.lower()) or _READERS[_likely_suffix(text)]
+    reader = _READERS.get(PurePath(name).suffix.lower()) or _READERS[_likely_suffix(text, name)]
     try:
         return reader(text)
     except InputError as error:
@@ -116,10 +117,11 @@ def system_of(model: Any) -> FuzzySystem:
     return system
 
 
-def _likely_suffix(text: str) -> str:
-    if text.lstrip().startswith("{"):
-        return ".json"
-    return ".fis" if re.search(r"^\[System]", text, re.IGNORECASE | re.MULTILINE) else ".rules"
+def _likely_suffix(text: str, name: PathLike) -> str:
+    for suffix, mark in _MARKS.items():
+        if re.search(mark, text, re.IGNORECASE | re.MULTILINE):
+            return suffix
+    raise InputError(f"{name} is not a model. A model is a .json, .rules or .fis file.")
 
 
 def _require_fitted(model: Any) -> None:

@@ -8,13 +8,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Literal, cast
 from zipfile import BadZipFile, ZipFile
 
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.files import PathLike, explained
+from anfiskit.formats.files import PathLike, expanded, explained
 
 Source = PathLike | bytes | IO[bytes] | IO[str]
 
@@ -71,7 +71,7 @@ def _open(source: Source, stack: ExitStack) -> IO[bytes]:
         return _copy(source, stack)
     if "://" in os.fspath(source):
         raise InputError(f"{source} is a web address. Download the file, then name it.")
-    file = stack.enter_context(Path(source).expanduser().open("rb"))
+    file = stack.enter_context(expanded(source).open("rb"))
     return file if file.seekable() else _copy(file, stack)
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
-from anfiskit.errors import InputError
+from anfiskit import __version__
+from anfiskit.errors import InputError, first_few
 
 
 @contextmanager
@@ -11,7 +13,8 @@ def on_cluster(address: str, *, timeout: float = 10) -> Iterator[None]:
     """Run the backtests, comparisons, races and searches in a block on a Dask cluster.
 
     The results equal local ones, even if a worker stops part-way. This needs the ``dask`` extra
-    here, and the same version of anfiskit on every worker. Your data is sent to the workers.
+    here, and the same version of anfiskit on the scheduler and the workers. Your data is sent
+    to them.
 
     Parameters
     ----------
@@ -37,5 +40,9 @@ def on_cluster(address: str, *, timeout: float = 10) -> Iterator[None]:
             raise InputError(
                 f"The scheduler has no workers. Start one with `dask worker {address}`."
             ) from error
+        # A lambda travels by value, so a worker that lacks anfiskit can still answer.
+        versions = client.run(lambda: import_module("anfiskit").__version__, on_error="return")
+        if others := [worker for worker, version in versions.items() if version != __version__]:
+            raise InputError(f"Install anfiskit {__version__} on the workers: {first_few(others)}.")
         with parallel_config(backend="dask", client=client):
             yield

@@ -50,6 +50,8 @@ class Model:
             names = tuple(output.name for output in model.outputs)
             return cls(model, None, names if model.link == "softmax" else (), None, {}, None)
         estimator: BaseEstimator = getattr(model, "best_estimator_", model)
+        if hasattr(estimator, "systems_"):
+            raise InputError("That model is a forecaster. Use it with `forecast FILE --model`.")
         if not hasattr(estimator, "system_"):
             raise InputError(
                 f"A {type(model).__name__} cannot score a table's rows. That takes a fitted "
