@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.learning.scaling import by_column, extremes
 
 N_FOLDS = 5
 _ROWS_AT_ONCE = 1 << 16
@@ -119,16 +120,14 @@ def _sort(X: Floats, y: Floats, blocks: Ints | None, seed: int) -> tuple[Ints, B
 
 def _hash(table: Floats, seed: int) -> Any:
     """Hash each row's place in its columns' ranges, coarsely enough to survive new units."""
-    low = np.fmin.reduce(table)
-    span = np.fmax.reduce(table) - low
-    steps = 2.0**20 / np.where(span > 0, span, 1)
+    low, high = (end[:, None] for end in extremes(table))
+    steps = 2.0**20 / np.where(high > low, high - low, 1)
     factors = np.random.SeedSequence(seed).generate_state(table.shape[1], np.uint64) | np.uint64(1)
     keys = np.empty(len(table), np.uint64)
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
+    for rows, run in by_column(table):
         # An odd offset keeps round fractions of the range off the edges between cells.
-        cells = np.fmax((table[rows] - low) * steps + 1.381966, 0).astype(np.uint64)
-        mixed = cells @ factors
+        cells = np.fmax((run - low) * steps + 1.381966, 0).astype(np.int64).view(np.uint64)
+        mixed = (cells * factors[:, None]).sum(axis=0)
         for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser
             mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(multiplier)
         keys[rows] = mixed
@@ -141,7 +140,7 @@ def _classes(y: Floats) -> Ints:
 
 def _take_turns(classes: Ints | None, count: int) -> Any:
     """Deal rows to the folds in turn, class after class."""
-    turns = np.resize(np.arange(N_FOLDS, dtype=np.int8), count)
+    turns = np.tile(np.arange(N_FOLDS, dtype=np.int8), count // N_FOLDS + 1)[:count]
     if classes is None:
         return turns
     folds = np.empty_like(turns)

@@ -18,8 +18,8 @@ from anfiskit.learning.workspace import Layers as Layers
 from anfiskit.learning.workspace import Workspace
 
 _LOSSES = {"squared": kernels.SQUARED, "absolute": kernels.ABSOLUTE, "logistic": kernels.LOGISTIC}
-# The arithmetic in one thread's task, about a quarter of a millisecond's worth.
-_TASK_SIZE = 1_500_000
+# The arithmetic in one thread's task, about a third of a millisecond's worth.
+_TASK_SIZE = 3_500_000
 _MOST_TASKS = 64
 _INSPECTED_ROWS = 1024
 

@@ -13,7 +13,7 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, Output, OutputTerm
 from anfiskit.fuzzy.variables import with_terms
 from anfiskit.learning.arrangement import arrange, blocks_of_groups, blocks_of_time
-from anfiskit.learning.scaling import Summary, Units, summarise, tame_outliers
+from anfiskit.learning.scaling import Summary, Units, by_column, summarise, tame_outliers
 
 Loss = Literal["squared", "absolute", "logistic"]
 
@@ -257,7 +257,7 @@ def _arranged(
     elif groups is not None:
         blocks = blocks_of_groups(groups, weights, seed)
     found = arrange(X, y, weights, blocks=blocks, stratify=loss == "logistic", seed=seed)
-    X, y = (np.ascontiguousarray(table[found.sources], dtype=float) for table in (X, y))
+    X, y = (np.asarray(table.take(found.sources, axis=0), float) for table in (X, y))
     return Rows(X, y, found.weights), found.fold_starts, found.places
 
 
@@ -277,7 +277,7 @@ def _columns(
     inputs: Sequence[Input | Category], chosen: Sequence[int], varies: Any, rows: Rows
 ) -> tuple[Column, ...]:
     columns = []
-    has_gaps = np.isnan(rows.X.min(axis=0))
+    has_gaps = np.any([np.isnan(run).any(axis=1) for _, run in by_column(rows.X)], axis=0)
     for j in chosen:
         variable = inputs[j]
         if varies[j] and isinstance(variable, Category):

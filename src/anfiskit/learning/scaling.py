@@ -1,7 +1,7 @@
 """The learner's private units, and the way back to the user's."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import DataWarning, count_of
 from anfiskit.fuzzy import SHAPES, Category, Column, Input, Term
 
-_ROWS_AT_ONCE = 1 << 16
+_VALUES_AT_ONCE = 1 << 15
 # Scaled values are rounded to this, a four-millionth of a standard deviation. Training then sees
 # the same bits in any units, where the last digit's noise could tip a search onto another path.
 _RESOLUTION = 2.0**-22
@@ -28,23 +28,40 @@ class Summary(NamedTuple):
     spread: Floats
 
 
+def by_column(table: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Yield runs of rows as transposed copies, since NumPy is slow along a short last axis."""
+    for start in range(0, len(table), step := 1 + _VALUES_AT_ONCE // table.shape[1]):
+        rows = slice(start, start + step)
+        yield rows, np.array(table[rows].T, float, order="C")
+
+
+def extremes(table: Floats) -> tuple[Floats, Floats]:
+    """Return each column's least and greatest known value, or 0 if it has none."""
+    found = [(np.fmin.reduce(run, 1), np.fmax.reduce(run, 1)) for _, run in by_column(table)]
+    low, high = (
+        pick.reduce(ends)
+        for pick, ends in zip((np.fmin, np.fmax), zip(*found, strict=True), strict=True)
+    )
+    return np.where(low == low, low, 0), np.where(high == high, high, 0)
+
+
 def summarise(table: Floats, weights: Floats) -> Summary:
     """Describe the columns, ignoring NaN, in little memory. An empty column gives zeros."""
-    low, high = (np.nan_to_num(extreme.reduce(table)) for extreme in (np.fmin, np.fmax))
+    low, high = extremes(table)
     span = np.where(high > low, high - low, 1.0)
-
-    def average(centre: Floats, power: int) -> Floats:
-        total, known = np.zeros(table.shape[1]), np.zeros(table.shape[1])
-        for start in range(0, len(table), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            values = ((table[rows] - centre) / span) ** power  # over the span, lest it overflow
-            absent = np.isnan(values)
-            values[absent] = 0
-            total, known = total + weights[rows] @ values, known + weights[rows] @ ~absent
-        return total / np.where(known > 0, known, 1)
-
-    mean = low + span * average(low, 1)
-    return Summary(low, high, mean, span * np.sqrt(average(mean, 2)))
+    known, total, squares = np.zeros((3, table.shape[1]))
+    for rows, run in by_column(table):
+        # On 0 to 1, squares neither overflow nor cancel against a large mean.
+        run -= low[:, None]
+        run /= span[:, None]
+        known += weights[rows].sum()
+        if (absent := np.isnan(run)).any():
+            run[absent] = 0
+            known -= absent @ weights[rows]
+        total += run @ weights[rows]
+        squares += (run * run) @ weights[rows]
+    mean, mean_square = (np.divide(t, known, where=known > 0, out=0 * t) for t in (total, squares))
+    return Summary(low, high, low + span * mean, span * np.sqrt((mean_square - mean**2).clip(0)))
 
 
 def tame_outliers(X: Floats, weights: Floats, summary: Summary, names: Sequence[str]) -> Summary:
@@ -93,11 +110,10 @@ class Units:
 
     def convert(self, table: Floats) -> Floats:
         """Put a table of the user's values into the learner's units, in place."""
-        if self.rounds:
-            table -= self.shift
-            table /= self.scale * _RESOLUTION
-            np.rint(table, out=table)
-            table *= _RESOLUTION
+        for rows, run in by_column(table) if self.rounds else ():
+            run -= self.shift[:, None]
+            run /= self.scale[:, None] * _RESOLUTION
+            np.multiply(np.rint(run, out=run), _RESOLUTION, out=table[rows].T)
         return table
 
     def learner_input(self, j: int, variable: Input | Category) -> Input | Category:
