@@ -40,6 +40,8 @@ class Draft:
         As of the last training: the summed loss, and the effective number of parameters.
     evaluations : int
         How many losses that training computed.
+    whole_exponents : bool
+        Whether the bells' slopes have been rounded, after which training leaves them.
     """
 
     problem: Problem
@@ -52,6 +54,7 @@ class Draft:
     loss: float = np.inf
     n_fitted: float = 0.0
     evaluations: int = 0
+    whole_exponents: bool = False
 
     @cached_property
     def terms(self) -> dict[int, list[Term | LevelSet]]:
@@ -102,6 +105,18 @@ class Draft:
                     list(islice(numbers, int(self.network.layout.inputs[j, N_LEVELS])))
         rules = tuple({j: moved.get((j, t.name), t) for j, t in r.items()} for r in self.rules)
         return replace(self, rules=rules, log_weights=np.log(list(numbers)))
+
+    def with_whole_exponents(self) -> "Draft":
+        """Round the bells' slopes. They read better so, and Octave's toolkit takes no others."""
+
+        def rounded(term: Term | LevelSet) -> Term | LevelSet:
+            if isinstance(term, LevelSet) or term.shape != "bell":
+                return term
+            center, width, slope = term.parameters
+            return replace(term, parameters=(center, width, float(max(round(slope), 1))))
+
+        rules = tuple({j: rounded(term) for j, term in rule.items()} for rule in self.rules)
+        return replace(self, rules=rules, whole_exponents=True)
 
     def with_rule(self, rule: Rule, log_weight: float, departure: Floats, free: Bools) -> "Draft":
         """Add a rule. From then on, the first rule may depart in the same columns."""

@@ -60,7 +60,7 @@ class Newton:
 
     def __post_init__(self) -> None:
         draft, n_rules = self.draft, len(self.draft.rules)
-        self.freedom = Freedom(draft.network.system)
+        self.freedom = Freedom(draft.network.system, keep_exponents=draft.whole_exponents)
         mean, precision, strides = term_prior(draft.network.system, self.freedom)
         self.trust = np.append(strides, np.full(n_rules, 2.0)) ** -2.0
         self.premise_mean = np.append(mean, np.full(n_rules, draft.log_weights.mean()))

@@ -109,7 +109,7 @@ def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
 
     trainer = replace(path.trainer, rows=sample.rows)
     if steps and len(draft.rules) > 1:
-        draft = trainer.train(proposer.add_clauses(draft), final_steps)
+        draft = trainer.train(proposer.add_clauses(draft).with_whole_exponents(), final_steps)
         draft = with_fewer_words(draft, trainer, keep_rules=recipe.n_rules is not None)
     if problem.penalty is None:
         draft = with_fewer_slopes(draft, trainer)

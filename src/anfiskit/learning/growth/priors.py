@@ -12,7 +12,7 @@ from anfiskit.learning.network import Layers
 from anfiskit.learning.problem import Problem
 
 # By kind of parameter: its usual size, and its standard deviation as an offset of `Freedom`.
-_USUAL = {POSITION: (0.0, 2.5), WIDTH: (1.0, 1.2), STEEPNESS: (2.0, 0.9), EXPONENT: (1.0, 0.5)}
+_USUAL = {POSITION: (0.0, 2.5), WIDTH: (1.0, 1.2), STEEPNESS: (2.0, 0.9), EXPONENT: (1.0, 0.35)}
 LOG_WEIGHT_PRECISION = 1 / 3.0**2
 INTERCEPT_PRECISION = 1 / 10.0**2
 

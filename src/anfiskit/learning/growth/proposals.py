@@ -19,14 +19,12 @@ from anfiskit.learning.terms import FIRST, INNER, LAST, new_term
 
 # A rule departs from the shared model in this many slopes, and in those of its own inputs.
 LOCAL_SLOPES = 12
-# A new rule starts this many times as strong as those that it overlaps.
-_ODDS = 2.7
 # The shortlist has this many candidates, and two more for each rule that is wanted.
 _SHORTLIST = 6
 # Of terms that overlap by more than this share, it takes only the best.
 _OVERLAP = 0.3
 # A clause is added if its score statistic, a chi-squared of one degree, exceeds this.
-_CLAUSE_SCORE = 3.0
+_CLAUSE_SCORE = 1.5
 # It starts so broad that it barely changes the rule.
 _GENTLE = 2.2
 
@@ -86,8 +84,7 @@ class Proposer:
     @cached_property
     def _taken(self) -> Floats:
         """The share that a new rule would take in each bin, for each term of the menus."""
-        odds = _ODDS * self._menus.grades
-        return odds / (1 + odds)
+        return self._menus.grades / (1 + self._menus.grades)
 
     def _shortlist(self, draft: Draft, layers: Layers, length: int) -> list[Candidate]:
         """Pick varied candidates by their rough gains."""
@@ -108,9 +105,8 @@ class Proposer:
             grades = menu.grades[t][menu.bins]
             covered = self._trainer.rows.weights * regions[region] * grades + 1e-300
             covered /= covered.sum()
-            boost = np.log(_ODDS)
-            if region != parent:
-                boost -= covered @ np.log(layers.shares[parent] + 1e-6)
+            # It starts as strong as its parent or, to work everywhere, as all the rules there.
+            boost = 0.0 if region == parent else -covered @ np.log(layers.shares[parent] + 1e-6)
             odds = np.exp(boost) * layers.shares[parent] * grades
             rule = {**draft.rules[parent], **self._clause(int(i), menu.terms[t])}
             departure = layers.shares @ covered @ draft.parts[:, 1:]

@@ -11,7 +11,7 @@ from anfiskit.learning.growth.newton import Newton
 from anfiskit.learning.growth.trainer import Trainer
 
 # An edit may cost this much log likelihood, or this much for each row if that is more.
-_COST, _COST_PER_ROW = 2.0, 5e-4
+_COST, _COST_PER_ROW = 2.0, 2e-4
 # Terms are alike if no row's memberships differ by more than this. Training mends most of what
 # merging them costs, so that may be several times as much.
 _ALIKE, _MERGING = 0.2, 5.0
