@@ -1,1 +1,5 @@
-"""The three published systems."""
+"""Three published systems, each run as published and under a sound protocol.
+
+`rsa`, `risk` and `bbo` are laid out alike. `study` is the experiment, a script over the public
+API. `paper` holds what was printed, and `page` sets the two side by side.
+"""

@@ -1,0 +1,61 @@
+"""From expected turnout to the staff that a slot needs."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from anfiskit import ANFISRegressor, InputError
+from anfiskit.datasets.published import named
+from anfiskit.studies.sources import name_of
+from anfiskit.workflows import Predictor
+
+DEFAULT_RATE = 30.0
+LEVEL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The staff for some slots.
+
+    Attributes
+    ----------
+    name : str
+    table : DataFrame
+        The slots, with the `expected` turnout, the `lower` and `upper` ends of its 90% interval,
+        the `staff` for the first, and the `staff_if_busy` for the last.
+    rate : float
+    notices : tuple of str
+    """
+
+    name: str
+    table: pd.DataFrame
+    rate: float
+    notices: tuple[str, ...]
+
+
+def plan_staff(model: ANFISRegressor, slots: pd.DataFrame, rate: float) -> Plan:
+    """Predict each slot's turnout, and divide it among staff who each vaccinate `rate` people."""
+    if not 0 < rate < math.inf:
+        raise InputError(f"The rate must be a number of people above zero, not {rate:g}.")
+    predictor = Predictor(model, level=LEVEL)
+    answers = predictor.predict(slots)[list(predictor.added)]
+    expected, lower, upper = answers.to_numpy().clip(min=0).round().T
+    table = slots.assign(
+        expected=expected,
+        lower=lower,
+        upper=upper,
+        staff=np.ceil(expected / rate),
+        staff_if_busy=np.ceil(upper / rate),
+    )
+    return Plan(name_of(slots), table, rate, predictor.notices)
+
+
+def example_slots() -> pd.DataFrame:
+    """Make up a Friday of BioNTech slots, in the codes of `clinic_turnout`."""
+    periods, reservations = [2, 4, 6, 8, 10, 12], [450, 600, 600, 750, 600, 300]
+    slots = pd.DataFrame(
+        {"weekday": 5, "brand": 2, "period": periods, "reservations": reservations}
+    )
+    return named(slots, "a made-up Friday")
