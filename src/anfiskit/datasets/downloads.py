@@ -14,7 +14,8 @@ import pandas as pd
 from anfiskit.errors import InputError, suggest
 from anfiskit.formats.files import atomic_write
 
-TIMEOUT_SECONDS = 20
+# To connect, and then between bytes. With no network, a caller should soon be able to go on.
+TIMEOUT_SECONDS = (2, 10)
 
 
 class UnavailableError(InputError):
