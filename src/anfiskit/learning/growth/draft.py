@@ -32,14 +32,14 @@ class Draft:
         The shared linear model, then each rule's departure from it.
     free : array of bool, shape (1 + rules, 1 + columns)
         Which of those training may move.
-    shared_precision : array, shape (1 + columns,)
-        One over the prior variance of each shared coefficient.
-    noise : float
+    shared_precision, departure_precision : array, shape (1 + columns,)
+        One over the prior variance of each shared coefficient, and of each departure.
+    noise : array, shape (outputs,) for squared errors, else (1,)
         The loss that counts as one unit of log likelihood.
-    loss, n_fitted : float
-        As of the last training: the summed loss, and the effective number of parameters.
-    evaluations : int
-        How many losses that training computed.
+    losses : array, shaped as `noise`
+        The summed loss when the draft was last trained.
+    n_fitted, evaluations : float
+        That training's effective number of parameters, and how many losses it computed.
     whole_exponents : bool
         Whether the bells' slopes have been rounded, after which training leaves them.
     """
@@ -50,8 +50,9 @@ class Draft:
     parts: Floats
     free: Bools
     shared_precision: Floats
-    noise: float
-    loss: float = np.inf
+    departure_precision: Floats
+    noise: Floats
+    losses: Floats
     n_fitted: float = 0.0
     evaluations: int = 0
     whole_exponents: bool = False
@@ -86,8 +87,15 @@ class Draft:
         return self.network.outputs(rows, self.network.parameters, self.coefficients())
 
     def inspect(self, rows: Rows) -> Layers:
-        """Return the network's inner values, until it is next run."""
-        return self.network.layers(rows, self.network.parameters, self.coefficients())
+        """Return the network's inner values, with the loss's derivatives in log likelihood."""
+        layers = self.network.layers(rows, self.network.parameters, self.coefficients())
+        noise = self.noise[:, None]
+        return layers._replace(slope=layers.slope / noise, curvature=layers.curvature / noise)
+
+    def precision(self, free: Bools) -> Floats:
+        """Return the prior's precision for each of these parts, which may be of more rules."""
+        departures = [self.departure_precision] * (len(free) - 1)
+        return np.asarray(np.vstack([self.shared_precision, *departures])[free])
 
     def dissent(self, layers: Layers) -> Floats:
         """Return how far each conclusion is from the output, shaped (outputs, rules, rows)."""

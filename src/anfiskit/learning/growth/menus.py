@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.fuzzy import Category, LevelSet
+from anfiskit.fuzzy.compiling import kernel
+from anfiskit.fuzzy.layout import padded
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import level_set
 
@@ -18,7 +19,8 @@ _STRETCHES, _ROWS_IN_STRETCH = (6, 12, 25, 50, 100), 25
 # A wide table gets coarser menus, with about this many stretches over all its inputs.
 _ALL_STRETCHES = 600
 _LEAST_BINS = 24
-_NARROW = 0.15
+_NARROW, _OVERLAP = 0.15, 0.55
+_LANES = 32
 
 
 class Menu(NamedTuple):
@@ -34,8 +36,8 @@ class Menus:
 
     Attributes
     ----------
-    grades : array, shape (inputs, terms, bins)
-        Short menus are padded with zeros.
+    taken : array, shape (inputs, terms, bins)
+        The share of its parent's that a new rule would take. Short menus are padded with zeros.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -50,18 +52,41 @@ class Menus:
             for j in problem.premise
         ]
         n_terms = max(len(menu.terms) for menu in self.each)
-        self.grades = np.zeros((len(self.each), n_terms, n_bins + 1), np.float32)
-        for table, menu in zip(self.grades, self.each, strict=True):
-            table[: len(menu.grades)] = menu.grades
-        places = np.column_stack([m.bins + i * (n_bins + 1) for i, m in enumerate(self.each)])
-        starts = np.arange(0, places.size + 1, len(self.each))
-        entries = np.ones(places.size, np.float32), places.ravel(), starts
-        self._binning = csc_array(entries, shape=(len(self.each) * (n_bins + 1), len(X)))
+        self.taken = np.zeros((len(self.each), n_terms, n_bins + 1), np.float32)
+        for table, menu in zip(self.taken, self.each, strict=True):
+            table[: len(menu.grades)] = menu.grades / (1 + menu.grades)
+        self._bins = np.column_stack([menu.bins for menu in self.each])
 
-    def histograms(self, table: Floats) -> Floats:
-        """Sum a table's rows into each input's bins, giving (inputs, bins, columns)."""
-        sums = self._binning @ np.ascontiguousarray(table, np.float32)
-        return np.asarray(sums).reshape(len(self.each), -1, table.shape[1])
+    def histograms(self, left: Floats, right: Floats) -> Floats:
+        """Sum ``left[a] * right[b]`` over the rows in each bin, giving (inputs, bins, a, b)."""
+        shape = len(self.each), self.taken.shape[2], len(left), len(right)
+        size = len(left) * len(right)
+        sums = np.zeros((*shape[:2], padded(size, _LANES)), np.float32)
+        by_row = (np.ascontiguousarray(table.T, np.float32) for table in (left, right))
+        _add_to_bins(self._bins, *by_row, np.zeros(sums.shape[2], np.float32), sums)
+        return sums[:, :, :size].reshape(shape)
+
+    def overlapping(self, i: int, t: int) -> Bools:
+        """Mark the terms of the i-th menu that cover much the same bins as its t-th."""
+        taken = self.taken[i, :, :-1]
+        common = taken @ taken[t]
+        return np.asarray(
+            common >= _OVERLAP * (np.einsum("tb,tb->t", taken, taken) + common[t]) / 2
+        )
+
+
+@kernel
+def _add_to_bins(bins: Ints, left: Floats, right: Floats, products: Floats, sums: Floats) -> None:
+    for i in range(bins.shape[0]):
+        p = 0
+        for a in range(left.shape[1]):
+            for b in range(right.shape[1]):
+                products[p + b] = left[i, a] * right[i, b]
+            p += right.shape[1]
+        for j in range(bins.shape[1]):
+            own = bins[i, j]
+            for p in range(products.size):
+                sums[j, own, p] += products[p]
 
 
 def bell_slope(half: Floats | float) -> Floats:

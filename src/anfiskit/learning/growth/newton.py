@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri, dtrtrs
+from scipy.linalg.lapack import dtrtri, dtrtrs
 
-from anfiskit.arrays import Floats, Ints
-from anfiskit.fuzzy.compiling import kernel
+from anfiskit.arrays import Floats
 from anfiskit.learning.freedom import Freedom
 from anfiskit.learning.growth.draft import Draft
+from anfiskit.learning.growth.gram import NUDGE, cholesky, gram_matrix
 from anfiskit.learning.growth.priors import LOG_WEIGHT_PRECISION, term_prior
 from anfiskit.learning.problem import Rows
 from anfiskit.learning.ridge import solve_symmetric
@@ -18,8 +18,6 @@ from anfiskit.learning.ridge import solve_symmetric
 _FIRST_DAMPING, _TRIES = 50.0, 5
 # Training has converged when a step gains less log likelihood than this.
 _SETTLED = 0.3
-# Curvatures are summed in single precision. This share of the diagonal outweighs the rounding.
-_NUDGE = 2e-6
 _MOST_LOG_WEIGHT = 25.0
 
 
@@ -29,7 +27,7 @@ class Point(NamedTuple):
     parts: Floats
     premises: Floats  # the terms' offsets, then the rules' log weights
     parameters: Floats
-    loss: float
+    losses: Floats
     objective: float
 
 
@@ -56,7 +54,6 @@ class Newton:
 
     draft: Draft
     rows: Rows
-    departure_precision: Floats
 
     def __post_init__(self) -> None:
         draft, n_rules = self.draft, len(self.draft.rules)
@@ -65,9 +62,7 @@ class Newton:
         self.trust = np.append(strides, np.full(n_rules, 2.0)) ** -2.0
         self.premise_mean = np.append(mean, np.full(n_rules, draft.log_weights.mean()))
         self.premise_precision = np.append(precision, np.full(n_rules, LOG_WEIGHT_PRECISION))
-        table = np.vstack([draft.shared_precision, *[self.departure_precision] * n_rules])
-        self.precision = table[draft.free]
-        self.places = np.ascontiguousarray(np.argwhere(draft.free))
+        self.precision = draft.precision(draft.free)
         self.evaluations = 0
         self.point = self._at(draft.parts, np.append(np.zeros(len(mean)), draft.log_weights))
         self._damping = _FIRST_DAMPING
@@ -91,7 +86,7 @@ class Newton:
         draft = replace(
             draft,
             parts=self.point.parts,
-            loss=self.point.loss,
+            losses=self.point.losses,
             n_fitted=n_fitted,
             evaluations=self.evaluations,
         )
@@ -132,15 +127,24 @@ class Newton:
         parameters = self.freedom.parameters(offsets)
         parameters[-len(log_weights) :] = np.exp(log_weights)
         premises = np.append(self.freedom.offsets(parameters), log_weights)
-        loss = self.draft.network.loss(self.rows, parameters, self.draft.coefficients(parts))
+        losses = self._losses(parameters, self.draft.coefficients(parts))
         self.evaluations += 1
         penalty = (parts[:, self.draft.free] ** 2 @ self.precision).sum()
         penalty += (premises - self.premise_mean) ** 2 @ self.premise_precision
-        return Point(parts, premises, parameters, loss, loss / self.draft.noise + penalty / 2)
+        objective = (losses / self.draft.noise).sum() + penalty / 2
+        return Point(parts, premises, parameters, losses, objective)
+
+    def _losses(self, parameters: Floats, coefficients: Floats) -> Floats:
+        """Return the loss, split by target if they have a noise each."""
+        network, rows = self.draft.network, self.rows
+        if len(self.draft.noise) == 1:
+            return np.array([network.loss(rows, parameters, coefficients)])
+        errors = network.outputs(rows, parameters, coefficients) - rows.y
+        return np.asarray(rows.weights @ errors**2 / 2)
 
     def _quadratic(self, point: Point, *, premises: bool) -> Quadratic:
-        size = len(self.places)
-        moments = self._moments(point, premises) / self.draft.noise
+        size = len(self.precision)
+        moments = self._moments(point, premises)
         count = moments.shape[1] - size - 1
         stiffness = self.premise_precision[:count].copy()
         curvature = np.diag(stiffness)
@@ -154,7 +158,7 @@ class Newton:
             curvature += remainder[:-1, :-1]
             slope += remainder[:-1, -1]
             stiffness += joint.diagonal()[size:-1]
-        curvature += np.diag(10 * _NUDGE * stiffness)
+        curvature += np.diag(10 * NUDGE * stiffness)
         return Quadratic(factors, couplings, curvature, slope)
 
     def _moments(self, point: Point, premises: bool) -> Floats:
@@ -164,41 +168,17 @@ class Newton:
         if premises:
             moving = np.append(self.freedom.movable, len(point.parameters) + np.arange(-n_rules, 0))
             rates = np.append(self.freedom.rates(point.parameters), np.ones(n_rules))
-        size = len(self.places) + len(moving) + 1
+        size = len(self.precision) + len(moving) + 1
         moments = np.zeros((network.shape[0], size, size))
         numbers = point.parameters, self.draft.coefficients(point.parts)
         for layers in network.all_layers(self.rows, *numbers, jacobian=premises):
-            roots = np.sqrt(layers.curvature)
-            shares = np.vstack([np.ones(roots.shape[1]), layers.shares])
-            columns = np.ascontiguousarray(layers.columns)
-            design = np.empty((size, roots.shape[1]), np.float32)
-            for k, root in enumerate(roots):
-                fill_products(shares * root, columns, self.places, design)
+            extra = np.empty((len(moving) + 1, layers.slope.shape[1]))
+            for k, root in enumerate(np.sqrt(layers.curvature)):
                 if premises:
-                    jacobian = np.ascontiguousarray(layers.jacobian[k])
-                    places = np.column_stack([np.arange(len(moving)), moving])
-                    fill_products(
-                        rates[:, None] * root, jacobian, places, design[len(self.places) :]
-                    )
-                design[-1] = layers.slope[k] / root
-                moments[k] += design @ design.T
-        return moments
-
-
-@kernel
-def fill_products(left: Floats, right: Floats, pairs: Ints, out: Floats) -> None:
-    """Do ``out[p] = left[a] * right[b]`` for each pair, with no slow subnormal number."""
-    for p in range(pairs.shape[0]):
-        a, b = pairs[p, 0], pairs[p, 1]
-        for i in range(out.shape[1]):
-            product = left[a, i] * right[b, i]
-            out[p, i] = product if abs(product) > 1e-15 else 0.0
-
-
-def cholesky(gram: Floats, precision: Floats) -> Floats:
-    """Factor a Gram matrix that was summed in single precision, plus a prior's diagonal."""
-    nudge, failed = _NUDGE, True
-    while failed and nudge < 10:
-        factor, failed = dpotrf(gram + np.diag(precision + nudge * gram.diagonal()), lower=True)
-        nudge *= 10
-    return np.asarray(factor)
+                    np.multiply(layers.jacobian[k, moving], root, out=extra[:-1])
+                extra[-1] = layers.slope[k] / root
+                moments[k] += gram_matrix(
+                    layers.shares, layers.columns, self.draft.free, root, extra
+                )
+        scales = np.concatenate([np.ones(len(self.precision)), rates, [1.0]])
+        return np.asarray(moments * np.outer(scales, scales) / self.draft.noise[:, None, None])

@@ -62,7 +62,7 @@ class Path:
         losses = _losses(draft.network, draft.coefficients(), self.held)
         self.stages.append(Stage(draft, trainer.misfit(draft) + charge, losses))
         entry = {
-            "train": problem.error(draft.loss, trainer.rows),
+            "train": problem.error(draft.losses.sum(), trainer.rows),
             "evaluations": self.history.get("evaluations", [0])[-1] + draft.evaluations,
         }
         if self.held is not None:
@@ -100,7 +100,7 @@ def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
     chosen = path.choice()
     draft = chosen.draft
 
-    if len(draft.rules) == 1:
+    if len(draft.rules) == 1 or not (recipe.n_rules or draft.free[0].all()):
         # Ridge regression is hard to beat where many inputs each matter a little.
         rival = start if part is problem else _ridge(part)
         losses = _losses(rival.consequents.network, rival.coefficients, path.held)
@@ -109,7 +109,7 @@ def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
 
     trainer = replace(path.trainer, rows=sample.rows)
     if steps and len(draft.rules) > 1:
-        draft = trainer.train(proposer.add_clauses(draft).with_whole_exponents(), final_steps)
+        draft = trainer.train(proposer.extend(draft, 0).with_whole_exponents(), final_steps)
         draft = with_fewer_words(draft, trainer, keep_rules=recipe.n_rules is not None)
     if problem.penalty is None:
         draft = with_fewer_slopes(draft, trainer)
@@ -125,7 +125,7 @@ def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
         chosen = min(full or path.stages, key=lambda stage: stage.held_losses.sum())
         draft = chosen.draft
     held_out = None if path.held is None else (path.held, chosen.draft.outputs(path.held))
-    return start, replace(_as_fit(problem, draft, trainer), history=path.history, held_out=held_out)
+    return start, replace(_as_fit(problem, draft), history=path.history, held_out=held_out)
 
 
 def _walk(problem: Problem, recipe: Recipe, steps: int) -> tuple[Path, Proposer]:
@@ -134,11 +134,10 @@ def _walk(problem: Problem, recipe: Recipe, steps: int) -> tuple[Path, Proposer]
     draft, trainer = linear_start(problem)
     length = min(len(sizes) + 1, recipe.max_iter or len(sizes) + 1)
     path = Path(trainer, problem.validation, recipe, length)
-    proposer = Proposer(trainer, problem, recipe.membership)
+    proposer = Proposer(problem, recipe.membership)
     for size in sizes:
         if count := size - len(draft.rules):
-            draft = proposer.add_clauses(draft) if steps else draft
-            draft = trainer.train(proposer.add_rules(draft, count), steps)
+            draft = trainer.train(proposer.extend(draft, count, clauses=steps > 0), steps)
         path.record(draft)
         if not recipe.n_rules and path.has_ended():
             break
@@ -186,7 +185,7 @@ def _clearly_worse(losses: Floats, others: Floats) -> bool:
     return bool(gaps.size and gaps.mean() > gaps.std() / math.sqrt(gaps.size))
 
 
-def _as_fit(problem: Problem, draft: Draft, trainer: Trainer) -> Fit:
+def _as_fit(problem: Problem, draft: Draft) -> Fit:
     """Leave out the columns that no rule uses. A penalty that was given is obeyed here."""
     used = draft.free.any(axis=0) | problem.prior.any(axis=(0, 1)) | (problem.penalty is not None)
     columns = tuple(column for column, kept in zip(problem.columns, used[1:], strict=True) if kept)
@@ -195,7 +194,7 @@ def _as_fit(problem: Problem, draft: Draft, trainer: Trainer) -> Fit:
     network.parameters = draft.network.parameters
     consequents = Consequents(problem, network)
     if problem.penalty is None:
-        departure = draft.noise * float(np.median(trainer.departure_precision))
+        departure = float(draft.noise.mean() * np.median(draft.departure_precision))
         penalty = Penalty(departure, problem.shared_penalty or math.inf)
         coefficients = np.ascontiguousarray(draft.coefficients()[:, :, used])
         fit = Fit(consequents, network.parameters, coefficients, penalty)

@@ -52,7 +52,7 @@ def with_fewer_slopes(draft: Draft, trainer: Trainer) -> Draft:
     The weakest goes first, and the others are moved to make up for it before they are judged,
     so that of two columns which say the same, one stays (Hassibi and Stork 1993).
     """
-    draft, determined, roots = Newton(draft, trainer.rows, trainer.departure_precision).run(0)
+    draft, determined, roots = Newton(draft, trainer.rows).run(0)
     values, column_of = draft.parts[:, draft.free], np.nonzero(draft.free)[1]
     covariances = roots.mT @ roots
     # Among many columns, some look useful by chance, so the bar rises with their number.
@@ -90,7 +90,7 @@ class _Editor:
             for j, terms in draft.terms.items()
             for term in terms
         }
-        self._curvature = (layers.curvature + _LEAST_CURVATURE * rows.weights) / draft.noise
+        self._curvature = layers.curvature + _LEAST_CURVATURE * rows.weights / draft.noise[:, None]
         self._tolerance = max(_COST, _COST_PER_ROW * trainer.n_observations)
         self._dissent = draft.dissent(layers)
         self._strengths = np.ones(layers.shares.shape) * np.exp(draft.log_weights)[:, None]

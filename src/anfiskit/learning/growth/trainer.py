@@ -10,10 +10,11 @@ from anfiskit.learning.growth.newton import Newton
 from anfiskit.learning.growth.priors import INTERCEPT_PRECISION, departure_precision
 from anfiskit.learning.problem import Problem, Rows
 
-# Errors are never expected to be smaller than about a thousandth of the target's spread.
-_LEAST_VARIANCE = 1e-6
-# The shared model has slopes for at most this many columns, since each step costs their cube.
-_MOST_SHARED = 512
+# Errors are never expected to be smaller than 0.3% of the target's spread.
+_LEAST_VARIANCE = 1e-5
+# The shared model takes only the columns most correlated with the target. With too many, it would
+# leave no errors for the rules to learn from, and each step costs their cube.
+_ROWS_PER_SLOPE, _MOST_SLOPES = 4, (16, 256)
 # How many observations' worth ties each shared slope's prior to the others'.
 _KINSHIP = 1.0
 _LINEAR_ROUNDS = 5
@@ -31,7 +32,6 @@ class Trainer:
 
     rows: Rows
     unit: float
-    departure_precision: Floats
 
     @property
     def n_observations(self) -> float:
@@ -44,44 +44,47 @@ class Trainer:
         The last two follow MacKay's (1992) evidence updates. Each slope has its own precision,
         drawn towards their common one, so useless columns fade and weak ones are only shrunk.
         """
-        draft, determined, _ = Newton(draft, self.rows, self.departure_precision).run(steps)
+        draft, determined, _ = Newton(draft, self.rows).run(steps)
         known, sizes = determined[:, 0, 1:].sum(axis=0), (draft.parts[:, 0, 1:] ** 2).sum(axis=0)
         common = (sizes[draft.free[0, 1:]].sum() + 1e-4) / (known.sum() + 0.1)
         precision = np.append(
             draft.shared_precision[0], (known + _KINSHIP) / (sizes + _KINSHIP * common)
         )
-        noise = self.unit
-        if draft.problem.loss != "logistic":
-            n_values = self.n_observations * len(draft.parts)
-            noise *= self.variance(draft) * n_values / max(n_values - draft.n_fitted, 1)
-        return replace(draft, shared_precision=precision, noise=noise)
+        draft = replace(draft, shared_precision=precision)
+        if draft.problem.loss == "logistic":
+            return draft
+        spare = max(self.n_observations - draft.n_fitted / len(draft.parts), 1)
+        return replace(draft, noise=self.variances(draft) * self.rows.weights.sum() / spare)
 
-    def variance(self, draft: Draft) -> float:
-        """Return the mean squared error of a draft that was trained on these rows."""
-        return 2 * draft.loss / (self.rows.weights.sum() * len(draft.parts)) + _LEAST_VARIANCE
+    def variances(self, draft: Draft) -> Floats:
+        """Return each target's mean squared error, for a draft that was trained on these rows."""
+        return np.asarray(2 * draft.losses / self.rows.weights.sum() + _LEAST_VARIANCE)
 
     def misfit(self, draft: Draft) -> float:
         """Return minus the log likelihood of a draft trained on these rows, up to a constant."""
         if draft.problem.loss == "logistic":
-            return draft.loss / self.unit
-        return float(self.n_observations * len(draft.parts) * np.log(self.variance(draft)) / 2)
+            return float(draft.losses.sum()) / self.unit
+        return float(self.n_observations * np.log(self.variances(draft)).sum() / 2)
 
 
 def linear_start(problem: Problem) -> tuple[Draft, Trainer]:
     """Train the draft of one rule, and set the priors that depend on how good it is."""
     rows, (n_outputs, _, n_columns) = problem.rows, problem.prior.shape
-    unit = _weight_of_one_observation(rows)
+    trainer = Trainer(rows, _weight_of_one_observation(rows))
     parts, free = np.zeros((n_outputs, 2, n_columns)), np.zeros((2, n_columns), bool)
     precision = np.append(INTERCEPT_PRECISION, np.ones(n_columns - 1))
-    draft = Draft(problem, ({},), np.zeros(1), parts, free, precision, unit)
+    noise = np.full(n_outputs if problem.loss == "squared" else 1, trainer.unit)
+    draft = Draft(problem, ({},), np.zeros(1), parts, free, precision, precision, noise, 0 * noise)
+
     layers = draft.inspect(rows)
     pulls = np.square(layers.slope @ layers.columns.T).sum(axis=0)
-    free[0, [0, *1 + np.argsort(-pulls[1:], kind="stable")[:_MOST_SHARED]]] = True
-    trainer = Trainer(rows, unit, precision)
+    pulls /= layers.columns**2 @ rows.weights + 1e-12
+    most = int(np.clip(trainer.n_observations // _ROWS_PER_SLOPE, *_MOST_SLOPES))
+    free[0, [0, *1 + np.argsort(-pulls[1:], kind="stable")[:most]]] = True
     for _ in range(_LINEAR_ROUNDS):
         draft = trainer.train(draft, 0)
-    departure = departure_precision(problem, draft.inspect(rows), trainer.variance(draft))
-    return draft, replace(trainer, departure_precision=departure)
+    departure = departure_precision(problem, layers, float(trainer.variances(draft).mean()))
+    return replace(draft, departure_precision=departure), trainer
 
 
 def _weight_of_one_observation(rows: Rows) -> float:
