@@ -15,7 +15,7 @@ from anfiskit.forecasting.panel import MAX_HORIZON, Panel, TooShortError, with_l
 from anfiskit.forecasting.periods import DAY, date_text, infer_period, snap
 from anfiskit.forecasting.revisions import latest_versions
 
-# Series times dates. At this size a fit needs about 8 GB.
+# Series times dates. At this size a fit needs about 5 GB.
 MAX_CELLS = 30_000_000
 DUPLICATES = ("error", "sum", "mean", "max", "min")
 _DATED = ("datetime64", "datetime", "date", "period")
@@ -225,8 +225,8 @@ def times_of(frame: pd.DataFrame, name: str | None) -> pd.Index:
     times = column.array
     if not is_datetime64_any_dtype(column):
         codes, texts = pd.factorize(column, use_na_sentinel=False)
-        days = [re.split("[T ]", str(text).strip())[0] for text in texts]  # offsets may differ
-        times = pd.to_datetime(days, format="ISO8601", errors="coerce")[codes]
+        dates = [re.split("[T ]", str(text).strip())[0] for text in texts]  # offsets may differ
+        times = pd.to_datetime(dates, format="ISO8601", errors="coerce")[codes]
     times = pd.DatetimeIndex(times).tz_localize(None)
     _refuse(column, times.isna(), "dates (as text, written like 2021-01-31)")
     days = DAY.count(times)
