@@ -9,6 +9,7 @@ from anfiskit.forecasting.panel import Panel, interpolated
 
 # Values that go negative are lifted this many ranges above zero, where a root is nearly straight.
 _LIFT = 5
+_ROUND_OFF = 1e-9  # what a count of zero can come back from its root as
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,8 @@ class Scales:
 
     def from_roots(self, roots: Floats, series: Ints) -> Floats:
         """Undo `roots`, with no count below zero."""
-        return np.maximum(np.square(np.square(roots)) * self.size[series] - 0.5, 0)
+        counts = np.square(np.square(roots)) * self.size[series] - 0.5
+        return np.where(counts < _ROUND_OFF, 0.0, counts)
 
     def _arrays(self) -> tuple[Floats, ...]:
         return self.lift, self.unit, self.size, self.centres, self.gains
