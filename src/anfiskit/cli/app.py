@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from anfiskit import __version__
-from anfiskit.cli import forecasts, models, reproduce, tables
+from anfiskit.cli import forecasts, models, reproduce, studio, tables
 from anfiskit.cli.command import as_command
 
 # In the order of the help page. `as_command` says how to write another.
@@ -22,6 +22,7 @@ COMMANDS = (
     models.check,
     models.convert,
     reproduce.reproduce,
+    studio.studio,
 )
 
 app = typer.Typer(

@@ -1,1 +1,1 @@
-"""The local web app."""
+"""The local web app. It turns clicks into calls of the library, and shows what they return."""

@@ -1,0 +1,129 @@
+"""Calls that can be both run and written as Python, so that the code shown is the code that ran."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+_WIDTH = 88
+_PUBLIC_HOMES = ("anfiskit", "anfiskit.datasets", "anfiskit.reports", "anfiskit.workflows")
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A value that is at hand, with the expression that made it."""
+
+    name: str
+    origin: "Expression"
+    value: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """``owner.name``, where the owner is an expression or a class."""
+
+    owner: "Expression | type"
+    name: str
+
+
+class Call:
+    """A function or method with its arguments, which are literals or expressions."""
+
+    def __init__(self, function: Callable[..., Any] | Attribute, /, *args: Any, **keywords: Any):
+        self.function, self.args, self.keywords = function, args, keywords
+
+    def run(self, **unwritten: Any) -> Any:
+        """Make the call, with any further keywords that do not change its result."""
+        keywords = {name: evaluate(value) for name, value in self.keywords.items()}
+        return evaluate(self.function)(*map(evaluate, self.args), **keywords, **unwritten)
+
+
+Expression = Variable | Attribute | Call
+
+
+def evaluate(node: Any) -> Any:
+    """Return the value of an expression. Anything else is its own value."""
+    if isinstance(node, Attribute):
+        return getattr(evaluate(node.owner), node.name)
+    if isinstance(node, Call):
+        return node.run()
+    return node.value if isinstance(node, Variable) else node
+
+
+def write_script(calls: Iterable[Call]) -> str:
+    """Write a program that makes these calls, after the imports and variables that they need.
+
+    >>> from fractions import Fraction
+    >>> half = Variable("half", Call(Fraction, 1, denominator=2), Fraction(1, 2))
+    >>> print(write_script([Call(Attribute(half, "limit_denominator"), 10)]))
+    from fractions import Fraction
+    <BLANKLINE>
+    half = Fraction(1, denominator=2)
+    <BLANKLINE>
+    half.limit_denominator(10)
+    """
+    writer = _Writer()
+    last = [writer.write(call) for call in calls]
+    imports = [
+        f"from {home} import {', '.join(sorted(names))}"
+        for home, names in sorted(writer.imports.items())
+    ]
+    return "\n\n".join("\n".join(lines) for lines in (imports, writer.assignments, last))
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.imports: dict[str, set[str]] = {}
+        self.assignments: list[str] = []
+        self._names: dict[Variable, str] = {}
+
+    def write(self, node: Any, indent: str = "") -> str:
+        if isinstance(node, Variable):
+            return self._names.get(node) or self._assign(node)
+        if isinstance(node, Attribute):
+            return f"{self.write(node.owner, indent)}.{node.name}"
+        if isinstance(node, Call):
+            return self._call(node, indent)
+        if callable(node):
+            self.imports.setdefault(_home(node), set()).add(node.__name__)
+            return str(node.__name__)
+        return _literal(node)
+
+    def _assign(self, variable: Variable) -> str:
+        source, name = self.write(variable.origin), variable.name
+        while name in self._names.values():
+            name = f"new_{name}"
+        self._names[variable] = name
+        self.assignments.append(f"{name} = {source}")
+        return name
+
+    def _call(self, call: Call, indent: str) -> str:
+        function, parts = self.write(call.function, indent), list(self._parts(call, indent))
+        line = f"{function}({', '.join(parts)})"
+        if len(indent + line) <= _WIDTH or len(parts) < 2:
+            return line
+        return "\n".join([f"{function}(", *(f"{indent}    {p}," for p in parts), f"{indent})"])
+
+    def _parts(self, call: Call, indent: str) -> Iterator[str]:
+        yield from (self.write(value, indent + "    ") for value in call.args)
+        for name, value in call.keywords.items():
+            yield f"{name}={self.write(value, indent + '    ')}"
+
+
+def _home(function: Any) -> str:
+    """Name the module that users are told to import a function from."""
+    for home in _PUBLIC_HOMES:
+        if getattr(sys.modules.get(home), function.__name__, None) is function:
+            return home
+    return str(function.__module__)
+
+
+def _literal(value: object) -> str:
+    """Write a value, keeping the lines of a text such as rule text."""
+    if not isinstance(value, str) or "\n" not in value:
+        return repr(value)
+    lines = (
+        "".join("\\'" if letter == "'" else repr(letter)[1:-1] for letter in line)
+        for line in value.split("\n")
+    )
+    return "'''\\\n" + "\n".join(lines) + "'''"

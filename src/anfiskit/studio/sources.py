@@ -1,0 +1,189 @@
+"""The tables and rules that a tab works on, and the columns to offer first."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from itertools import takewhile
+from pathlib import PurePath
+from typing import Any, NamedTuple, Self
+
+import pandas as pd
+
+from anfiskit.datasets import EXAMPLES
+from anfiskit.errors import InputError
+from anfiskit.formats.columns import kind_of, names_identifiers, words_in
+from anfiskit.formats.files import decode
+from anfiskit.formats.models import MODEL_SUFFIXES, load, parse, system_of
+from anfiskit.formats.tables import read_table
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.studio.script import Attribute, Call, Variable, evaluate
+from anfiskit.workflows.layouts import names_a_measure
+from anfiskit.workflows.roles import why_not_an_input
+from anfiskit.workflows.series import LongTable, SeriesChoice, select_series
+
+# Rule text is read again at each edit, and past this that is no longer quick.
+MAX_RULES = 5_000
+_TARGET_WORDS = {"target", "outcome", "class", "label", "result", "diagnosis", "death", "died", "y"}
+
+
+class File(NamedTuple):
+    """A file's name as the user knows it, and what it holds."""
+
+    name: str
+    data: bytes
+
+    @property
+    def is_model(self) -> bool:
+        """Whether it is named as a model is. Any other file is taken for a table."""
+        return PurePath(self.name).suffix.lower() in MODEL_SUFFIXES
+
+    @property
+    def title(self) -> str:
+        """The name without its folder."""
+        return PurePath(self.name).name
+
+    @property
+    def stem(self) -> str:
+        """What the names of files made from it begin with."""
+        return PurePath(self.title.removesuffix(".gz")).stem
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A table, and what its forms start with.
+
+    Attributes
+    ----------
+    title, stem : str
+        For the page, and for the names of downloads.
+    table : Variable
+    target, positive : str
+        A guess at the column to predict, and at the class that matters.
+    value : str
+        A guess at the column to forecast, if the library would not choose.
+    found : dict
+        The `time`, `value` and `series` that a forecast will take unless told otherwise.
+    names : tuple of str
+        The series.
+    is_series : bool
+        Whether it has one row for each date and series, and so is likely there to be forecast.
+    """
+
+    title: str
+    stem: str
+    table: Variable
+    target: str
+    positive: str = ""
+    value: str = ""
+    found: dict[str, str] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
+    is_series: bool = False
+
+    @classmethod
+    def read(cls, file: File, options: Mapping[str, Any]) -> Self:
+        """Read a file, with keywords for `read_table`."""
+        frame = read_table(file.data, name=file.title, **options)
+        table = Variable("table", Call(read_table, file.name, **options), frame)
+        return cls(file.title, file.stem, table, _likely_target(frame))._with_series()
+
+    @classmethod
+    def example(cls, key: str) -> Self:
+        """Load one of the built-in tables."""
+        example = EXAMPLES[key]
+        table = Variable("table", Call(example.load), example.load())
+        return cls(example.title, key, table, example.target, example.positive or "")._with_series()
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The table itself."""
+        return self.table.value
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns' names."""
+        return list(map(str, self.frame.columns))
+
+    def _with_series(self) -> Self:
+        likely = _likely_value(self.frame)
+        for value in dict.fromkeys(["", likely]):
+            with suppress(InputError):
+                long = select_series(self.frame, SeriesChoice(value=value or None))
+                return self._knowing(long, value)
+        return replace(self, value=likely)
+
+    def _knowing(self, long: LongTable, value: str) -> Self:
+        found = {"time": long.time, "series": long.series, "value": None if value else long.value}
+        keys = long.frame[list(filter(None, [long.series, long.time]))]
+        return replace(
+            self,
+            value=value,
+            found={part: name for part, name in found.items() if name and name in self.frame},
+            names=tuple(sorted(keys[long.series].unique())) if long.series else (),
+            is_series=keys[long.time].dtype.kind == "M" and keys.duplicated().mean() < 0.05,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """A model with its rule text. The model is an estimator only until the text is edited."""
+
+    title: str
+    stem: str
+    model: Variable
+    text: str
+
+    @classmethod
+    def of(cls, title: str, stem: str, model: Variable, text: str = "") -> Self:
+        """Take a model's rules: of a forecaster, those for one step ahead."""
+        if systems := getattr(model.value, "systems_", None):
+            first = Call(Attribute(Attribute(model, "systems_"), "__getitem__"), 0)
+            title, model = f"{title}, one step ahead", Variable("rules", first, systems[0])
+        if (system := system_of(model.value)).n_rules > MAX_RULES:
+            raise InputError(
+                f"The studio takes up to {MAX_RULES:,} rules, and this model has "
+                f"{system.n_rules:,}. Use `anfiskit show` and `anfiskit check`."
+            )
+        return cls(title, stem, model, text or str(system))
+
+    @classmethod
+    def typed(cls, title: str, stem: str, text: str) -> Self:
+        """Read rule text."""
+        call = Call(Attribute(FuzzySystem, "from_text"), text)
+        return cls.of(title, stem, Variable("rules", call, evaluate(call)), text)
+
+    @classmethod
+    def read(cls, file: File) -> Self:
+        """Read a model file. Rule text keeps its comments."""
+        model = Variable("model", Call(load, file.name), parse(file.data, file.title))
+        text = decode(file.data, file.title) if file.name.lower().endswith(".rules") else ""
+        return cls.of(file.title, file.stem, model, text)
+
+    @classmethod
+    def example(cls) -> Self:
+        """Load the published risk rules."""
+        text = (files("anfiskit.datasets") / "covid_risk.rules").read_text(encoding="utf-8")
+        return cls.typed("COVID-19 risk (not for clinical use)", "covid_risk", text)
+
+    @property
+    def system(self) -> FuzzySystem:
+        """The rules themselves."""
+        return system_of(self.model.value)
+
+    def completed(self) -> Self:
+        """Fill the gaps. The opening comment stays, since it may hold a caution or a credit."""
+        comment = takewhile(lambda line: line.startswith("#"), self.text.splitlines(keepends=True))
+        text = f"{''.join(comment)}\n{self.system.complete()}".lstrip()
+        return self.typed(self.title, self.stem, text)
+
+
+def _likely_target(frame: pd.DataFrame) -> str:
+    """Choose the last column that is named like an outcome, or else the last that could be one."""
+    names = sorted(frame.columns[::-1], key=lambda name: not _TARGET_WORDS & words_in(name))
+    return str(next((name for name in names if not why_not_an_input(frame[name])), names[0]))
+
+
+def _likely_value(frame: pd.DataFrame) -> str:
+    """Choose the first column of numbers, preferring one that is named like a count."""
+    names = sorted(frame, key=lambda name: (not names_a_measure(name), names_identifiers(name)))
+    return str(next((name for name in names if kind_of(frame[name]) == "number"), ""))

@@ -1,0 +1,126 @@
+"""Processes that do the studio's long jobs.
+
+A thread would not do. It cannot be stopped in the middle of a fit, it would slow the sliders, and
+Python catches warnings for a whole process, so one tab's notices could reach another tab.
+"""
+
+import asyncio
+import multiprocessing
+import signal
+import traceback
+import warnings
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple, Self
+
+from anfiskit.errors import AnfisWarning, InputError
+
+Progress = Callable[[int, int], None]
+Job = Callable[[Progress], Any]
+Watcher = Callable[[float], Awaitable[None]]
+
+_MOST_AT_ONCE = 4  # each holds the libraries and a table in memory
+_NO_MEMORY = "The job does not fit in memory. Try fewer rows or inputs."
+
+
+class Outcome(NamedTuple):
+    """What a job returned or why it failed, and what it warned of."""
+
+    value: Any = None
+    error: str = ""
+    notices: tuple[str, ...] = ()
+
+
+class Workers:
+    """Worker processes that keep nothing between jobs. One stands ready, with `preload` loaded."""
+
+    def __init__(self, *, preload: str) -> None:
+        self._preload = preload
+        self._places = asyncio.Semaphore(_MOST_AT_ONCE)
+        self._idle, self._busy = [_Worker(preload)], set[_Worker]()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def run(self, job: Job, watcher: Watcher | None = None) -> Outcome:
+        """Run a job, and tell `watcher` the share that is done. Cancelling kills its process."""
+        async with self._places:
+            worker = self._idle.pop() if self._idle else _Worker(self._preload)
+            self._busy.add(worker)
+            try:
+                outcome = await worker.run(job, watcher)
+            except (EOFError, OSError):
+                self._replace(worker)
+                return Outcome(error="The job's process ended, perhaps for lack of memory.")
+            except BaseException:
+                self._replace(worker)
+                raise
+            self._busy.remove(worker)
+            self._idle.append(worker)
+            return outcome
+
+    def close(self) -> None:
+        """End every process."""
+        for worker in (*self._idle, *self._busy):
+            worker.stop()
+        self._idle, self._busy = [], set()
+
+    def _replace(self, worker: "_Worker") -> None:
+        if worker in self._busy:  # and not closed already
+            self._busy.remove(worker)
+            worker.stop()
+            self._idle = self._idle or [_Worker(self._preload)]
+
+
+class _Worker:
+    def __init__(self, preload: str) -> None:
+        context = multiprocessing.get_context("spawn")  # forking a process with threads can hang
+        self._pipe, far_end = context.Pipe()
+        self._process = context.Process(target=_work, args=(far_end, preload), daemon=True)
+        self._process.start()
+        far_end.close()
+
+    async def run(self, job: Job, watcher: Watcher | None) -> Outcome:
+        await asyncio.to_thread(self._pipe.send, job)
+        while not isinstance(news := await asyncio.to_thread(self._pipe.recv), Outcome):
+            if watcher:
+                await watcher(news)
+        return news
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+
+def _work(pipe: Connection, preload: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its workers
+    import_module(preload)
+    with suppress(EOFError, OSError):  # the server has gone
+        while True:
+            pipe.send(_attempt(pipe.recv(), lambda done, total: pipe.send(done / max(total, 1))))
+
+
+def _attempt(job: Job, progress: Progress) -> Outcome:
+    value, error = None, ""
+    with warnings.catch_warnings(record=True, action="always", category=AnfisWarning) as caught:
+        try:
+            value = job(progress)
+        except Exception as fault:
+            error = message_for(fault)
+    notices = dict.fromkeys(str(w.message) for w in caught if issubclass(w.category, AnfisWarning))
+    return Outcome(value, error, tuple(notice for notice in notices if notice not in error))
+
+
+def message_for(fault: Exception) -> str:
+    """Word an exception for the page. One that is anfiskit's own fault goes to the terminal too."""
+    if isinstance(fault, InputError):
+        return str(fault)
+    if isinstance(fault, MemoryError):
+        return _NO_MEMORY
+    traceback.print_exception(fault)
+    return f"This is a fault in anfiskit, and the terminal has its details: {fault!r}"
