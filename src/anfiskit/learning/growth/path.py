@@ -100,7 +100,8 @@ def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
     chosen = path.choice()
     draft = chosen.draft
 
-    if len(draft.rules) == 1 or not (recipe.n_rules or draft.free[0].all()):
+    screened = not (recipe.n_rules or draft.free[0].all())
+    if screened or (len(draft.rules) == 1 and problem.loss != "logistic"):
         # Ridge regression is hard to beat where many inputs each matter a little.
         rival = start if part is problem else _ridge(part)
         losses = _losses(rival.consequents.network, rival.coefficients, path.held)

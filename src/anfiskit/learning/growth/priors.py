@@ -18,7 +18,7 @@ INTERCEPT_PRECISION = 1 / 10.0**2
 
 # How far a rule's slope is expected to depart from the shared one: as a share of the linear
 # model's error, or in log odds.
-_SLOPE_DEPARTURE, _LOG_ODDS_DEPARTURE = 0.7, 1.0
+_SLOPE_DEPARTURE, _LOG_ODDS_DEPARTURE = 0.7, 0.7
 _INTERCEPT_FACTOR = 4.0
 
 

@@ -16,7 +16,7 @@ _LEAST_VARIANCE = 1e-5
 # leave no errors for the rules to learn from, and each step costs their cube.
 _ROWS_PER_SLOPE, _MOST_SLOPES = 4, (16, 256)
 # How many observations' worth ties each shared slope's prior to the others'.
-_KINSHIP = 1.0
+_KINSHIP = 3.0
 _LINEAR_ROUNDS = 5
 
 
