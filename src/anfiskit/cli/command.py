@@ -85,5 +85,5 @@ def _exiting_plainly(terminal: Terminal) -> Iterator[None]:
 
 def _discard_output() -> None:
     """Keep Python from failing again when, on its way out, it flushes standard output."""
-    if sys.stdout is sys.__stdout__:
+    if sys.__stdout__ is not None and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

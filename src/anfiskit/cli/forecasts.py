@@ -31,9 +31,7 @@ def demo(
     page = forecast_report(result)
     terminal.deliver(page, result.forecast, out)
     terminal.write_report(page, report)
-    terminal.say(
-        "Open that in a browser. For your own data: anfiskit forecast FILE --report x.html"
-    )
+    terminal.say("Open it in a browser. Then try: anfiskit forecast FILE --report report.html")
 
 
 def forecast(

@@ -1,11 +1,12 @@
 """Send parallel work to a Dask cluster."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
 from anfiskit import __version__
-from anfiskit.errors import InputError, first_few
+from anfiskit.errors import AnfisWarning, InputError, first_few
 
 
 @contextmanager
@@ -44,5 +45,8 @@ def on_cluster(address: str, *, timeout: float = 10) -> Iterator[None]:
         versions = client.run(lambda: import_module("anfiskit").__version__, on_error="return")
         if others := [worker for worker, version in versions.items() if version != __version__]:
             raise InputError(f"Install anfiskit {__version__} on the workers: {first_few(others)}.")
+        if sum(client.nthreads().values()) == 1:  # joblib then takes its sequential path
+            message = "The cluster has only one thread, so until it grows the work is done here."
+            warnings.warn(message, AnfisWarning, stacklevel=3)
         with parallel_config(backend="dask", client=client):
             yield
