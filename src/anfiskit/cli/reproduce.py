@@ -33,6 +33,9 @@ class Columns:
     only: Annotated[
         list[str] | None, data_option(metavar="NAME", help="rsa: the series, if there are several.")
     ] = None
+    cumulative: Annotated[
+        bool | None, data_option(help="rsa: whether the series is a running total.")
+    ] = None
     inputs: Annotated[
         list[str] | None, data_option(metavar="COLS", help="risk, bbo: the columns to learn from.")
     ] = None
@@ -45,7 +48,7 @@ class Columns:
 
 
 _OWN_OPTIONS = {
-    Study.RSA: {"time", "only"},
+    Study.RSA: {"time", "only", "cumulative"},
     Study.RISK: {"time", "inputs", "drop", "positive"},
     Study.BBO: {"inputs", "drop", "slots", "rate"},
 }
@@ -97,8 +100,9 @@ def reproduce(
     result: rsa.Result | risk.Result | bbo.Result
     with terminal.progress(f"Running {study}") as progress:
         if study is Study.RSA:
+            totals = chosen.pop("cumulative", None)
             series = SeriesChoice(value=target, date_format=dates, **chosen)
-            result = rsa.run(table, series, random_state=seed, progress=progress)
+            result = rsa.run(table, series, cumulative=totals, random_state=seed, progress=progress)
             page = rsa.report(result)
         elif study is Study.RISK:
             selection = Selection(target or "", date_format=dates, **chosen)

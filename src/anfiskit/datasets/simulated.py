@@ -127,7 +127,7 @@ def simulate_places(n_rows: int = 1001, *, random_state: int = 0) -> pd.DataFram
             "Last Update": dates,
             "Confirmed": confirmed.ravel(),
             "Deaths": total(dying, after=3),
-            "Recovered": total(rng.binomial(new - dying, 0.7), after=5),
+            "Recovered": total(rng.binomial(new - dying, 0.7), after=12),
         }
     )
     return named(table.head(n_rows), "simulated places")

@@ -8,28 +8,29 @@ import pandas as pd
 from anfiskit import plots
 from anfiskit.datasets import clinic_predictions, clinic_turnout
 from anfiskit.reports import Chart, Report, Section, Table
-from anfiskit.reports.blocks import Format, decimals_for
+from anfiskit.reports.blocks import decimals_for
 from anfiskit.studies.bbo import paper
 from anfiskit.studies.bbo.staffing import LEVEL, Plan
 from anfiskit.studies.bbo.study import DEFAULT, SHRUNK, Clinic, Result
 from anfiskit.studies.sections import by_model, closing, positions
 from anfiskit.wording import listed, number
 
+_DRAWN_ROWS = 22
 _PUBLISHED = {"published RMSE": "{:.3f}", "published MAPE": "{:.3f}%"}
 
 
 def report(result: Result) -> Report:
     """Recompute the published errors, set ours beside them, and end with the plan."""
     sections = [
-        _recomputed(),
-        *map(_scores, result.clinics),
+        *[_recomputed()] * result.as_published,
+        *(_scores(clinic, result.as_published) for clinic in result.clinics),
         Section("The searched system", list(_figures(result.clinics[-1]))),
         *closing(paper.UNSTATED, paper.ERRATA, result.choices, result.notices),
     ]
     opening = list(map(_verdict, result.clinics))
     if result.plan:
         sections.append(_plan(result.plan, result))
-        opening.append(_staffing(result.plan))
+        opening.append(_staffing(result.plan, result.clinics[0]))
     else:
         opening.append("To plan staff, give the coming slots with --slots.")
     return Report(
@@ -49,12 +50,16 @@ def _verdict(clinic: Clinic) -> str:
     )
 
 
-def _staffing(plan: Plan) -> str:
+def _staffing(plan: Plan, clinic: Clinic) -> str:
     expected, busy = plan.table[["staff", "staff_if_busy"]].max()
+    rmse = clinic.scores()["rmse"]
+    doubt = (
+        " The plan's model did no better than the mean, so give it more past slots to learn from."
+    )
     return (
         f"At {plan.rate:g} people each, the fullest slot of {plan.name} needs {number(expected)} "
         f"staff, or {number(busy)} if it is busy."
-    )
+    ) + doubt * int(rmse[DEFAULT] >= rmse["mean"])
 
 
 def _recomputed() -> Section:
@@ -69,7 +74,7 @@ def _recomputed() -> Section:
         },
         index=ours.index,
     )
-    formats: dict[str, Format] = dict.fromkeys(table, "{:.1f}") | {"recomputed MAPE": "{:.1f}%"}
+    formats = {name: "{:.1f}%" if "MAPE" in name else "{:.1f}" for name in table}
     caption = (
         "From the paper's predictions for its 22 test rows. The last column leaves out the row "
         "with a turnout of 32. The mean is that of the same rows."
@@ -86,11 +91,11 @@ def _recomputed() -> Section:
     )
 
 
-def _scores(clinic: Clinic) -> Section:
+def _scores(clinic: Clinic, beside_published: bool) -> Section:
     whole, single = clinic.scores(), clinic.scores(fold=0)
     table = pd.DataFrame(
         {
-            "published RMSE": paper.PUBLISHED["rmse"],
+            "published RMSE": paper.PUBLISHED["rmse"] if beside_published else None,
             "RMSE, one split": single["rmse"],
             "RMSE, all folds": whole["rmse"],
             "MAPE, one split": single["mape"],
@@ -103,19 +108,23 @@ def _scores(clinic: Clinic) -> Section:
     counts = listed(list(search.best_params_["n_terms"]) for search in clinic.searches)
     caption = (
         f"One split is the paper's protocol: {len(clinic.fold) - n_tested} rows train and "
-        f"{n_tested} test. It is the first of {len(clinic.searches)} folds. The published errors "
-        f"come from other training rows. BBO chose the counts of terms {counts}; the paper's were "
+        f"{n_tested} test. It is the first of {len(clinic.searches)} folds. "
+        + "The published errors come from other training rows. "
+        * beside_published
+        + f"BBO chose the counts of terms {counts}; the paper's were "
         f'[3, 3, 3, 3]. "{SHRUNK}" is the same grid with the library\'s default training, which '
         "shrinks each rule towards one linear model."
     )
     highlight = positions(table, "trapezoid", DEFAULT)
-    shown = clinic.predicted.loc[clinic.fold == 0, ["trapezoid", "SVR", DEFAULT]]
+    shown = clinic.predicted[["trapezoid", "SVR", DEFAULT]].head(_DRAWN_ROWS)
     pair = clinic.actual[shown.index], dict(shown.items())
     label = str(clinic.actual.name)
     return Section(
         f"The whole method, on {clinic.name}",
         [
             Table(by_model(table), caption, formats=formats | _PUBLISHED, highlight=highlight),
+            Chart(partial(plots.fits, *pair, label=label), "The first rows, each when held out."),
+            Chart(partial(plots.errors, *pair), "Their errors."),
             Chart(partial(plots.histogram, clinic.actual), "The target."),
             Chart(
                 partial(
@@ -126,8 +135,6 @@ def _scores(clinic: Clinic) -> Section:
                 ),
                 "Over all folds.",
             ),
-            Chart(partial(plots.fits, *pair, label=label), "Predictions for the one split."),
-            Chart(partial(plots.errors, *pair), "Their errors."),
         ],
     )
 
@@ -154,6 +161,4 @@ def _plan(plan: Plan, result: Result) -> Section:
     added = ["expected", "lower", "upper", "staff", "staff if busy"]
     frame = plan.table.rename(columns={"staff_if_busy": "staff if busy"})
     table = Table(frame, caption, formats=dict.fromkeys(added, whole))
-    rmse = clinic.scores()["rmse"]
-    doubt = "On rows that it had not seen, the model did no better than the mean. Add past slots."
-    return Section(f"Staff for {plan.name}", [table, *[doubt] * int(rmse[DEFAULT] >= rmse["mean"])])
+    return Section(f"Staff for {plan.name}", [table])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from anfiskit import ANFISRegressor, InputError
 from anfiskit.datasets.published import named
+from anfiskit.formats.columns import find_column
 from anfiskit.studies.sources import name_of
 from anfiskit.workflows import Predictor
 
@@ -39,16 +40,20 @@ def plan_staff(model: ANFISRegressor, slots: pd.DataFrame, rate: float) -> Plan:
     """Predict each slot's turnout, and divide it among staff who each vaccinate `rate` people."""
     if not 0 < rate < math.inf:
         raise InputError(f"The rate must be a number of people above zero, not {rate:g}.")
-    predictor = Predictor(model, level=LEVEL)
+    if slots.empty:
+        raise InputError(f"There are no slots in {name_of(slots)}.")
+    inputs = [str(find_column(slots, variable.name)) for variable in model.system_.inputs]
+    predictor = Predictor(model, inputs=inputs, level=LEVEL)
     answers = predictor.predict(slots)[list(predictor.added)]
     expected, lower, upper = answers.to_numpy().clip(min=0).round().T
-    table = slots.assign(
+    plan = pd.DataFrame(index=slots.index).assign(
         expected=expected,
         lower=lower,
         upper=upper,
         staff=np.ceil(expected / rate),
         staff_if_busy=np.ceil(upper / rate),
     )
+    table = slots.rename(columns={name: f"{name}_given" for name in plan}).assign(**plan)
     return Plan(name_of(slots), table, rate, predictor.notices)
 
 

@@ -53,11 +53,12 @@ class Clinic:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """The clinics, the plan for any slots, and the table that the plan was learned from."""
+    """The clinics, the plan for any slots, its table, and whether that is the paper's."""
 
     clinics: tuple[Clinic, ...]
     plan: Plan | None
     dataset: Dataset
+    as_published: bool
 
     @property
     def table(self) -> pd.DataFrame:
@@ -125,7 +126,7 @@ def run(
         sample = dataset.cases.sample(MOST_ROWS)
         with quietly():
             clinics.append(study(name_of(table), sample.X, sample.labels, folds, most_terms, step))
-    return Result(tuple(clinics), plan, datasets[0])
+    return Result(tuple(clinics), plan, datasets[0], data is None)
 
 
 def study(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from anfiskit import plots
@@ -49,12 +50,13 @@ def report(result: Result) -> Report:
 
 def _places_verdict(places: Places) -> str:
     name = places.chosen.name
-    own, honest = (c[name].scores["accuracy"] for c in (places.as_published, places.without_leaks))
+    protocols = places.as_published, places.without_leaks, places.sound
+    own, honest, sound = (comparison[name].scores["accuracy"] for comparison in protocols)
     return (
         f"On {places.name}, the paper's protocol chooses the {name}, with {own:.1%} right "
         f"(published: linear SVM, 100%). Without the two columns that define the class it gets "
-        f"{honest:.1%}, and always guessing the commoner class gets "
-        f"{places.without_leaks[MAJORITY].scores['accuracy']:.1%}."
+        f"{honest:.1%}, and on places that it has not seen {sound:.1%}. Always guessing the "
+        f"commoner class gets {places.sound[MAJORITY].scores['accuracy']:.1%}."
     )
 
 
@@ -90,7 +92,10 @@ def _places_sections(places: Places) -> Iterator[Section]:
         Chart(partial(plots.roc, curves), "ROC: nearer the top left is better."),
         Chart(scatter, f"Where the {chosen.name} is right, over the two leaking columns."),
         Chart(partial(plots.confusion, held.confusion()), f"The answers of the {chosen.name}."),
-        *(Chart(partial(plots.histogram, places.X[name])) for name in COUNTS),
+        *(
+            Chart(partial(plots.histogram, np.log10(1 + counts), label=f"log10(1 + {name})"))
+            for name, counts in places.X[COUNTS].clip(lower=0).items()
+        ),
     ]
     yield Section("Stage 1: every measure, under the paper's protocol", [_measures(leaky), *charts])
 
@@ -119,10 +124,10 @@ def _expert_sections(expert: Expert) -> Iterator[Section]:
     fits = [
         Chart(
             partial(plots.fits, rows["actual"], {"tuned": rows[TUNED]}, label="risk"),
-            f"The fit to the simulated {part} rows, in order of the tuned risk.",
+            f"The fit to the simulated {part} rows, sorted by their risk.",
         )
         for part, unordered in (("training", expert.training), ("test", expert.test))
-        for rows in [unordered.sort_values(TUNED)]
+        for rows in [unordered.sort_values(["actual", TUNED])]
     ]
     yield Section("Stage 2: the expert's rules, tuned on simulated rows", [tuning, *fits])
 
@@ -136,7 +141,9 @@ def _expert_sections(expert: Expert) -> Iterator[Section]:
     )
     system = expert.completed
     case = expert.patients.iloc[0][[variable.name for variable in system.inputs]].to_dict()
-    viewer = Chart(partial(plots.rule_viewer, system, case), "The rule viewer, for the first.")
+    viewer = Chart(
+        partial(plots.rule_viewer, system, case), "The rule viewer, for the first patient."
+    )
     yield Section("Stage 2: the seven patients", [seven, viewer])
 
     figures = [

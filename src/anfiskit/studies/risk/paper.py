@@ -40,10 +40,12 @@ UNSTATED = (
     "The rules: 13 are printed. The other 230 are inferred from the printed rules nearest to them.",
     "The 300 generated rows: simulated patients, with a risk of 1 for a severe outcome and 0 for "
     "a mild one. Tuning is 100 epochs of Jang's hybrid rule.",
+    "The real patients, which the paper lacks: people tested in Israel, and whether they were "
+    "positive. 22 to 31 March 2020 trains, and 1 to 7 April tests.",
 )
 ERRATA = (
-    "The class seems to be computed from columns that are also inputs, which is how a linear SVM "
-    "reaches 100%. The rows are places on given days, and not patients.",
+    "The class seems to be computed from columns that are also inputs, which would explain a "
+    "linear SVM's 100%. The rows are places on given days, and not patients.",
     'Most of the printed "specificity" figures are false-positive rates. Those here are true ones.',
     "The fuzzy system never sees that table. It is tuned on generated rows, and has not been "
     "validated on patients.",

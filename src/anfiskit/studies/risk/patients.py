@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from anfiskit import ANFISClassifier
+from anfiskit import ANFISClassifier, InputError
 from anfiskit.comparison import Comparison
 from anfiskit.comparison.rivals import Choice
 from anfiskit.datasets import covid_risk
 from anfiskit.studies.sources import name_of
 from anfiskit.studies.steps import quietly
-from anfiskit.workflows import FitResult, Selection, compare_table, fit_table
+from anfiskit.workflows import FitResult, Selection, compare_table, fit_table, prepare
 
 EXPERT = "expert's rules, tuned"
 
@@ -45,12 +45,18 @@ def compare_on_patients(
     random_state: int,
 ) -> Patients:
     """Fit the default classifier, and compare it with the rest under both protocols."""
-    selection = replace(selection, task="classification")
+    with quietly():
+        dataset = prepare(table, selection)
+    if not (cases := dataset.cases).classes:
+        raise InputError(
+            f"The study needs classes, and {dataset.target} in {name_of(table)} holds amounts. "
+            "Name the class with --target."
+        )
     fit = fit_table(table, selection, test=test, cv=cv, random_state=random_state)
 
     models: list[Choice] = ["all"]
-    rules, cases = covid_risk().complete(), fit.dataset.cases
-    if len(cases.classes) == 2 and {v.name for v in rules.inputs} == set(fit.dataset.inputs):
+    rules = covid_risk().complete()
+    if len(cases.classes) == 2 and {v.name for v in rules.inputs} == set(dataset.inputs):
         tuning = ANFISClassifier(partition=rules, positive_class=cases.positive_label)
         models.append((EXPERT, tuning))
 

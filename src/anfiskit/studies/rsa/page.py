@@ -13,6 +13,7 @@ from anfiskit.reports.blocks import Format, decimals_for
 from anfiskit.studies.rsa import paper
 from anfiskit.studies.rsa.study import (
     IN_ORDER,
+    ITERATIONS,
     OPTIMISERS,
     REFITTED,
     SHUFFLED,
@@ -54,9 +55,9 @@ def _verdict(outbreak: Outbreak, published: pd.DataFrame) -> str:
     outcome = "beats" if in_order[REFITTED] < in_order[YESTERDAY] else "does not beat"
     return (
         f"{outbreak.name}: {RSA} has a test RMSE of {number(shuffled[RSA])} on shuffled days and "
-        f"{number(in_order[RSA])} in time order"
-        + "".join(f" (published: {as_printed(value)})" for value in printed)
-        + f". In time order the default forecaster, at {number(in_order[REFITTED])}, {outcome} "
+        f"{number(in_order[RSA])} in time order. "
+        + "".join(f"The paper gives {as_printed(value)}, and names no split. " for value in printed)
+        + f"In time order the default forecaster, at {number(in_order[REFITTED])}, {outcome} "
         f'"{YESTERDAY}", at {number(in_order[YESTERDAY])}.'
     )
 
@@ -142,16 +143,16 @@ def _training(outbreak: Outbreak) -> Iterator[Chart]:
 
     curves = {name: _curves(_trials(outbreak, SHUFFLED, name)) for name in OPTIMISERS}
     yield Chart(
-        partial(plots.convergence, curves, ylabel=f"training RMSE, over that of the {START}"),
-        "Training error against iteration, on the shuffled splits. An iteration is 25 "
-        "evaluations. A level line at 1 means that the search found nothing better than its start.",
+        partial(plots.convergence, curves, ylabel="relative training RMSE"),
+        f"Training error on the shuffled splits, as a share of that of the {START}. An iteration "
+        "is 25 evaluations.",
     )
 
 
 def _curves(trials: list[Trial]) -> list[Floats]:
     """Put runs on one axis, since optimisers record at different counts of evaluations."""
     histories = [trial.history for trial in trials]
-    grid = np.arange(25, max(history["evaluations"][-1] for history in histories) + 1, 25)
+    grid = np.linspace(0, max(h["evaluations"][-1] for h in histories), ITERATIONS + 1)[1:]
     return [np.interp(grid, h["evaluations"], h["train"] / (h["train"][0] or 1)) for h in histories]
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from anfiskit import ANFISForecaster, ANFISRegressor, InputError, backtest, compare, lagged
 from anfiskit.arrays import Bools, Floats
@@ -20,8 +21,8 @@ from anfiskit.studies.steps import Progress, Step, quietly, steps
 from anfiskit.workflows.forecasts import ForecastResult, forecast_table
 from anfiskit.workflows.series import SeriesChoice, select_series
 
-LAGS, HORIZON = (0, 1, 2), 10
-FEWEST_VALUES, MOST_VALUES = 16, 2_000
+LAGS, ITERATIONS, HORIZON = (0, 1, 2), 100, 10
+FEWEST_ROWS, MOST_VALUES = 12, 2_000
 SHUFFLED, IN_ORDER = "shuffled", "in time order"
 
 RIVALS = {"neural network": "ANN", "KNN": "KNN", "SVR": "SVR"}
@@ -96,6 +97,7 @@ def run(
     data: pd.DataFrame | None = None,
     choice: SeriesChoice | None = None,
     *,
+    cumulative: bool | None = None,
     runs: int = 10,
     random_state: int = 0,
     progress: Progress | None = None,
@@ -105,9 +107,11 @@ def run(
     Parameters
     ----------
     data : DataFrame, optional
-        One series of 16 to 2,000 values.
+        One series of 15 to 2,000 values.
     choice : SeriesChoice, optional
         Its columns and rows, where they cannot be inferred.
+    cumulative : bool, optional
+        Whether it is a running total. By default the forecaster judges that.
     runs : int
         How many times each model is trained, for each kind of split.
     random_state : int
@@ -116,12 +120,12 @@ def run(
     """
     left_out: list[str] = []
     if data is not None:
-        tables = {name_of(data): (data, choice or SeriesChoice())}
+        tables = {name_of(data): (data, choice or SeriesChoice(), cumulative)}
     else:
-        tables = {CHINA: (china_cases(), SeriesChoice())}
+        tables = {CHINA: (china_cases(), SeriesChoice(), True)}
         india = public_table("cases/india_who_2021-11-03_2022-01-21.csv", INDIA, left_out)
         if india is not None:
-            tables[INDIA] = india, SeriesChoice(value="new_cases")
+            tables[INDIA] = india, SeriesChoice(value="new_cases"), False
     step = steps(progress, runs * len(tables))
     seeds = np.random.default_rng(random_state).integers(2**31, size=runs).tolist()
     outbreaks = [study(name, *source, seeds, step) for name, source in tables.items()]
@@ -129,13 +133,24 @@ def run(
 
 
 def study(
-    name: str, table: pd.DataFrame, choice: SeriesChoice, seeds: list[int], step: Step
+    name: str,
+    table: pd.DataFrame,
+    choice: SeriesChoice,
+    cumulative: bool | None,
+    seeds: list[int],
+    step: Step,
 ) -> Outbreak:
     """Test on a quarter of the days, either the last or any, and then forecast the next ten."""
     _require_one_series(table, choice)
-    ahead = forecast_table(table, choice, settings={"horizon": HORIZON})
+    settings = {"horizon": HORIZON, "cumulative": "auto" if cumulative is None else cumulative}
+    ahead = forecast_table(table, choice, settings=settings)
     cases = ahead.history.set_index("date")["reported"].rename(ahead.value)
     X, y = lagged(cases, LAGS)
+    if len(y) < FEWEST_ROWS:
+        raise InputError(
+            f"The study needs {FEWEST_ROWS} values that each follow {len(LAGS)} others, and {name} "
+            f"has {len(y)}."
+        )
     last_quarter = np.arange(len(y)) >= len(y) - (len(y) + len(LAGS)) // 4
 
     with quietly():
@@ -147,7 +162,7 @@ def study(
             trials += fuzzy_models(X, y, any_quarter, SHUFFLED, seed)
             trials += fuzzy_models(X, y, last_quarter, IN_ORDER, seed)
             step()
-        trials += forecasters(cases, y, last_quarter)
+        trials += forecasters(ahead.model, cases, y, last_quarter)
 
         model = paper_models(seeds[0])["ANFIS-RSA"].fit(X.to_numpy(), y)
         path = cases.ffill().loc[: ahead.forecast["origin"].iloc[0]].tolist()
@@ -158,11 +173,14 @@ def study(
 
 def paper_models(seed: int) -> dict[str, ANFISRegressor]:
     """Make the paper's ANFIS with each way of training it, and with none."""
-
-    def anfis(**training: object) -> ANFISRegressor:
-        grid = ANFISRegressor(partition="grid", membership="sigmoid", extrapolate="linear")
-        return grid.set_params(max_iter=100, random_state=seed).set_params(**training)  # type: ignore[no-any-return]
-
+    anfis = partial(
+        ANFISRegressor,
+        partition="grid",
+        membership="sigmoid",
+        extrapolate="linear",
+        max_iter=ITERATIONS,
+        random_state=seed,
+    )
     return {
         "ANFIS": anfis(solver="hybrid"),
         **{name: anfis(solver=method, search="all") for name, method in OPTIMISERS.items()},
@@ -190,12 +208,15 @@ def rivals(X: pd.DataFrame, y: pd.Series, tested: Bools, split: str) -> Iterator
         X[~tested], y[~tested], time=time, test=(X, y), models=list(RIVALS), task="regression"
     )
     for key, name in RIVALS.items():
-        yield Trial(split, name, y, found[key].held_out.predicted, tested, found[key].seconds)
+        predicted = found[key].held_out.predicted.astype(float)
+        yield Trial(split, name, y, predicted, tested, found[key].seconds)
 
 
-def forecasters(cases: pd.Series, y: pd.Series, tested: Bools) -> Iterator[Trial]:
+def forecasters(
+    model: ANFISForecaster, cases: pd.Series, y: pd.Series, tested: Bools
+) -> Iterator[Trial]:
     """Forecast each test day from the day before: after one fit, and after a fit on every day."""
-    forecaster = ANFISForecaster(horizon=1)
+    forecaster = clone(model).set_params(horizon=1)
     panel = forecaster.prepare(cases)
     origins = cases.index[cases.index.get_indexer(y.index[tested]) - 1]
 
@@ -215,8 +236,8 @@ def _require_one_series(table: pd.DataFrame, choice: SeriesChoice) -> None:
             f"The study takes one series, and {name_of(table)} has {len(names):,}: "
             f"{first_few(names)}. Choose one with --only."
         )
-    if not FEWEST_VALUES <= (count := found.frame[found.value].count()) <= MOST_VALUES:
+    if len(found.frame) > MOST_VALUES:
         raise InputError(
-            f"The study takes from {FEWEST_VALUES} to {MOST_VALUES:,} values, and {name_of(table)} "
-            f"has {count:,}." + " Choose a period with --where." * bool(count > MOST_VALUES)
+            f"The study takes up to {MOST_VALUES:,} values, and {name_of(table)} has "
+            f"{len(found.frame):,}. Choose a period with --where."
         )
