@@ -17,10 +17,11 @@ from anfiskit.learning.terms import FIRST, INNER, LAST, new_term
 
 # A rule departs from the shared model in this many slopes, and in those of its own inputs.
 LOCAL_SLOPES = 12
-# The shortlist has this many candidates, and two more for each rule that is wanted.
-_SHORTLIST = 6
+# The shortlist has two candidates for each rule that is wanted, and this many more: fewer
+# where rows are many, as they cost more to judge and their rough gains are surer.
+_SHORTLIST, _SHORT_SHORTLIST, _MANY_ROWS = 16, 6, 2000
 # A clause is added if its score test's z exceeds this. Idle ones are dropped at the end.
-_CLAUSE_SCORE = 1.2
+_CLAUSE_SCORE = 0.8
 # It starts so broad that it barely changes the rule.
 _GENTLE = 2.2
 
@@ -57,7 +58,8 @@ class Proposer:
         layers = draft.inspect(self._problem.rows)
         extended = self._with_clauses(draft, layers) if clauses else draft
         if count:
-            shortlist = self._shortlist(draft, layers, _SHORTLIST + 2 * count)
+            spare = _SHORT_SHORTLIST if len(self._values) > _MANY_ROWS else _SHORTLIST
+            shortlist = self._shortlist(draft, layers, spare + 2 * count)
             shares = np.array([candidate.shares for candidate in shortlist])
             free = np.array([candidate.free for candidate in shortlist])
             for pick in best_in_turn(draft, layers, shares, free, count):

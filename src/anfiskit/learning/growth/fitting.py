@@ -1,0 +1,110 @@
+"""The default learner from end to end: split the rows, grow, choose, simplify and refit."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from anfiskit.learning.consequents import Consequents
+from anfiskit.learning.fit import Fit
+from anfiskit.learning.growth.draft import Draft
+from anfiskit.learning.growth.path import Path, Stage, clearly_worse
+from anfiskit.learning.growth.simplification import with_fewer_slopes, with_fewer_words
+from anfiskit.learning.network import Network
+from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.recipe import Recipe
+from anfiskit.learning.ridge import Penalty
+from anfiskit.learning.solvers import starting_fit
+from anfiskit.learning.validation import linear_model
+
+_LEAST_TO_HOLD_OUT, _ENOUGH_HELD_OUT = 50, 500
+# Rules are found on this many rows, and one in fifty of any more, up to the limit.
+_SAMPLE, _LARGEST_SAMPLE = 10_000, 50_000
+# Rules whose score beats the linear model's by less than this may be a fluke of the search.
+_CONVINCING = 10.0
+
+
+def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
+    """Return the linear model that growth begins from, and the final fit."""
+    start = _ridge(problem)
+    sample = problem.sample(min(_SAMPLE + len(problem.rows.X) // 50, _LARGEST_SAMPLE))
+    path = Path(sample if recipe.early_stopping is False else _holding_out(sample), recipe)
+    chosen = path.explore()
+    if problem.validation is None and _ridge_will_do(path, chosen):
+        return start, replace(start, history=path.history)
+
+    draft = _finished(chosen.draft, path, sample.rows)
+    if sample is not problem:
+        draft = replace(path.trainer, rows=problem.rows).train(draft, 0)
+    if problem.validation is not None:
+        if len(path.stages) < path.most_stages:
+            path.record(draft, problem.rows)
+        chosen = min(path.eligible(), key=lambda stage: stage.held_losses.sum())
+        draft = chosen.draft
+    held = path.problem.validation
+    held_out = None if held is None else (held, chosen.draft.outputs(held))
+    return start, replace(_as_fit(problem, draft), history=path.history, held_out=held_out)
+
+
+def _ridge_will_do(path: Path, chosen: Stage) -> bool:
+    """Fall back on ridge regression, which is hard to beat where many inputs each matter a little.
+
+    It gets the benefit of the doubt if the draft is hardly better than a line, or lacks columns.
+    """
+    problem, linear = path.problem, path.stages[0]
+    if (path.recipe.n_rules or 1) > 1:
+        return False
+    doubtful = problem.loss != "logistic" and chosen.score > linear.score - _CONVINCING
+    if not doubtful and chosen.draft.free[0].all():
+        return False
+    if problem.validation is None:
+        return chosen.score > linear.score - _CONVINCING
+    rival = _ridge(problem)
+    losses = path.held_losses(rival.consequents.network, rival.coefficients)
+    return not clearly_worse(losses, chosen.held_losses)
+
+
+def _finished(draft: Draft, path: Path, rows: Rows) -> Draft:
+    """Train on the rows that were held out too, simplify, and train what is left."""
+    trainer = replace(path.trainer, rows=rows)
+    if path.steps and len(draft.rules) > 1:
+        draft = trainer.train(path.proposer.extend(draft, 0).with_whole_exponents(), path.steps + 1)
+        draft = with_fewer_words(draft, trainer, keep_rules=path.recipe.n_rules is not None)
+    if draft.problem.penalty is None:
+        draft = with_fewer_slopes(draft, trainer)
+    return trainer.train(draft, path.steps)
+
+
+def _holding_out(problem: Problem) -> Problem:
+    """Hold out the last fold, or as much of it as is needed to judge numeric errors."""
+    n_rows = len(problem.rows.X)
+    if n_rows < _LEAST_TO_HOLD_OUT or (part := problem.holding_out()) is problem:
+        return problem
+    cut = n_rows - max(_ENOUGH_HELD_OUT, n_rows // 16)
+    if problem.loss == "logistic" or not problem.exchangeable or cut <= len(part.rows.X):
+        return part
+    rows, held = problem.rows.take(slice(cut)), problem.rows.take(slice(cut, None))
+    return replace(part, rows=rows, fold_starts=(*part.fold_starts, cut), validation=held)
+
+
+def _ridge(problem: Problem) -> Fit:
+    penalty = problem.shared_penalty if problem.penalty is None else problem.penalty
+    return starting_fit(linear_model(replace(problem, penalty=penalty, shared_penalty=math.inf)))
+
+
+def _as_fit(problem: Problem, draft: Draft) -> Fit:
+    """Leave out the columns that no rule uses. A penalty that was given is obeyed here."""
+    used = draft.free.any(axis=0) | problem.prior.any(axis=(0, 1)) | (problem.penalty is not None)
+    columns = tuple(column for column, kept in zip(problem.columns, used[1:], strict=True) if kept)
+    problem = replace(problem, columns=columns, prior=problem.prior[:, :, used])
+    network = Network(problem, draft.network.system)
+    network.parameters = draft.network.parameters
+    consequents = Consequents(problem, network)
+    if problem.penalty is None:
+        departure = float(draft.noise.mean() * np.median(draft.departure_precision))
+        penalty = Penalty(departure, problem.shared_penalty or math.inf)
+        coefficients = np.ascontiguousarray(draft.coefficients()[:, :, used])
+        fit = Fit(consequents, network.parameters, coefficients, penalty)
+    else:
+        fit = starting_fit(consequents)
+    return replace(fit, n_tuned=int(np.isfinite(network.parameters).sum()) - 1)
