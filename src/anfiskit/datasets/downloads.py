@@ -15,7 +15,7 @@ from anfiskit.errors import InputError, suggest
 from anfiskit.formats.files import atomic_write
 
 # To connect, and then between bytes. With no network, a caller should soon be able to go on.
-TIMEOUT_SECONDS = (2, 10)
+TIMEOUT_SECONDS = (3, 5)
 
 
 class UnavailableError(InputError):
