@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import PurePath
 
 import pandas as pd
 
@@ -26,8 +27,8 @@ def public_table(file: str, name: str, left_out: list[str]) -> pd.DataFrame | No
 
 
 def name_of(table: pd.DataFrame) -> str:
-    """Return what a report calls the table."""
-    return str(table.attrs.get("name", "your data"))
+    """Return what a report calls the table: for a file, its name without the folders."""
+    return PurePath(table.attrs.get("name", "your data")).name
 
 
 def with_target(selection: Selection, table: pd.DataFrame, words: Collection[str]) -> Selection:

@@ -41,7 +41,8 @@ UNSTATED = (
     "The 300 generated rows: simulated patients, with a risk of 1 for a severe outcome and 0 for "
     "a mild one. Tuning is 100 epochs of Jang's hybrid rule.",
     "The real patients, which the paper lacks: people tested in Israel, and whether they were "
-    "positive. 22 to 31 March 2020 trains, and 1 to 7 April tests.",
+    "positive. 22 to 31 March 2020 trains, and 1 to 7 April tests. The default classifier was "
+    "developed with this table among its checks.",
 )
 ERRATA = (
     "The class seems to be computed from columns that are also inputs, which would explain a "
