@@ -74,7 +74,7 @@ def _each(*words: str) -> dict[str, str]:
 
 
 _ORDERS = {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"}
-_WHERE = Field("where", "Keep rows where", "lines", "age>=60\nsex=F")
+_WHERE = Field("where", "Keep rows where", "lines", "One test a line, such as age>=60")
 
 READING = (
     Field("sheet", "Sheet", "text"),
@@ -83,6 +83,7 @@ READING = (
     Field("decimal", "Decimal mark", choices=_each("point", "comma")),
     Field("separator", "Separator", "text"),
     Field("encoding", "Encoding", "text"),
+    Field("text", "Columns to keep as text", "lines", "One name a line"),
 )
 SERIES = (
     Field("value", "Column to forecast"),
@@ -105,14 +106,17 @@ SELECTION = (
     Field("drop", "Leave out", "several", "Only identifiers and dates"),
     Field("task", "Task", choices=_each("regression", "classification")),
     Field("categorical", "Numbers that are codes", "several", "None"),
-    Field("missing", "Values that mean missing", "lines", "glucose=0"),
+    Field("missing", "Values that mean missing", "lines", "One a line, such as glucose=0"),
     _WHERE,
     Field("group", "Keep together rows of one"),
     Field("time", "Test on later rows, by", blank="No column"),
     Field("drop_duplicates", "Drop repeated rows", "switch"),
 )
 ESTIMATOR = (Field("n_rules", "Number of rules", "count"),)
-TUNING = (SELECTION[0], Field("inputs", "Inputs, in the rules' order", "several", "Found by name"))
+TUNING = (
+    Field("inputs", "Inputs, in the rules' order", "several", "Found by name"),
+    *(field for field in SELECTION if field.keyword not in ("inputs", "drop", "categorical")),
+)
 
 
 def filled(fields: Iterable[Field], form: str, inputs: Inputs) -> dict[str, Any]:
@@ -122,15 +126,19 @@ def filled(fields: Iterable[Field], form: str, inputs: Inputs) -> dict[str, Any]
 
 
 def with_labels(message: str, fields: Iterable[Field]) -> str:
-    """Reword a message of the library for someone who sees these fields, and the file's.
+    """Name these fields where the library's text, plain or HTML, names its options.
 
     >>> with_labels("Choose with --value, or give --date-format.", SERIES)
-    'Choose with “Column to forecast”, or give “Order of dates”.'
+    'Choose with “Column to forecast”, or give “Order of dates” on the Data screen.'
     >>> with_labels('Set duplicates="sum".', FORECASTER)
     'Set “Repeated dates”: sum.'
     """
-    labels = {field.keyword: f"“{field.label}”" for field in (*READING, *fields)}
+    labels = {field.keyword: f"“{field.label}” on the Data screen" for field in READING}
+    labels |= {field.keyword: f"“{field.label}”" for field in fields}
     message = re.sub(
         r"--([a-z-]*[a-z])", lambda found: labels.get(found[1].replace("-", "_"), found[0]), message
     )
-    return re.sub(rf'\b({"|".join(labels)})="(\w+)"', lambda m: f"{labels[m[1]]}: {m[2]}", message)
+    for field in FORECASTER:  # its messages are worded for Python
+        setting = rf"""\b{field.keyword}=(?:"|&#34;)?(\w+)(?:"|&#34;)?"""
+        message = re.sub(setting, rf"“{field.label}”: \1", message)
+    return message

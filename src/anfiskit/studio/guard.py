@@ -1,5 +1,9 @@
 """Keep other web sites away from the studio, and the studio away from the network."""
 
+import re
+from base64 import b64encode
+from hashlib import sha256
+
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -17,17 +21,19 @@ class Guard:
     """Refuses a request that is for another host, from another origin, or too large.
 
     Listening on loopback is not enough: any page in the user's browser can send requests there,
-    and can read the answers if its own name is made to resolve to loopback.
+    and can read the answers if its own name is made to resolve to loopback. Of inline
+    scripts, the browser is told to run only those that `page` has.
     """
 
-    def __init__(self, app: ASGIApp, port: int) -> None:
+    def __init__(self, app: ASGIApp, port: int, page: str) -> None:
         self._app = app
         self._hosts = [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")]
         sockets = " ".join(f"ws://{host}" for host in self._hosts)
+        scripts = " ".join(map(_fingerprint, re.findall("<script>(.*?)</script>", page, re.DOTALL)))
         policy = (
-            f"default-src 'self'; connect-src 'self' {sockets}; img-src 'self' data:; "
-            "style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'; "
-            "frame-ancestors 'none'"
+            f"default-src 'self'; script-src 'self' {scripts}; connect-src 'self' {sockets}; "
+            "style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; "
+            "form-action 'none'; frame-ancestors 'none'"
         )
         self._headers = [
             (b"content-security-policy", policy.encode("ascii")),
@@ -58,3 +64,8 @@ class Guard:
         if int(headers.get("content-length", 0)) > MAX_FILE_BYTES:
             return PlainTextResponse(TOO_LARGE, 413)
         return None
+
+
+def _fingerprint(script: str) -> str:
+    digest = sha256(script.encode("utf-8")).digest()
+    return f"'sha256-{b64encode(digest).decode('ascii')}'"

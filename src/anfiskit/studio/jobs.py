@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from anfiskit.errors import InputError
 from anfiskit.formats.models import save
 from anfiskit.formats.writing import write_csv
 from anfiskit.fuzzy import FuzzySystem
@@ -50,13 +51,8 @@ def open_example(key: str, _: Progress) -> Data:
 
 def forecast(data: Data, choice: Options, settings: Options, progress: Progress) -> Result:
     """Forecast the series in a table, and backtest the method."""
-    call = Call(
-        forecast_table,
-        data.table,
-        Call(SeriesChoice, **choice),
-        **({"settings": settings} if settings else {}),
-        report=True,
-    )
+    series = Call(SeriesChoice, **choice, **data.dates)
+    call = Call(forecast_table, data.table, series, **_given(settings), report=True)
     result = Variable("result", call, call.run(progress=progress))
     table = _table("Forecast", f"{data.stem}-forecast", Attribute(result, "forecast"))
     return _result(data, result, forecast_report, [table], suffixes=[".json"])
@@ -64,8 +60,7 @@ def forecast(data: Data, choice: Options, settings: Options, progress: Progress)
 
 def fit(data: Data, selection: Options, settings: Options, progress: Progress) -> Result:
     """Fit and validate a model."""
-    keywords = {"settings": settings} if settings else {}
-    call = Call(fit_table, data.table, Call(Selection, **selection), **keywords)
+    call = Call(fit_table, data.table, _selection(data, selection), **_given(settings))
     return _fitted(data, call, progress)
 
 
@@ -73,15 +68,16 @@ def tune(data: Data, selection: Options, rules: Rules, progress: Progress) -> Re
     """Train rules on a table, starting from the terms that they have."""
     model = rules.model
     start = model if isinstance(model.value, FuzzySystem) else Attribute(model, "system_")
-    call = Call(fit_table, data.table, Call(Selection, **selection), start=start)
+    call = Call(fit_table, data.table, _selection(data, selection), start=start)
     result = _fitted(data, call, progress)
     return replace(result, rules=replace(result.rules, title=f"{rules.title}, tuned"))
 
 
 def compare(data: Data, selection: Options, settings: Options, progress: Progress) -> Result:
     """Rank ANFIS among other models, and fit it on every row."""
-    keywords = {"settings": settings} if settings else {}
-    call = Call(compare_table, data.table, Call(Selection, **selection), **keywords, keep_best=True)
+    call = Call(
+        compare_table, data.table, _selection(data, selection), **_given(settings), keep_best=True
+    )
     result = Variable("result", call, call.run(progress=progress))
     table = _table("Leaderboard", f"{data.stem}-leaderboard", Attribute(result, "leaderboard"))
     return _result(data, result, compare_report, [table], suffixes=[".json", ".fis"])
@@ -105,13 +101,29 @@ def write(download: Download, folder: str, _: Progress) -> str:
 
 
 def downloads_of(rules: Rules, data: Data | None) -> list[Download]:
-    """List the files that rules can give, with their predictions if there is a table."""
+    """List the files that rules can give, with their predictions if the table has their inputs."""
     stem = f"{rules.stem}-rules"
     return [
-        *([_predictions(rules.model, data)] if data else []),
+        *([_predictions(rules.model, data)] if data and _can_score(rules, data) else []),
         _report(stem, Call(model_report, rules.model)),
         *(_model(stem, rules.model, suffix) for suffix in (".rules", ".json", ".fis")),
     ]
+
+
+def _given(settings: Options) -> Options:
+    return {"settings": settings} if settings else {}
+
+
+def _selection(data: Data, options: Options) -> Call:
+    return Call(Selection, **options, **data.dates)
+
+
+def _can_score(rules: Rules, data: Data) -> bool:
+    try:
+        Predictor(rules.model.value).read_inputs(data.frame.head())
+    except InputError:
+        return False
+    return True
 
 
 def _fitted(data: Data, call: Call, progress: Progress) -> Result:

@@ -10,7 +10,7 @@ import uvicorn
 
 from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.formats.files import read_bytes
-from anfiskit.studio.guard import HOST, MAX_FILE_BYTES, Guard
+from anfiskit.studio.guard import HOST, MAX_FILE_BYTES
 from anfiskit.studio.workers import Workers
 
 
@@ -32,9 +32,9 @@ def serve(file: str | None, *, port: int, on_ready: Callable[[str], None]) -> No
         from anfiskit.studio.app import make_app
         from anfiskit.studio.sources import File
 
-        app, port = make_app(workers, File(file, data) if file else None), listener.getsockname()[1]
-        app.on_shutdown(workers.close)  # after SIGTERM, nothing else gets to run
-        config = uvicorn.Config(Guard(app, port), log_level="warning", timeout_graceful_shutdown=2)
+        port = listener.getsockname()[1]
+        app = make_app(workers, File(file, data) if file else None, port)
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
         on_ready(f"http://{HOST}:{port}")
         # This process only draws, and a figure shows for itself where no rule fires.
         quiet = warnings.catch_warnings(action="ignore", category=AnfisWarning)

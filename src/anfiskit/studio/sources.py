@@ -68,6 +68,8 @@ class Data:
         The series.
     is_series : bool
         Whether it has one row for each date and series, and so is likely there to be forecast.
+    dates : dict
+        The `date_format` that it was read with, if any. Filters and headings need it too.
     """
 
     title: str
@@ -79,13 +81,15 @@ class Data:
     found: dict[str, str] = field(default_factory=dict)
     names: tuple[str, ...] = ()
     is_series: bool = False
+    dates: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, file: File, options: Mapping[str, Any]) -> Self:
         """Read a file, with keywords for `read_table`."""
         frame = read_table(file.data, name=file.title, **options)
         table = Variable("table", Call(read_table, file.name, **options), frame)
-        return cls(file.title, file.stem, table, _likely_target(frame))._with_series()
+        dates = {key: value for key, value in options.items() if key == "date_format"}
+        return cls(file.title, file.stem, table, _likely_target(frame), dates=dates)._with_series()
 
     @classmethod
     def example(cls, key: str) -> Self:
@@ -108,7 +112,7 @@ class Data:
         likely = _likely_value(self.frame)
         for value in dict.fromkeys(["", likely]):
             with suppress(InputError):
-                long = select_series(self.frame, SeriesChoice(value=value or None))
+                long = select_series(self.frame, SeriesChoice(value=value or None, **self.dates))
                 return self._knowing(long, value)
         return replace(self, value=likely)
 
@@ -179,7 +183,7 @@ class Rules:
 
 def _likely_target(frame: pd.DataFrame) -> str:
     """Choose the last column that is named like an outcome, or else the last that could be one."""
-    names = sorted(frame.columns[::-1], key=lambda name: not _TARGET_WORDS & words_in(name))
+    names = sorted(frame, key=lambda name: bool(_TARGET_WORDS & words_in(name)))[::-1]
     return str(next((name for name in names if not why_not_an_input(frame[name])), names[0]))
 
 

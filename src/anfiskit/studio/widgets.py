@@ -16,9 +16,9 @@ def button(label: TagChild, press: str, value: object = "", *, look: str = "plai
     )
 
 
-def fold(summary: str, *children: TagChild, is_open: bool = False) -> Tag:
+def fold(summary: str, *children: TagChild) -> Tag:
     """Keep something out of sight until its summary is clicked."""
-    return ui.tags.details(ui.tags.summary(summary), *children, open=is_open, class_="fold")
+    return ui.tags.details(ui.tags.summary(summary), *children, class_="fold")
 
 
 def bullets(sentences: Sequence[str]) -> Tag | None:

@@ -4,12 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from shiny import reactive, render, ui
 from shiny.ui import Tag, TagChild
 
 from anfiskit.datasets import EXAMPLES
 from anfiskit.errors import InputError, count_of
-from anfiskit.reports import Report, Section, Table
+from anfiskit.reports import Table
 from anfiskit.studio import jobs
 from anfiskit.studio.fields import READING, filled, with_labels
 from anfiskit.studio.guard import MAX_FILE_BYTES, TOO_LARGE
@@ -37,8 +38,8 @@ def screen() -> Tag:
         ui.tags.label(
             ui.tags.input(id="upload", type="file", data_limit=str(MAX_FILE_BYTES)),
             ui.span("Choose a file", class_="primary"),
-            ui.span("or drop it here: CSV, Excel or Parquet, or a model (.json, .rules, .fis)"),
-            ui.span("It stays on this computer."),
+            ui.span("or drop it here. It stays on this computer."),
+            ui.span("CSV, Excel or Parquet, or a model: .json, .rules or .fis"),
             class_="dropzone",
         ),
         ui.output_ui("reading"),
@@ -105,7 +106,7 @@ def serve(tab: Tab, editor: Editor, first_file: File | None) -> None:
     def reading() -> Tag | None:
         controls = [field.control("reading") for field in READING]
         again = button("Read it again", "read_again")
-        return fold("Was the file misread?", *controls, again) if latest() else None
+        return fold("How the file is read", *controls, again) if latest() else None
 
     @render.ui
     def preview() -> TagChild:
@@ -121,11 +122,6 @@ def _preview(data: Data) -> TagChild:
     steps = [("Forecast a series", "forecast"), ("Predict a column", "fit")]
     first, second = steps if data.is_series else steps[::-1]
     notices = [with_labels(notice, ()) for notice in frame.attrs.get("notices", ())]
-    cut = f"The first {_SHOWN_COLUMNS} columns." * (frame.shape[1] > _SHOWN_COLUMNS)
-    shown = frame.iloc[:, :_SHOWN_COLUMNS]
-    # A number may be a year or a code, so it gets no separators and no rounding.
-    as_read = {str(name): "{:.10g}" for name in shown if shown[name].dtype.kind in "fiu"}
-    rows = Section("", [Table(shown, cut, formats=as_read, most=_SHOWN_ROWS)])
     return ui.TagList(
         ui.h1(data.title),
         ui.p(
@@ -137,5 +133,23 @@ def _preview(data: Data) -> TagChild:
             class_="buttons",
         ),
         ui.div(bullets(notices), class_="notices") if notices else None,
-        ui.div(ui.HTML(Report("", sections=[rows]).fragment()), class_="rows"),
+        _first_rows(frame),
+    )
+
+
+def _first_rows(frame: pd.DataFrame) -> TagChild:
+    shown = frame.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
+    # A number may be a year or a code, so it gets no separators.
+    formats = {str(name): "{:.10g}" for name in shown if shown[name].dtype.kind in "fiu"}
+    columns = Table(shown, formats=formats).columns
+    head = ui.tags.tr(*(ui.tags.th(column.heading, class_=column.kind) for column in columns))
+    body = [
+        ui.tags.tr(*(ui.tags.td(column.cells[row], class_=column.kind) for column in columns))
+        for row in range(len(shown))
+    ]
+    part = f"The first {count_of(len(shown), 'row')}"
+    part += f" and {_SHOWN_COLUMNS} columns." if frame.shape[1] > _SHOWN_COLUMNS else "."
+    return ui.TagList(
+        ui.div(ui.tags.table(head, *body), class_="rows", tabindex="0"),
+        ui.p(part, class_="source") if shown.shape != frame.shape else None,
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from shiny import reactive, render, req, ui
@@ -17,6 +17,10 @@ from anfiskit.studio.tab import Tab
 from anfiskit.studio.widgets import beside
 from anfiskit.wording import number, percent
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PIXELS_PER_INCH = (82, 135)
 _FEWEST_STEPS = 80
 _KINDS = {"contour": "Contours", "3d": "3D"}
 
@@ -62,18 +66,16 @@ def layout() -> Tag:
     """Lay out the sliders and the figures. Only the figure in view is drawn."""
     return beside(
         ui.TagList(ui.output_ui("answer", aria_live="polite"), ui.output_ui("dials")),
-        ui.TagList(
-            ui.div(
-                ui.navset_pill(
-                    ui.nav_panel("Firing", ui.output_ui("firing", class_="drawing wide")),
-                    ui.nav_panel(
-                        "Surface", ui.output_ui("axes"), ui.output_ui("surface", class_="drawing")
-                    ),
-                    ui.nav_panel("Terms", ui.output_ui("terms", class_="drawing wide")),
-                    header=ui.output_ui("outputs"),
+        ui.div(
+            ui.navset_pill(
+                ui.nav_panel("Firing", ui.output_ui("firing", class_="drawing")),
+                ui.nav_panel(
+                    "Surface", ui.output_ui("axes"), ui.output_ui("surface", class_="drawing")
                 ),
-                class_="views",
+                ui.nav_panel("Terms", ui.output_ui("terms", class_="drawing")),
+                header=ui.output_ui("outputs"),
             ),
+            class_="views",
         ),
     )
 
@@ -159,8 +161,8 @@ def serve(tab: Tab, opened: Callable[[], object], system: Callable[[], FuzzySyst
         return Field("output", "Output").control("view", names) if len(names) > 1 else None
 
     @render.ui
-    def firing() -> ui.HTML:
-        return ui.HTML(plots.svg(plots.rule_viewer(system(), case(), output=output())))
+    def firing() -> Tag:
+        return _drawing(plots.rule_viewer(system(), case(), output=output()))
 
     @render.ui
     @reactive.event(controls)
@@ -174,16 +176,21 @@ def serve(tab: Tab, opened: Callable[[], object], system: Callable[[], FuzzySyst
         ]
 
     @render.ui
-    def surface() -> ui.HTML:
+    def surface() -> Tag:
         x, y, kind = tab.input.view_x(), tab.input.view_y(), tab.input.view_kind()
         req(x in case() and (not y or y in case()))
         y = None if y in ("", x) else y
-        figure = plots.surface(system(), x, y, output=output(), at=case(), kind=kind)
-        return ui.HTML(plots.svg(figure))
+        return _drawing(plots.surface(system(), x, y, output=output(), at=case(), kind=kind))
 
     @render.ui
-    def terms() -> ui.HTML:
-        return ui.HTML(plots.svg(plots.terms(system())))
+    def terms() -> Tag:
+        return _drawing(plots.terms(system()))
+
+
+def _drawing(figure: "Figure") -> Tag:
+    """Let a figure fill its place, between the sizes at which its text reads well."""
+    least, most = (round(figure.get_figwidth() * scale) for scale in _PIXELS_PER_INCH)
+    return ui.div(ui.HTML(plots.svg(figure)), style=f"min-width:{least}px;max-width:{most}px")
 
 
 def _set_if_changed(value: reactive.Value[Any], new: object) -> None:

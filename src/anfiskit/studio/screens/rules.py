@@ -3,12 +3,11 @@
 from functools import partial
 
 from shiny import reactive, render, req, ui
-from shiny.ui import Tag, TagChild
+from shiny.ui import Tag
 
 from anfiskit.errors import InputError, count_of
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.studio import jobs
-from anfiskit.studio.fields import TUNING
 from anfiskit.studio.screens import explorer
 from anfiskit.studio.sources import Rules
 from anfiskit.studio.tab import Tab
@@ -20,13 +19,22 @@ def screen() -> Tag:
     """Lay out the screen. The style sheet hides its workspace until there are rules."""
     text = ui.tags.textarea(id="rule_text", wrap="off", spellcheck="false", aria_label="Rule text")
     editor = ui.div(ui.pre(id="line_numbers", aria_hidden="true"), text, class_="editor")
+    tuning = ui.div(
+        ui.h2("Tune on data"),
+        ui.output_ui("tune_form"),
+        ui.div(
+            ui.p("Training moves the terms to fit a table.", class_="muted"),
+            button("Open a table", "go", "data"),
+        ),
+        id="tuning",
+    )
     return ui.div(
         ui.output_ui("rules_heading"),
         ui.div(
             explorer.layout(),
             ui.div(
                 ui.div(ui.h2("Rule text"), editor),
-                ui.div(ui.h2("Check"), ui.output_ui("findings"), ui.output_ui("tuning")),
+                ui.div(ui.h2("Check"), ui.output_ui("findings"), tuning),
                 class_="editing",
             ),
             ui.output_ui("rules_takeaways"),
@@ -150,7 +158,7 @@ class Editor:
             audit, error, _ = check.result()
             if error:
                 return ui.p(error, class_="fault")
-            sentences = str(audit).replace("complete()", "“Fill the gaps”").splitlines()
+            sentences = str(audit).splitlines()
             return ui.div(
                 ui.div(bullets(sentences), class_="findings", tabindex="0"),
                 button("Fill the gaps", "complete") if audit.gaps else None,
@@ -176,24 +184,6 @@ class Editor:
                 ui.div(ui.h1(rules.title), ui.p(size, class_="muted")),
                 back if self._earlier() else None,
                 class_="toolbar",
-            )
-
-        @render.ui
-        def tuning() -> TagChild:
-            heading, (target, inputs) = ui.h2("Tune on data"), TUNING
-            if (data := tab.data()) is None:
-                need = ui.p("Training moves the terms to fit a table.", class_="muted")
-                return ui.TagList(heading, need, button("Open a table", "go", "data"))
-            opened = self._opened()
-            output = opened.system.outputs[0].name if opened else None
-            return ui.TagList(
-                heading,
-                ui.p(data.title, class_="source"),
-                target.control(
-                    "tune", data.columns, output if output in data.frame else data.target
-                ),
-                inputs.control("tune", data.columns),
-                button("Tune the rules", "tune"),
             )
 
         @render.ui

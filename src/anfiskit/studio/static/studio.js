@@ -66,7 +66,7 @@ Shiny.addCustomMessageHandler("progress", ({ share }) => {
 
 Shiny.addCustomMessageHandler("reveal", ({ id }) => {
   $(document.getElementById(id)).one("shiny:value", ({ target }) => {
-    setTimeout(() => target.scrollIntoView({ behavior: "smooth" }));
+    setTimeout(() => target.scrollIntoView());
   });
 });
 
