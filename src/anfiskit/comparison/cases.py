@@ -22,6 +22,8 @@ MAX_CLASSES = 100
 MAX_CODED_CLASSES = 10
 MIN_ROWS_PER_CODE = 3
 AFFIRMATIVE = frozenset({"yes", "y", "true", "positive", "pos"})
+# What a risk is about even where it is the commoner class, as on an intensive-care ward.
+ADVERSE = frozenset({"severe", "critical", "died", "dead", "death", "deceased", "malignant"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -269,5 +271,5 @@ def _positive(
         return None
     if not isinstance(classes[0], str):
         return 1
-    affirmative = [str(label).casefold() in AFFIRMATIVE for label in classes]
-    return affirmative.index(True) if any(affirmative) else int(y.mean() <= 0.5)
+    named = [str(label).casefold() in AFFIRMATIVE | ADVERSE for label in classes]
+    return named.index(True) if sum(named) == 1 else int(y.mean() <= 0.5)

@@ -9,6 +9,7 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import (
     AnfisWarning,
     ClippedInputWarning,
+    DataWarning,
     NoRuleWarning,
     UnseenLevelWarning,
     count_of,
@@ -29,6 +30,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.n_rows = self.unanswered = 0
+        self.present: Counter[str] = Counter()
         self.clipped: Counter[str] = Counter()
         self.unseen: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = {}
@@ -39,6 +41,7 @@ class Tally:
         self.unanswered += int(np.isnan(answers).any(axis=1).sum())
         for variable in system.inputs:
             name, values = variable.name, X[variable.name].dropna()
+            self.present[name] += len(values)
             if isinstance(variable, Category):
                 strangers = values[np.isnan(as_matrix({name: values}, [variable])[:, 0])]
                 strangers = strangers[~strangers.str.lower().isin(MISSING)]  # as the file meant
@@ -51,6 +54,8 @@ class Tally:
     def warnings(self, model: Model) -> dict[type[AnfisWarning], str]:
         """Return a message for each kind of warning that is due."""
         found: dict[type[AnfisWarning], str] = {}
+        if self.n_rows and (empty := [name for name, n in self.present.items() if not n]):
+            found[DataWarning] = f"No row has a value for {first_few(empty)}."
         if self.clipped:
             where = first_few(f"{name} in {count_of(n, 'row')}" for name, n in self.clipped.items())
             found[ClippedInputWarning] = f"Inputs beyond the model's limits were clipped: {where}."
