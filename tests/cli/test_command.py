@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import warnings
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import pytest
@@ -146,6 +147,7 @@ def test_a_warning_that_is_also_a_notice_is_given_once(run, examples):
         (KeyboardInterrupt(), 130, "Interrupted.\n"),
         (OSError(28, "No space left", "x"), 2, "Error: No space left: x.\n"),
         (MemoryError(), 2, "does not fit in memory"),
+        (BrokenExecutor(), 2, "fewer --jobs"),
     ],
 )
 def test_mishaps_end_without_a_traceback(run, monkeypatch, error, code, said):

@@ -83,3 +83,25 @@ def test_solvers_race_with_the_controls(run):
     table = run(f"compare {CLINIC} --solvers rsa,pso --runs 2 --max-evals 30 --rules 2").table
     assert set(table["solver"]) == {"rsa", "pso", "random", "default"}
     assert table["evaluations"].max() == 30
+
+
+def test_a_severe_outcome_is_the_risk_even_where_it_is_the_commoner(run, examples):
+    patients = examples["patients.csv"].sort_values("outcome").tail(45)
+    assert (patients["outcome"] == "severe").mean() > 0.5
+    patients.to_csv("ward.csv", index=False)
+    assert "positive class is severe" in run("fit ward.csv --target outcome --cv 2 --rules 1").err
+
+
+def test_an_input_that_is_empty_throughout_is_named(run, examples):
+    run(f"fit {CLINIC} --rules 1 --out m.json")
+    examples["clinic.csv"].assign(reservations=None).to_csv("new.csv", index=False)
+    assert "No row has a value for reservations." in run("predict m.json new.csv").err
+
+
+def test_a_test_table_takes_the_place_of_folds(run, examples):
+    known, later = examples["clinic.csv"][:40], examples["clinic.csv"][40:]
+    known.to_csv("known.csv", index=False)
+    later.to_csv("later.csv", index=False)
+    table = run("compare known.csv --target vaccinated --test later.csv --models mean").table
+    errors = later["vaccinated"] - known["vaccinated"].mean()
+    assert table["mae"].tolist() == pytest.approx([errors.abs().mean()])

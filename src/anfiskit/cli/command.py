@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from inspect import Parameter, Signature, signature
@@ -72,6 +73,8 @@ def _exiting_plainly(terminal: Terminal) -> Iterator[None]:
         terminal.fail(f'This needs the {extra} extra: pip install "anfiskit[{extra}]"')
     except MemoryError:
         terminal.fail("The job does not fit in memory. Try fewer rows, inputs or rules.")
+    except BrokenExecutor:
+        terminal.fail("A process was stopped, perhaps for lack of memory. Try fewer --jobs.")
     except OSError as error:
         _discard_output()
         where = f": {error.filename}" if error.filename else ""

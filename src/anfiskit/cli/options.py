@@ -1,7 +1,8 @@
 """Options that commands of every kind share. One left at None gets the library's default."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
@@ -107,9 +108,14 @@ class Workers:
 
         if self.jobs == 0:
             raise InputError("--jobs must be a number of processes, or -1 for every core.")
-        if self.scheduler:
-            refuse_with("--scheduler", "uses all of a cluster's workers", jobs=self.jobs)
-        with on_cluster(self.scheduler) if self.scheduler else parallel_config(n_jobs=self.jobs):
+        with ExitStack() as stack:
+            if self.scheduler:
+                refuse_with("--scheduler", "uses all of a cluster's workers", jobs=self.jobs)
+                logging.disable()  # Dask logs a traceback for each failure that it also raises
+                stack.callback(logging.disable, logging.NOTSET)
+                stack.enter_context(on_cluster(self.scheduler))
+            else:
+                stack.enter_context(parallel_config(n_jobs=self.jobs))
             yield
 
 

@@ -13,11 +13,6 @@ if TYPE_CHECKING:
 
     from anfiskit.workflows.selection import Selection
 
-TestFile = Annotated[
-    str | None, Option(metavar="FILE", help="Score on this table, and do not cross-validate.")
-]
-Folds = Annotated[int, Option("--cv", "--folds", metavar="N", help="The number of folds.")]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
@@ -73,6 +68,21 @@ class Columns:
     def read(self, file: str, reading: Reading) -> "pd.DataFrame":
         """Read a table, with its groups and codes as they were typed."""
         return reading.table(file, text=[*(self.categorical or ()), *filter(None, [self.group])])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    """Which rows to score on."""
+
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="Score on this table, and do not cross-validate.")
+    ] = None
+    cv: Annotated[int, Option("--cv", "--folds", metavar="N", help="The number of folds.")] = 5
+    random_state: options.Seed = 0
+
+    def keywords(self, columns: Columns, reading: Reading) -> dict[str, Any]:
+        """Return the workflows' keywords, with any test table read."""
+        return vars(self) | {"test": columns.read(self.test, reading) if self.test else None}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Option
 
-from anfiskit.cli.options import InputsInOrder, Reading, Seed, Workers, model_option, refuse_with
+from anfiskit.cli.options import InputsInOrder, Reading, Workers, model_option, refuse_with
 from anfiskit.cli.paths import CsvOut, ModelFile, ReportOut, TableFile, check_paths
-from anfiskit.cli.table_options import Columns, Estimator, Folds, TestFile
+from anfiskit.cli.table_options import Columns, Estimator, Validation
 from anfiskit.cli.terminal import Terminal
 from anfiskit.errors import InputError
 
@@ -24,8 +24,7 @@ def fit(
         Option("--out", "-o", metavar="MODEL", help="Save the model as .json, .rules or .fis."),
     ] = None,
     report: ReportOut = None,
-    test: TestFile = None,
-    cv: Folds = 5,
+    validation: Validation,
     start: Annotated[
         str | None, model_option(metavar="MODEL", help="Tune these rules, and keep their words.")
     ] = None,
@@ -34,7 +33,6 @@ def fit(
         model_option(metavar="NAME", help="Search for a grid's terms with an optimiser, as bbo."),
     ] = None,
     estimator: Estimator,
-    seed: Seed = 0,
     reading: Reading,
     workers: Workers,
 ) -> None:
@@ -43,7 +41,7 @@ def fit(
     from anfiskit.reports import fit_report
     from anfiskit.workflows import fit_table
 
-    check_paths([file, test, start], model=out, report=report)
+    check_paths([file, validation.test, start], model=out, report=report)
     sizes = {"n_rules": estimator.n_rules, "n_terms": estimator.n_terms}
     if start:
         refuse_with("--start", "sets the rules", **sizes, partition=estimator.partition)
@@ -55,12 +53,10 @@ def fit(
         result = fit_table(
             columns.read(file, reading),
             columns.selection(reading),
-            test=columns.read(test, reading) if test else None,
+            **validation.keywords(columns, reading),
             settings=estimator.settings(),
             start=system_of(load(start)) if start else None,
             search=search,
-            cv=cv,
-            random_state=seed,
             progress=progress,
         )
     terminal.account(result.choices, result.notices)
@@ -140,15 +136,13 @@ def compare(
     runs: Annotated[
         int | None, Option(metavar="N", help="Each solver's runs in a race. Default: 10.")
     ] = None,
-    test: TestFile = None,
-    cv: Folds = 5,
+    validation: Validation,
     out: CsvOut = None,
     report: ReportOut = None,
     save: Annotated[
         Path | None, Option(metavar="MODEL", help="Save the best ANFIS, fitted on every row.")
     ] = None,
     estimator: Estimator,
-    seed: Seed = 0,
     reading: Reading,
     workers: Workers,
 ) -> None:
@@ -156,7 +150,7 @@ def compare(
     from anfiskit.reports import compare_report
     from anfiskit.workflows import compare_table
 
-    check_paths([file, test], table=out, model=save, report=report)
+    check_paths([file, validation.test], table=out, model=save, report=report)
     if solvers:
         refuse_with("--solvers", "names the solvers", solver=estimator.solver)
     elif runs is not None:
@@ -165,15 +159,13 @@ def compare(
         result = compare_table(
             columns.read(file, reading),
             columns.selection(reading),
-            test=columns.read(test, reading) if test else None,
+            **validation.keywords(columns, reading),
             models=models.split(",") if models else None,
             settings=estimator.settings(),
-            cv=cv,
             rank_by=rank_by,
             solvers=solvers or (),
             runs=10 if runs is None else runs,
             keep_best=save is not None,
-            random_state=seed,
             progress=progress,
         )
     terminal.account(result.choices, result.notices)

@@ -36,13 +36,13 @@ class Terminal:
         if isinstance(sys.stdout, io.TextIOWrapper):  # files are UTF-8; a screen shows what it can
             sys.stdout.reconfigure(encoding=None if self.is_watched else "utf-8", errors="replace")
         self._messages = Console(stderr=True, soft_wrap=not sys.stderr.isatty())
-        self._held: list[str] = []
+        self._held: dict[str, None] = {}  # in order, and each once
         self._warned: set[str] = set()
         self._catching = warnings.catch_warnings(action="always", category=AnfisWarning)
 
     def __enter__(self) -> Self:
         self._catching.__enter__()
-        warnings.showwarning = lambda message, *_, **__: self._held.append(str(message))
+        warnings.showwarning = lambda message, *_, **__: self._held.setdefault(str(message))
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -58,7 +58,7 @@ class Terminal:
         """Say what was inferred, and then each new warning or notice."""
         for choice in choices:
             self.say(choice)
-        held, self._held = self._held, []
+        held, self._held = self._held, {}
         for sentence in (*held, *notices):
             if sentence not in self._warned:
                 self._warned.add(sentence)
@@ -66,7 +66,7 @@ class Terminal:
 
     def fail(self, message: str) -> None:
         """Say what went wrong, after any other warnings, since they may hold the cause."""
-        self._held = [sentence for sentence in self._held if sentence not in message]
+        self._held = {sentence: None for sentence in self._held if sentence not in message}
         self.account()
         self.say(with_options(message), label="Error: ", style="bold red")
 
