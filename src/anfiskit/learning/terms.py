@@ -1,6 +1,7 @@
 """Where a new term starts, and what a learned one is called."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -20,6 +21,8 @@ _WORDS = {
     8: "lowest very_low low rather_low rather_high high very_high highest",
     9: "lowest very_low low rather_low medium rather_high high very_high highest",
 }
+# A word misleads if its term is this share of the range away from where one would look for it.
+_MISPLACED = 0.3
 # The shape that keeps a bounded term's inner edge, and is flat on its other side.
 _WITH_SHOULDER = {"triangle": "trapezoid", "trapezoid": "trapezoid", "pi_curve": "pi_curve"}
 
@@ -60,16 +63,26 @@ def named_in_order(variable: Input | Category, clauses: Ints) -> tuple[Input | C
         return variable, clauses
     middles = [SHAPES[term.shape].middle(term.parameters) for term in variable.terms]
     order = sorted(range(len(middles)), key=middles.__getitem__)
-    if len(order) == 1:
-        low, high = variable.range
-        third = 3 * (middles[0] - low) / (high - low or 1)
-        words = ["low" if third < 1 else "high" if third > 2 else "medium"]
-    elif len(order) in _WORDS:
-        words = _WORDS[len(order)].split()
-    else:
-        words = [f"level_{rank}" for rank in range(1, len(order) + 1)]
+    words = _words([middles[t] for t in order], *variable.range)
     terms = (variable.terms[t] for t in order)
     named = tuple(Term(w, t.shape, t.parameters) for w, t in zip(words, terms, strict=True))
     numbers = np.zeros(len(order) + 1, np.int64)
     numbers[np.add(order, 1)] = range(1, len(order) + 1)
     return replace(variable, terms=named), np.sign(clauses) * numbers[np.abs(clauses)]
+
+
+def _words(middles: list[float], low: float, high: float) -> list[str]:
+    """Name ascending terms by rank, unless that would put a word far from where it belongs."""
+    count = len(middles)
+    if count > max(_WORDS):
+        words = [f"near_{middle:.4g}" for middle in middles]
+        return words if len(set(words)) == count else [f"level_{k + 1}" for k in range(count)]
+    places = ((np.array(middles) - low) / (high - low or 1)).clip(0, 1)
+    if count > 1 and np.abs(places - (np.arange(count) + 0.5) / count).max() < _MISPLACED:
+        return _WORDS[count].split()
+    scale = _WORDS[3 if count == 1 else 5 if count <= 3 else 9].split()
+
+    def distance(picks: tuple[int, ...]) -> float:
+        return float(np.square((np.array(picks) + 0.5) / len(scale) - places).sum())
+
+    return [scale[k] for k in min(combinations(range(len(scale)), count), key=distance)]

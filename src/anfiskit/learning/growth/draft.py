@@ -88,7 +88,9 @@ class Draft:
 
     def inspect(self, rows: Rows) -> Layers:
         """Return the network's inner values, with the loss's derivatives in log likelihood."""
-        layers = self.network.layers(rows, self.network.parameters, self.coefficients())
+        runs = self.network.all_layers(rows, self.network.parameters, self.coefficients())
+        copies = [[array.copy() for array in run] for run in runs]
+        layers = Layers(*(np.concatenate(same, axis=-1) for same in zip(*copies, strict=True)))
         noise = self.noise[:, None]
         return layers._replace(slope=layers.slope / noise, curvature=layers.curvature / noise)
 

@@ -49,19 +49,23 @@ def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
 def _ridge_will_do(path: Path, chosen: Stage) -> bool:
     """Fall back on ridge regression, which is hard to beat where many inputs each matter a little.
 
-    It gets the benefit of the doubt if the draft is hardly better than a line, or lacks columns.
+    It competes if the draft lacks some columns, and gets the benefit of the doubt if the draft is
+    hardly better than a line, or if rows come in groups, which its penalty was chosen for.
     """
     problem, linear = path.problem, path.stages[0]
     if (path.recipe.n_rules or 1) > 1:
         return False
-    doubtful = problem.loss != "logistic" and chosen.score > linear.score - _CONVINCING
+    convincing = chosen.score < linear.score - _CONVINCING
+    doubtful = not problem.exchangeable or not (convincing or problem.loss == "logistic")
     if not doubtful and chosen.draft.free[0].all():
         return False
     if problem.validation is None:
-        return chosen.score > linear.score - _CONVINCING
+        return not convincing
     rival = _ridge(problem)
     losses = path.held_losses(rival.consequents.network, rival.coefficients)
-    return not clearly_worse(losses, chosen.held_losses)
+    if doubtful:
+        return not clearly_worse(losses, chosen.held_losses)
+    return bool(losses.sum() < chosen.held_losses.sum())
 
 
 def _finished(draft: Draft, path: Path, rows: Rows) -> Draft:
@@ -94,7 +98,8 @@ def _ridge(problem: Problem) -> Fit:
 
 def _as_fit(problem: Problem, draft: Draft) -> Fit:
     """Leave out the columns that no rule uses. A penalty that was given is obeyed here."""
-    used = draft.free.any(axis=0) | problem.prior.any(axis=(0, 1)) | (problem.penalty is not None)
+    used = np.asarray(draft.free.any(axis=0) | problem.prior.any(axis=(0, 1)))
+    used |= problem.penalty is not None
     columns = tuple(column for column, kept in zip(problem.columns, used[1:], strict=True) if kept)
     problem = replace(problem, columns=columns, prior=problem.prior[:, :, used])
     network = Network(problem, draft.network.system)

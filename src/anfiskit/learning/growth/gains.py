@@ -9,6 +9,8 @@ from anfiskit.learning.growth.gram import cholesky, gram_matrix
 from anfiskit.learning.growth.menus import Menus
 from anfiskit.learning.network import Layers
 
+_ROWS_AT_ONCE = 1024
+
 
 def rough_gains(
     draft: Draft, layers: Layers, menus: Menus, regions: Floats, local: Bools
@@ -43,8 +45,12 @@ def best_in_turn(
 ) -> list[int]:
     """Pick from new rules, each by what its free columns add to the draft and the earlier picks."""
     root, free = np.sqrt(layers.curvature.mean(axis=0)), np.vstack([draft.free, free])
-    all_shares = np.vstack([layers.shares, shares])
-    gram = gram_matrix(all_shares, layers.columns, free, root, layers.slope / root)
+    all_shares, pulls = np.vstack([layers.shares, shares]), layers.slope / root
+    runs = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(root), _ROWS_AT_ONCE))
+    gram = np.zeros((free.sum() + len(pulls),) * 2)
+    for run in runs:
+        columns, extra = layers.columns[:, run], pulls[:, run].copy()
+        gram += gram_matrix(all_shares[:, run], columns, free, root[run], extra)
     precision = draft.precision(free)
     old, new = slice(draft.free.sum()), slice(draft.free.sum(), len(precision))
     known = dtrtrs(cholesky(gram[old, old], precision[old]), gram[old, new], lower=True)[0]

@@ -1,10 +1,13 @@
 """Gram matrices in single precision, which is twice as fast and enough to steer a step."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg.lapack import dpotrf
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.fuzzy.compiling import kernel
+
+Singles = NDArray[np.float32]
 
 # This share of a diagonal outweighs the rounding of the sums.
 NUDGE = 2e-6
@@ -37,7 +40,7 @@ def cholesky(gram: Floats, precision: Floats) -> Floats:
 
 
 @kernel
-def _fill(shares: Floats, columns: Floats, places: Ints, extra: Floats, out: Floats) -> None:
+def _fill(shares: Floats, columns: Floats, places: Ints, extra: Floats, out: Singles) -> None:
     count = places.shape[0]
     for p in range(count):
         r, column = places[p, 0], places[p, 1]

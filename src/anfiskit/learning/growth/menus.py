@@ -7,7 +7,8 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.fuzzy import Category, LevelSet
 from anfiskit.fuzzy.compiling import kernel
-from anfiskit.fuzzy.layout import padded
+from anfiskit.fuzzy.layout import LANES, padded
+from anfiskit.learning.growth.gram import Singles
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import level_set
 
@@ -19,8 +20,10 @@ _STRETCHES, _ROWS_IN_STRETCH = (6, 12, 25, 50, 100), 25
 # A wide table gets coarser menus, with about this many stretches over all its inputs.
 _ALL_STRETCHES = 600
 _LEAST_BINS = 24
-_NARROW, _OVERLAP = 0.15, 0.55
-_LANES = 32
+# A term is narrow if its half-width is less than this many standard deviations.
+_NARROW = 0.15
+# Terms overlap if their inner product is this share of their mean square.
+_OVERLAP = 0.55
 
 
 class Menu(NamedTuple):
@@ -57,13 +60,13 @@ class Menus:
             table[: len(menu.grades)] = menu.grades / (1 + menu.grades)
         self._bins = np.column_stack([menu.bins for menu in self.each])
 
-    def histograms(self, left: Floats, right: Floats) -> Floats:
+    def histograms(self, left: Floats, right: Floats) -> Singles:
         """Sum ``left[a] * right[b]`` over the rows in each bin, giving (inputs, bins, a, b)."""
         shape = len(self.each), self.taken.shape[2], len(left), len(right)
         size = len(left) * len(right)
-        sums = np.zeros((*shape[:2], padded(size, _LANES)), np.float32)
-        by_row = (np.ascontiguousarray(table.T, np.float32) for table in (left, right))
-        _add_to_bins(self._bins, *by_row, np.zeros(sums.shape[2], np.float32), sums)
+        sums = np.zeros((*shape[:2], padded(size, LANES)), np.float32)
+        a, b = (np.ascontiguousarray(table.T, np.float32) for table in (left, right))
+        _add_to_bins(self._bins, a, b, np.zeros(sums.shape[2], np.float32), sums)
         return sums[:, :, :size].reshape(shape)
 
     def overlapping(self, i: int, t: int) -> Bools:
@@ -76,7 +79,9 @@ class Menus:
 
 
 @kernel
-def _add_to_bins(bins: Ints, left: Floats, right: Floats, products: Floats, sums: Floats) -> None:
+def _add_to_bins(
+    bins: Ints, left: Singles, right: Singles, products: Singles, sums: Singles
+) -> None:
     for i in range(bins.shape[0]):
         p = 0
         for a in range(left.shape[1]):
@@ -99,13 +104,13 @@ def _numeric_menu(x: Floats, stretches: list[int], n_bins: int) -> Menu:
     known = known if known.size else np.zeros(1)
 
     def at(shares: Floats) -> Floats:
-        return known[np.rint(shares * (len(known) - 1)).astype(int)]
+        return np.take(known, np.rint(shares * (len(known) - 1)).astype(np.intp))
 
     distinct = np.unique(known)
     edges = distinct if len(distinct) <= n_bins else np.unique(at(np.arange(n_bins) / n_bins))
     bins = np.where(np.isnan(x), n_bins, np.searchsorted(edges, x, side="right") - 1)
-    middles = np.bincount(bins, np.nan_to_num(x), n_bins + 1)
-    middles /= np.bincount(bins, minlength=n_bins + 1).clip(1)
+    counts = np.bincount(bins, minlength=n_bins + 1)
+    middles = np.bincount(bins, np.nan_to_num(x), n_bins + 1) / counts.clip(1)
 
     centers, lows, highs = at(np.array(_BROAD).T)
     halves = highs - lows
@@ -115,7 +120,10 @@ def _numeric_menu(x: Floats, stretches: list[int], n_bins: int) -> Menu:
             np.append(centers, cuts[1:-1]),
             np.append(halves, (cuts[2:] - cuts[:-2]) / 2),
         )
+    if len(distinct) == 2:
+        centers, halves = distinct, np.zeros(2)
     span = np.ptp(at(np.array([0.02, 0.98]))) or np.ptp(known) or 1.0
+    # No term is so narrow as to fall between an input's values, or so broad as to cover them all.
     halves = (0.77 * halves).clip(0.33 * span / len(distinct), 0.44 * span)
     grades = 1 / (
         1

@@ -8,6 +8,7 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.learning.growth.draft import Draft
+from anfiskit.learning.growth.priors import departure_precision
 from anfiskit.learning.growth.proposals import LOCAL_SLOPES, Proposer
 from anfiskit.learning.growth.trainer import linear_start
 from anfiskit.learning.limits import MAX_EQUATIONS, require_room
@@ -22,6 +23,8 @@ _STEPS, _LEAST_ROWS = 3, 8
 _PATIENCE = 3
 # Akaike would charge 1 for each parameter, but these were also picked from among many.
 _CHARGE = 1.1
+# However many the rows, a rule is not worth reading unless it cuts the error by this share.
+_RULE_CHARGE = 5e-4
 # Held-out rows are scored in this many parts, whose scatter gives a standard error.
 _PARTS = 16
 # Smooth, precise targets want rules that depart boldly from the shared model, and noisy ones do
@@ -54,6 +57,7 @@ class Path:
         numeric, small = self.problem.loss != "logistic", len(self.problem.rows.X) <= _SMALL_TABLE
         self._walk(self._sizes, _BETWEEN if numeric and not small else 1.0)
         automatic = self.recipe.n_rules is self.recipe.max_iter is None and not self.recipe.tol
+        automatic &= self.problem.penalty is None
         if automatic and numeric and small and len(self._choice().draft.rules) >= _SEVERAL:
             self._walk(self._sizes[1:], _BOLD)
         return self._choice()
@@ -63,6 +67,7 @@ class Path:
         problem, trainer = self.problem, replace(self.trainer, rows=rows)
         n_values = trainer.n_observations * len(problem.outputs)
         charge = _CHARGE * draft.n_fitted * n_values / max(n_values - draft.n_fitted, 1)
+        charge += _RULE_CHARGE * len(rows.X) * len(draft.rules)
         losses = self.held_losses(draft.network, draft.coefficients())
         self.stages.append(Stage(draft, trainer.misfit(draft) + charge, losses))
         entry = {
@@ -92,8 +97,10 @@ class Path:
 
     def _walk(self, sizes: list[int], boldness: float) -> None:
         """Add rules to the linear model and train, size after size."""
-        precision, first = self._linear.departure_precision / boldness**2, len(self.stages)
-        draft = replace(self._linear, departure_precision=precision)
+        columns = self._linear.inspect(self.problem.rows).columns
+        variance = float(self.trainer.variances(self._linear).mean())
+        precision = departure_precision(self.problem, columns, variance, boldness)
+        draft, first = replace(self._linear, departure_precision=precision), len(self.stages)
         for size in sizes:
             if count := size - len(draft.rules):
                 draft = self.proposer.extend(draft, count, clauses=self.steps > 0)
@@ -109,13 +116,15 @@ class Path:
     def _choice(self) -> Stage:
         """Return the best scored of the stages that held-out rows do not clearly reject.
 
-        Those rows are too few to tell close stages apart, but only they can see a leak between
-        rows of one group, or a search that was lucky.
+        Those rows are too few to tell close stages apart, but only they can see that a search
+        was lucky. With groups or time the score is too hopeful, so the smallest stage is taken.
         """
         stages = self.eligible()
         best = min(stages, key=lambda stage: stage.held_losses.sum())
         kept = [s for s in stages if not clearly_worse(s.held_losses, best.held_losses)]
-        return min(kept, key=lambda stage: stage.score)
+        if self.problem.exchangeable or self.problem.validation is None:
+            return min(kept, key=lambda stage: stage.score)
+        return min(kept, key=lambda stage: len(stage.draft.rules))
 
 
 def clearly_worse(losses: Floats, others: Floats) -> bool:

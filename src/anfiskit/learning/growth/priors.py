@@ -8,7 +8,6 @@ from anfiskit.arrays import Floats
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Term
 from anfiskit.fuzzy.shape import EXPONENT, POSITION, STEEPNESS, WIDTH
 from anfiskit.learning.freedom import Freedom
-from anfiskit.learning.network import Layers
 from anfiskit.learning.problem import Problem
 
 # By kind of parameter: its usual size, and its standard deviation as an offset of `Freedom`.
@@ -18,7 +17,7 @@ INTERCEPT_PRECISION = 1 / 10.0**2
 
 # How far a rule's slope is expected to depart from the shared one: as a share of the linear
 # model's error, or in log odds.
-_SLOPE_DEPARTURE, _LOG_ODDS_DEPARTURE = 0.7, 0.7
+_SLOPE_DEPARTURE, _LOG_ODDS_DEPARTURE = 0.7, 0.5
 _INTERCEPT_FACTOR = 4.0
 
 
@@ -54,17 +53,20 @@ def _breadth(term: Term) -> float:
     return min(sizes or [1.0, 0.01 + (term.parameters[-1] - term.parameters[0]) / 4])
 
 
-def departure_precision(problem: Problem, linear: Layers, variance: float) -> Floats:
+def departure_precision(
+    problem: Problem, columns: Floats, variance: float, boldness: float
+) -> Floats:
     """Return one over the prior variance of a rule's departure in each column.
 
     `variance` is that of the linear model's errors. A column with a long tail is held tighter,
-    since a slope learned from its bulk would otherwise run wild in the tail.
+    and gains less from `boldness`: a slope learned from its bulk would run wild in the tail.
     """
     weights = problem.rows.weights / problem.rows.weights.sum()
-    kurtosis = np.square(np.square(linear.columns)) @ weights
+    kurtosis = np.square(np.square(columns)) @ weights
     spread = _SLOPE_DEPARTURE * np.sqrt(variance)
     if problem.loss == "logistic":
         spread = _LOG_ODDS_DEPARTURE
-    precision = np.maximum(kurtosis / 3, 1) / spread**2
+    tails = np.maximum(kurtosis / 3, 1)  # 1 for a normal column
+    precision = tails / (spread * boldness ** (1 / tails)) ** 2
     precision[0] /= _INTERCEPT_FACTOR**2
     return np.asarray(precision)

@@ -9,8 +9,8 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats
 from anfiskit.fuzzy import Column, Input, LevelSet, Term
 from anfiskit.learning.growth.draft import MAX_CLAUSES, Draft, Rule
-from anfiskit.learning.growth.menus import Menus, bell_slope
 from anfiskit.learning.growth.gains import best_in_turn, rough_gains, tilts
+from anfiskit.learning.growth.menus import Menus, bell_slope
 from anfiskit.learning.network import Layers
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import FIRST, INNER, LAST, new_term
@@ -42,8 +42,10 @@ class Proposer:
     def __init__(self, problem: Problem, membership: str) -> None:
         self._problem, self._membership = problem, membership
         self._inputs, self._names = np.array(problem.premise, int), map(str, itertools.count())
-        numeric = np.array([isinstance(variable, Input) for variable in problem.inputs])
-        self._values = np.nan_to_num(problem.rows.X[:, self._inputs]) * numeric[self._inputs]
+        X = problem.rows.X[:, self._inputs]
+        self._two_valued = ~((np.fmin.reduce(X) < X) & (np.fmax.reduce(X) > X)).any(axis=0)
+        numeric = np.array([isinstance(problem.inputs[j], Input) for j in problem.premise], bool)
+        self._values = np.nan_to_num(X) * (numeric & ~self._two_valued)  # where degree matters
         positions = {variable.name: j for j, variable in enumerate(problem.inputs)}
         # The numeric input whose value each column is, or -1.
         self._sources = np.array(
@@ -72,7 +74,7 @@ class Proposer:
         scores *= self._openings(draft)
         for r, i in enumerate(np.abs(scores).argmax(axis=1)):
             if r > 0 and abs(scores[r, i]) > _CLAUSE_SCORE:
-                clause = self._clause(i, (means[r, i] + np.sign(scores[r, i]), _GENTLE))
+                clause = self._clause(draft, i, (means[r, i] + np.sign(scores[r, i]), _GENTLE))
                 draft = draft.reworded(r, {**draft.rules[r], **clause}, np.log1p(_GENTLE**-2))
         return draft
 
@@ -99,7 +101,7 @@ class Proposer:
             # It starts as strong as its parent or, to work everywhere, as all the rules there.
             boost = 0.0 if region == parent else -covered @ log_first
             odds = np.exp(boost) * layers.shares[parent] * grades
-            rule = {**draft.rules[parent], **self._clause(i, menu.terms[t])}
+            rule = {**draft.rules[parent], **self._clause(draft, i, menu.terms[t])}
             departure = layers.shares @ covered @ draft.parts[:, 1:]
             free = local | (self._sources[:, None] == list(rule)).any(axis=1)
             log_weight = draft.log_weights[parent] + boost
@@ -120,12 +122,16 @@ class Proposer:
         local[np.argsort(-sizes, kind="stable")[: 1 + LOCAL_SLOPES]] = True
         return local
 
-    def _clause(self, i: int, choice: tuple[float, float] | LevelSet) -> Rule:
+    def _clause(self, draft: Draft, i: int, choice: tuple[float, float] | LevelSet) -> Rule:
         """Make a clause on the i-th premise input, from levels or a centre and a half-width."""
         j = int(self._inputs[i])
         if isinstance(choice, LevelSet):
             return {j: choice}
         variable, (center, half), name = self._problem.inputs[j], choice, next(self._names)
+        if self._two_valued[i]:  # it gets one term for each value, which the rules share
+            name = f"is {center}"
+            if known := [term for term in draft.terms.get(j, ()) if term.name == name]:
+                return {j: known[0]}
         if self._membership == "bell":
             return {j: Term(name, "bell", (center, half, float(bell_slope(half))))}
         assert isinstance(variable, Input)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from anfiskit.arrays import Floats
-from anfiskit.fuzzy import SHAPES, Category, LevelSet, Term
+from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy import SHAPES, Category, Input, LevelSet, Term
 from anfiskit.learning.growth.draft import Draft, Rule
 from anfiskit.learning.growth.newton import Newton
 from anfiskit.learning.growth.trainer import Trainer
+from anfiskit.learning.problem import Rows
 
 # An edit may cost this much log likelihood, or this much for each row if that is more.
 _COST, _COST_PER_ROW = 2.0, 2e-4
@@ -52,21 +53,19 @@ def with_fewer_slopes(draft: Draft, trainer: Trainer) -> Draft:
     The weakest goes first, and the others are moved to make up for it before they are judged,
     so that of two columns which say the same, one stays (Hassibi and Stork 1993).
     """
+    if not (slight := _slight_columns(draft, trainer.rows)).size:
+        return draft
     draft, determined, roots = Newton(draft, trainer.rows).run(0)
     values, column_of = draft.parts[:, draft.free], np.nonzero(draft.free)[1]
-    covariances = roots.mT @ roots
+    covariances, free = roots.mT @ roots, draft.free.copy()
     # Among many columns, some look useful by chance, so the bar rises with their number.
-    bars = max(2.0, np.log(draft.free.shape[1])) * determined.sum(axis=(0, 1)) + 1e-9
+    # The test understates what separates classes cleanly, so there it stays at its lowest.
+    bar = 1.0 if draft.problem.loss == "logistic" else max(2.0, np.log(free.shape[1]))
+    bars = bar * determined.sum(axis=(0, 1)) + 1e-9
     scores = (values**2 / covariances.diagonal(axis1=1, axis2=2)).sum(axis=0)
-    free, layers = draft.free.copy(), draft.inspect(trainer.rows)
-    slopes = np.einsum(
-        "krc,rn->kcn", draft.parts[:, :1] + draft.parts[:, 1:], layers.shares, optimize=True
-    )
-    effects = np.square(slopes * layers.columns).mean(axis=2).sum(axis=0)
-    bars[effects > _SLIGHT**2 * layers.outputs.var(axis=1).sum()] = 1e-9
-    for column in np.argsort(np.bincount(column_of, scores, len(bars)) / bars, kind="stable"):
-        if column == 0 or not (own := np.flatnonzero(column_of == column)).size:
-            continue
+    ranks = np.bincount(column_of, scores, len(bars)) / bars
+    for column in sorted(slight, key=lambda column: ranks[column]):
+        own = np.flatnonzero(column_of == column)
         across = covariances[:, own]
         inverse = np.linalg.inv(across[:, :, own])
         pull = inverse @ values[:, own, None]
@@ -77,6 +76,15 @@ def with_fewer_slopes(draft: Draft, trainer: Trainer) -> Draft:
     parts = np.zeros_like(draft.parts)
     parts[:, draft.free] = values
     return replace(draft, parts=parts * free, free=free)
+
+
+def _slight_columns(draft: Draft, rows: Rows) -> Ints:
+    """List the free columns, other than the intercept, that move the outputs little."""
+    layers = draft.inspect(rows)
+    slopes = (draft.parts[:, :1] + draft.parts[:, 1:]).mT @ layers.shares
+    effects = np.square(slopes * layers.columns).mean(axis=2).sum(axis=0)
+    slight = effects <= _SLIGHT**2 * layers.outputs.var(axis=1).sum()
+    return 1 + np.flatnonzero((slight & draft.free.any(axis=0))[1:])
 
 
 class _Editor:
@@ -110,7 +118,7 @@ class _Editor:
             self.draft = self.draft.reworded(r, rule, log_factor)
 
     def _try_strength(self, r: int, strength: Floats, allowance: float) -> bool:
-        total = np.delete(self._strengths, r, axis=0).sum(axis=0) + strength
+        total = (np.arange(len(self._strengths)) != r) @ self._strengths + strength
         change = (strength - self._strengths[r]) / total * self._dissent[:, r]
         if not np.vdot(self._curvature, change**2) / 2 < allowance * self._tolerance:
             return False
@@ -122,7 +130,7 @@ class _Editor:
         return np.asarray(np.prod([self.grades[clause] for clause in rule.items()], axis=0))
 
 
-def _grades(variable: object, term: Term | LevelSet, x: Floats) -> Floats:
+def _grades(variable: Input | Category, term: Term | LevelSet, x: Floats) -> Floats:
     """Return each value's membership, which is 1 if it is missing."""
     if isinstance(term, Term):
         return np.nan_to_num(SHAPES[term.shape].membership(x, term.parameters), nan=1.0)

@@ -7,7 +7,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.learning.growth.draft import Draft
 from anfiskit.learning.growth.newton import Newton
-from anfiskit.learning.growth.priors import INTERCEPT_PRECISION, departure_precision
+from anfiskit.learning.growth.priors import INTERCEPT_PRECISION
 from anfiskit.learning.problem import Problem, Rows
 
 # Errors are never expected to be smaller than 0.3% of the target's spread.
@@ -68,7 +68,7 @@ class Trainer:
 
 
 def linear_start(problem: Problem) -> tuple[Draft, Trainer]:
-    """Train the draft of one rule, and set the priors that depend on how good it is."""
+    """Train the draft of one rule."""
     rows, (n_outputs, _, n_columns) = problem.rows, problem.prior.shape
     trainer = Trainer(rows, _weight_of_one_observation(rows))
     parts, free = np.zeros((n_outputs, 2, n_columns)), np.zeros((2, n_columns), bool)
@@ -83,8 +83,7 @@ def linear_start(problem: Problem) -> tuple[Draft, Trainer]:
     free[0, [0, *1 + np.argsort(-pulls[1:], kind="stable")[:most]]] = True
     for _ in range(_LINEAR_ROUNDS):
         draft = trainer.train(draft, 0)
-    departure = departure_precision(problem, layers, float(trainer.variances(draft).mean()))
-    return replace(draft, departure_precision=departure), trainer
+    return draft, trainer
 
 
 def _weight_of_one_observation(rows: Rows) -> float:
