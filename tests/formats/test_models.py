@@ -192,7 +192,7 @@ def test_a_file_can_name_only_the_listed_classes():
     [
         (b'{"format": "anfiskit", "version": 2, "novelty": 1}', "version 2, from a newer anfiskit"),
         (b'{"type": "FeatureCollection"}', "not an anfiskit model"),
-        (b'{"a":' * 5000, "not an anfiskit model"),
+        (b'{"a":' * 500_000, "not an anfiskit model"),
         (b" \n", "is empty"),
         (pickle.dumps(np.arange(9.0)), "model.json"),
     ],

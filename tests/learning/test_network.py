@@ -120,8 +120,8 @@ def test_logistic_consequents_of_one_rule_are_logistic_regression():
     problem = Problem.build(X, y, names="uvw", outputs="p", loss="logistic", scale=False)
     problem = replace(problem, prior=0 * problem.prior)
     network = Network(problem, problem.skeleton({}, np.zeros((1, 3))))
-    solved = Consequents(problem, network).solve(network.parameters, Penalty(0.5))
-    rival = LogisticRegression(C=2, fit_intercept=False, tol=1e-10).fit(np.c_[np.ones(400), X], y)
+    solved = Consequents(problem, network).solve(network.parameters, Penalty(1.0))
+    rival = LogisticRegression(fit_intercept=False, tol=1e-10).fit(np.c_[np.ones(400), X], y)
     np.testing.assert_allclose(solved[0], rival.coef_, atol=1e-3)
 
 

@@ -105,7 +105,7 @@ class PlattScaled(ClassifierMixin, BaseEstimator):
             if len(set(y[train])) == len(set(y[test])) == len(self.classes_)
         ]
         margins, labels = zip(*held or [(_margins(self.estimator_, X), y)], strict=True)
-        self.scale_ = LogisticRegression(C=10).fit(np.vstack(margins), np.concatenate(labels))
+        self.scale_ = LogisticRegression().fit(np.vstack(margins), np.concatenate(labels))
         return self
 
     def predict(self, X: Floats) -> Ints:
@@ -118,7 +118,8 @@ class PlattScaled(ClassifierMixin, BaseEstimator):
 
 
 def _margins(classifier: BaseEstimator, X: Floats) -> Floats:
-    return np.reshape(classifier.decision_function(X), (len(X), -1))
+    """Return the decision values, stretched so that logistic regression's penalty is light."""
+    return 3 * np.reshape(classifier.decision_function(X), (len(X), -1))
 
 
 def _over_distances(

@@ -76,7 +76,8 @@ class Period:
         days = counts.astype("datetime64[D]")
         if self.unit == "month":
             first, after = ((counts + k).astype("datetime64[M]").astype(days.dtype) for k in (0, 1))
-            days = np.minimum(first + (self.day - 1), after - 1)
+            one_day = np.timedelta64(1, "D")
+            days = np.minimum(first + (self.day - 1) * one_day, after - one_day)
         return pd.DatetimeIndex(days.astype("datetime64[ns]"))
 
 

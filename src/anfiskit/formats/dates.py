@@ -82,7 +82,7 @@ def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
             "Write every date in one way, or describe it with --date-format."
         )
     if reading.rival is not None:
-        at = int(np.argmax(np.abs(reading.values - reading.rival) > np.timedelta64(0)))
+        at = int(np.argmax(np.abs(reading.values - reading.rival) > np.timedelta64(0, "s")))
         one, other = (pd.Timestamp(times[at]) for times in (reading.values, reading.rival))
         raise InputError(
             f"{name_column(column)} has ambiguous dates: {column.iloc[at]} may be {one:%d %B %Y} "
