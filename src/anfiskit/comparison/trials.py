@@ -133,7 +133,7 @@ def _encoder(X: pd.DataFrame, *, fill: bool) -> BaseEstimator:
         ]
     else:  # boosting cannot bin a column that has no value in this fold
         parts += [(as_numbers, numeric & X.notna().any().to_numpy())]
-    return make_column_transformer(*parts)
+    return make_column_transformer(*parts, n_jobs=1)  # on a cluster, send no tasks of its own
 
 
 def _as_numbers(columns: pd.DataFrame) -> Floats:
