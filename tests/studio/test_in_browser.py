@@ -76,13 +76,16 @@ def test_from_the_risk_rules_to_a_moved_slider_and_an_edited_rule(visit, tmp_pat
     expect(user[".findings li"]).to_have_text(str(edited.check()).splitlines())
     saved = user.download("Rule text (.rules)", tmp_path)
     again = run(user.python("#rules_screen"), tmp_path / "again")
-    assert load(saved) == load(again / saved.name) == edited
+    assert saved.read_bytes() == (again / saved.name).read_bytes() == text.encode()
+    assert load(again / saved.with_suffix(".json").name) == edited
 
     user.press("Fill the gaps")
     expect(user["#rules_heading"]).to_contain_text(f"{edited.complete().n_rules} rules")
     assert user["#rule_text"].input_value().startswith("# NOT FOR CLINICAL USE")
     user.press("Back to the earlier rules")
     expect(user["#rule_text"]).to_have_value(text)
+    user.press("Back to the earlier rules")
+    expect(user["#rules_heading"]).to_contain_text(f"{edited.complete().n_rules} rules")
 
 
 def test_from_a_table_to_a_comparison_and_a_fis(visit, tmp_path):
@@ -168,10 +171,10 @@ def test_tabs_are_apart_and_one_works_while_another_is_busy(visit, tmp_path):
     odd = simulate_clinic(30).assign(stray=[*range(29), "secret"])
     other.open_table(written(odd, tmp_path / "small.csv"))
     expect(other["#preview .notices"]).to_contain_text("secret")
-    busy.open_table(written(simulate_patients(5_000), tmp_path / "large.csv"))
+    busy.open_table(written(simulate_patients(3_000), tmp_path / "large.csv"))
     busy.press("Predict a column")
     busy["#fit_form summary"].click()
-    busy["#fit_n_rules"].fill("2")
+    busy["#fit_n_rules"].fill("1")  # so that the first of its 95 fits is soon done
     busy.press("Compare models")
     expect(busy[".status.working progress[value]"]).to_be_visible()
 

@@ -60,9 +60,9 @@ def test_the_script_for_rules_from_a_fit_scores_another_table(tmp_path):
     assert load(tmp_path / "old-rules.rules") == fitted.rules.system
 
 
-def test_too_many_rules_are_refused(monkeypatch):
-    monkeypatch.setattr(sources, "MAX_RULES", 12)
-    with pytest.raises(InputError, match="up to 12 rules"):
+def test_rules_too_long_to_edit_are_refused(monkeypatch):
+    monkeypatch.setattr(sources, "MAX_RULE_TEXT", 900)
+    with pytest.raises(InputError, match="up to 900 characters"):
         Rules.example()
 
 
@@ -72,3 +72,11 @@ def test_the_sliders_start_where_a_rule_fires():
     assert first.predict(starting_case(first)) == pytest.approx([0.9])
     negated = replace(first, antecedents=[[-1, -2, 0, 0, 0]])
     assert negated.predict(starting_case(negated)) == pytest.approx([0.9])
+
+
+def test_a_format_that_cannot_hold_the_rules_is_not_offered():
+    outputs = "".join(f"output {name} in [0, 1]\n  one = 1\n" for name in "abc")
+    rules = "".join(f"always {name} is one\n" for name in "abc")
+    text = f"use softmax link\ninput x in [0, 1]\n{outputs}{rules}"
+    names = [each.name for each in jobs.downloads_of(Rules.typed("", "m", text), None)]
+    assert names == ["m-rules.html", "m-rules.rules", "m-rules.json"]

@@ -55,7 +55,8 @@ class Field:
 
     def read(self, form: str, inputs: Inputs) -> Any:
         """Return the keyword's value, or None if the control is empty."""
-        if not (value := inputs[f"{form}_{self.keyword}"]()):
+        control = inputs[f"{form}_{self.keyword}"]
+        if not (control.is_set() and (value := control())):
             return None
         match self.kind:
             case "several":
@@ -125,20 +126,22 @@ def filled(fields: Iterable[Field], form: str, inputs: Inputs) -> dict[str, Any]
     return {keyword: value for keyword, value in values.items() if value is not None}
 
 
-def with_labels(message: str, fields: Iterable[Field]) -> str:
+def with_labels(text: str, fields: Iterable[Field]) -> str:
     """Name these fields where the library's text, plain or HTML, names its options.
 
-    >>> with_labels("Choose with --value, or give --date-format.", SERIES)
-    'Choose with “Column to forecast”, or give “Order of dates” on the Data screen.'
+    >>> with_labels("Choose with --value, or give --weeks iso.", SERIES)
+    'Choose with “Column to forecast”, or give “Numbered weeks: ISO”.'
+    >>> with_labels("Give --date-format dmy or --date-format mdy.", SERIES)
+    'Give “Order of dates” on the Data screen.'
     >>> with_labels('Set duplicates="sum".', FORECASTER)
-    'Set “Repeated dates”: sum.'
+    'Set “Repeated dates: Sum”.'
     """
-    labels = {field.keyword: f"“{field.label}” on the Data screen" for field in READING}
-    labels |= {field.keyword: f"“{field.label}”" for field in fields}
-    message = re.sub(
-        r"--([a-z-]*[a-z])", lambda found: labels.get(found[1].replace("-", "_"), found[0]), message
-    )
-    for field in FORECASTER:  # its messages are worded for Python
-        setting = rf"""\b{field.keyword}=(?:"|&#34;)?(\w+)(?:"|&#34;)?"""
-        message = re.sub(setting, rf"“{field.label}”: \1", message)
-    return message
+    for field in (*fields, *READING):
+        option = "--" + field.keyword.replace("_", "-")
+        place = " on the Data screen" * (field in READING)
+        text = re.sub(rf"{option} \w+ or {option} \w+", option, text)
+        for value, label in (field.choices or {}).items():
+            setting = rf"""(?:{option} |\b{field.keyword}=)("|&#34;|){value}\b\1"""
+            text = re.sub(setting, f"“{field.label}: {label}”{place}", text)
+        text = re.sub(rf"{option}(?![\w-])", f"“{field.label}”{place}", text)
+    return text

@@ -1,18 +1,19 @@
 """What the studio asks of the library. Each job runs in a worker, and takes `progress` last."""
 
-from collections.abc import Callable, Mapping
-from contextlib import chdir
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import chdir, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from anfiskit.errors import InputError
-from anfiskit.formats.models import save
+from anfiskit.formats.files import write_text
+from anfiskit.formats.models import export, save
 from anfiskit.formats.writing import write_csv
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.audit import Audit
 from anfiskit.reports import Report, compare_report, fit_report, forecast_report, model_report
-from anfiskit.studio.script import Attribute, Call, Expression, Variable, evaluate
+from anfiskit.studio.script import Attribute, Call, Expression, Variable, assign, evaluate
 from anfiskit.studio.sources import Data, File, Rules
 from anfiskit.studio.workers import Progress
 from anfiskit.workflows import Predictor, Selection, compare_table, fit_table
@@ -20,6 +21,8 @@ from anfiskit.workflows.forecasts import forecast_table
 from anfiskit.workflows.series import SeriesChoice
 
 Options = Mapping[str, Any]
+
+_FORMATS = {".json": "Model", ".rules": "Rule text", ".fis": "MATLAB"}
 
 
 class Download(NamedTuple):
@@ -32,10 +35,10 @@ class Download(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A finished analysis: its report as HTML, its rules, and what can be downloaded."""
+    """A finished analysis: its report as HTML, its rules unless too long, and its files."""
 
     html: str
-    rules: Rules
+    rules: Rules | None
     downloads: list[Download]
 
 
@@ -53,7 +56,7 @@ def forecast(data: Data, choice: Options, settings: Options, progress: Progress)
     """Forecast the series in a table, and backtest the method."""
     series = Call(SeriesChoice, **choice, **data.dates)
     call = Call(forecast_table, data.table, series, **_given(settings), report=True)
-    result = Variable("result", call, call.run(progress=progress))
+    result = assign("result", call, progress=progress)
     table = _table("Forecast", f"{data.stem}-forecast", Attribute(result, "forecast"))
     return _result(data, result, forecast_report, [table], suffixes=[".json"])
 
@@ -69,8 +72,7 @@ def tune(data: Data, selection: Options, rules: Rules, progress: Progress) -> Re
     model = rules.model
     start = model if isinstance(model.value, FuzzySystem) else Attribute(model, "system_")
     call = Call(fit_table, data.table, _selection(data, selection), start=start)
-    result = _fitted(data, call, progress)
-    return replace(result, rules=replace(result.rules, title=f"{rules.title}, tuned"))
+    return _fitted(data, call, progress, f"{rules.title}, tuned")
 
 
 def compare(data: Data, selection: Options, settings: Options, progress: Progress) -> Result:
@@ -78,7 +80,7 @@ def compare(data: Data, selection: Options, settings: Options, progress: Progres
     call = Call(
         compare_table, data.table, _selection(data, selection), **_given(settings), keep_best=True
     )
-    result = Variable("result", call, call.run(progress=progress))
+    result = assign("result", call, progress=progress)
     table = _table("Leaderboard", f"{data.stem}-leaderboard", Attribute(result, "leaderboard"))
     return _result(data, result, compare_report, [table], suffixes=[".json", ".fis"])
 
@@ -103,10 +105,14 @@ def write(download: Download, folder: str, _: Progress) -> str:
 def downloads_of(rules: Rules, data: Data | None) -> list[Download]:
     """List the files that rules can give, with their predictions if the table has their inputs."""
     stem = f"{rules.stem}-rules"
+    text, *others = _models(stem, rules.model, [".rules", ".json", ".fis"])
+    if rules.written:
+        text = text._replace(call=Call(write_text, text.name, rules.written))
     return [
         *([_predictions(rules.model, data)] if data and _can_score(rules, data) else []),
         _report(stem, Call(model_report, rules.model)),
-        *(_model(stem, rules.model, suffix) for suffix in (".rules", ".json", ".fis")),
+        text,
+        *others,
     ]
 
 
@@ -126,10 +132,10 @@ def _can_score(rules: Rules, data: Data) -> bool:
     return True
 
 
-def _fitted(data: Data, call: Call, progress: Progress) -> Result:
-    result = Variable("result", call, call.run(progress=progress))
+def _fitted(data: Data, call: Call, progress: Progress, title: str = "") -> Result:
+    result = assign("result", call, progress=progress)
     table = _predictions(Attribute(result, "model"), data)
-    return _result(data, result, fit_report, [table], suffixes=[".json", ".fis"])
+    return _result(data, result, fit_report, [table], suffixes=[".json", ".fis"], title=title)
 
 
 def _result(
@@ -137,17 +143,17 @@ def _result(
     result: Variable,
     reporter: Callable[[Any], Report],
     tables: list[Download],
+    *,
     suffixes: list[str],
+    title: str = "",
 ) -> Result:
     model, report = Attribute(result, "model"), Call(reporter, result)
-    models = [_model(f"{data.stem}-model", model, suffix) for suffix in suffixes]
-    return Result(
-        report.run().fragment(),
-        Rules.of(
-            f"Learned from {data.title}", data.stem, Variable("model", model, evaluate(model))
-        ),
-        [*tables, _report(f"{data.stem}-report", report), *models],
-    )
+    models = _models(f"{data.stem}-model", model, suffixes)
+    rules = None
+    with suppress(InputError):
+        rules = Rules.of(title or f"Learned from {data.title}", data.stem, assign("model", model))
+    downloads = [*tables, _report(f"{data.stem}-report", report), *models]
+    return Result(report.run().fragment(), rules, downloads)
 
 
 def _table(label: str, stem: str, frame: Expression) -> Download:
@@ -164,6 +170,10 @@ def _report(stem: str, report: Call) -> Download:
     return Download("Report (.html)", name, Call(Attribute(report, "write"), name))
 
 
-def _model(stem: str, model: Expression, suffix: str) -> Download:
-    label = {".json": "Model", ".rules": "Rule text", ".fis": "MATLAB"}[suffix]
-    return Download(f"{label} ({suffix})", stem + suffix, Call(save, model, stem + suffix))
+def _models(stem: str, model: Expression, suffixes: list[str]) -> Iterator[Download]:
+    """Offer the formats that can hold a model: a .fis file takes no more than two classes."""
+    for suffix in suffixes:
+        with suppress(InputError):
+            export(evaluate(model), suffix)
+            name = stem + suffix
+            yield Download(f"{_FORMATS[suffix]} ({suffix})", name, Call(save, model, name))

@@ -14,7 +14,7 @@ class Variable:
     """A value that is at hand, with the expression that made it."""
 
     name: str
-    origin: "Expression"
+    origin: "Expression | str"
     value: Any
 
 
@@ -24,6 +24,14 @@ class Attribute:
 
     owner: "Expression | type"
     name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """``owner[index]``."""
+
+    owner: "Expression"
+    index: int
 
 
 class Call:
@@ -38,23 +46,32 @@ class Call:
         return evaluate(self.function)(*map(evaluate, self.args), **keywords, **unwritten)
 
 
-Expression = Variable | Attribute | Call
+Expression = Variable | Attribute | Item | Call
 
 
 def evaluate(node: Any) -> Any:
     """Return the value of an expression. Anything else is its own value."""
     if isinstance(node, Attribute):
         return getattr(evaluate(node.owner), node.name)
+    if isinstance(node, Item):
+        return evaluate(node.owner)[node.index]
     if isinstance(node, Call):
         return node.run()
     return node.value if isinstance(node, Variable) else node
+
+
+def assign(name: str, origin: Expression | str, **unwritten: Any) -> Variable:
+    """Evaluate an expression, and keep its value under a name."""
+    return Variable(
+        name, origin, origin.run(**unwritten) if isinstance(origin, Call) else evaluate(origin)
+    )
 
 
 def write_script(calls: Iterable[Call]) -> str:
     """Write a program that makes these calls, after the imports and variables that they need.
 
     >>> from fractions import Fraction
-    >>> half = Variable("half", Call(Fraction, 1, denominator=2), Fraction(1, 2))
+    >>> half = assign("half", Call(Fraction, 1, denominator=2))
     >>> print(write_script([Call(Attribute(half, "limit_denominator"), 10)]))
     from fractions import Fraction
     <BLANKLINE>
@@ -82,6 +99,8 @@ class _Writer:
             return self._names.get(node) or self._assign(node)
         if isinstance(node, Attribute):
             return f"{self.write(node.owner, indent)}.{node.name}"
+        if isinstance(node, Item):
+            return f"{self.write(node.owner, indent)}[{node.index}]"
         if isinstance(node, Call):
             return self._call(node, indent)
         if callable(node):

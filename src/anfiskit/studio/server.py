@@ -1,10 +1,12 @@
 """Serve the studio on loopback."""
 
 import errno
+import gc
 import socket
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 
 import uvicorn
 
@@ -35,6 +37,9 @@ def serve(file: str | None, *, port: int, on_ready: Callable[[str], None]) -> No
         port = listener.getsockname()[1]
         app = make_app(workers, File(file, data) if file else None, port)
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
+        # Figures leave cycles behind, and each collection of them would search every library too.
+        import_module("anfiskit.plots.picture")
+        gc.freeze()
         on_ready(f"http://{HOST}:{port}")
         # This process only draws, and a figure shows for itself where no rule fires.
         quiet = warnings.catch_warnings(action="ignore", category=AnfisWarning)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from itertools import takewhile
 from pathlib import PurePath
+from textwrap import fill
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -17,13 +18,14 @@ from anfiskit.formats.files import decode
 from anfiskit.formats.models import MODEL_SUFFIXES, load, parse, system_of
 from anfiskit.formats.tables import read_table
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.studio.script import Attribute, Call, Variable, evaluate
+from anfiskit.reports.forecasts import RULES_EXPLAINED
+from anfiskit.studio.script import Attribute, Call, Item, Variable, assign
 from anfiskit.workflows.layouts import names_a_measure
 from anfiskit.workflows.roles import why_not_an_input
 from anfiskit.workflows.series import LongTable, SeriesChoice, select_series
 
 # Rule text is read again at each edit, and past this that is no longer quick.
-MAX_RULES = 5_000
+MAX_RULE_TEXT = 1_000_000
 _TARGET_WORDS = {"target", "outcome", "class", "label", "result", "diagnosis", "death", "died", "y"}
 
 
@@ -95,7 +97,7 @@ class Data:
     def example(cls, key: str) -> Self:
         """Load one of the built-in tables."""
         example = EXAMPLES[key]
-        table = Variable("table", Call(example.load), example.load())
+        table = assign("table", Call(example.load))
         return cls(example.title, key, table, example.target, example.positive or "")._with_series()
 
     @property
@@ -130,38 +132,43 @@ class Data:
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """A model with its rule text. The model is an estimator only until the text is edited."""
+    """A model with its rule text. The model is an estimator only until the text is edited.
+
+    Text that a person wrote is also in `written`, so that it can be saved with its comments.
+    """
 
     title: str
     stem: str
     model: Variable
     text: str
+    written: Variable | None = None
 
     @classmethod
-    def of(cls, title: str, stem: str, model: Variable, text: str = "") -> Self:
+    def of(cls, title: str, stem: str, model: Variable) -> Self:
         """Take a model's rules: of a forecaster, those for one step ahead."""
-        if systems := getattr(model.value, "systems_", None):
-            first = Call(Attribute(Attribute(model, "systems_"), "__getitem__"), 0)
-            title, model = f"{title}, one step ahead", Variable("rules", first, systems[0])
-        if (system := system_of(model.value)).n_rules > MAX_RULES:
-            raise InputError(
-                f"The studio takes up to {MAX_RULES:,} rules, and this model has "
-                f"{system.n_rules:,}. Use `anfiskit show` and `anfiskit check`."
+        comment = ""
+        if hasattr(model.value, "systems_"):
+            title = f"{title}, one step ahead"
+            model = assign("rules", Item(Attribute(model, "systems_"), 0))
+            comment = (
+                fill(RULES_EXPLAINED, 90, initial_indent="# ", subsequent_indent="# ") + "\n\n"
             )
-        return cls(title, stem, model, text or str(system))
+        return cls(title, stem, model, _editable(f"{comment}{system_of(model.value)}"))
 
     @classmethod
     def typed(cls, title: str, stem: str, text: str) -> Self:
         """Read rule text."""
-        call = Call(Attribute(FuzzySystem, "from_text"), text)
-        return cls.of(title, stem, Variable("rules", call, evaluate(call)), text)
+        written = assign("text", _editable(text))
+        rules = assign("rules", Call(Attribute(FuzzySystem, "from_text"), written))
+        return cls(title, stem, rules, text, written)
 
     @classmethod
     def read(cls, file: File) -> Self:
         """Read a model file. Rule text keeps its comments."""
         model = Variable("model", Call(load, file.name), parse(file.data, file.title))
-        text = decode(file.data, file.title) if file.name.lower().endswith(".rules") else ""
-        return cls.of(file.title, file.stem, model, text)
+        if file.name.lower().endswith(".rules"):
+            return cls.typed(file.title, file.stem, decode(file.data, file.title))
+        return cls.of(file.title, file.stem, model)
 
     @classmethod
     def example(cls) -> Self:
@@ -179,6 +186,15 @@ class Rules:
         comment = takewhile(lambda line: line.startswith("#"), self.text.splitlines(keepends=True))
         text = f"{''.join(comment)}\n{self.system.complete()}".lstrip()
         return self.typed(self.title, self.stem, text)
+
+
+def _editable(text: str) -> str:
+    if len(text) > MAX_RULE_TEXT:
+        raise InputError(
+            f"The studio takes up to {MAX_RULE_TEXT:,} characters of rule text, and this model "
+            f"has {len(text):,}. Use `anfiskit show` and `anfiskit check`."
+        )
+    return text
 
 
 def _likely_target(frame: pd.DataFrame) -> str:

@@ -36,7 +36,7 @@ class Tab:
         self.session, self.input, self.workers = session, session.input, workers
         self.data = reactive.Value[Data | None](None)
         self._status = reactive.Value[Tag | None](None)
-        self._handlers: dict[str, Callable[[str], None]] = {}
+        self._handlers: dict[str, Callable[[str], object]] = {}
         self._errand: _Errand | None = None
         self._task = reactive.ExtendedTask(self._run)
         self.on("go", self.go)
@@ -67,9 +67,15 @@ class Tab:
                 except Exception as fault:
                     self.fail(message_for(fault))
 
-    def on(self, press: str, handler: Callable[[str], None]) -> None:
+    def on(self, press: str, handler: Callable[[str], object]) -> None:
         """Handle the buttons of this name. What the handler raises is shown in the page."""
         self._handlers[press] = handler
+
+    def open_data(self) -> Data:
+        """Return the table that is open, for a job that needs one."""
+        if (data := self.data()) is None:
+            raise InputError("Open a table first.")
+        return data
 
     def go(self, screen: str) -> None:
         """Turn to a screen."""

@@ -46,20 +46,24 @@ def serve(tab: Tab, editor: Editor) -> None:
     """Run the analyses that the forms ask for."""
     forecasts, fits = _Analysis(tab, editor, "forecast"), _Analysis(tab, editor, "fit")
 
-    def run(activity: str, job: Callable[..., jobs.Result], form: str, _: str) -> None:
-        groups = (SERIES, FORECASTER) if form == "forecast" else (SELECTION, ESTIMATOR)
-        work = partial(job, tab.data(), *(filled(group, form, tab.input) for group in groups))
-        (forecasts if form == "forecast" else fits).start(activity, work, sum(groups, ()))
+    def forecast(_: str) -> None:
+        choice, settings = (filled(part, "forecast", tab.input) for part in (SERIES, FORECASTER))
+        job = partial(jobs.forecast, tab.open_data(), choice, settings)
+        forecasts.start("Forecasting", job, (*SERIES, *FORECASTER))
+
+    def learn(activity: str, work: Callable[..., jobs.Result]) -> None:
+        selection, settings = (filled(part, "fit", tab.input) for part in (SELECTION, ESTIMATOR))
+        job = partial(work, tab.open_data(), selection, settings)
+        fits.start(activity, job, (*SELECTION, *ESTIMATOR))
 
     def tune(_: str) -> None:
         selection = filled(TUNING, "tune", tab.input)
-        fits.start(
-            "Tuning", partial(jobs.tune, tab.data(), selection, editor.sound_rules()), TUNING
-        )
+        job = partial(jobs.tune, tab.open_data(), selection, editor.sound_rules())
+        fits.start("Tuning", job, TUNING)
 
-    tab.on("forecast", partial(run, "Forecasting", jobs.forecast, "forecast"))
-    tab.on("fit", partial(run, "Fitting", jobs.fit, "fit"))
-    tab.on("compare", partial(run, "Comparing", jobs.compare, "fit"))
+    tab.on("forecast", forecast)
+    tab.on("fit", lambda _: learn("Fitting", jobs.fit))
+    tab.on("compare", lambda _: learn("Comparing", jobs.compare))
     tab.on("tune", tune)
 
 
@@ -71,7 +75,7 @@ class _Analysis:
         self._result = reactive.Value[jobs.Result]()
         self._source: Data | None = None
         tab.on(f"{name}_download", lambda file: tab.download(self._result().downloads, file))
-        tab.on(f"{name}_explore", lambda _: editor.open(self._result().rules))
+        tab.on(f"{name}_explore", self._explore)
 
         @tab.session.output(id=f"{name}_result")
         @render.ui
@@ -86,7 +90,9 @@ class _Analysis:
                 else None,
                 ui.div(
                     takeaways(result.downloads, f"{name}_download"),
-                    button("Explore the rules", f"{name}_explore", look="small"),
+                    button("Explore the rules", f"{name}_explore", look="small")
+                    if result.rules
+                    else None,
                     class_="toolbar",
                 ),
                 ui.HTML(result.html),
@@ -95,10 +101,15 @@ class _Analysis:
     def start(self, activity: str, job: Job, fields: Sequence[Field]) -> None:
         self._tab.start(activity, job, partial(self._show, fields), fields=fields)
 
+    def _explore(self, _: str) -> None:
+        if rules := self._result().rules:
+            self._editor.open(rules)
+
     async def _show(self, fields: Sequence[Field], outcome: Outcome) -> None:
         result: jobs.Result = outcome.value
         self._source = self._tab.data()
         self._result.set(replace(result, html=with_labels(result.html, fields)))
-        self._editor.offer(result.rules)
+        if result.rules:
+            self._editor.offer(result.rules)
         self._tab.go(self._name)
         await self._tab.session.send_custom_message("reveal", {"id": f"{self._name}_result"})

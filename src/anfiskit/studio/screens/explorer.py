@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from shiny import reactive, render, req, ui
-from shiny.ui import Tag, TagChild
+from shiny.ui import Tag, TagAttrs, TagChild
 
 from anfiskit import plots
 from anfiskit.fuzzy import Category, FuzzySystem, Input
@@ -40,7 +40,8 @@ class Dial(NamedTuple):
         if isinstance(variable, Category):
             return cls(variable.name, variable.levels)
         low, high = space.span(variable)
-        decimals = -math.floor(math.log10((high - low) / _FEWEST_STEPS))
+        step = np.clip((high - low) / _FEWEST_STEPS, 1e-300, 1e300)  # any range can be typed
+        decimals = -math.floor(math.log10(step))
         return cls(variable.name, (), round(low, decimals), round(high, decimals), decimals)
 
     def takes(self, value: object) -> bool:
@@ -53,8 +54,8 @@ class Dial(NamedTuple):
             options = [ui.tags.option(v, value=v, selected=v == value) for v in self.levels]
             controls = [ui.tags.select(*options, aria_label=self.name, class_="form-select")]
         else:
-            text = "" if value is None else f"{value:.12g}"
-            ends = {"min": f"{self.low}", "max": f"{self.high}", "step": f"1e{-self.decimals}"}
+            text = "" if value is None else f"{value:z.12g}"
+            ends: TagAttrs = {"min": self.low, "max": self.high, "step": f"1e{-self.decimals}"}
             controls = [
                 ui.tags.input(type="number", step="any", value=text, aria_label=self.name),
                 ui.tags.input(ends, type="range", value=text, aria_label=self.name),
@@ -136,7 +137,7 @@ def serve(tab: Tab, opened: Callable[[], object], system: Callable[[], FuzzySyst
 
     def output() -> str | None:
         names = output_names()
-        return tab.input.view_output() or None if len(names) > 1 else None
+        return name if len(names) > 1 and (name := tab.input.view_output()) in names else None
 
     @render.ui
     @reactive.event(controls)

@@ -94,8 +94,9 @@ class Editor:
         self._show(rules, rules.text)
 
     def _go_back(self, _: str) -> None:
+        """Step back. The present text goes to the far end, so it comes round again."""
         if earlier := self._earlier():
-            self._earlier.set(earlier[:-1])
+            self._earlier.set(((self._current(), self._text), *earlier[:-1]))
             self._show(*earlier[-1])
 
     def _show(self, rules: Rules, text: str) -> None:
