@@ -164,3 +164,22 @@ def test_a_terms_word_says_where_it_lies(rng):
     bumps = np.exp(-8 * (x - [1.0, 3.0]) ** 2).sum(axis=1)
     fitted = ANFISRegressor(n_rules=3).fit(x, bumps + 0.05 * rng.normal(size=800))
     assert [term.name for term in fitted.system_.inputs[0].terms] == ["very_low", "low"]
+
+
+@pytest.mark.parametrize("n_rules", [1, "auto"])
+@pytest.mark.parametrize("base_rate", [0.03, 0.002])
+def test_a_rare_and_decisive_sign_does_not_derail_a_rare_class(n_rules, base_rate):
+    signs = np.repeat([[0, 0], [0, 1], [1, 0], [1, 1]], 2, axis=0)
+    risks = expit(np.log(base_rate) + signs @ [7.0, 1.0])
+    y = np.tile([0, 1], 4)
+    counts = np.round(np.repeat([900_000, 90_000, 3000, 900], 2) * np.where(y, risks, 1 - risks))
+    fitted = ANFISClassifier(n_rules=n_rules).fit(signs, y, sample_weight=counts)
+    np.testing.assert_allclose(fitted.predict_proba(signs)[:, 1], risks, rtol=0.05)
+
+
+def test_ridge_takes_over_from_a_draft_that_went_astray(rng, monkeypatch):
+    monkeypatch.setattr("anfiskit.learning.growth.newton._HALVINGS", 0)
+    monkeypatch.setattr("anfiskit.learning.growth.newton._TRIES", 0)
+    risks = expit(8 * X[:, 0] - 4)
+    fitted = ANFISClassifier().fit(X, rng.random(600) < risks)
+    assert np.abs(fitted.predict_proba(X)[:, 1] - risks).mean() < 0.08

@@ -49,23 +49,24 @@ def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
 def _ridge_will_do(path: Path, chosen: Stage) -> bool:
     """Fall back on ridge regression, which is hard to beat where many inputs each matter a little.
 
-    It competes if the draft lacks some columns, and gets the benefit of the doubt if the draft is
-    hardly better than a line, or if rows come in groups, which its penalty was chosen for.
+    It gets the benefit of the doubt if the draft is hardly better than a line, or if rows come in
+    groups, which its penalty was chosen for. It competes evenly with a draft that lacks some
+    columns, and replaces any other only if the held-out rows leave no doubt.
     """
     problem, linear = path.problem, path.stages[0]
     if (path.recipe.n_rules or 1) > 1:
         return False
     convincing = chosen.score < linear.score - _CONVINCING
     doubtful = not problem.exchangeable or not (convincing or problem.loss == "logistic")
-    if not doubtful and chosen.draft.free[0].all():
-        return False
+    complete = bool(chosen.draft.free[0].all())
     if problem.validation is None:
-        return not convincing
+        return not convincing and (doubtful or not complete)
     rival = _ridge(problem)
     losses = path.held_losses(rival.consequents.network, rival.coefficients)
     if doubtful:
         return not clearly_worse(losses, chosen.held_losses)
-    return bool(losses.sum() < chosen.held_losses.sum())
+    margin = _CONVINCING * chosen.draft.noise.max() if complete else 0.0
+    return bool(losses.sum() + margin < chosen.held_losses.sum())
 
 
 def _finished(draft: Draft, path: Path, rows: Rows) -> Draft:

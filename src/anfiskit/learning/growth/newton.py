@@ -16,6 +16,8 @@ from anfiskit.learning.ridge import solve_symmetric
 
 # Damping is the log likelihood that a step must promise for each stride of its length, squared.
 _FIRST_DAMPING, _TRIES = 50.0, 5
+# Where a class looks certain there is next to no curvature, and a step can be vastly too long.
+_HALVINGS = 40
 # Training has converged when a step gains less log likelihood than this.
 _SETTLED = 0.3
 _MOST_LOG_WEIGHT = 25.0
@@ -108,7 +110,7 @@ class Newton:
         """Take Newton's step for the coefficients alone, halved until it helps."""
         model = self._quadratic(point, premises=False)
         trial = self._moved(point, model, np.empty(0))
-        for _ in range(_TRIES):
+        for _ in range(_HALVINGS):
             if trial.objective <= point.objective + _SETTLED:
                 return trial, model
             trial = self._at((trial.parts + point.parts) / 2, point.premises)

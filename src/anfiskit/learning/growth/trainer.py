@@ -17,7 +17,7 @@ _LEAST_VARIANCE = 1e-5
 _ROWS_PER_SLOPE, _MOST_SLOPES = 4, (16, 256)
 # How many observations' worth ties each shared slope's prior to the others'.
 _KINSHIP = 3.0
-_LINEAR_ROUNDS = 5
+_LINEAR_ROUNDS, _MOST_LINEAR_ROUNDS = 5, 20
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,10 @@ def linear_start(problem: Problem) -> tuple[Draft, Trainer]:
     pulls /= layers.columns**2 @ rows.weights + 1e-12
     most = int(np.clip(trainer.n_observations // _ROWS_PER_SLOPE, *_MOST_SLOPES))
     free[0, [0, *1 + np.argsort(-pulls[1:], kind="stable")[:most]]] = True
-    for _ in range(_LINEAR_ROUNDS):
-        draft = trainer.train(draft, 0)
+    for done in range(1, _MOST_LINEAR_ROUNDS):
+        before, draft = draft, trainer.train(draft, 0)
+        if done >= _LINEAR_ROUNDS and abs(trainer.misfit(before) - trainer.misfit(draft)) < 1:
+            break
     return draft, trainer
 
 
