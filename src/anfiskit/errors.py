@@ -28,6 +28,14 @@ class NoRuleWarning(AnfisWarning):
     """Some rows have no answer: no rule fired, or a needed input was missing."""
 
 
+class ExportWarning(AnfisWarning):
+    """A file holds less than the model that was saved to it."""
+
+
+class InterruptWarning(AnfisWarning):
+    """Ctrl-C ended a search early, and its best result so far was kept."""
+
+
 def first_few(items: Iterable[object], most: int = 5) -> str:
     """List the first few items and count the rest.
 

@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from anfiskit import ANFISClassifier, ANFISRegressor, InputError, StructureSearch, load, save
-from anfiskit.errors import AnfisWarning
-from anfiskit.optimize import BBO, InterruptWarning
+from anfiskit.errors import AnfisWarning, InterruptWarning
+from anfiskit.optimize import BBO
 
 QUICK = {"partition": "grid", "max_iter": 0, "alpha": 1e-3}
 FOLDS = KFold(2)

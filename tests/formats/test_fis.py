@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from strategies import lattice, modest_system, systems
 
 from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError, load, save
+from anfiskit.errors import ExportWarning
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
-from anfiskit.formats.models import ExportWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.NoRuleWarning")
 

@@ -21,8 +21,9 @@ from stored_models import KINDS, ROWS, TARGET, answers
 from strategies import damaged, modest_system, systems
 
 from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError, load, save
+from anfiskit.errors import ExportWarning
 from anfiskit.formats import json_model, models
-from anfiskit.formats.models import MODEL_SUFFIXES, ExportWarning, export, parse
+from anfiskit.formats.models import MODEL_SUFFIXES, export, parse
 from anfiskit.optimize import OPTIMIZERS
 
 fitted = cache(stored_models.build)

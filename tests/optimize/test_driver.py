@@ -7,12 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from joblib import parallel_config
 
-from anfiskit.errors import InputError
+from anfiskit.errors import InputError, InterruptWarning
 from anfiskit.optimize import (
     OPTIMIZERS,
     PSO,
     RSA,
-    InterruptWarning,
     minimize,
     passing_interrupts,
 )

@@ -5,7 +5,7 @@ import warnings
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from anfiskit.errors import AnfisWarning, InputError
+from anfiskit.errors import ExportWarning, InputError
 from anfiskit.formats.files import PathLike, decode, read_bytes, write_text
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
@@ -19,10 +19,6 @@ MAX_MODEL_BYTES = 256 * 2**20
 
 _READERS = {".json": read_json, ".rules": read_rules, ".fis": read_fis}
 _MARKS = {".json": r"\A\s*{", ".fis": r"^\[System]", ".rules": r"^[ \t]*input\s"}
-
-
-class ExportWarning(AnfisWarning):
-    """A file holds less than the model that was saved to it."""
 
 
 class Export(NamedTuple):

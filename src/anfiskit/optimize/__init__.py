@@ -7,7 +7,7 @@ from anfiskit.optimize.biogeography import BBO
 from anfiskit.optimize.catalogue import OPTIMIZERS, Method, new_optimizer, optimizer_name
 from anfiskit.optimize.cauchy_beetles import CESBAS
 from anfiskit.optimize.differential import DE
-from anfiskit.optimize.driver import InterruptWarning, Result, minimize, passing_interrupts
+from anfiskit.optimize.driver import Result, minimize, passing_interrupts
 from anfiskit.optimize.flower_salps import FPASSA
 from anfiskit.optimize.flowers import FPA
 from anfiskit.optimize.genetic import GA
@@ -30,7 +30,6 @@ __all__ = [
     "RSA",
     "SSA",
     "AskTell",
-    "InterruptWarning",
     "Method",
     "Optimizer",
     "PrintedRSA",

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
-from anfiskit.errors import AnfisWarning, InputError, count_of
+from anfiskit.errors import InputError, InterruptWarning, count_of
 from anfiskit.optimize.base import AskTell, Run
 from anfiskit.optimize.box import Box
 from anfiskit.optimize.catalogue import Method, new_optimizer
@@ -21,10 +21,6 @@ Objective = Callable[[Floats], ArrayLike]
 Stop = Literal["budget", "target", "patience", "callback", "interrupted"]
 
 _PASS_INTERRUPTS = ContextVar("pass_interrupts", default=False)
-
-
-class InterruptWarning(AnfisWarning):
-    """Ctrl-C ended a search early, and its best result so far was kept."""
 
 
 @dataclass(frozen=True, eq=False)
