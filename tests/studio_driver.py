@@ -48,6 +48,7 @@ class Visitor:
         self.page.evaluate("async () => { await Shiny.initializedPromise; }")
 
     def __getitem__(self, selector):
+        self.page.bring_to_front()  # Chromium slows the tabs behind
         return self.page.locator(selector)
 
     def turn_to(self, screen):

@@ -171,7 +171,7 @@ def test_tabs_are_apart_and_one_works_while_another_is_busy(visit, tmp_path):
     odd = simulate_clinic(30).assign(stray=[*range(29), "secret"])
     other.open_table(written(odd, tmp_path / "small.csv"))
     expect(other["#preview .notices"]).to_contain_text("secret")
-    busy.open_table(written(simulate_patients(3_000), tmp_path / "large.csv"))
+    busy.open_table(written(simulate_patients(10_000), tmp_path / "large.csv"))
     busy.press("Predict a column")
     busy["#fit_form summary"].click()
     busy["#fit_n_rules"].fill("1")  # so that the first of its 95 fits is soon done

@@ -13,7 +13,7 @@ from anfiskit.cli.terminal import Terminal
 def studio(
     terminal: Terminal,
     file: Annotated[
-        str | None, Argument(metavar="[FILE]", help="A table or a model to start with.")
+        str | None, Argument(metavar="FILE", help="A table or a model to start with.")
     ] = None,
     port: Annotated[
         int | None, Option(metavar="N", min=0, max=65535, help="By default, any free port.")
