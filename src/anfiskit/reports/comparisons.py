@@ -85,7 +85,9 @@ def entry_charts(comparison: Comparison, entry: Entry, label: str) -> list[Block
 
 def leak_warning(comparison: Comparison) -> list[str]:
     """Warn, if a score is too good, of the columns that may be why."""
-    sentence = f"Take care: {listed(comparison.leaks)} may give the answer away."
+    sentence = (
+        f"With a score this good, check that {listed(comparison.leaks)} would be known in time."
+    )
     return [sentence] if comparison.leaks else []
 
 
@@ -112,7 +114,7 @@ def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> R
             Section(
                 "How far to trust it",
                 [
-                    Chart(dots, "Where lines overlap, the order may be chance."),
+                    Chart(dots, "Best first. Where scores are close, the order may be chance."),
                     *entry_charts(comparison, featured, target),
                 ],
             ),
@@ -144,7 +146,7 @@ def _standing(comparison: Comparison, featured: Entry) -> list[str]:
 def _table(comparison: Comparison, columns: list[str], caption: str = "") -> Table:
     board, rank = comparison.leaderboard, comparison.rank_by
     formats: dict[str, Format] = {score_name(name): "{:.1%}" for name in _SHARES}
-    formats |= {"AUC": "{:.3f}", "R²": "{:z.3f}", "rules": "{:.3g}"}
+    formats |= {"AUC": "{:.3f}", "R²": _r2, "rules": "{:.3g}"}
     formats["±"] = formats.setdefault(score_name(rank), decimals_for(board[rank][:2]))
     frame = board[columns].rename(columns={f"{rank}_sd": "±"}).rename(columns=score_name)
     own = board.index[board["model"] == MODEL].tolist()
@@ -185,6 +187,10 @@ def _race_report(race: Race, target: str, data: Section) -> Report:
         [Section("Standings", [table]), Section("The runs", charts), data],
         race.validation,
     )
+
+
+def _r2(score: float) -> str:
+    return "<-99" if score < -99 else f"{score:z.3f}"
 
 
 def _p_value(p: float) -> str:

@@ -42,7 +42,7 @@ UNSTATED = (
     "a mild one. Tuning is 100 epochs of Jang's hybrid rule.",
     "The real patients, which the paper lacks: people tested in Israel, and whether they were "
     "positive. 22 to 31 March 2020 trains, and 1 to 7 April tests. The default classifier was "
-    "developed with this table among its checks.",
+    "developed with this table and Kaggle's among its checks.",
 )
 ERRATA = (
     "The class seems to be computed from columns that are also inputs, which would explain a "
