@@ -42,7 +42,8 @@ def test_every_shape_learns_and_leaves_no_gap(partition, membership):
     rng = np.random.default_rng(2)
     X = rng.uniform(-1, 1, (200, 2))
     y = np.sin(3 * X[:, 0]) + X[:, 1]
-    settings = {"n_terms": 3, "n_rules": 5, "membership": membership, "max_iter": 8}
+    size = {"n_terms": 3} if partition == "grid" else {"n_rules": 5}
+    settings = size | {"membership": membership, "max_iter": 8}
     model = ANFISRegressor(partition=partition, **settings).fit(X, y)
     assert model.score(X, y) > 0.95  # a plane gets 0.7
     assert model.history_["train"][-1] < model.history_["train"][0]

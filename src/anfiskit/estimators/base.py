@@ -22,7 +22,7 @@ from anfiskit.estimators.columns import (
 )
 from anfiskit.estimators.settings import MATLAB_SETTINGS, recipe_from
 from anfiskit.fuzzy import Category, Explanation, FuzzySystem, Input
-from anfiskit.fuzzy.rows import Table
+from anfiskit.fuzzy.rows import Table, level_key
 from anfiskit.fuzzy.threads import own_threads
 from anfiskit.fuzzy.variables import require_unique
 from anfiskit.learning import Fit, Problem, learn
@@ -107,6 +107,9 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "system_")
+
     def _calibrate(self, fit: Fit) -> None:
         """Keep whatever else the estimator needs from a fit."""
 
@@ -114,8 +117,16 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         self, X: Table, y: ArrayLike, sample_weight: Any
     ) -> tuple[Any, Floats | None]:
         """Check the shapes, note the columns' names, and return the table and the weights."""
+        # If this fit fails, the old rules must not answer under the new columns and classes.
+        self.__dict__.pop("system_", None)
+        if isinstance(X, Mapping) and not hasattr(X, "shape"):
+            import pandas as pd
+
+            X = pd.DataFrame(X)
         if hasattr(X, "iloc") and X.ndim == 2:
-            require_unique(map(str, X.columns), "names of the columns")
+            require_unique(names := list(map(str, X.columns)), "names of the columns")
+            if list(X.columns) != list(range(len(names))) and isinstance(self.partition, str):
+                X = X.set_axis(names, axis=1)  # labels such as years are names too
             validate_data(self, X, y, skip_check_array=True)
             if 0 in X.shape:
                 raise InputError(f"X needs at least one row and one column, but is {X.shape}.")
@@ -153,11 +164,10 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         codes = missing_codes(self.missing_values, names)
         if isinstance(self.partition, FuzzySystem):
             inputs = self._expert_inputs(self.partition, names, codes)
-            recipe = replace(recipe, partition=replace(self.partition, inputs=inputs))
+            recipe = replace(recipe, partition=_facing(self.partition, inputs, outputs))
         else:
             inputs = describe_columns(X, names, weights, self.categorical, codes)
         if validation is not None:
-            check_consistent_length(*validation)
             validation = finite_matrix(self._aligned(validation[0], inputs), inputs), validation[1]
         with own_threads(self.n_jobs):
             problem = Problem.build(
@@ -199,7 +209,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         )
 
     def _rows(self, X: Table) -> Table:
-        check_is_fitted(self, "system_")
+        check_is_fitted(self)
         return self._aligned(X, self.system_.inputs)
 
     def _aligned(
@@ -220,6 +230,30 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         if names is None or list(names) == [variable.name for variable in inputs]:
             return X
         return dict(zip(names, X.T, strict=True))
+
+
+def validation_pair(validation_data: Any) -> tuple[Table, Any]:
+    """Check that validation data are rows and their targets."""
+    is_pair = isinstance(validation_data, tuple | list) and len(validation_data) == 2
+    if not is_pair or not np.size(validation_data[1]):
+        raise InputError("validation_data must be a pair (X, y), with at least one row.")
+    return validation_data[0], validation_data[1]
+
+
+def output_key(name: str) -> str:
+    """Return what an output is about: "died" for "Died", and for "outcome=died"."""
+    return level_key(name.rpartition("=")[2])
+
+
+def _facing(
+    system: FuzzySystem, inputs: tuple[Input | Category, ...], targets: Sequence[str]
+) -> FuzzySystem:
+    """Give a system these inputs, and order its outputs as the targets if their names match."""
+    places = {output_key(output.name): k for k, output in enumerate(system.outputs)}
+    order = [places.get(output_key(name), -1) for name in targets]
+    order = order if sorted(order) == list(range(len(order))) else list(range(len(order)))
+    outputs = tuple(system.outputs[k] for k in order)
+    return replace(system, inputs=inputs, outputs=outputs, consequents=system.consequents[:, order])
 
 
 def _keeping_types(X: Table) -> Table:

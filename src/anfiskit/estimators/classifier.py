@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, first_few, suggest
-from anfiskit.estimators.base import ANFISEstimator, Auto, Progress
+from anfiskit.estimators.base import ANFISEstimator, Auto, Progress, output_key, validation_pair
 from anfiskit.estimators.columns import require_known
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.rows import Table, level_text
@@ -35,7 +35,8 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
     class_weight : dict, "balanced" or None
         Weights for the classes. They bend the probabilities away from the true rates.
     positive_class : label, optional
-        Of two classes, that whose probability `system_` gives. By default, the later in order.
+        Of two classes, that whose probability `system_` gives. By default, that which the
+        output of a system to tune is named for, or else the later in order.
 
     Attributes
     ----------
@@ -131,7 +132,8 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         labels = self.classes_[[self.positive_index_]] if len(self.classes_) == 2 else self.classes_
         validation = None
         if validation_data is not None:
-            validation = validation_data[0], self._indicators(self._codes(validation_data[1]))
+            X_held, y_held = validation_pair(validation_data)
+            validation = X_held, self._indicators(self._codes(y_held))
         self._learn(
             X,
             self._indicators(codes),
@@ -179,10 +181,22 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
             found = f"only one class, {distinct[0]}" if len(distinct) < 2 else f"{len(distinct):,}"
             raise InputError(f"The target needs from 2 to {MAX_CLASSES} classes, but has {found}.")
         self.classes_ = np.asarray(distinct, dtype=None if labels.dtype == object else labels.dtype)
-        self.positive_index_ = 1
-        if self.positive_class is not None:
-            self.positive_index_ = int(self._codes([self.positive_class])[0])
+        self.positive_index_ = self._positive_index()
         return np.asarray(codes)
+
+    def _positive_index(self) -> int:
+        asked = None if self.positive_class is None else int(self._codes([self.positive_class])[0])
+        if isinstance(self.partition, FuzzySystem) and len(self.classes_) == 2:
+            name = self.partition.outputs[0].name
+            named = [output_key(level_text(label)) == output_key(name) for label in self.classes_]
+            if sum(named) == 1:
+                if asked is not None and not named[asked]:
+                    raise InputError(
+                        f"The system's output is {name}, so the positive class must be "
+                        f"{self.classes_[1 - asked]}, not {self.positive_class}."
+                    )
+                return named.index(True)
+        return 1 if asked is None else asked
 
     def _codes(self, labels: ArrayLike) -> Ints:
         import pandas as pd

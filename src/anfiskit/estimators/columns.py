@@ -23,12 +23,13 @@ def describe_columns(
     codes: Mapping[int, list[Any]],
 ) -> tuple[Input | Category, ...]:
     """Describe each column of a frame or an array as an input, with no range or terms yet."""
-    declared = {_position(key, names, "categorical") for key in categorical or ()}
+    keys = [categorical] if isinstance(categorical, str | int) else categorical
+    declared = set() if keys is None else {_position(key, names, "categorical") for key in keys}
     inputs: list[Input | Category] = []
     for j, name in enumerate(names):
         column = X.iloc[:, j] if hasattr(X, "iloc") else X[:, j]
         if j in declared or _is_category(column):
-            values = np.asarray(column) if weights is None else np.asarray(column)[weights > 0]
+            values = column if weights is None else column[weights > 0]
             levels = _levels(values, [level_text(code) for code in codes.get(j, ())])
             if j not in declared and str(column.dtype) != "category":
                 _require_true_levels(name, levels, len(values))
@@ -42,6 +43,8 @@ def missing_codes(
     missing_values: Mapping[str | int, Any] | None, names: Sequence[str]
 ) -> dict[int, list[Any]]:
     """Return, by a column's position, the values that mean "missing" there."""
+    if not isinstance(missing_values, Mapping | None):
+        raise InputError('missing_values must give the codes by column, as {"glucose": 0} does.')
     return {
         _position(key, names, "missing_values"): np.atleast_1d(np.array(values, object)).tolist()
         for key, values in (missing_values or {}).items()
@@ -80,6 +83,8 @@ def require_known(unknown: Any, what: str) -> None:
 
 
 def _position(key: str | int, names: Sequence[str], setting: str) -> int:
+    if isinstance(key, bool | np.bool_):
+        raise InputError(f"{setting} takes the names or positions of columns, not True or False.")
     if key in names:
         return names.index(str(key))
     if isinstance(key, int | np.integer) and 0 <= key < len(names):
@@ -88,7 +93,7 @@ def _position(key: str | int, names: Sequence[str], setting: str) -> int:
 
 
 def _is_category(column: Any) -> bool:
-    if column.dtype.kind in "fiumMc":
+    if column.dtype.kind in "fiumMc" or str(column.dtype).startswith("decimal"):
         return False
     if column.dtype != object:
         return True

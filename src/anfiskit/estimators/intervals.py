@@ -15,8 +15,8 @@ _KEPT = 999
 def error_ladder(errors: Floats, weights: Floats) -> Floats:
     """Sum errors up as m ascending sizes: a new error is below the k-th with chance k / (m + 1)."""
     are_counts = bool((weights == weights.round()).all())
-    count = int(weights.sum()) if are_counts else len(weights)
-    kept = min(count, _KEPT)
+    count = weights.sum() if are_counts else len(weights)
+    kept = int(min(count, _KEPT))
     ranks = np.ceil(np.arange(1, kept + 1) * (count + 1) / (kept + 1))
     ladder = np.empty((kept, errors.shape[1]))
     for k, sizes in enumerate(np.abs(errors).T):

@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, count_of
-from anfiskit.estimators.base import ANFISEstimator, Progress
+from anfiskit.estimators.base import ANFISEstimator, Progress, validation_pair
 from anfiskit.estimators.columns import require_known
 from anfiskit.estimators.intervals import error_ladder, half_width
 from anfiskit.fuzzy import FuzzySystem
@@ -33,7 +33,8 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         A grid's terms for each input. A count of 1 drops that input, and all ones give a linear
         model. A category gets a term for each level.
     n_rules : int or "auto"
-        The number of grown rules or clusters. "auto" chooses it on held-out rows.
+        The number of grown rules or clusters. "auto" chooses it on held-out rows or, for
+        subtractive clusters, by the `radius`.
     membership : str
         The terms' shape: "gaussian", "bell", "triangle", or another key of `fuzzy.SHAPES`.
         "auto" is the bell for grown rules, and the Gaussian for the other partitions.
@@ -142,6 +143,11 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
                 f"To be tuned on {count_of(len(outputs), 'numeric target')}, a system needs as "
                 f"many outputs and the identity link, not {len(system.outputs)} and {system.link}."
             )
+        validation = None
+        if validation_data is not None:
+            X_held, y_held = validation_pair(validation_data)
+            by_name = set(getattr(y_held, "columns", ())) == set(outputs)
+            validation = X_held, _targets(y_held[outputs] if by_name else y_held)
         self._learn(
             X,
             targets,
@@ -150,7 +156,7 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
             weights=weights,
             groups=groups,
             time=time,
-            validation=validation_data and (validation_data[0], _targets(validation_data[1])),
+            validation=validation,
             progress=progress,
         )
         return self

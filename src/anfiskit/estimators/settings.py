@@ -1,13 +1,14 @@
 """Checking an estimator's settings, and turning them into a recipe."""
 
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from anfiskit.errors import InputError, suggest
+from anfiskit.errors import AnfisWarning, InputError, suggest
 from anfiskit.fuzzy import SHAPES, FuzzySystem
 from anfiskit.learning import Recipe
 from anfiskit.learning.recipe import GRADIENT_SOLVERS, PARTITIONS
@@ -63,6 +64,10 @@ def recipe_from(settings: Mapping[str, Any], progress: Callable[[int, int], None
     partition = settings["partition"]
     if partition == "auto" and not np.array_equal(settings["n_terms"], 2):
         partition = "grid"  # only a grid has a count of terms
+    if settings["n_rules"] != "auto" and (partition == "grid" or not isinstance(partition, str)):
+        # No error, since one search over several partitions gives them all the same settings.
+        message = "n_rules was ignored: n_terms sets a grid's size, and tuning keeps the rules."
+        warnings.warn(message, AnfisWarning, stacklevel=4)
     solver = settings["solver"]
     if solver == "auto" and settings["search"] == "all":
         raise InputError('search="all" needs an optimiser as the solver, such as solver="rsa".')
@@ -89,10 +94,13 @@ def _check(settings: Mapping[str, Any]) -> None:
             raise InputError(f"{name} cannot be {value!r}: {suggest(value, allowed)}")
     for name, (kind, least, words) in _NUMBERS.items():
         value = settings[name]
-        if not (least <= value < np.inf if isinstance(value, kind) else value in words):  # type: ignore[operator]
+        is_word = not np.ndim(value) and value in words
+        if not (least <= value < np.inf if isinstance(value, kind) else is_word):  # type: ignore[operator]
             number = "a whole number" if kind is Integral else "a number"
             either = "".join(f"{word!r} or " for word in words)
             raise InputError(f"{name} must be {either}{number} from {least:g} up, not {value!r}.")
+    if not isinstance(settings["n_jobs"], Integral | None):
+        raise InputError(f"n_jobs must be None or a whole number, not {settings['n_jobs']!r}.")
     counts = np.asarray(settings["n_terms"])
     if counts.ndim > 1 or counts.dtype.kind not in "iu" or (counts < 1).any():
         raise InputError(

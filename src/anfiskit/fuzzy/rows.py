@@ -20,18 +20,21 @@ def as_matrix(X: Table, inputs: Sequence[Input | Category]) -> Floats:
     """Return rows by inputs, with NaN for missing and each level as its index."""
     names = [variable.name for variable in inputs]
     if _has_names(X, names):
-        columns = np.broadcast_arrays(*(np.atleast_1d(_values(X[key])) for key in _keys(X, names)))
+        columns = [_values(X[key]) for key in _keys(X, names)]
     else:
         array = _as_table(X, names)
         if array.dtype.kind in "fiub" and all(map(_is_plain, inputs)):
             return np.ascontiguousarray(array, dtype=float)
-        columns = tuple(array.T)
-    matrix = np.empty((len(columns[0]), len(inputs)))
+        columns = list(array.T)
+    shapes = sorted({column.shape for column in columns} - {(1,)}) or [(1,)]  # one value serves all
+    if len(shapes) > 1 or len(shapes[0]) > 1:
+        raise InputError(f"Columns need one value for each row, but are {first_few(shapes)}.")
+    matrix = np.empty((*shapes[0], len(inputs)))
     for j, (variable, column) in enumerate(zip(inputs, columns, strict=True)):
         if isinstance(variable, Category):
             matrix[:, j] = _indices(column, variable)
         else:
-            matrix[:, j] = as_numbers(column, names[j])
+            matrix[:, j] = as_numbers(np.asarray(column), names[j])
             for code in variable.missing_codes:
                 matrix[matrix[:, j] == code, j] = np.nan
     return matrix
@@ -45,7 +48,8 @@ def as_numbers(column: Any, name: str) -> Floats:
 
     if column.dtype.kind in "mMc":
         raise InputError(f"{name} must hold plain numbers, not {column.dtype}. Convert or drop it.")
-    numbers = pd.to_numeric(pd.Series(column), errors="coerce").to_numpy(float, na_value=np.nan)
+    cells = pd.Series(column, dtype=object)  # or dates would be recognised, and read as numbers
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
     misfits = np.flatnonzero(np.isnan(numbers) & ~pd.isna(column))
     if shown := [
         f"{column[row]!r} in row {row + 1}" for row in misfits if str(column[row]).strip()
@@ -59,7 +63,7 @@ def factorize(column: Any) -> tuple[Ints, list[str]]:
     import pandas as pd
 
     codes, distinct = pd.factorize(column)
-    return codes, [level_text(value) for value in distinct]
+    return codes, [level_text(value) for value in np.asarray(distinct)]
 
 
 def level_text(value: object) -> str:
@@ -96,15 +100,16 @@ def _indices(column: Any, category: Category) -> Floats:
 
 
 def _values(column: Any) -> Any:
-    return np.asarray(column, dtype=object if isinstance(column, list | tuple | str) else None)
+    if hasattr(column, "iloc"):  # pandas finds its own columns' levels far faster than an array's
+        return column
+    dtype = object if isinstance(column, list | tuple | str) else None
+    return np.atleast_1d(np.asarray(column, dtype))
 
 
 def _has_names(X: Table, names: list[str]) -> bool:
     """Tell whether to match by name. A frame's default labels, 0, 1, 2, are no names."""
     if hasattr(X, "columns"):
-        return any(isinstance(label, str) for label in X.columns) or set(names) <= {
-            str(label) for label in X.columns
-        }
+        return any(isinstance(label, str) or str(label) in names for label in X.columns)
     return isinstance(X, Mapping) or (hasattr(X, "keys") and set(names) <= set(X.keys()))
 
 

@@ -46,7 +46,7 @@ def arrange(
         folds = blocks[sources].astype(np.int8)
     else:
         folds = _take_turns(_classes(y[sources]) if stratify else None, len(sources))
-        are_counts = bool((merged == merged.round()).all())
+        are_counts = bool((merged == merged.round()).all() and merged.max() < 2**53)
         counts = merged if are_counts else np.diff(starts, append=len(is_first))
         if (dealt := _replicates(X, sources, counts, has_new_inputs[starts])).any():
             sources, merged, folds = _deal(dealt, counts, sources, merged, folds, seed)

@@ -35,7 +35,7 @@ def clustered(
     """Place rules by "kmeans", "fcm" or "subtractive". The last two cluster the targets too."""
     rows = problem.sample(_SAMPLE).rows
     points, firsts = _coordinates(problem, rows)
-    if not problem.premise or (n_rules == 1 and method != "subtractive"):
+    if not problem.premise or n_rules == 1:
         return problem.skeleton({}, np.zeros((1, len(problem.inputs)), np.int64))
     rng = np.random.default_rng(problem.seed)
     if method == "kmeans":
@@ -43,9 +43,9 @@ def clustered(
     elif method == "fcm":
         found = fuzzy_c_means(np.column_stack([points, rows.y]), rows.weights, n_rules, rng)
     else:
-        found = subtractive(np.column_stack([points, rows.y]), rows.weights, radius)
+        found = subtractive(np.column_stack([points, rows.y]), rows.weights, radius, n_rules)
+    way_out = "Use fewer rules." if n_rules else "Use a larger radius."
     n_rules = len(found.centers)
-    way_out = "Use a larger radius." if method == "subtractive" else "Use fewer rules."
     require_room("Clustering", n_rules, 1 + len(problem.columns), len(problem.rows.X), way_out)
 
     antecedents = np.zeros((n_rules, len(problem.inputs)), np.int64)
@@ -104,8 +104,11 @@ def fuzzy_c_means(
     return Clusters(centers, np.array(widths) / weights.sum(), grades.argmax(axis=0))
 
 
-def subtractive(points: Floats, weights: Floats, radius: float) -> Clusters:
-    """Take the densest row as a centre, discount its neighbours, and repeat (Chiu 1994)."""
+def subtractive(points: Floats, weights: Floats, radius: float, count: int = 0) -> Clusters:
+    """Take the densest row as a centre, discount its neighbours, and repeat (Chiu 1994).
+
+    A `count` replaces Chiu's rule for stopping. Once no density is left, the farthest row is next.
+    """
     from scipy.spatial.distance import cdist
 
     spans = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0), 1)
@@ -117,7 +120,11 @@ def subtractive(points: Floats, weights: Floats, radius: float) -> Clusters:
     first = potential.max()
     chosen: list[int] = []
     nearest, labels = np.full(len(points), np.inf), np.zeros(len(points), np.int64)
-    while (share := potential[best := int(potential.argmax())] / first) > _REJECT:
+    while len(chosen) < (count or len(points)) and nearest.any():
+        best = int((potential if potential.any() else nearest).argmax())
+        share = 1.0 if count else potential[best] / first
+        if share <= _REJECT:
+            break
         if share <= _ACCEPT and share + np.sqrt(nearest[best]) < 1:
             potential[best] = 0
             continue

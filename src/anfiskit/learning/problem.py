@@ -10,10 +10,18 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
+from anfiskit.errors import InputError, count_of
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, Output, OutputTerm
 from anfiskit.fuzzy.variables import with_terms
 from anfiskit.learning.arrangement import arrange, blocks_of_groups, blocks_of_time
-from anfiskit.learning.scaling import Summary, Units, by_column, summarise, tame_outliers
+from anfiskit.learning.scaling import (
+    Summary,
+    Units,
+    by_column,
+    require_moderate,
+    summarise,
+    tame_outliers,
+)
 
 Loss = Literal["squared", "absolute", "logistic"]
 
@@ -127,7 +135,10 @@ class Problem:
         rows, fold_starts, places = _arranged(X, y, weights, groups, time, loss, seed)
         of_X, of_y = summarise(rows.X, rows.weights), summarise(rows.y, rows.weights)
         if bounded and scale:
-            of_X = tame_outliers(rows.X, rows.weights, of_X, names)
+            of_X = tame_outliers(rows.X, rows.weights, of_X, names, list(levels))
+        elif not scale:
+            require_moderate(of_X, names)
+            require_moderate(of_y, outputs)
         given = tuple(
             _category(name, levels[j], rows.X[:, j], rows.weights)
             if j in levels
@@ -159,6 +170,11 @@ class Problem:
         held = None
         if validation is not None:
             X_held, y_held = (np.array(table, float, order="C") for table in validation)
+            if y_held.size != len(X_held) * y.shape[1] or len(y_held) != len(X_held):
+                raise InputError(  # the kernels check no bounds
+                    f"validation_data has {count_of(len(X_held), 'row')}, so its targets need the "
+                    f"shape {len(X_held), y.shape[1]}, not {y_held.shape}."
+                )
             y_held = out_units.convert(y_held.reshape(len(y_held), -1))
             held = Rows(in_units.convert(X_held), y_held, np.ones(len(y_held)))
         ranges = zip(outputs, of_y.low.tolist(), of_y.high.tolist(), strict=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.errors import DataWarning, count_of
+from anfiskit.errors import DataWarning, InputError, count_of, first_few
 from anfiskit.fuzzy import SHAPES, Category, Column, Input, Term
 
 _VALUES_AT_ONCE = 1 << 15
@@ -17,6 +17,8 @@ _VALUES_AT_ONCE = 1 << 15
 _RESOLUTION = 2.0**-22
 # A value this many spans beyond the middle nine tenths of its column is taken for a slip.
 _WILD = 100
+# Unscaled values are squared and summed, which this leaves room for.
+_LARGEST = 1e100
 
 
 class Summary(NamedTuple):
@@ -64,13 +66,17 @@ def summarise(table: Floats, weights: Floats) -> Summary:
     return Summary(low, high, low + span * mean, span * np.sqrt((mean_square - mean**2).clip(0)))
 
 
-def tame_outliers(X: Floats, weights: Floats, summary: Summary, names: Sequence[str]) -> Summary:
+def tame_outliers(
+    X: Floats, weights: Floats, summary: Summary, names: Sequence[str], keep: Sequence[int]
+) -> Summary:
     """Clip wild values, in place, to the limits that the other rows set, and say so.
 
-    One age of 1e9 would otherwise squeeze every real age into a single term.
+    One age of 1e9 would otherwise squeeze every real age into a single term. The columns to
+    `keep` hold the codes of levels, which have no distances.
     """
     low, high, mean, spread = (array.copy() for array in summary)
     reach = np.maximum(high - mean, mean - low)
+    reach[list(keep)] = 0
     for j in np.flatnonzero(reach > spread * min(10, np.sqrt(len(X)) / 2)).tolist():
         inner = np.nanquantile(X[:, j], [0.05, 0.95], method="nearest")
         fence = _WILD * (inner[1] - inner[0])
@@ -86,6 +92,15 @@ def tame_outliers(X: Floats, weights: Floats, summary: Summary, names: Sequence[
                 stacklevel=5,
             )
     return Summary(low, high, mean, spread)
+
+
+def require_moderate(summary: Summary, names: Sequence[str]) -> None:
+    """Refuse columns whose squares would overflow, if they are not to be scaled."""
+    if (huge := np.maximum(-summary.low, summary.high) > _LARGEST).any():
+        raise InputError(
+            f"{first_few(np.compress(huge, names))} has values beyond {_LARGEST:g}, too large to "
+            "learn from with scale=False or to tune on. Correct them, or change their units."
+        )
 
 
 @dataclass(frozen=True)

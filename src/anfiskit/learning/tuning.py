@@ -24,8 +24,8 @@ _MOST_WORDS = 9
 class ExpertConsequents(Consequents):
     """Solves for a system's output terms, which rules may share, from the expert's values.
 
-    A term keeps the columns that it has. The penalty is on the mean square change in what a term
-    concludes, so it does not depend on the units.
+    A term keeps the columns that it has, and gains those that its rules give other outputs. The
+    penalty is on the mean square change in what a term concludes, so the units do not matter.
     """
 
     def __init__(self, problem: Problem, system: FuzzySystem) -> None:
@@ -95,7 +95,8 @@ class ExpertConsequents(Consequents):
                     values = values.clip(min(0, *before), max(1, *before))
             for t, (intercept, *slopes) in zip(self.used, values.tolist(), strict=True):
                 by_column = dict(zip(system.columns, slopes, strict=True))
-                columns = tuple(dict.fromkeys(terms[t].columns))
+                alike = (c for out in (output, *system.outputs) for c in out.terms[t].columns)
+                columns = tuple(dict.fromkeys(alike))
                 own = tuple(by_column[column] for column in columns)
                 terms[t] = OutputTerm(terms[t].name, intercept, columns, own)
             outputs.append(replace(output, terms=tuple(terms)))
