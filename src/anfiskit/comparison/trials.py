@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from pandas.api.types import is_numeric_dtype
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
@@ -51,8 +52,12 @@ class Trial:
 def run_trial(rival: Rival, cases: Cases, split: Split) -> Trial | str:
     """Train and test a rival, or return why it failed. Bad input to ANFIS itself is raised."""
     try:
-        # Held-out rows are expected to lie beyond the training range, or to hold a new level.
-        with passing_interrupts(), warnings.catch_warnings(action="ignore"):
+        with (
+            passing_interrupts(),
+            # Held-out rows are expected to lie beyond the training range, or to hold a new level.
+            warnings.catch_warnings(action="ignore"),
+            parallel_config(backend="threading"),  # a trial sends no tasks of its own to a cluster
+        ):
             return _trial(rival, cases.take(split[0]), cases.X.iloc[split[1]])
     except (ValueError, TypeError, ArithmeticError) as error:
         if rival.name == ANFIS and isinstance(error, InputError):
@@ -133,7 +138,7 @@ def _encoder(X: pd.DataFrame, *, fill: bool) -> BaseEstimator:
         ]
     else:  # boosting cannot bin a column that has no value in this fold
         parts += [(as_numbers, numeric & X.notna().any().to_numpy())]
-    return make_column_transformer(*parts, n_jobs=1)  # on a cluster, send no tasks of its own
+    return make_column_transformer(*parts)
 
 
 def _as_numbers(columns: pd.DataFrame) -> Floats:
