@@ -14,6 +14,8 @@ N_FOLDS = 5
 _ROWS_AT_ONCE = 1 << 16
 # A column with this few values is discrete, so that a repeated row is no accident.
 _FEW_VALUES = 12
+# Nor is it one if the row makes up this share of the table.
+_HEAP = 0.05
 
 
 class Arrangement(NamedTuple):
@@ -154,13 +156,16 @@ def _replicates(X: Floats, sources: Ints, counts: Any, has_new_inputs: Bools) ->
     A row that was merely copied, or given a weight, must stay in one fold, or it would be
     validated on itself. Inputs that recur with another outcome, or that can take only a few
     values, show real repeats. Kept whole, those would set a pattern's cases against its controls.
+    A row that far outnumbers the usual one and fills much of a fold is real too. Kept whole, it
+    could never be predicted, and the penalty that missed it least would flatten the whole model.
     """
     if not (repeated := counts > 1).any():
         return np.asarray(repeated)
     with_another_outcome = ~has_new_inputs | np.append(~has_new_inputs[1:], False)
     sample = X[sources[:1000]]
     discrete = all(len(np.unique(column)) <= _FEW_VALUES for column in sample.T)
-    return np.asarray(repeated & (with_another_outcome | (discrete & (counts >= N_FOLDS))))
+    heaped = counts >= max(N_FOLDS * np.median(counts), _HEAP * counts.sum())
+    return np.asarray(repeated & (with_another_outcome | heaped | discrete & (counts >= N_FOLDS)))
 
 
 def _deal(

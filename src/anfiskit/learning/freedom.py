@@ -84,7 +84,7 @@ class Freedom:
 
     def stiffened(self, problem: Problem, loss: float) -> "Freedom":
         """Let terms move only as far as evidence carries them, given that this loss is noise."""
-        noise = (2 if problem.loss == "squared" else 1) * loss / len(problem.places)
+        noise = (2 if problem.loss == "squared" else 1) * loss / problem.n_observed
         stiffer = copy(self)
         stiffer.stiffness = noise / _EXPECTED_OFFSET**2
         return stiffer

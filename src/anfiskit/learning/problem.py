@@ -210,6 +210,12 @@ class Problem:
         """How near to 0 the absolute loss is rounded off."""
         return 0.05 * self.target_spread
 
+    @property
+    def n_observed(self) -> float:
+        """How many observations the rows stand for. Whole weights count repeats."""
+        are_counts = (self.rows.weights == self.rows.weights.round()).all()
+        return self._total_weight if are_counts else float(np.count_nonzero(self.places >= 0))
+
     @cached_property
     def _total_weight(self) -> float:
         return float(self.rows.weights.sum())

@@ -46,5 +46,5 @@ def solve_symmetric(matrix: Floats, right: Floats) -> Floats:
         mended = matrix + np.diag(nudge * np.where(diagonal > 0, diagonal, 1))
         _, solution, failed = dposv(mended.T, right, lower=True)
     if failed:
-        raise InputError("The numbers are too large to fit as they are. Use scale=True.")
+        raise InputError("The numbers grew too large to fit. Use scale=True, or a larger alpha.")
     return np.asarray(solution)

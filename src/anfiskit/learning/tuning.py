@@ -54,7 +54,7 @@ class ExpertConsequents(Consequents):
 
     def ladder(self) -> Floats:
         """List the penalties to try. The fewer the rows, the more the expert is believed."""
-        least = _EXPERT_WEIGHT / len(self.problem.places) * self._mean_weight()
+        least = _EXPERT_WEIGHT / self.problem.n_observed * self._mean_weight()
         return np.geomspace(max(self.problem.rows.weights.sum(), 64 * least), least, 12)
 
     def cost(self, coefficients: Floats, penalty: Penalty) -> float:
@@ -122,7 +122,7 @@ class ExpertConsequents(Consequents):
         return [output.terms[self.used[np.argmin(losses)]] for output in tuned.outputs]
 
     def _mean_weight(self) -> float:
-        return float(self.problem.rows.weights.sum()) / len(self.problem.places)
+        return float(self.problem.rows.weights.sum()) / self.problem.n_observed
 
     def _gram_index(self) -> Ints:
         return np.asarray(self.network.gram_index[np.ix_(*[self._free.ravel()] * 2)])
