@@ -6,7 +6,7 @@ from strategies import systems
 from anfiskit import FuzzySystem, InputError
 from anfiskit.errors import NoRuleWarning
 from anfiskit.fuzzy import Column, LevelSet, parser
-from anfiskit.fuzzy.text import antecedent_text, describe_rule, write_rules
+from anfiskit.fuzzy.text import antecedent_text, consequent_text, write_rules
 
 read = FuzzySystem.from_text
 
@@ -128,7 +128,16 @@ def test_a_level_is_a_term_without_being_defined():
         ("if cough is hgih then risk is low", "hgih is not a term of cough: did you mean high"),
         ("if cuogh is high then risk is low", "cuogh is not an input: did you mean cough"),
         ("if cough is high then rsik is low", "did you mean risk"),
-        ("if cough is high risk is low", "'then', but found 'risk'"),
+        ("if cough is high risk is low", "found 'risk'. Is 'then' left out"),
+        ("if cough > 0.5 then risk is low", "Define a term"),
+        ("if cough then risk is low", "each clause in full"),
+        ("if cough = high then risk is low", "A rule says 'is'"),
+        ("if cough is high then low", "name the output too"),
+        ("else risk is low", "always risk is low with"),
+        ("  mid = 40%", "10% as 0.1"),
+        ("  mid: 0.4", "mid = 0.4"),
+        ("input heart rate in [0, 200]", 'needs quotes: "heart rate"'),
+        ("input age in 0-100", "Write a range as"),
         ("if dry cough is high then risk is low", "needs quotes"),
         ('if "cough is high then risk is low', "never closed"),
         ("if cough is low and cough is high then risk is low", "cough comes twice"),
@@ -186,8 +195,8 @@ def test_a_rounded_view_says_so():
 def test_rules_in_words():
     system = read(EVERY_FIELD.replace("some", "rule1"))
     assert antecedent_text(system, 1) == "age is old or brand is not mRNA"
-    assert describe_rule(system, 2) == "if age is young then log-odds of cost = 3 (inferred)"
-    assert describe_rule(system, 3) == "always log-odds of risk is low (-2), with weight 0.001"
+    assert consequent_text(system, 2) == "log-odds of cost = 3"
+    assert consequent_text(system, 3) == "log-odds of risk is low (-2)"
 
 
 def test_a_point_between_two_terms_has_no_answer():

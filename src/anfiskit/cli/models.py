@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 from anfiskit.cli.options import InputsInOrder, Reading
 from anfiskit.cli.paths import ModelFile, ReportOut, check_paths
 from anfiskit.cli.terminal import Terminal
-from anfiskit.errors import InputError
+from anfiskit.errors import InputError, count_of
 
 if TYPE_CHECKING:
     from anfiskit.fuzzy import FuzzySystem
@@ -72,11 +72,15 @@ def check(
         rows = predictor.read_inputs(reading.table(file))
     audit = system.check(rows)
     terminal.account()
-    if complete:
-        terminal.write_model(system.complete(), complete)
     page = audit_report(audit)
     terminal.write_report(page, report)
     terminal.show(page)
+    if complete:
+        completed = system.complete()
+        terminal.write_model(completed, complete)
+        if added := completed.n_rules - system.n_rules:
+            guesses = count_of(added, "rule")
+            terminal.say(f"It fills the gaps with {guesses} marked (inferred). Review each guess.")
     if strict and not audit.ok:
         raise Exit(1)
 

@@ -9,6 +9,7 @@ from anfiskit.fuzzy.variables import Category, Column, Input, LevelSet, Output, 
 
 MATLAB_SHAPES = {shape.matlab: shape for shape in SHAPES.values()}
 _SHAPE_NAMES = Names("a shape", SHAPES)
+_RANGE_ADVICE = "Give its range, as in: input age in [0, 100]"
 
 
 @dataclass
@@ -30,7 +31,8 @@ class Draft:
 
     def read_input(self, statement: Statement) -> None:
         """Read what follows an input's name: its range or levels, limits and missing values."""
-        statement.expect("in", advice="Give its range, as in: input age in [0, 100]")
+        goes_on = statement.peek().kind == "word" and "in" in statement.rest().split()
+        statement.expect("in", advice="" if goes_on else _RANGE_ADVICE)
         if statement.peek().key == "{":
             for level in _levels(statement):
                 self.levels.add(level)
@@ -121,6 +123,8 @@ def _numbers(statement: Statement) -> tuple[float, ...]:
 
 
 def _span(statement: Statement) -> tuple[float, float]:
+    if statement.peek().key != "[":
+        raise statement.unexpected("'['", "Write a range as [0, 100], and levels as {yes, no}.")
     numbers = _numbers(statement)
     if len(numbers) != 2:
         raise InputError(f"a range takes 2 numbers, as in [0, 1.5], not {len(numbers)}.")

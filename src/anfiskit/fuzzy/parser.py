@@ -17,6 +17,7 @@ from anfiskit.fuzzy.tokens import Statement, spell, statements
 MAX_CELLS = 20_000_000
 
 _RULE_STARTS = ("if", "always", "never")
+_CLAUSE_ADVICE = "Write each clause in full, as in: smoker is yes, or: age is not old"
 _PHRASES = {
     phrase: (setting, choice)
     for setting, phrases in SETTINGS.items()
@@ -87,6 +88,8 @@ class _Reader:
 
     def _sort(self, statement: Statement) -> None:
         """Read a setting or a declaration now, and keep a term or a rule for later."""
+        if statement.peek(1).key == ":" and statement.peek().kind == "word":
+            raise InputError(f"write a term with '=', as in: {statement.peek().text[:40]} = 0.4")
         if statement.peek(1).key == "=":
             if self.current is None:
                 raise InputError("a term must come under its input or output.")
@@ -141,7 +144,8 @@ class _Reader:
         while True:
             _clause(statement, self.inputs, clauses, may_negate=True)
             statement.take(",")
-            if (word := statement.expect("and", "or", "then")) == "then":
+            advice = "Is 'then' left out?" if statement.peek(1).key == "is" else ""
+            if (word := statement.expect("and", "or", "then", advice=advice)) == "then":
                 return clauses, connective == "or"
             if connective not in ("", word):
                 raise InputError("a rule cannot mix 'and' with 'or'. Split it into several rules.")
@@ -155,9 +159,12 @@ def _clause(
     bracketed = statement.take("(")
     word = statement.name(drafts.names.what)
     if statement.peek().kind == "word" and statement.peek().key != "is":
-        raise statement.unexpected("'is'")
+        is_whole = drafts.names.get(word.text) is not None and statement.peek(1).key != "is"
+        raise statement.unexpected("'is'", _CLAUSE_ADVICE if is_whole else "")
+    if statement.peek().kind == "end" and not may_negate:
+        raise LineError(word.line, f"name the output too, as in: risk is {spell(word.text)}")
     position = drafts.names.find(word)
-    statement.expect("is")
+    statement.expect("is", advice=_CLAUSE_ADVICE)
     negated = statement.take("not")
     if negated and not may_negate:
         raise LineError(word.line, "a conclusion cannot have 'not'. Name the term that holds.")

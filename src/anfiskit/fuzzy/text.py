@@ -49,27 +49,6 @@ def write_rules(system: FuzzySystem, digits: int | None = None) -> str:
     return "\n\n".join("\n".join(part) for part in (heading, declarations, rules) if part)
 
 
-def describe_rule(system: FuzzySystem, rule: int, digits: int | None = 3) -> str:
-    """Say one rule in full, with its formula. Rules count from 0 here.
-
-    >>> system = FuzzySystem.from_text('''
-    ... input age in [0, 100]
-    ...   old = ramp_up(50, 85)
-    ... output risk in [0, 1]
-    ...   raised = 0.4 + 0.005 * age
-    ... if age is old then risk is raised with 0.8''')
-    >>> describe_rule(system, 0)
-    'if age is old then risk is raised (0.4 + 0.005 * age), with weight 0.8'
-    """
-    weight = system.weights[rule]
-    return (
-        f"{_opening(system, rule, antecedent_text(system, rule))} "
-        + consequent_text(system, rule, digits)
-        + (f", with weight {number_text(weight, digits)}" if weight != 1 else "")
-        + (" (inferred)" if system.inferred[rule] else "")
-    )
-
-
 def antecedent_text(system: FuzzySystem, rule: int) -> str:
     """Say when a rule applies, as in "age is old and cough is not low", or "always"."""
     clauses = _clauses(system, rule, str)

@@ -26,6 +26,17 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r'\\(?:["\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})')
 # What word processors put in place of - and *.
 _TYPESET = {"\u2212": "-", "\u2013": "-", "\u00d7": "*", "\u00b7": "*"}
+_THRESHOLD = "Define a term, as in old = ramp_up(75, 85), and write: age is old"
+_ELSE = "For a catch-all, write: always risk is low with 0.001"
+# Advice for what people write from habit, wherever it is out of place.
+_SLIPS = {
+    **dict.fromkeys("<>\u2264\u2265", _THRESHOLD),
+    **dict.fromkeys(("else", "otherwise"), _ELSE),
+    "%": "Write 10% as 0.1.",
+    "=": "A rule says 'is', as in: smoker is yes",
+    "&": "Write 'and'.",
+    "|": "Write 'or'.",
+}
 _JOINERS = frozenset({"and", "or", "then", "with", "+", "-", "*", ","})
 
 
@@ -163,9 +174,16 @@ class Statement:
         found = "the line ends" if token.kind == "end" else f"found {token.text[:40]!r}"
         if token.kind == "sign" and token.text[0] in "\"'\u201c\u2018":
             advice = "The quote is never closed."
-        elif self._position and token.kind == "word" and token.key not in _RESERVED:
-            advice = advice or 'A name of several words needs quotes: "very high".'
+        elif token.key in _SLIPS:
+            advice = _SLIPS[token.key]
+        elif token.kind == "word" and token.key not in _RESERVED and not advice:
+            advice = self._quoting_advice()
         return LineError(token.line, f"expected {wanted}, but {found}. {advice}".rstrip())
+
+    def _quoting_advice(self) -> str:
+        before = self._tokens[self._position - 1]
+        name = f"{before.text} {self.peek().text}"[:80]
+        return f'A name of several words needs quotes: "{name}".' if before.kind == "word" else ""
 
 
 def statements(text: str) -> Iterator[Statement]:
