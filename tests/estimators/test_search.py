@@ -149,3 +149,9 @@ def test_structures_without_a_score_are_reported_and_never_chosen(table):
 def test_bad_settings_are_named(table, settings, words):
     with pytest.raises(InputError, match=words):
         StructureSearch(**settings).fit(*table)
+
+
+def test_a_short_table_is_not_searched_for_more_rules_than_it_can_support():
+    X = np.random.default_rng(0).uniform(size=(15, 2))
+    search = StructureSearch(ANFISRegressor(max_iter=0), cv=2).fit(X, X.prod(axis=1))
+    assert search.cv_results_["n_rules"].max() == 5

@@ -63,7 +63,8 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
     scoring : str or callable, optional
         As in scikit-learn. By default, minus the RMSE or minus the log loss.
     max_rules : int or "auto"
-        Larger grids are skipped. "auto" is 128 for up to four inputs, and 32 for more.
+        Larger grids are skipped. "auto" is a rule for every three rows, and at most 128 for up to
+        four inputs, or 32 for more.
     random_state : int, RandomState or None
         Seeds the folds and the optimiser.
     n_jobs : int, optional
@@ -141,7 +142,9 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         # The quickest of fits refuses bad data and settings now, and tells numbers from categories.
         linear = clone(grid).set_params(n_terms=1, max_iter=0).fit(X, y, **by_row)
         shapes = self._shapes() or [grid.membership]
-        space = Space(linear.system_.inputs, self.n_terms, shapes, self.max_rules)
+        space = Space(
+            linear.system_.inputs, self.n_terms, shapes, self.max_rules, len(np.asarray(y))
+        )
         folds = split_rows(X, y, by_row, self.cv, stratify=is_classifier(grid), seed=seed)
         scorer = None if self.scoring is None else check_scoring(grid, self.scoring)
 

@@ -14,6 +14,8 @@ from anfiskit.fuzzy import Category, Input
 # Far above any real loss. It is scaled by a grid's size, so that a search of a wide table, where
 # nearly every grid is too large, is still led towards those that are not.
 _TOO_LARGE = 1e100
+# A grid with fewer rows than this for each rule wins a search only by luck.
+_ROWS_PER_RULE = 3
 
 
 class Structure(NamedTuple):
@@ -33,6 +35,7 @@ class Space:
         n_terms: ArrayLike,
         shapes: Sequence[str],
         max_rules: int | Literal["auto"],
+        n_rows: int,
     ) -> None:
         self.shapes = shapes
         self._levels = [len(v.levels) if isinstance(v, Category) else None for v in inputs]
@@ -46,8 +49,10 @@ class Space:
         self.smallest = self.bounds[:, 0]
         # A wide table has thousands of large grids, each slow to train and none fit to read.
         usual = 128 if len(inputs) <= 4 else 32
-        self.max_rules = usual if max_rules == "auto" else max_rules
-        if (n_rules := self.structure(self.smallest.tolist()).n_rules) > self.max_rules:
+        n_rules = self.structure(self.smallest.tolist()).n_rules
+        supported = max(n_rows // _ROWS_PER_RULE, n_rules, 2)
+        self.max_rules = min(usual, supported) if max_rules == "auto" else max_rules
+        if n_rules > self.max_rules:
             raise InputError(
                 f"Even the smallest grid has {n_rules:,} rules, and max_rules is "
                 f"{self.max_rules:,}. Raise that, or let n_terms start from 1."
