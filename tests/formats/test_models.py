@@ -76,9 +76,37 @@ def test_a_loaded_model_saves_as_the_same_file(kind):
 )
 def test_files_of_earlier_versions_predict_as_they_did(path):
     expected = json.loads(path.with_suffix(".answers").read_text(encoding="utf-8"))
-    said = answers(load(path))
+    said = answers(model := load(path))
+    # An attribute that `fit` has gained since then needs a default on its class.
+    assert [name for name in vars(fitted(path.stem)) if not hasattr(model, name)] == []
     for name, values in expected.items():
         assert said[name] == pytest.approx(values, rel=1e-9), name
+
+
+class Later(ANFISRegressor):
+    """The regressor of a release that has gained a setting and a fitted attribute."""
+
+    gained_ = None
+
+    def __init__(self, *, novel="usual", **settings):
+        super().__init__(**settings)
+        self.novel = novel
+
+
+def test_a_later_release_opens_this_ones_files(monkeypatch):
+    text, expected = export(fitted("regressor"), ".json").text, answers(fitted("regressor"))
+    monkeypatch.setattr("anfiskit.estimators.ANFISRegressor", Later)
+    monkeypatch.setattr(json_model, "FORMAT_VERSION", 2)
+    model = parse(text.encode(), "model.json")
+    assert (model.novel, model.gained_, answers(model)) == ("usual", None, expected)
+
+
+def test_a_setting_from_a_later_release_draws_the_advice_to_upgrade():
+    file = json.loads(export(fitted("regressor"), ".json").text) | {"written_by": "anfiskit 9.1"}
+    file["model"]["settings"]["novel"] = 1
+    file["sha256"] = json_model._checksum(json.dumps(file))
+    with pytest.raises(InputError, match=r"novel.*anfiskit 9\.1: upgrade"):
+        parse(json.dumps(file).encode(), "model.json")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -12,6 +12,7 @@ from anfiskit.formats.state import StoredEstimator, restore, store
 from anfiskit.formats.system_schema import Node, StoredSystem
 
 FORMAT_VERSION = 1
+_WRITER = f"anfiskit {__version__}"
 
 
 class _Header(msgspec.Struct):
@@ -23,7 +24,7 @@ class _Header(msgspec.Struct):
 
 class _File(Node, kw_only=True):
     format: Literal["anfiskit"]
-    version: Literal[1]
+    version: Annotated[int, msgspec.Meta(ge=1)]
     written_by: str = ""
     sha256: str = ""
     model: StoredSystem | StoredEstimator
@@ -34,7 +35,7 @@ def write_json(model: object) -> tuple[str, list[str]]:
     unsaved: dict[str, str] = {}
     stored = store(model, unsaved)
     assert isinstance(stored, StoredSystem | StoredEstimator)
-    file = _File(format="anfiskit", version=1, written_by=f"anfiskit {__version__}", model=stored)
+    file = _File(format="anfiskit", version=FORMAT_VERSION, written_by=_WRITER, model=stored)
     # A system is checked in full as it is built, and so may be edited. Fitted state cannot be.
     if isinstance(stored, StoredEstimator):
         file.sha256 = _checksum(_encode(file))
@@ -65,7 +66,9 @@ def read_json(text: str) -> Any:
     except InputError:
         raise
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"It is not a valid model: {error}.") from error
+        writer = file.written_by[:40]
+        advice = f" It is from {writer}: upgrade to that." if writer not in ("", _WRITER) else ""
+        raise InputError(f"It is not a valid model: {error}.{advice}") from error
 
 
 def _encode(file: _File) -> str:
