@@ -4,6 +4,7 @@ import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, RidgeClassifier
+from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVR
@@ -111,15 +112,34 @@ def test_a_leak_is_named_be_it_one_column_or_two():
     assert set(result.leaks) == {"age", "rest"}
 
 
+def test_an_easy_table_is_told_from_a_leak_and_a_tiny_one_is_not_doubted():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    with pytest.warns(DataWarning, match="may just be easy"):
+        compare(X, X.sum(axis=1), models="ridge")
+    result = compare(np.arange(12)[:, None], np.arange(12) > 5, models="logistic regression")
+    assert (result.best.scores["auc"], result.leaks) == (1, ())
+
+
+def test_rates_and_r2_are_those_of_all_the_held_out_rows():
+    X, score, outcome = patients(23)
+    entry = compare(X, outcome, models="fine KNN").best
+    counts = entry.held_out.outcome_counts()
+    assert entry.scores["precision"] == counts["tp"] / (counts["tp"] + counts["fp"])
+    entry = compare(X, score, models="ridge", cv=10).best
+    held = entry.held_out
+    assert entry.scores["r2"] == pytest.approx(r2_score(held.actual, held.predicted))
+
+
 def test_identical_rows_are_counted_and_dropped_only_on_request():
     X, y = np.repeat([[0], [1], [2], [3], [4]], [16, 1, 1, 1, 1], 0), [0] * 17 + [1] * 3
-    kept, dropped = (
-        compare(X, y, models="majority class", drop_duplicates=d) for d in (False, True)
-    )
+    with pytest.warns(DataWarning, match="Too few rows of a class"):
+        kept, dropped = (
+            compare(X, y, models="majority class", drop_duplicates=d) for d in (False, True)
+        )
     assert (kept.n_rows, dropped.n_rows) == (20, 5)
     assert kept.duplicates.balance_before == {0: 17, 1: 3}
     assert kept.duplicates.balance_after == {0: 2, 1: 3}
-    assert "5 are distinct" in kept.notices[0]
+    assert "5 are distinct" in kept.notices[-1]
 
 
 def test_slow_rivals_are_sampled_or_skipped_and_say_so(monkeypatch):

@@ -156,7 +156,7 @@ def test_a_long_formula_keeps_the_parts_that_matter_most():
     )
     rules = reports.rule_list(system)
     assert re.findall("[a-d]", rules.items[0].consequent) == ["b", "c", "d"]
-    assert "3 largest parts" in rules.caption
+    assert "3 leading parts" in rules.caption
 
 
 def test_a_forecast_opens_with_its_headline_and_lists_each_date():
@@ -190,7 +190,7 @@ def test_a_comparison_names_the_winner_and_any_leak():
     comparison = fitted().validation
     first, *_ = reports.compare_report(comparison).opening
     assert first.startswith(f"Of 3 models, {comparison.best.name} did best, with log loss")
-    assert "fee may give the answer away" in words(
+    assert "check that fee would be known" in words(
         reports.compare_report(replace(comparison, leaks=("fee",)))
     )
 

@@ -10,12 +10,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from anfiskit import metrics
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Bools, Floats, Ints
 
 N_BINS = 20
 CALIBRATION_BINS = 10
 MIN_ROWS_PER_BIN = 5  # a mean over fewer would come close to showing an individual
 ROC_POINTS = 200
+# Ratios whose divisor may be tiny or zero in one fold, so that their mean over folds misleads.
+POOLED = ("r2", "sensitivity", "specificity", "precision", "f1")
 
 
 class Histogram(NamedTuple):
@@ -62,7 +64,11 @@ class HeldOut:
 
     def fold_scores(self) -> pd.DataFrame:
         """Score each fold: a row per fold and a column per score."""
-        return pd.DataFrame([self._scores(fold) for fold in np.unique(self.fold)])
+        return pd.DataFrame([self._scores(self.fold == fold) for fold in np.unique(self.fold)])
+
+    def pooled_scores(self) -> dict[str, float]:
+        """Work out the scores in `POOLED` from the rows of all folds together."""
+        return {name: score for name, score in self._scores(slice(None)).items() if name in POOLED}
 
     def confusion(self) -> pd.DataFrame:
         """Count rows by actual class (down) and predicted class (across)."""
@@ -114,8 +120,7 @@ class HeldOut:
         counts = np.histogram2d(self.actual, self.predicted, [edges, edges])[0]
         return Histogram(counts.astype(np.int64), edges)
 
-    def _scores(self, fold: int) -> dict[str, float]:
-        held = self.fold == fold
+    def _scores(self, held: Bools | slice) -> dict[str, float]:
         if not self.classes:
             return metrics.point_scores(self.actual[held], self.predicted[held])
         scores = metrics.class_scores(

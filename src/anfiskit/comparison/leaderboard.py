@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import cast
 
 import numpy as np
@@ -19,9 +19,8 @@ from anfiskit.comparison.results import Comparison, Duplicates, Entry
 from anfiskit.comparison.rivals import Choices, Rival, choose_rivals
 from anfiskit.comparison.trials import Trial, run_trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
+from anfiskit.estimators.base import Progress
 from anfiskit.estimators.splits import Folds, Splitter
-
-Progress = Callable[[int, int], None]
 
 # The first of each ranks the models by default.
 SCORES = {
@@ -39,6 +38,8 @@ SCORES = {
 LOWER_IS_BETTER = frozenset({"rmse", "mae", "mape", "rmsre", "log_loss"})
 # Sampling bounds a slow rival's training, but it must still measure every row against that sample.
 MAX_ROWS_FOR_SLOW_RIVALS = 100_000
+# With fewer test rows of a class, each one moves its sensitivity by more than 20 points.
+FEWEST_TESTED = 5
 
 
 def compare(
@@ -163,12 +164,10 @@ def compare_cases(
         raise InputError(" ".join(notices))
 
     leaks: tuple[str, ...] = ()
-    if seek_leaks and (doubted := [e.name for e in entries if is_near_perfect(e.scores)]):
-        leaks = suspects(running[doubted[0]], rows, folds.splits[-1])
-        notices.append(
-            f"{doubted[0]} scores almost perfectly, so these columns may leak the target: "
-            f"{first_few(leaks, 10)}. Leave out any that is not known before the target is."
-        )
+    if seek_leaks and (doubted := [e.name for e in entries if is_near_perfect(e)]):
+        leaks, notice = suspects(running[doubted[0]], rows, folds.splits[-1])
+        notices.append(notice)
+    notices += _scarcity_notices(entries[0].held_out)
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=3)
     if len(distinct) < duplicates.n_rows:
@@ -214,6 +213,13 @@ def _shortfall(entry: Entry, score: str) -> float:
 def _too_slow(rivals: list[Rival], n_distinct: int) -> dict[str, str]:
     why = f"too slow for more than {MAX_ROWS_FOR_SLOW_RIVALS:,} distinct rows, unless named"
     return {r.name: why for r in rivals if r.max_rows and n_distinct > MAX_ROWS_FOR_SLOW_RIVALS}
+
+
+def _scarcity_notices(held_out: HeldOut) -> list[str]:
+    tested = held_out.confusion().sum(axis=1) if held_out.classes else {}
+    scarce = [f"{label} ({n})" for label, n in tested.items() if n < FEWEST_TESTED]
+    notice = f"Too few rows of a class were tested for its scores to be sure: {first_few(scarce)}."
+    return [notice] if scarce else []
 
 
 def _pace_notices(entries: list[Entry], skipped: dict[str, str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Notice a score that is too good to be true, and name the columns behind it."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +9,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from anfiskit import metrics
 from anfiskit.comparison.cases import Cases
 from anfiskit.comparison.importance import importance
+from anfiskit.comparison.results import Entry
 from anfiskit.comparison.rivals import Rival
 from anfiskit.comparison.trials import Trial, answers_of, fit_rival, run_trial
+from anfiskit.errors import first_few
 from anfiskit.estimators.splits import Split
 
 # Honest clinical models reach an AUC of 0.995 (breast cancer cytology), so the bar is above that.
@@ -21,15 +22,23 @@ TELLING_ALONE = 0.98
 # The model's leading inputs are named, down to this fraction of the first one's importance.
 LEADING_SHARE = 0.25
 SEARCHED_ROWS = 5_000
+# With fewer held-out rows outside the commonest class, luck alone often gives a perfect AUC.
+FEWEST_CONTRASTS = 10
 
 
-def is_near_perfect(scores: Mapping[str, float]) -> bool:
+def is_near_perfect(entry: Entry) -> bool:
     """Say whether held-out scores are good enough to doubt."""
-    return any(scores.get(name, 0) >= bar for name, bar in NEAR_PERFECT.items())
+    held = entry.held_out
+    if held.classes and len(held.rows) - held.confusion().sum(axis=1).max() < FEWEST_CONTRASTS:
+        return False
+    return any(entry.scores.get(name, 0) >= bar for name, bar in NEAR_PERFECT.items())
 
 
-def suspects(rival: Rival, cases: Cases, split: Split) -> tuple[str, ...]:
-    """Name the columns that give the target away alone, and those that the rival leans on most."""
+def suspects(rival: Rival, cases: Cases, split: Split) -> tuple[tuple[str, ...], str]:
+    """Name the columns that give the target away alone, and those that the rival leans on most.
+
+    Returns them with a notice, which is milder if none is of the first kind.
+    """
     training, test = (cases.take(rows).sample(SEARCHED_ROWS) for rows in split)
     with warnings.catch_warnings(action="ignore"):
         model = fit_rival(rival, training)
@@ -37,7 +46,15 @@ def suspects(rival: Rival, cases: Cases, split: Split) -> tuple[str, ...]:
     both, folds = training.followed_by(test.X, test.labels)
     telling = [name for name in shares.index if _alone(name, both, *folds) >= TELLING_ALONE]
     leading = shares.index[shares >= LEADING_SHARE * shares.iloc[0]]
-    return tuple(dict.fromkeys(map(str, [*telling, *leading])))
+    named = tuple(dict.fromkeys(map(str, [*telling, *leading])))
+    doubt = (
+        f"These columns may leak the target: {first_few(named, 10)}"
+        if telling
+        else "No column gives the target away alone, so the table may just be easy. A leak would "
+        f"lie among {first_few(named, 10)}"
+    )
+    advice = "Leave out any that is not known before the target is."
+    return named, f"{rival.name} scores almost perfectly. {doubt}. {advice}"
 
 
 def _alone(column: object, cases: Cases, split: Split) -> float:

@@ -1,7 +1,7 @@
 """A fair race between solvers: the same budget, splits, seeds and starting rules."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count, islice
 from time import perf_counter
 from typing import Any
@@ -17,6 +17,7 @@ from anfiskit.comparison.leaderboard import default_anfis
 from anfiskit.comparison.standings import CONTROL, DEFAULT, Lap, Race, standings
 from anfiskit.comparison.trials import answers_of
 from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
+from anfiskit.estimators.base import Progress
 from anfiskit.estimators.splits import Split, Splitter
 from anfiskit.learning.recipe import GRADIENT_SOLVERS
 from anfiskit.metrics import log_loss, rmse
@@ -44,7 +45,7 @@ def race(
     test: tuple[ArrayLike, ArrayLike] | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Race:
     """Train one ANFIS with each of several solvers, on equal terms, and test the differences.
 
@@ -108,7 +109,7 @@ def race_cases(
     test: tuple[ArrayLike, ArrayLike] | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Race:
     """Do what `race` does, for cases that are already built."""
     check_count("runs", runs, least=1)

@@ -11,6 +11,9 @@ from anfiskit.comparison.held_out import HeldOut
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError, suggest
 
+# With more than this share of the rows distinct, the repeats cannot shift the classes.
+_FEW_REPEATS = 0.99
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
@@ -39,10 +42,10 @@ class Entry:
         """A row per fold and a column per score."""
         return self.held_out.fold_scores()
 
-    @property
+    @cached_property
     def scores(self) -> dict[str, float]:
-        """Each score's mean over the folds that define it."""
-        return dict(self.fold_scores.mean().to_dict())
+        """Each score's mean over the folds. R² and rates such as sensitivity pool their rows."""
+        return dict(self.fold_scores.mean().to_dict()) | self.held_out.pooled_scores()
 
     @property
     def spread(self) -> dict[str, float]:
@@ -69,7 +72,7 @@ class Duplicates:
         text = (
             f"Of {self.n_rows:,} rows, {self.n_distinct:,} are distinct. The repeats were {fate}."
         )
-        if self.balance_before:
+        if self.balance_before and self.n_distinct < _FEW_REPEATS * self.n_rows:
             text += f" The classes are {shares(self.balance_before)} with them,"
             text += f" and {shares(self.balance_after)} without."
         return text

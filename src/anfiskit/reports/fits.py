@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from anfiskit.reports.rules import behaviour_section, rule_list, terms_section, 
 from anfiskit.wording import listed, number, percent, score_name
 
 if TYPE_CHECKING:
+    from anfiskit.comparison.results import Comparison
     from anfiskit.workflows.fitting import FitResult
 
 _GUESSES = {
@@ -73,13 +74,22 @@ def _performance(result: FitResult) -> list[str]:
         sentences[0] += (
             f" By {score_name(validation.rank_by)} it does not beat that, so do not rely on it."
         )
-    if validation.positive is not None:
+    if untested := [c for c, n in _tested(validation).items() if not n]:
+        sentences.append(f"No row where {target} is {listed(untested)} could be tested.")
+    elif validation.positive is not None:
         sentences.append(
             f"It finds {percent(own['sensitivity'])} of the rows where {target} is "
             f"{validation.positive}, and rightly clears {percent(own['specificity'])} of the "
             f"others (AUC {own['auc']:.2f})."
         )
+        if own["sensitivity"] < 0.5 < own["auc"]:
+            sentences.append("A threshold below 0.5 would find more, with more false alarms.")
     return sentences
+
+
+def _tested(validation: Comparison) -> dict[Hashable, int]:
+    held_out = validation[MODEL].held_out
+    return dict(held_out.confusion().sum(axis=1)) if validation.classes else {}
 
 
 def _makeup(result: FitResult) -> str:
@@ -94,11 +104,13 @@ def _against_rivals(result: FitResult) -> Iterator[str]:
     rank, own = result.validation.rank_by, result.validation[MODEL]
     for rival in result.validation.entries:
         if rival.name not in (MODEL, result.baseline):
-            gap = rival.scores[rank] - own.scores[rank]
-            outcome = "better than" if gap > 0 else "worse than"
-            if abs(gap) <= _ALIKE * own.scores[rank]:
-                outcome = "about as well as"
+            gaps = rival.fold_scores[rank] - own.fold_scores[rank]
+            outcome = "better than" if gaps.mean() > 0 else "worse than"
             scores = f"{score_text(own, rank)} against {number(rival.scores[rank])}"
+            if abs(gaps.mean()) <= _ALIKE * own.scores[rank]:
+                outcome = "about as well as"
+            elif abs(gaps.mean()) < 2 * gaps.sem():
+                scores += ", a gap that may be chance"
             yield f"It does {outcome} {_RIVALS.get(rival.name, rival.name)} ({scores})."
 
 

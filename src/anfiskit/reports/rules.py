@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from anfiskit.workflows.summary import ModelSummary
 
 _MOST_SLOPES = 3
+_MOST_SCORES = 3  # beyond this many classes, a formula for each would fill the screen
 _MOST_TERM_CHARTS = 8
 _MOST_LEVELS = 6  # that a surface's axis has room to name
 _MOST_TEXT_LINES = 3_000
@@ -33,7 +34,7 @@ def rule_list(system: FuzzySystem, summary: ModelSummary | None = None, *, most:
     if summary is not None:
         order = np.argsort(-summary.rules["support"].to_numpy(), kind="stable")
     shown = order[:most].tolist()
-    brief = _with_short_formulas(system, shown)
+    brief = _with_short_formulas(system, shown, {} if summary is None else dict(summary.importance))
     items = []
     for rule in shown:
         antecedent = ("if " if system.antecedents[rule].any() else "") + antecedent_text(
@@ -41,6 +42,8 @@ def rule_list(system: FuzzySystem, summary: ModelSummary | None = None, *, most:
         )
         consequent = consequent_text(brief, rule).replace(" * ", " × ")  # noqa: RUF001
         is_cut = consequent_text(brief, rule) != consequent_text(system, rule)
+        if summary is not None and "class" in summary.rules and len(system.outputs) > _MOST_SCORES:
+            consequent, is_cut = f"the likeliest class is {summary.rules['class'][rule]}", False
         remark = _remark(system, rule, summary)
         items.append(Rule(rule + 1, antecedent, consequent + " + …" * is_cut, remark))
     notes = []
@@ -48,7 +51,9 @@ def rule_list(system: FuzzySystem, summary: ModelSummary | None = None, *, most:
         chosen = f"first {most}" if summary is None else f"{most} leading"
         notes.append(f"The {chosen} of {system.n_rules:,} rules.")
     if any(item.consequent.endswith("…") for item in items):
-        notes.append(f"Formulas are rounded, and cut to their {_MOST_SLOPES} largest parts.")
+        notes.append(f"Formulas are rounded, and cut to their {_MOST_SLOPES} leading parts.")
+    if any(item.consequent.startswith("the likeliest") for item in items):
+        notes.append("That is on average: each rule has a formula for every class.")
     return Rules(items, " ".join(notes))
 
 
@@ -121,14 +126,17 @@ def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str
     return " ".join(sentences)
 
 
-def _with_short_formulas(system: FuzzySystem, rules: list[int]) -> FuzzySystem:
-    """Keep, in these rules' formulas, the slopes that move the answer most across their ranges."""
+def _with_short_formulas(
+    system: FuzzySystem, rules: list[int], importance: Mapping[str, float]
+) -> FuzzySystem:
+    """Keep the slopes of the most important inputs, or else those that reach furthest."""
     spans = {v.name: np.ptp(v.range) for v in system.inputs if isinstance(v, Input)}
 
     def short(term: OutputTerm) -> OutputTerm:
         reach = [1 if column.missing else spans.get(column.input, 1) for column in term.columns]
         effects = np.abs(term.slopes) * reach
-        kept = sorted(np.argsort(-effects, kind="stable")[:_MOST_SLOPES])
+        shares = np.sign(effects) * [importance.get(column.input, 0) for column in term.columns]
+        kept = sorted(np.lexsort((-effects, -shares))[:_MOST_SLOPES])
         columns, slopes = (tuple(part[k] for k in kept) for part in (term.columns, term.slopes))
         return OutputTerm(term.name, term.intercept, columns, slopes)
 
