@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 from anfiskit import FuzzySystem, InputError
+from anfiskit.learning import Problem
+from anfiskit.reports import fit_report
 from anfiskit.workflows.fitting import fit_table
 from anfiskit.workflows.selection import Selection
 
@@ -83,3 +85,35 @@ def test_lags_are_validated_forward_against_the_last_value():
     assert naive.actual == pytest.approx(table["level"][naive.rows + 4])
     assert result.beats_baseline
     assert (result.validation.validation, result.validation.leaks) == ("5 folds in time order", ())
+
+
+def test_the_untuned_rules_answer_rows_with_gaps_as_the_tuned_ones_do():
+    table = patients(60).rename(columns={"age": "input1"})
+    table.loc[::4, "input1"] = np.nan
+    result = fit_table(table, Selection("outcome"), start=FuzzySystem.from_text(EXPERT), cv=2)
+    assert result.validation["starting rules"].note == ""
+
+
+def test_a_class_that_was_never_tested_is_owned_up_to():
+    table = patients(40).assign(outcome=["died"] + ["survived"] * 39)
+    result = fit_table(table, Selection("outcome"), settings=QUICK, cv=2)
+    assert "died (0)" in result.notices[0]
+    assert "No row where outcome is died could be tested." in fit_report(result).opening
+
+
+@pytest.mark.parametrize("options", [{}, {"search": "bbo"}])
+def test_no_patient_is_on_both_sides_of_a_split_inside_the_learner(options, monkeypatch):
+    table = patients(10).loc[np.arange(10).repeat(2)].assign(noise=np.arange(20) / 7)
+    build, checked = Problem.build, []
+
+    def spy(X, y, **keywords):
+        problem = build(X, y, **keywords)
+        folds = pd.Series(np.searchsorted(problem.fold_starts, problem.places, "right"))
+        checked.append(folds.groupby(X[:, 0]).nunique().max())  # an age names its patient
+        return problem
+
+    monkeypatch.setattr(Problem, "build", spy)
+    selection = Selection("outcome", inputs=["age,noise"])
+    table = table.assign(patient=table.index)
+    fit_table(table, selection, settings={"max_iter": 0}, cv=2, **options)
+    assert set(checked) == {1}

@@ -140,3 +140,48 @@ def test_a_saved_model_makes_its_lags_by_date_across_chunks(tmp_path):
     assert forecasts["prediction"][1:].tolist() == pytest.approx(
         np.sin(np.arange(3, 62) / 3), abs=0.02
     )
+
+
+FORMULA = """
+input age in [0, 100] missing 50
+input dose in [0, 10] missing 5
+input smoker in {yes, no} missing [0.25, 0.75]
+output stay in [0, 30]
+  usual = 0.1 * age - 2 * dose + 4 * (smoker is yes)
+always stay is usual
+"""
+
+
+def test_drivers_say_how_far_each_input_moves_a_formula_from_a_typical_row():
+    predictor = Predictor(FuzzySystem.from_text(FORMULA), explain=True)
+    table = scored(predictor, "age,dose,smoker", "70,9,Y", "50.5,,FALSE", "50,5,")
+    assert table["drivers"].tolist() == [
+        "dose is 9: -8; smoker is yes: +3; age is 70: +2",
+        "smoker is no: -1",
+        "",
+    ]
+
+
+def test_a_row_that_lacks_a_needed_input_says_so(expert):
+    with pytest.warns(NoRuleWarning, match="missing from age"):
+        table = scored(Predictor(expert, explain=True), "age,ward", ",north", "45,north")
+    assert table["reasons"].tolist() == ["no value for age", "no rule fires"]
+
+
+def test_python_and_exports_answer_as_the_command_does_or_refuse(tmp_path):
+    ward = np.resize(["north", "south", "unknown"], 30)
+    table = pd.DataFrame({"dose": np.arange(30) % 7, "ward": ward, "y": np.arange(30) % 7 * 1.5})
+    worded = table.astype({"dose": str}).replace({"dose": {"3": "lost"}})
+    selection = Selection("y", missing=["ward=unknown", "dose=lost"])
+    model = saved(fit_table(worded, selection, settings=QUICK, cv=2), tmp_path)
+    expected = Predictor(model).predict(worded)["prediction"]
+    for copy in model, FuzzySystem.from_text(str(model.system_)):
+        np.testing.assert_array_equal(copy.predict(table.replace({"dose": {3: np.nan}})), expected)
+        with pytest.raises(InputError, match="lost"):
+            copy.predict(worded)
+
+    model = saved(fit_table(table, Selection("y", lags=[0]), settings=QUICK, cv=2), tmp_path)
+    with pytest.raises(InputError, match="y_lag0"):
+        model.predict(table)
+    model.fit(table[["dose"]], table["y"])
+    np.testing.assert_allclose(Predictor(model).predict(table)["prediction"], model.predict(table))

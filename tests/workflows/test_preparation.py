@@ -87,7 +87,8 @@ def test_an_identifier_that_repeats_becomes_the_group_even_if_written_once():
     dataset = prepare(table, Selection("y", where=["visit>1"]))
     assert dataset.cases.groups.tolist() == [str(name) for name in range(1, 13) for _ in "ab"]
     assert "patient repeats" in dataset.choices[-1]
-    assert prepare(table, Selection("y", drop=["patient,drug_id,sample_id"])).cases.groups is None
+    assert len(set(prepare(table, Selection("y", drop=["patient"])).cases.groups)) == 12
+    assert prepare(table, Selection("y", group="None")).cases.groups is None
 
 
 def test_a_patient_of_the_training_table_is_not_tested():
@@ -138,6 +139,22 @@ def test_lags_count_steps_of_a_time_in_fractions():
 def test_what_cannot_be_learned_from_is_refused_with_its_cause(lines, options, message):
     with pytest.raises(InputError, match=message):
         prepare(csv(*lines), Selection("y", **options))
+
+
+def test_spellings_of_yes_and_no_are_one_level_each_in_inputs_and_target():
+    cells = ["Yes", "Yes", "Y", "TRUE", "No", "No", "n", "0"]
+    table = pd.DataFrame({"smoker": [*cells[1:], "unsure"], "wind": list("NSEWNSEY"), "y": cells})
+    dataset = prepare(table, Selection("y"))
+    assert dataset.cases.balance() == {"No": 4, "Yes": 4}
+    assert dataset.cases.X.nunique().to_dict() == {"smoker": 3, "wind": 5}
+    assert "Y as Yes" in dataset.notices[0]
+
+
+def test_a_target_far_from_the_rest_is_pointed_out_with_its_remedy():
+    lines = ["x,stay", *(f"{k % 7},{k % 11}.5" for k in range(30)), "3,99999"]
+    (notice,) = prepare(csv(*lines), Selection("stay")).notices
+    assert "99999 in line 32" in notice
+    assert len(prepare(csv(*lines), Selection("stay", missing=["stay=99999"])).cases) == 30
 
 
 def test_tongji_keeps_patients_whole_and_dates_out(data):

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from anfiskit.comparison.leaderboard import Progress, compare_cases
+from anfiskit.comparison.leaderboard import compare_cases
 from anfiskit.comparison.racing import race_cases
 from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import Choices
 from anfiskit.comparison.standings import DEFAULT, Race
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError
+from anfiskit.estimators.base import Progress
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Dataset, Selection
 from anfiskit.workflows.training import estimator_for, fit_on_all, training_cases
@@ -38,11 +39,6 @@ class CompareResult(Displayed):
     def comparison(self) -> Comparison | None:
         """The outcome, unless it is a race."""
         return self.outcome if isinstance(self.outcome, Comparison) else None
-
-    @property
-    def race(self) -> Race | None:
-        """The outcome, if it is a race."""
-        return self.outcome if isinstance(self.outcome, Race) else None
 
     @property
     def leaderboard(self) -> pd.DataFrame:

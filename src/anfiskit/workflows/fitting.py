@@ -7,18 +7,19 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from anfiskit.arrays import Floats
-from anfiskit.comparison.leaderboard import Progress, compare_cases
+from anfiskit.comparison.leaderboard import compare_cases
 from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import ANFIS, Choice, Rival, last_value
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.estimators.base import Progress
 from anfiskit.estimators.search import StructureSearch
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Dataset, Selection
 from anfiskit.workflows.summary import ModelSummary, summarize
 from anfiskit.workflows.training import estimator_for, fit_on_all
-from anfiskit.workflows.tuning import changes, with_input_names
+from anfiskit.workflows.tuning import allowing_gaps, changes, with_input_names
 
 STARTING_RULES = "starting rules"
 # One fold of a table this long holds out 10,000 rows, which settles the error well enough.
@@ -138,13 +139,15 @@ def fit_table(
         "logistic regression" if dataset.cases.classes else "ridge",
     ]
     if start is not None:
-        estimator.set_params(partition=_fitted_to(start, dataset))
-        models.append((STARTING_RULES, clone(estimator).set_params(max_iter=0)))
+        start = _fitted_to(start, dataset)
+        estimator.set_params(partition=start)
+        untuned = clone(estimator).set_params(partition=allowing_gaps(start), max_iter=0)
+        models.append((STARTING_RULES, untuned))
     if search is not None:
         grid = estimator.set_params(partition="grid")
         estimator = StructureSearch(grid, optimizer=search, random_state=random_state)
 
-    report = _Steps(progress)
+    report = progress or (lambda done, total: None)
     validation = compare_cases(
         dataset.cases,
         models=models,
@@ -156,14 +159,15 @@ def fit_table(
         max_folds=1 if len(dataset.cases) > ONE_FOLD_ROWS else None,
         random_state=random_state,
         n_jobs=n_jobs,
-        progress=report,
+        progress=lambda done, total: report(done, total + 1),  # the final fit is to come
     )
     if ANFIS in validation.skipped:
         raise InputError(f"The model could not be fitted: {validation.skipped[ANFIS]}")
     fitted = fit_on_all(estimator, dataset, selection)
     model = getattr(fitted, "best_estimator_", fitted)
     summary = summarize(model, dataset.cases.X, dataset.cases.labels)
-    report.finish()
+    n_fits = 1 + len(models) * len(validation[ANFIS].fold_scores)
+    report(n_fits, n_fits)
     return FitResult(
         model=model,
         dataset=dataset,
@@ -173,21 +177,6 @@ def fit_table(
         start=None if start is None else model.start_,
         structure=getattr(fitted, "best_params_", None),
     )
-
-
-class _Steps:
-    """Progress that counts the final fit after the validation's."""
-
-    def __init__(self, progress: Progress | None) -> None:
-        self.progress, self.total = progress, 1
-
-    def __call__(self, done: int, total: int) -> None:
-        self.total = total + 1
-        if self.progress:
-            self.progress(done, self.total)
-
-    def finish(self) -> None:
-        self(self.total, self.total - 1)
 
 
 def _baseline(dataset: Dataset) -> str | Rival:

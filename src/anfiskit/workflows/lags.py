@@ -8,7 +8,7 @@ from pandas.api.types import is_float_dtype
 
 from anfiskit.errors import InputError
 from anfiskit.formats.places import name_rows
-from anfiskit.workflows.values import Marker
+from anfiskit.workflows.values import MissingCode
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Lags:
     date_format : str or None
     """
 
-    columns: dict[str, list[Marker]]
+    columns: dict[str, list[MissingCode]]
     steps: list[int]
     ahead: int
     time: str | None

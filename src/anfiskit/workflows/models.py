@@ -31,7 +31,7 @@ class Model:
     positive : int or None
         Of two classes, the one whose probability the system gives.
     missing_words : dict
-        By input, words that mean missing. The system itself knows such numbers.
+        By input, words that mean missing among numbers. The system itself knows the other codes.
     lags : Lags or None
         How the inputs are made from a series, if they are.
     """
@@ -58,14 +58,16 @@ class Model:
                 "regressor or classifier, or a system of rules."
             )
         classes = tuple(np.asarray(getattr(estimator, "classes_", ())).tolist())
-        lags = getattr(estimator, "lags_", None)
+        lags = Lags(**estimator.lags_) if hasattr(estimator, "lags_") else None
+        if lags and not any(v.name in lags.names for v in estimator.system_.inputs):
+            lags = None  # it has since been fitted again, to other columns
         return cls(
             estimator.system_,
             estimator,
             classes,
             estimator.positive_index_ if len(classes) == 2 else None,
             getattr(estimator, "missing_words_", {}),
-            None if lags is None else Lags(**lags),
+            lags,
         )
 
     def readings(self) -> list[Reading]:

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.cells import cells_of
+from anfiskit.formats.cells import cells_of, fold
 from anfiskit.formats.columns import find_column, kind_of, labels
 from anfiskit.formats.dates import looks_like_dates
 from anfiskit.formats.places import name_cells, name_column
@@ -15,16 +15,17 @@ from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.workflows import roles
 from anfiskit.workflows.selection import Selection
 from anfiskit.workflows.values import (
-    Marker,
+    MissingCode,
     Reading,
     columns_named,
     match_inputs,
-    parse_markers,
+    parse_missing_codes,
     read_groups,
 )
 
 # An identifier with fewer values than this, such as a ward's, is too coarse to split by unasked.
 MIN_INFERRED_GROUPS = 10
+NO_GROUP = "none"
 
 
 @dataclass(frozen=True)
@@ -54,18 +55,20 @@ def plan_columns(
 ) -> Plan:
     """Settle what the user left open, from the chosen rows of a whole table."""
     target = str(find_column(table, selection.target))
+    ungrouped = fold(selection.group or "") == NO_GROUP and NO_GROUP not in map(fold, table)
     group, time = (
         None if key is None else str(find_column(table, key))
-        for key in (selection.group, selection.time)
+        for key in (None if ungrouped else selection.group, selection.time)
     )
     if target in (group, time):
         raise InputError(f"{target} is the target, so it cannot also be the group or the time.")
     dropped = columns_named(table, selection.drop)
     coded = columns_named(table, selection.categorical)
-    markers = parse_markers(table, selection.missing)
+    codes = parse_missing_codes(table, selection.missing)
 
-    free = [name for name in table if name not in (target, group, time, *dropped)]
-    reasons = {name: why for name in free if (why := roles.why_not_an_input(table[name]))}
+    others = [name for name in table if name not in (target, group, time)]
+    reasons = {name: why for name in others if (why := roles.why_not_an_input(table[name]))}
+    free = [name for name in others if name not in dropped]
     if start is not None and not selection.lags:
         names = match_inputs([v.name for v in start.inputs], table, selection.inputs)
         levels = [getattr(variable, "levels", None) for variable in start.inputs]
@@ -75,13 +78,16 @@ def plan_columns(
     if target in names and not selection.lags:
         raise InputError(f"{target} is the target, so it cannot also be an input.")
     chosen_freely = not (selection.inputs or selection.lags or start)
-    left_out = {name: why for name, why in reasons.items() if name not in names}
+    unused = {name: why for name, why in reasons.items() if name not in names}
+    left_out = {name: why for name, why in unused.items() if name in free}
 
     choices = []
-    if group is None and not selection.lags and (group := _repeating_identifier(whole, left_out)):
+    # People drop an identifier to keep it from the inputs, and do not mean to split its rows.
+    infers_group = selection.group is None and not selection.lags
+    if infers_group and (group := _repeating_identifier(whole, unused)):
         choices.append(
             f"{group} repeats, so its rows stay on one side of every split. "
-            "Drop the column if they are independent."
+            f"If they are independent, give --group {NO_GROUP}."
         )
     dated = [name for name, why in left_out.items() if why == roles.DATE]
     if time is None and selection.lags and dated:
@@ -90,9 +96,9 @@ def plan_columns(
         time = dated[0]
         choices.append(f"The lags go by {time}.")
     return Plan(
-        _target(table[target], selection, target in coded, tuple(markers.get(target, ()))),
+        _target(table[target], selection, target in coded, tuple(codes.get(target, ()))),
         tuple(
-            Reading(name, known, tuple(markers.get(name, ())))
+            Reading(name, known, tuple(codes.get(name, ())))
             for name, known in zip(names, levels, strict=True)
             if name != target
         ),
@@ -135,7 +141,7 @@ def _repeating_identifier(table: pd.DataFrame, left_out: dict[str, str]) -> str 
 
 
 def _target(
-    column: pd.Series, selection: Selection, coded: bool, markers: tuple[Marker, ...]
+    column: pd.Series, selection: Selection, coded: bool, codes: tuple[MissingCode, ...]
 ) -> Reading:
     if (kind := kind_of(column)) == "empty":
         raise InputError(f"{name_column(column)} is empty, so it cannot be the target.")
@@ -146,7 +152,7 @@ def _target(
         raise InputError(f"Lags need a target of numbers, but {column.name} is read as classes.")
     # Classes that are whole numbers stay numbers, so that 10 sorts after 9.
     whole = kind == "number" and is_numeric_dtype(column) and not (column.dropna() % 1).any()
-    return Reading(str(column.name), () if as_classes and not whole else None, markers)
+    return Reading(str(column.name), () if as_classes and not whole else None, codes)
 
 
 def _refuse_dates(target: pd.Series, others: str) -> None:

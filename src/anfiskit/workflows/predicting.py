@@ -11,19 +11,13 @@ from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
 from anfiskit.comparison.cases import find_class
-from anfiskit.errors import (
-    AnfisWarning,
-    InputError,
-    first_few,
-)
+from anfiskit.errors import AnfisWarning, InputError, first_few
 from anfiskit.formats.cells import fold
 from anfiskit.formats.columns import find_column
-from anfiskit.fuzzy.explanation import explain
 from anfiskit.fuzzy.rows import as_matrix
-from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.fuzzy.text import is_word
 from anfiskit.workflows.lags import Lags
 from anfiskit.workflows.models import Model
+from anfiskit.workflows.reasons import for_output, nearest_words, reasons
 from anfiskit.workflows.tally import Tally
 from anfiskit.workflows.values import Reading, match_inputs, read_columns, read_groups, read_times
 
@@ -33,8 +27,8 @@ class Predictor:
 
     The new columns are `prediction`; `probability_<class>` for a classifier, or `lower` and
     `upper` for a regressor; `word`, the nearest output term, for rules that an expert named; and
-    on request `reasons` and `inferred_share`. With several outputs, each name ends in the
-    output's. A name that the table already has gets a number.
+    on request `reasons`, `inferred_share` and `drivers`. With several outputs, each name ends in
+    the output's. A name that the table already has gets a number.
 
     Parameters
     ----------
@@ -42,7 +36,8 @@ class Predictor:
     inputs : sequence of str
         The columns for the model's inputs, in order. By default they are found by name.
     explain : bool
-        Add each row's leading rules with their shares, and the share from inferred rules.
+        Add each row's leading rules with their shares, the share from inferred rules and, where
+        rules conclude formulas, the inputs that move the answer most.
     positive : label, optional
         The class that `threshold` is about. Of two, the default is the model's own.
     threshold : float, optional
@@ -140,9 +135,9 @@ class Predictor:
         self._tally.add(model.system, X, answers)
 
         added = self._classes(answers) if model.classes else self._numbers(X, answers)
-        added |= _nearest_words(model, matrix, answers)
+        added |= nearest_words(model, matrix, answers)
         if self._explain:
-            added |= _reasons(model, matrix)
+            added |= reasons(model, matrix, answers)
         taken = {fold(name) for name in chunk}
         new = pd.DataFrame({_free_name(name, taken): values for name, values in added.items()})
         new.iloc[no_history] = np.nan
@@ -173,7 +168,7 @@ class Predictor:
             ends = estimator.predict_interval(X, level=self._level).reshape(*answers.shape, 2)
             columns |= {"lower": ends[..., 0], "upper": ends[..., 1]}
         added: dict[str, ArrayLike] = {
-            _for_output(name, system, k): values[:, k]
+            for_output(name, system, k): values[:, k]
             for k in range(len(system.outputs))
             for name, values in columns.items()
         }
@@ -211,7 +206,7 @@ def _lagged_inputs(
     table: pd.DataFrame, model: Model, lags: Lags, given: Sequence[str]
 ) -> pd.DataFrame:
     names = [variable.name for variable in model.system.inputs]
-    readings = [Reading(name, None, tuple(markers)) for name, markers in lags.columns.items()]
+    readings = [Reading(name, None, tuple(codes)) for name, codes in lags.columns.items()]
     readings += [r for r in model.readings() if r.column not in lags.names]
     values = _read_as(table, readings, given)
     groups = read_groups(table[find_column(table, lags.group)]) if lags.group else None
@@ -225,46 +220,6 @@ def _read_as(table: pd.DataFrame, readings: list[Reading], given: Sequence[str])
     found = match_inputs(names, table, given)
     own = [replace(reading, column=c) for reading, c in zip(readings, found, strict=True)]
     return pd.DataFrame(read_columns(table, own)).set_axis(names, axis=1)
-
-
-def _nearest_words(model: Model, matrix: Floats, answers: Floats) -> dict[str, ArrayLike]:
-    """Name the output term that comes closest to each answer, where terms are words."""
-    system, words = model.system, {}
-    for k, output in enumerate(system.outputs):
-        if system.link == "softmax" or not all(is_word(term.name) for term in output.terms):
-            continue
-        said = [
-            _term_alone(model, k, term).answers(matrix)[:, 0] for term in range(len(output.terms))
-        ]
-        nearest = np.abs(np.array(said) - answers[:, k]).argmin(axis=0)
-        names = np.array([*(term.name for term in output.terms), None], dtype=object)
-        words[_for_output("word", system, k)] = names[
-            np.where(np.isnan(answers[:, k]), -1, nearest)
-        ]
-    return dict(words)
-
-
-def _term_alone(model: Model, output: int, term: int) -> Model:
-    """Make the model whose one rule always concludes this output term."""
-    system = model.system
-    always = np.zeros((1, len(system.inputs)), dtype=np.int64)
-    alone = FuzzySystem(
-        system.inputs, (system.outputs[output],), always, np.array([[term + 1]]), link=system.link
-    )
-    return replace(model, system=alone)
-
-
-def _reasons(model: Model, matrix: Floats) -> dict[str, ArrayLike]:
-    reasons, shares = [], []
-    for rows in model.blocks(len(matrix)):
-        explanation = explain(model.system, matrix[rows])
-        reasons += explanation.reasons()
-        shares.append(explanation.inferred_share)
-    return {"reasons": reasons, "inferred_share": np.concatenate(shares)}
-
-
-def _for_output(column: str, system: FuzzySystem, k: int) -> str:
-    return column if len(system.outputs) == 1 else f"{column}_{system.outputs[k].name}"
 
 
 def _free_name(name: str, taken: set[str]) -> str:

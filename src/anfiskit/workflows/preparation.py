@@ -19,6 +19,9 @@ from anfiskit.workflows.plan import Plan, plan_columns
 from anfiskit.workflows.selection import Dataset, Selection
 from anfiskit.workflows.values import columns_named, read_columns, read_groups, read_times
 
+# Even costs and counts seldom lie this many times their usual span beyond it.
+FAR_SPANS = 50
+
 
 @dataclass(frozen=True, eq=False)
 class _Rows:
@@ -72,11 +75,15 @@ def prepare(
         left_out |= {name: "constant" for name in rows.X if roles.is_constant(rows.X[name])}
     if not (inputs := [name for name in rows.X if name not in left_out]):
         reasons = first_few(f"{name} is {why}" for name, why in left_out.items())
-        raise InputError(f"No column is left to learn {plan.target.column} from. {reasons}".strip())
+        why = f": {reasons}" if reasons else ""
+        raise InputError(f"No column is left to learn {plan.target.column} from{why}.")
     coded = plan.target.column in columns_named(table, selection.categorical)
     cases = _cases(
         rows, inputs, lags, replace(selection, task="classification") if coded else selection
     )
+
+    if not cases.classes and not lags:
+        notices += _far_targets(whole, rows.y)
 
     held = None
     if test is not None:
@@ -89,8 +96,10 @@ def prepare(
         cases=cases,
         test=held,
         left_out=left_out,
-        markers={
-            r.column: list(r.markers) for r in plan.inputs if r.markers and r.column in inputs
+        missing_codes={
+            r.column: list(r.missing_codes)
+            for r in plan.inputs
+            if r.missing_codes and r.column in inputs
         },
         lags=lags,
         choices=(*_choices(cases, lags, left_out), *plan.choices),
@@ -119,7 +128,9 @@ def _lags(plan: Plan, selection: Selection) -> Lags | None:
         if selection.ahead != 1:
             raise InputError("--ahead needs --lags, as in --lags 0,1,2.")
         return None
-    series = {r.column: list(r.markers) for r in (plan.target, *plan.inputs) if r.levels is None}
+    series = {
+        r.column: list(r.missing_codes) for r in (plan.target, *plan.inputs) if r.levels is None
+    }
     steps = list(dict.fromkeys(map(int, selection.lags)))
     return Lags(series, steps, selection.ahead, plan.time, plan.group, selection.date_format)
 
@@ -201,12 +212,25 @@ def _cases(rows: _Rows, inputs: list[str], lags: Lags | None, selection: Selecti
     )
 
 
+def _far_targets(table: pd.DataFrame, y: pd.Series) -> list[str]:
+    """Point out values, such as a code of 99999, that would outweigh every other row."""
+    low, high = y.quantile(0.05, "higher"), y.quantile(0.95, "lower")
+    reach = FAR_SPANS * (high - low)
+    if reach <= 0 or (far := y[~y.between(low - reach, high + reach)]).empty:
+        return []
+    return [
+        f"{y.name} is mostly from {low:g} to {high:g}, but {first_few(map(as_text, far.unique()))} "
+        f"in {name_rows(table, far.index)}, which will sway the fit and its scores. If that is a "
+        f"slip or a code, give --missing {y.name}={as_text(far.iloc[0])}."
+    ]
+
+
 def _test_rows(
     test: pd.DataFrame, plan: Plan, lags: Lags | None, selection: Selection, notices: list[str]
 ) -> _Rows:
     """Read a test table. It needs a group or a time only if lags go by them."""
     present = {fold(name) for name in test}
-    group = plan.group if lags or fold(plan.group) in present else None
+    group = plan.group if lags or fold(plan.group or "") in present else None
     plan = replace(plan, group=group, time=plan.time if lags else None)
     wanted = [reading.column for reading in (plan.target, *plan.inputs)]
     wanted += [name for name in (plan.group, plan.time) if name]

@@ -20,7 +20,7 @@ _SERIALS = (10_000, 75_000)  # the years 1927 to 2105
 _ID_WORDS = frozenset({"id", "ids", "uid", "uuid", "guid", "mrn", "ssn", "identifier"})
 _PERSONS = re.compile(r"(patient|subject|participant|person)(id|no|nr|num|number|code|name)?")
 # These endings do so only where the values never repeat: "uric acid" and "dose number" do repeat.
-_ID_ENDINGS = ("id", "no", "nr", "num", "number", "code", "key", "index", "serial", "phone")
+_ID_ENDINGS = re.compile(r"(id|no|nr|num|number|code|key|index|serial|phone|record|case|ref)$")
 
 
 def why_not_an_input(column: pd.Series) -> str | None:
@@ -77,7 +77,7 @@ def _serial(numbers: pd.Series) -> str | None:
     values = numbers.dropna().astype(np.float64)
     if len(values) < MIN_SERIAL_ROWS or (values != values.round()).any() or not values.is_unique:
         return None
-    if _letters(numbers.name).endswith(_ID_ENDINGS):
+    if _ID_ENDINGS.search(_letters(numbers.name)):
         return IDENTIFIER
     # A count of the file's rows still shows after a filter, by the index, or after a shuffle.
     in_step = (values - values.index).unique().tolist() in ([0], [1])

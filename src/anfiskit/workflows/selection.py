@@ -7,7 +7,7 @@ import pandas as pd
 
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.workflows.lags import Lags
-from anfiskit.workflows.values import Marker
+from anfiskit.workflows.values import MissingCode
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Selection:
         Conditions that a row must meet, such as "age>=60", in the test table too.
     group : str, optional
         No value of this column is on both sides of a split. The default is an identifier that
-        repeats, if there is one.
+        repeats, if there is one; "none" treats all rows as independent.
     time : str, optional
         Models are tested on rows later than those that they train on.
     lags : sequence of int
@@ -70,7 +70,7 @@ class Dataset:
     test : (X, y) or None
     left_out : dict
         Why each column that could have been an input is not.
-    markers : dict
+    missing_codes : dict
         By input, the values that were read as missing.
     lags : Lags or None
     choices : tuple of str
@@ -82,7 +82,7 @@ class Dataset:
     cases: Cases
     test: tuple[pd.DataFrame, pd.Series] | None
     left_out: dict[str, str]
-    markers: dict[str, list[Marker]]
+    missing_codes: dict[str, list[MissingCode]]
     lags: Lags | None
     choices: tuple[str, ...]
     notices: tuple[str, ...]

@@ -68,9 +68,23 @@ class Tally:
                 f"Levels that the model does not know count as missing: {where}."
             )
         if self.unanswered:
-            why = "no rule fires, or a needed input is missing"
             found[NoRuleWarning] = (
                 f"No prediction for {self.unanswered:,} of {count_of(self.n_rows, 'row')}: "
-                f"{'the lags reach a gap, or before the first row' if model.lags else why}."
+                f"{self._why_unanswered(model)}."
             )
         return found
+
+    def _why_unanswered(self, model: Model) -> str:
+        if model.lags:
+            return "the lags reach a gap, or before the first row"
+        lacking = [
+            v.name
+            for v in model.system.inputs
+            if v.missing is None and self.present[v.name] - self.unseen[v.name] < self.n_rows
+        ]
+        if not lacking:
+            return "no rule fires"
+        return (
+            f"no rule fires, or a value is missing from {first_few(lacking)}. To answer without "
+            "it, end that input's line with `missing` and a typical value, or tune the rules"
+        )

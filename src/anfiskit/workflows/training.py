@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from anfiskit.comparison.cases import Cases
 from anfiskit.comparison.leaderboard import default_anfis
 from anfiskit.workflows.selection import Dataset, Selection
-from anfiskit.workflows.values import Marker
+from anfiskit.workflows.values import MissingCode
 
 
 def estimator_for(
@@ -20,8 +20,8 @@ def estimator_for(
     own: dict[str, object] = {"random_state": random_state}
     if coded := [name for name in cases.X if not is_numeric_dtype(cases.X[name])]:
         own["categorical"] = coded
-    if numbers := _markers(dataset, float):
-        own["missing_values"] = numbers
+    if codes := _missing_codes(dataset, words_among_numbers=False):
+        own["missing_values"] = codes
     if len(cases.classes) == 2:
         own["positive_class"] = cases.positive_label
     return default_anfis(cases, **{**own, **(settings or {})})
@@ -36,14 +36,21 @@ def fit_on_all(estimator: BaseEstimator, dataset: Dataset, selection: Selection)
     """Fit on every training row. A structure search is returned as it is, around its winner."""
     fitted = training_cases(dataset, selection).fit(estimator)
     model = getattr(fitted, "best_estimator_", fitted)
-    # These are about the file and not the numbers, so only `Predictor` reads them.
+    # These say how to read a file, so only `Predictor` uses them. Without them `predict` refuses
+    # the table, for its absent lags or its words among numbers, and so cannot answer differently.
     if dataset.lags:
         model.lags_ = asdict(dataset.lags)
-    if words := _markers(dataset, str):
+    if words := _missing_codes(dataset, words_among_numbers=True):
         model.missing_words_ = words
     return fitted
 
 
-def _markers(dataset: Dataset, kind: type) -> dict[str, list[Marker]]:
-    found = {name: [m for m in ms if isinstance(m, kind)] for name, ms in dataset.markers.items()}
-    return {name: markers for name, markers in found.items() if markers}
+def _missing_codes(dataset: Dataset, *, words_among_numbers: bool) -> dict[str, list[MissingCode]]:
+    """Pick the codes that a system cannot hold, or else all the others."""
+    found: dict[str, list[MissingCode]] = {}
+    for name, codes in dataset.missing_codes.items():
+        numeric = is_numeric_dtype(dataset.cases.X[name])
+        for code in codes:
+            if (numeric and isinstance(code, str)) == words_among_numbers:
+                found.setdefault(name, []).append(code)
+    return found

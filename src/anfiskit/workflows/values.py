@@ -7,15 +7,17 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.formats.cells import as_text, fold
+from anfiskit.formats.cells import MISSING, as_text, fold
 from anfiskit.formats.columns import categories, find_column, find_columns, kind_of, labels
 from anfiskit.formats.dates import dates
 from anfiskit.formats.numbers import numbers
 from anfiskit.workflows.roles import numbers_are_dates
 
-Marker = float | str
+MissingCode = float | str
 
-_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_TRUTHS = dict.fromkeys(("yes", "y", "true", "1"), "1")
+_TRUTHS |= dict.fromkeys(("no", "n", "false", "0"), "0")
+_YES_NO_OR_MISSING = MISSING | set(_TRUTHS)
 
 
 @dataclass(frozen=True)
@@ -27,22 +29,23 @@ class Reading:
     column : str
     levels : tuple of str or None
         None for numbers. Otherwise the known levels, whose spelling other spellings take.
-    markers : tuple
+    missing_codes : tuple
         Values that mean missing.
     """
 
     column: str
     levels: tuple[str, ...] | None = None
-    markers: tuple[Marker, ...] = ()
+    missing_codes: tuple[MissingCode, ...] = ()
 
     def read(self, table: pd.DataFrame) -> pd.Series:
         """Return floats or text, with NaN where missing."""
         column = table[self.column]
         if self.levels is not None:
-            return categories(_without(column, self.markers), levels=self.levels)
-        words = [marker for marker in self.markers if isinstance(marker, str)]
+            found = categories(_without(column, self.missing_codes), levels=self.levels)
+            return _one_yes_and_one_no(found, self.levels)
+        words = [code for code in self.missing_codes if isinstance(code, str)]
         values = numbers(_yes_and_no_as_numbers(_without(column, words)))
-        return values.mask(values.isin(set(self.markers).difference(words)))
+        return values.mask(values.isin(set(self.missing_codes).difference(words)))
 
 
 def read_columns(table: pd.DataFrame, readings: Iterable[Reading]) -> dict[str, pd.Series]:
@@ -76,16 +79,16 @@ def columns_named(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:
     return [str(column) for column in find_columns(table, keys)]
 
 
-def parse_markers(table: pd.DataFrame, texts: Iterable[str]) -> dict[str, list[Marker]]:
+def parse_missing_codes(table: pd.DataFrame, texts: Iterable[str]) -> dict[str, list[MissingCode]]:
     """Read options such as ``glucose=0``, ``glucose,insulin=0`` and ``age=-1,unknown``."""
-    markers: dict[str, list[Marker]] = {}
+    codes: dict[str, list[MissingCode]] = {}
     for text in texts:
         names, _, values = text.rpartition("=")
         if not (names.strip() and values.strip()):
             raise InputError(f"--missing takes a column and a value, like glucose=0, not {text}.")
         for column in columns_named(table, [names.strip()]):
-            markers.setdefault(column, []).extend(map(_marker, values.split(",")))
-    return markers
+            codes.setdefault(column, []).extend(map(_missing_code, values.split(",")))
+    return codes
 
 
 def match_inputs(names: Sequence[str], table: pd.DataFrame, given: Sequence[str]) -> list[str]:
@@ -101,36 +104,56 @@ def match_inputs(names: Sequence[str], table: pd.DataFrame, given: Sequence[str]
     # Looking a name up could also find a column by its number, which would be a silent mistake.
     present = {fold(column).replace("_", " ") for column in table}
     if absent := [name for name in names if fold(name).replace("_", " ") not in present]:
-        example = ",".join(map(str, table.columns[: min(len(names), 6)]))
+        example = ",".join("COLUMN" if name in absent else name for name in names[:8])
         raise InputError(
             f"The model needs columns that the table lacks: {first_few(absent)}. The table has "
-            f"{first_few(table.columns, 10)}. Name the columns for {first_few(names, 10)} in that "
-            f"order with --inputs, as in --inputs {example}{',...' if len(names) > 6 else ''}"
+            f"{first_few(table.columns, 10)}. Add them, or name the columns for "
+            f"{first_few(names, 10)} in that order: --inputs {example}{',...' * (len(names) > 8)}"
         )
     return [str(find_column(table, name)) for name in names]
 
 
-def _marker(text: str) -> Marker:
+def _missing_code(text: str) -> MissingCode:
     try:
         return float(text)
     except ValueError:
         return text.strip()
 
 
-def _without(column: pd.Series, markers: Sequence[Marker]) -> pd.Series:
-    if not markers:
+def _without(column: pd.Series, codes: Sequence[MissingCode]) -> pd.Series:
+    if not codes:
         return column
-    cells, unwanted = labels(column), {fold(as_text(marker)) for marker in markers}
+    cells, unwanted = labels(column), {fold(as_text(code)) for code in codes}
     found = [cell for cell in cells.dropna().unique() if fold(cell).removesuffix(".0") in unwanted]
     return column.mask(cells.isin(found))
 
 
+def _is_yes_or_no(spellings: Sequence[str]) -> bool:
+    """Recognise yes and no, with at most one other word, such as "unsure"."""
+    others = (fold(text) for text in spellings if fold(text) not in _YES_NO_OR_MISSING)
+    return not next(others, "unsure")[:1].isdigit() and next(others, None) is None
+
+
+def _one_yes_and_one_no(column: pd.Series, known: Sequence[str]) -> pd.Series:
+    """Where Y, yes, TRUE and 1 are mixed, give them the known spelling, or else the commonest."""
+    seen = list(column.value_counts().index)
+    if not _is_yes_or_no(known or seen):
+        return column
+    usual = {_TRUTHS.get(fold(level)): level for level in reversed([*known, *seen])}
+    meant = {cell: usual[_TRUTHS[fold(cell)]] for cell in seen if fold(cell) in _TRUTHS}
+    changes = {old: new for old, new in meant.items() if old != new and old not in known}
+    if changes and not known:
+        listed = first_few(f"{old} as {new}" for old, new in changes.items())
+        column.attrs["notices"] = [*column.attrs["notices"], f"In {column.name}, read {listed}."]
+    return column.replace(changes) if changes else column
+
+
 def _yes_and_no_as_numbers(column: pd.Series) -> pd.Series:
-    """Let a column that holds nothing but yes and no feed an input from 0 to 1."""
+    """Let a column of yes and no feed an input from 0 to 1."""
     if is_numeric_dtype(column):
         return column
-    first = labels(column.head(100)).dropna()
-    if first.empty or fold(first.iloc[0]) not in _TRUTHS:
+    cells = labels(column)
+    spellings = cells.dropna().unique()
+    if not _is_yes_or_no(spellings):
         return column
-    words = {cell: _TRUTHS.get(fold(cell), cell) for cell in labels(column).dropna().unique()}
-    return labels(column).map(words)
+    return cells.map({cell: _TRUTHS.get(fold(cell), cell) for cell in spellings})
