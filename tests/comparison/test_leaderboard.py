@@ -219,3 +219,9 @@ def test_the_task_is_read_from_the_target(y, task):
 def test_bad_input_is_refused_by_name(options, message):
     with pytest.raises(InputError, match=message):
         compare(**{"X": [[1], [2], [3], [4]], "y": [0.5, 1, 2, 3], **options})
+
+
+def test_a_test_table_that_repeats_the_training_rows_is_pointed_out():
+    X, score, _ = patients()
+    with pytest.warns(DataWarning, match="20 of the 40 test rows are also training rows"):
+        compare(X[:100], score[:100], models="mean", test=(X[80:], score[80:]))

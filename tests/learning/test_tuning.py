@@ -111,3 +111,10 @@ def test_scores_that_are_no_probabilities_are_refused():
     scores = FuzzySystem.from_text(RULES.replace("0.7", "70"))
     with pytest.raises(InputError, match=r"probabilities.*high"):
         ANFISClassifier(partition=scores).fit(*patients(50))
+
+
+def test_tuning_never_makes_a_risk_a_certainty():
+    X, _ = patients(300)
+    died = (X["age"] > 50) & (X["temperature"] > 100)
+    low, _, high = ANFISClassifier(partition=EXPERT).fit(X, died).system_.outputs[0].terms
+    assert 0.005 < low.intercept < 0.1 < 0.7 < high.intercept < 0.995

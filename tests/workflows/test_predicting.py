@@ -185,3 +185,11 @@ def test_python_and_exports_answer_as_the_command_does_or_refuse(tmp_path):
         model.predict(table)
     model.fit(table[["dose"]], table["y"])
     np.testing.assert_allclose(Predictor(model).predict(table)["prediction"], model.predict(table))
+
+
+def test_a_probability_at_the_threshold_is_positive(expert):
+    model = ANFISClassifier(partition=expert, max_iter=0)
+    model.fit(pd.DataFrame({"age": [20, 70], "ward": "north"}), ["no", "yes"])
+    rows = pd.DataFrame({"age": [70], "ward": "north"})
+    at = Predictor(model).predict(rows)["probability_yes"][0]
+    assert Predictor(model, threshold=at).predict(rows)["prediction"][0] == "yes"

@@ -157,6 +157,13 @@ def test_a_target_far_from_the_rest_is_pointed_out_with_its_remedy():
     assert len(prepare(csv(*lines), Selection("stay", missing=["stay=99999"])).cases) == 30
 
 
+def test_no_training_target_lies_after_the_first_test_row():
+    selection = Selection("step", lags=[0], ahead=4)
+    cases = prepare(pd.DataFrame({"step": np.arange(40.0)}), selection).cases
+    for train, test in cases.folds():
+        assert cases.y[train].max() == cases.X["step_lag0"][test].min()
+
+
 def test_tongji_keeps_patients_whole_and_dates_out(data):
     table = read_table(data / "patients/time_series_375_prerpocess_en.xlsx")
     dataset = prepare(table, Selection("outcome"))

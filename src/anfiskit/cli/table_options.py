@@ -36,7 +36,7 @@ class Columns:
     where: options.Where = None
     group: Annotated[
         str | None,
-        data_option(metavar="COL", help="Keep each of its values on one side of every split."),
+        data_option(metavar="COL", help="Keep its values on one side of every split; or none."),
     ] = None
     time: Annotated[
         str | None, data_option(metavar="COL", help="Train on the past, and test on what follows.")
@@ -67,7 +67,10 @@ class Columns:
 
     def read(self, file: str, reading: Reading) -> "pd.DataFrame":
         """Read a table, with its groups and codes as they were typed."""
-        return reading.table(file, text=[*(self.categorical or ()), *filter(None, [self.group])])
+        from anfiskit.workflows.plan import NO_GROUP
+
+        group = [self.group] if self.group and self.group.casefold() != NO_GROUP else []
+        return reading.table(file, text=[*(self.categorical or ()), *group])
 
 
 @dataclass(frozen=True, kw_only=True)

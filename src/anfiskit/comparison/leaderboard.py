@@ -14,7 +14,7 @@ from anfiskit import estimators
 from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.held_out import HeldOut
-from anfiskit.comparison.leaks import is_near_perfect, suspects
+from anfiskit.comparison.leaks import copied_rows, is_near_perfect, suspects
 from anfiskit.comparison.results import Comparison, Duplicates, Entry
 from anfiskit.comparison.rivals import Choices, Rival, choose_rivals
 from anfiskit.comparison.trials import Trial, run_trial
@@ -167,6 +167,7 @@ def compare_cases(
     if seek_leaks and (doubted := [e.name for e in entries if is_near_perfect(e)]):
         leaks, notice = suspects(running[doubted[0]], rows, folds.splits[-1])
         notices.append(notice)
+    notices += [] if test is None else copied_rows(rows, *folds)
     notices += _scarcity_notices(entries[0].held_out)
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=3)

@@ -4,10 +4,11 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from anfiskit import metrics
-from anfiskit.comparison.cases import Cases
+from anfiskit.comparison.cases import Cases, fingerprints
 from anfiskit.comparison.importance import importance
 from anfiskit.comparison.results import Entry
 from anfiskit.comparison.rivals import Rival
@@ -24,6 +25,8 @@ LEADING_SHARE = 0.25
 SEARCHED_ROWS = 5_000
 # With fewer held-out rows outside the commonest class, luck alone often gives a perfect AUC.
 FEWEST_CONTRASTS = 10
+# Patients do share all their values by chance, but not this much more often across two tables.
+COPIED_SHARE = 0.2
 
 
 def is_near_perfect(entry: Entry) -> bool:
@@ -55,6 +58,17 @@ def suspects(rival: Rival, cases: Cases, split: Split) -> tuple[tuple[str, ...],
     )
     advice = "Leave out any that is not known before the target is."
     return named, f"{rival.name} scores almost perfectly. {doubt}. {advice}"
+
+
+def copied_rows(cases: Cases, split: Split) -> list[str]:
+    """Notice a test table that repeats training rows far more often than they repeat each other."""
+    keys = fingerprints(cases.X.set_axis(range(cases.X.shape[1]), axis=1).assign(target=cases.y))
+    training, test = (keys[rows] for rows in split)
+    copied, twins = np.isin(test, training), pd.Series(training).duplicated(keep=False)
+    if copied.mean() - twins.mean() < COPIED_SHARE:
+        return []
+    count = f"{copied.sum():,} of the {len(test):,} test rows"
+    return [f"{count} are also training rows, so the scores flatter the models."]
 
 
 def _alone(column: object, cases: Cases, split: Split) -> float:

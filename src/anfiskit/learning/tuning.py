@@ -90,9 +90,10 @@ class ExpertConsequents(Consequents):
             values, terms = coefficients[k, self._first_rule], list(output.terms)
             if not system.columns and len(self.used) <= max(_MOST_WORDS, system.n_rules - 1):
                 before = self.prior[k, self._first_rule, 0]
-                values[:, 0] = _in_same_order(values[:, 0], before, 1 + support @ rows.weights)
                 if system.link == "identity" and np.isin(rows.y[:, k], (0, 1)).all():
-                    values = values.clip(min(0, *before), max(1, *before))
+                    n_rows = len(problem.places) * (support @ rows.weights) / rows.weights.sum()
+                    values[:, 0] = _short_of_certainty(values[:, 0], before, n_rows)
+                values[:, 0] = _in_same_order(values[:, 0], before, 1 + support @ rows.weights)
             for t, (intercept, *slopes) in zip(self.used, values.tolist(), strict=True):
                 by_column = dict(zip(system.columns, slopes, strict=True))
                 alike = (c for out in (output, *system.outputs) for c in out.terms[t].columns)
@@ -154,6 +155,12 @@ def _limits(variable: Input, seen: tuple[float, float]) -> tuple[float, float]:
             at, beyond = SHAPES[term.shape].membership([end, end + outwards], term.parameters)
             limits[side] = end if at == 1 and beyond == 0 else limits[side]
     return limits[0], limits[1]
+
+
+def _short_of_certainty(risks: Floats, before: Floats, n_rows: Floats) -> Floats:
+    """Keep risks as far from 0 and 1 as Laplace's rule would, unless the expert was surer."""
+    margin = 1 / (n_rows + 2)
+    return risks.clip(np.minimum(margin, before), np.maximum(1 - margin, before))
 
 
 def _in_same_order(values: Floats, before: Floats, weights: Floats) -> Floats:

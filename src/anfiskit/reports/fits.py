@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -69,7 +70,8 @@ def _performance(result: FitResult) -> list[str]:
         claim = f"predicts {target} with an error (RMSE) of {number(own['rmse'])}"
         against = number(simple["rmse"])
     guess = _GUESSES[result.baseline]
-    sentences = [f"On rows that it had not seen, the model {claim}, against {against} for {guess}."]
+    rows = "rows that it had not seen" if result.dataset.test is None else "the test table"
+    sentences = [f"On {rows}, the model {claim}, against {against} for {guess}."]
     if not result.beats_baseline:
         sentences[0] += (
             f" By {score_name(validation.rank_by)} it does not beat that, so do not rely on it."
@@ -80,7 +82,7 @@ def _performance(result: FitResult) -> list[str]:
         sentences.append(
             f"It finds {percent(own['sensitivity'])} of the rows where {target} is "
             f"{validation.positive}, and rightly clears {percent(own['specificity'])} of the "
-            f"others (AUC {own['auc']:.2f})."
+            + ("others." if math.isnan(own["auc"]) else f"others (AUC {own['auc']:.2f}).")
         )
         if own["sensitivity"] < 0.5 < own["auc"]:
             sentences.append("A threshold below 0.5 would find more, with more false alarms.")

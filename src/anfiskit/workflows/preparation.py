@@ -247,9 +247,7 @@ def _without_familiar_groups(
         return tested
     count, name = count_of(int(shared.sum()), "test row"), tested.groups.name
     if selection.group is None:  # the two files may just number their own rows from 1
-        notices.append(
-            f"{name} is also in training for {count}. To drop them, give --group {name}."
-        )
+        notices.append(f"{name} is also in training for {count}. To drop them, give it as --group.")
         return tested
     if shared.all():
         raise InputError(f"Every {name} of the test table is also in training, so none can test.")
