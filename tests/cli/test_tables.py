@@ -10,7 +10,7 @@ CLINIC = "clinic.csv --target vaccinated --cv 2"
 
 
 def test_fit_then_predict_gives_the_saved_models_probabilities(run, examples):
-    fitted = run("fit patients.csv --target OUTCOME --cv 2 --out risk.json")
+    fitted = run("fit patients.csv --target OUTCOME --group none --cv 2 --out risk.json")
     assert "The positive class is severe." in " ".join(fitted.err.split())
     assert "majority class" in fitted.out
     patients = examples["patients.csv"]

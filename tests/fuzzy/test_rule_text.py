@@ -215,3 +215,13 @@ def test_a_point_between_two_terms_has_no_answer():
 def test_not_binds_to_its_own_clause_in_any_order(condition):
     system = read(f"use sum for outputs\n{HEAD}  one = 1\nif {condition} then risk is one")
     assert system.predict({"fever": 38, "cough": 0.25}) == pytest.approx(2 / 3 * 0.25)
+
+
+def test_a_bare_missing_lets_an_input_be_absent_and_yes_has_many_spellings():
+    system = read(
+        f"input smoker in {{yes, no}} missing\n{HEAD.replace('42]', '42] missing')}{RULE}"
+    )
+    assert [variable.missing for variable in system.inputs] == [(0.5, 0.5), 38.5, None]
+    smoker = read(f"input smoker in {{yes, no}}\n{HEAD}if smoker is yes then risk is high")
+    grades = smoker.memberships({"smoker": ["Y", True, 0, "n"], "fever": 37, "cough": 0})
+    assert grades["smoker"].ravel().tolist() == [1, 1, 0, 0]

@@ -5,7 +5,16 @@ from dataclasses import dataclass, field, replace
 from anfiskit.errors import InputError, suggest
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.tokens import Names, Statement, Token, spell
-from anfiskit.fuzzy.variables import Category, Column, Input, LevelSet, Output, OutputTerm, Term
+from anfiskit.fuzzy.variables import (
+    Category,
+    Column,
+    Input,
+    LevelSet,
+    Output,
+    OutputTerm,
+    Term,
+    allowing_gaps,
+)
 
 MATLAB_SHAPES = {shape.matlab: shape for shape in SHAPES.values()}
 _SHAPE_NAMES = Names("a shape", SHAPES)
@@ -33,6 +42,7 @@ class Draft:
         """Read what follows an input's name: its range or levels, limits and missing values."""
         goes_on = statement.peek().kind == "word" and "in" in statement.rest().split()
         statement.expect("in", advice="" if goes_on else _RANGE_ADVICE)
+        may_lack = statement.take_last("missing")
         if statement.peek().key == "{":
             for level in _levels(statement):
                 self.levels.add(level)
@@ -53,6 +63,8 @@ class Draft:
                 else:
                     numeric = replace(numeric, missing=statement.number())
             self.variable = numeric
+        if may_lack:
+            self.variable = allowing_gaps(self.variable)
         statement.end()
 
     def read_output(self, statement: Statement) -> None:

@@ -13,7 +13,9 @@ from anfiskit.fuzzy.variables import Category, Input
 # A data frame, a mapping from input names to values, or anything that NumPy reads as a table.
 Table = Any
 
-_TRUTHS = {"true": "1", "false": "0"}
+_BOOLEANS = {"true": "1", "false": "0"}
+# These hold only in a yes/no column: elsewhere N is north, and Y a chromosome.
+TRUTHS = _BOOLEANS | {"yes": "1", "y": "1", "1": "1", "no": "0", "n": "0", "0": "0"}
 
 
 def as_matrix(X: Table, inputs: Sequence[Input | Category]) -> Floats:
@@ -76,7 +78,7 @@ def level_text(value: object) -> str:
 def level_key(level: str) -> str:
     """Return what spellings of one level have in common: "Yes " is "yes", and True is 1."""
     folded = " ".join(level.casefold().split())
-    return _TRUTHS.get(folded, folded)
+    return _BOOLEANS.get(folded, folded)
 
 
 def _is_plain(variable: Input | Category) -> bool:
@@ -88,6 +90,9 @@ def _indices(column: Any, category: Category) -> Floats:
     exact: dict[str, float] = {level: index for index, level in enumerate(category.levels)}
     exact |= dict.fromkeys(category.missing_codes, np.nan)
     loose = {"": np.nan} | {level_key(level): index for level, index in exact.items()}
+    if all(level_key(level) in TRUTHS for level in category.levels):
+        by_truth = {TRUTHS[key]: index for key, index in loose.items() if key in TRUTHS}
+        loose = {word: by_truth[t] for word, t in TRUTHS.items() if t in by_truth} | loose
     indices = [exact.get(text, loose.get(level_key(text))) for text in found]
     if unseen := [text for text, index in zip(found, indices, strict=True) if index is None]:
         warnings.warn(

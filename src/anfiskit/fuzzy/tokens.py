@@ -120,6 +120,10 @@ class Statement:
         self._position += 1
         return key
 
+    def take_last(self, key: str) -> bool:
+        """Take this keyword off the end of the statement, if it is there."""
+        return self._tokens[-2].key == key and bool(self._tokens.pop(-2))
+
     def expect(self, *keys: str, advice: str = "") -> str:
         """Take one of these keywords or signs, or fail."""
         if key := self.take(*keys):

@@ -177,6 +177,15 @@ class Output:
         _require_span(self.range, f"range of {self.name}")
 
 
+def allowing_gaps(variable: Input | Category) -> Input | Category:
+    """Let an input be missing. Unless it has a stand-in, its middle or even odds stand in."""
+    if variable.missing is not None:
+        return variable
+    if isinstance(variable, Input):
+        return replace(variable, missing=variable.range[0] / 2 + variable.range[1] / 2)
+    return replace(variable, missing=(1 / len(variable.levels),) * len(variable.levels))
+
+
 def with_terms(variable: Input | Category, terms: Iterable[Any]) -> Input | Category:
     """Return an input or a category with other terms of its kind."""
     changes: dict[str, Any] = {"terms": tuple(terms)}

@@ -1,7 +1,7 @@
 """Fit a model to a table, and measure it on rows that it has not seen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
@@ -15,11 +15,12 @@ from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.estimators.base import Progress
 from anfiskit.estimators.search import StructureSearch
 from anfiskit.fuzzy.system import FuzzySystem
+from anfiskit.fuzzy.variables import allowing_gaps
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Dataset, Selection
 from anfiskit.workflows.summary import ModelSummary, summarize
 from anfiskit.workflows.training import estimator_for, fit_on_all
-from anfiskit.workflows.tuning import allowing_gaps, changes, with_input_names
+from anfiskit.workflows.tuning import changes, with_input_names
 
 STARTING_RULES = "starting rules"
 # One fold of a table this long holds out 10,000 rows, which settles the error well enough.
@@ -141,7 +142,9 @@ def fit_table(
     if start is not None:
         start = _fitted_to(start, dataset)
         estimator.set_params(partition=start)
-        untuned = clone(estimator).set_params(partition=allowing_gaps(start), max_iter=0)
+        # Tuned rules answer rows with gaps, so it is fair that these do.
+        lenient = replace(start, inputs=tuple(map(allowing_gaps, start.inputs)))
+        untuned = clone(estimator).set_params(partition=lenient, max_iter=0)
         models.append((STARTING_RULES, untuned))
     if search is not None:
         grid = estimator.set_params(partition="grid")

@@ -66,8 +66,11 @@ def _drivers(model: Model, matrix: Floats, answers: Floats) -> list[str]:
     """Name the inputs that move each answer most, against the same row with that input typical."""
     inputs, rows = model.system.inputs, np.arange(len(matrix))
     about = answers.argmax(axis=1) if model.system.link == "softmax" else 0
-    effects, altered = np.empty_like(matrix), matrix.copy()
+    effects, altered = np.zeros_like(matrix), matrix.copy()
+    in_formulas = {column.input for column in model.system.columns}
     for j, variable in enumerate(inputs):
+        if variable.name not in in_formulas and not model.system.antecedents[:, j].any():
+            continue
         altered[:, j] = variable.missing if isinstance(variable, Input) else np.nan
         effects[:, j] = np.nan_to_num((answers - model.answers(altered))[rows, about])
         altered[:, j] = matrix[:, j]

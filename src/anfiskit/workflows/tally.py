@@ -86,5 +86,5 @@ class Tally:
             return "no rule fires"
         return (
             f"no rule fires, or a value is missing from {first_few(lacking)}. To answer without "
-            "it, end that input's line with `missing` and a typical value, or tune the rules"
+            "it, end that input's line in the rules with the word missing"
         )

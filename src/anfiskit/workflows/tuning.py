@@ -10,7 +10,7 @@ from scipy.special import expit
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import column_text
-from anfiskit.fuzzy.variables import Category, Input, OutputTerm
+from anfiskit.fuzzy.variables import Input, OutputTerm
 
 Place = tuple[str, str, str]
 
@@ -27,19 +27,6 @@ def with_input_names(system: FuzzySystem, names: Sequence[str]) -> FuzzySystem:
         inputs=tuple(replace(variable, name=new[variable.name]) for variable in system.inputs),
         outputs=tuple(replace(o, terms=tuple(map(renamed, o.terms))) for o in system.outputs),
     )
-
-
-def allowing_gaps(system: FuzzySystem) -> FuzzySystem:
-    """Let rules answer rows with missing inputs, as tuned rules do, but with no help from data."""
-
-    def allowing(variable: Input | Category) -> Input | Category:
-        if variable.missing is not None:
-            return variable
-        if isinstance(variable, Input):
-            return replace(variable, missing=sum(variable.range) / 2)
-        return replace(variable, missing=(1 / len(variable.levels),) * len(variable.levels))
-
-    return replace(system, inputs=tuple(map(allowing, system.inputs)))
 
 
 def changes(before: FuzzySystem | None, after: FuzzySystem) -> pd.DataFrame:

@@ -11,13 +11,12 @@ from anfiskit.formats.cells import MISSING, as_text, fold
 from anfiskit.formats.columns import categories, find_column, find_columns, kind_of, labels
 from anfiskit.formats.dates import dates
 from anfiskit.formats.numbers import numbers
+from anfiskit.fuzzy.rows import TRUTHS
 from anfiskit.workflows.roles import numbers_are_dates
 
 MissingCode = float | str
 
-_TRUTHS = dict.fromkeys(("yes", "y", "true", "1"), "1")
-_TRUTHS |= dict.fromkeys(("no", "n", "false", "0"), "0")
-_YES_NO_OR_MISSING = MISSING | set(_TRUTHS)
+_YES_NO_OR_MISSING = MISSING | set(TRUTHS)
 
 
 @dataclass(frozen=True)
@@ -139,8 +138,8 @@ def _one_yes_and_one_no(column: pd.Series, known: Sequence[str]) -> pd.Series:
     seen = list(column.value_counts().index)
     if not _is_yes_or_no(known or seen):
         return column
-    usual = {_TRUTHS.get(fold(level)): level for level in reversed([*known, *seen])}
-    meant = {cell: usual[_TRUTHS[fold(cell)]] for cell in seen if fold(cell) in _TRUTHS}
+    usual = {TRUTHS.get(fold(level)): level for level in reversed([*known, *seen])}
+    meant = {cell: usual[TRUTHS[fold(cell)]] for cell in seen if fold(cell) in TRUTHS}
     changes = {old: new for old, new in meant.items() if old != new and old not in known}
     if changes and not known:
         listed = first_few(f"{old} as {new}" for old, new in changes.items())
@@ -156,4 +155,4 @@ def _yes_and_no_as_numbers(column: pd.Series) -> pd.Series:
     spellings = cells.dropna().unique()
     if not _is_yes_or_no(spellings):
         return column
-    return cells.map({cell: _TRUTHS.get(fold(cell), cell) for cell in spellings})
+    return cells.map({cell: TRUTHS.get(fold(cell), cell) for cell in spellings})
