@@ -26,6 +26,8 @@ class Field:
         What an empty control says. A choice of one that has none cannot be left empty.
     choices : mapping, optional
         Labels by value. The default is the table's columns.
+    last : (value, label), optional
+        One more choice, after those.
     """
 
     keyword: str
@@ -33,10 +35,12 @@ class Field:
     kind: Kind = "one"
     blank: str = "Automatic"
     choices: Mapping[str, str] | None = None
+    last: tuple[str, str] | None = None
 
     def control(self, form: str, columns: Sequence[str] = (), chosen: Any = None) -> Tag:
         """Make the control, for the form of this name."""
         id_, choices = f"{form}_{self.keyword}", dict(self.choices or {c: c for c in columns})
+        choices |= [self.last] if self.last else []
         match self.kind:
             case "one":
                 choices = {"": self.blank} | choices if self.blank else choices
@@ -109,7 +113,7 @@ SELECTION = (
     Field("categorical", "Numbers that are codes", "several", "None"),
     Field("missing", "Values that mean missing", "lines", "One a line, such as glucose=0"),
     _WHERE,
-    Field("group", "Keep together rows of one"),
+    Field("group", "Keep together rows of one", last=("none", "None: rows are independent")),
     Field("time", "Test on later rows, by", blank="No column"),
     Field("drop_duplicates", "Drop repeated rows", "switch"),
 )
