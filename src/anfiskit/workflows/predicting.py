@@ -58,6 +58,7 @@ class Predictor:
 
     Examples
     --------
+    >>> from anfiskit import FuzzySystem
     >>> system = FuzzySystem.from_text('''
     ... input age in [0, 100]
     ...   old = ramp_up(40, 60)
