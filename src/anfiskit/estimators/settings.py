@@ -69,7 +69,7 @@ def recipe_from(settings: Mapping[str, Any], progress: Callable[[int, int], None
         message = "n_rules was ignored: n_terms sets a grid's size, and tuning keeps the rules."
         warnings.warn(message, AnfisWarning, stacklevel=4)
     solver = settings["solver"]
-    if solver == "auto" and settings["search"] == "all":
+    if solver in ("auto", *GRADIENT_SOLVERS) and settings["search"] == "all":
         raise InputError('search="all" needs an optimiser as the solver, such as solver="rsa".')
     automatic: dict[str, Any] = {
         name: None if settings[name] == "auto" else settings[name]

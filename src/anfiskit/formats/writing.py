@@ -21,6 +21,7 @@ _FORMULA = re.compile(
     r"\s*(?:[=@\uff1d\uff20]|[-+\uff0b\uff0d](?![$\u20ac\u00a3]?[\d.,'\s]*(?:e[-+]?\d+)?%?\s*\Z|-+\Z|inf\Z))",
     re.IGNORECASE,
 )
+_PLAIN = r"[0-9A-Za-z]|(?:-[0-9.]+)?$"
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".zip", ".json", ".html"}
 
 
@@ -90,7 +91,13 @@ def _pieces(tables: pd.DataFrame | Iterable[pd.DataFrame], separator: str) -> It
 
 def _safe_column(column: pd.Series) -> pd.Series:
     column = column.reset_index(drop=True)
-    return column if column.dtype.kind in "biufmM" else column.astype(object).map(_safe)
+    if column.dtype.kind in "biufmM":
+        return column
+    cells = column.astype(object)
+    if isinstance(column.dtype, pd.StringDtype):  # most text is cleared without a Python loop
+        suspect = ~column.str.match(_PLAIN, na=True).astype(bool)
+        return cells.mask(suspect, cells[suspect].map(_safe)) if suspect.any() else cells
+    return cells.map(_safe)
 
 
 def _safe(value: object) -> object:

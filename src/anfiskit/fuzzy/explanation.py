@@ -1,7 +1,7 @@
 """Why a system gave its answers: the inner layers of inference, row by row."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -50,22 +50,18 @@ class Explanation(Displayed):
 
     def reasons(self, top: int = 3) -> list[str]:
         """Say each row's strongest rules in words, with their shares and their answers."""
-        rules = self._antecedents()
-        leading = np.argsort(-self.shares, axis=1, kind="stable")[:, :top]
-        shares = np.take_along_axis(self.shares, leading, axis=1)
-        said = np.take_along_axis(self.conclusions, leading[:, :, None], axis=1)
-        linked = apply_link(self.system.link, said.reshape(-1, said.shape[2]))
-        answers: Any = linked.reshape(said.shape).tolist()
         marks = [", inferred" if inferred else "" for inferred in self.system.inferred]
-        return [
-            "; ".join(
-                f"{share:.0%} rule {r + 1}{marks[r]}: {rules[r]} -> {self._say(answer)}"
-                for place, (r, share, answer) in enumerate(zip(*row, strict=True))
-                if share >= _NOTICEABLE or (place == 0 and share > 0)
-            )
-            or "no rule fires"
-            for row in zip(leading.tolist(), shares.tolist(), answers, strict=True)
-        ]
+        rules = [f"rule {r + 1}{marks[r]}: {text}" for r, text in enumerate(self._antecedents())]
+        texts = np.full(len(self.shares), "no rule fires", object)
+        leading = np.argsort(-self.shares, axis=1, kind="stable")[:, :top]
+        for place, chosen in enumerate(leading.T):
+            shares = self.shares[np.arange(len(chosen)), chosen]
+            rows = np.flatnonzero(shares >= _NOTICEABLE if place else shares > 0)
+            answers = self._say(apply_link(self.system.link, self.conclusions[rows, chosen[rows]]))
+            parts = zip(shares[rows].tolist(), chosen[rows].tolist(), answers, strict=True)
+            said = np.array([f"{share:.0%} {rules[r]} -> {a}" for share, r, a in parts], object)
+            texts[rows] = texts[rows] + "; " + said if place else said
+        return list(texts)
 
     def to_frame(self) -> "pd.DataFrame":
         """List every rule that fired for every row and output, the strongest first.
@@ -98,13 +94,15 @@ class Explanation(Displayed):
 
         return [antecedent_text(self.system, rule) for rule in range(self.system.n_rules)]
 
-    def _say(self, answer: list[float]) -> str:
+    def _say(self, answers: Floats) -> list[str]:
         if self.system.link == "softmax":
-            likeliest = answer.index(max(answer))
-            return f"{self.system.outputs[likeliest].name} {answer[likeliest]:.2f}"
-        return ", ".join(
-            f"{value:.0f}" if abs(value) >= 1e3 else f"{value:.3g}" for value in answer
+            likeliest = zip(answers.argmax(axis=1), answers.max(axis=1).tolist(), strict=True)
+            return [f"{self.system.outputs[k].name} {chance:.2f}" for k, chance in likeliest]
+        by_output = (
+            [f"{value:.0f}" if abs(value) >= 1e3 else f"{value:.3g}" for value in values.tolist()]
+            for values in answers.T
         )
+        return list(map(", ".join, zip(*by_output, strict=True)))
 
 
 def explain(system: "FuzzySystem", X: Floats) -> Explanation:

@@ -43,6 +43,10 @@ class Consequents:
         self.prefers_dual = len(problem.rows.X) < self.size
         self._matrix: tuple[Penalty, Floats] | None = None
 
+    def on(self, part: Problem) -> "Consequents":
+        """Return the same consequents for a part of the problem's rows."""
+        return Consequents(part, self.network)
+
     def solve(
         self,
         parameters: Floats,

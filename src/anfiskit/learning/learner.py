@@ -36,7 +36,7 @@ def learn(problem: Problem, recipe: Recipe) -> Learned:
         problem, skeleton = _place_rules(problem, _shaped(recipe, "gaussian"))
         network = Network(problem, skeleton)
         start = starting_fit(Consequents(problem, network))
-        fit = train(start, Freedom(skeleton), recipe, lambda part: Consequents(part, network))
+        fit = train(start, Freedom(skeleton), recipe)
 
     def readable(fit: Fit) -> FuzzySystem:
         problem, skeleton = fit.consequents.problem, fit.consequents.network.system
@@ -97,5 +97,5 @@ def _tune(problem: Problem, start: FuzzySystem, recipe: Recipe) -> Learned:
         return Learned(start, start, fit)
     loss = consequents.network.loss(problem.rows, untouched.parameters, untouched.coefficients)
     freedom = Freedom(system, keep_meaning=True).stiffened(problem, loss)
-    fit = train(untouched, freedom, recipe, lambda part: ExpertConsequents(part, system))
+    fit = train(untouched, freedom, recipe)
     return Learned(consequents.tuned(fit.parameters, fit.coefficients), start, fit)

@@ -1,7 +1,6 @@
 """Training given premises with the solver that a recipe names."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 from anfiskit.arrays import Floats
@@ -13,7 +12,6 @@ from anfiskit.learning.lbfgs import train_lbfgs
 from anfiskit.learning.limits import MAX_EQUATIONS, require_room
 from anfiskit.learning.marquardt import train_marquardt
 from anfiskit.learning.population import train_population
-from anfiskit.learning.problem import Problem
 from anfiskit.learning.recipe import GRADIENT_SOLVERS, Recipe
 from anfiskit.learning.ridge import Penalty
 from anfiskit.learning.training import Training
@@ -43,10 +41,8 @@ def starting_fit(consequents: Consequents, ladder: Floats | None = None) -> Fit:
     return Fit(consequents, parameters, coefficients, penalty, validated_loss=loss)
 
 
-def train(
-    start: Fit, freedom: Freedom, recipe: Recipe, on: Callable[[Problem], Consequents]
-) -> Fit:
-    """Move the premises. `on` gives the same consequents for a part of the problem's rows."""
+def train(start: Fit, freedom: Freedom, recipe: Recipe) -> Fit:
+    """Move the premises, and return the best system that the solver finds."""
     whole, problem = start.consequents, start.consequents.problem
     if recipe.max_iter == 0:
         return start
@@ -63,7 +59,7 @@ def train(
     part = part.holding_out() if stops_early else part
     consequents, coefficients = whole, start.coefficients
     if part is not problem:
-        consequents = on(part)
+        consequents = whole.on(part)
         coefficients = consequents.solve(start.parameters, start.penalty, coefficients)
 
     max_iter = recipe.max_iter or _ITERATIONS

@@ -52,6 +52,10 @@ class ExpertConsequents(Consequents):
         squares[0, 0] = 1
         self._metric = np.kron(np.eye(len(self.used)), squares)[np.ix_(*[self._free.ravel()] * 2)]
 
+    def on(self, part: Problem) -> "ExpertConsequents":
+        """Return the same consequents for a part of the problem's rows."""
+        return ExpertConsequents(part, self.network.system)
+
     def ladder(self) -> Floats:
         """List the penalties to try. The fewer the rows, the more the expert is believed."""
         least = _EXPERT_WEIGHT / self.problem.n_observed * self._mean_weight()

@@ -17,6 +17,8 @@ from anfiskit.learning.ridge import Penalty
 _LADDER = 4.0 ** np.arange(1, -18, -1)
 # Weaker penalties are not tried once the loss has risen this far above its least.
 _PAST_THE_BEST = 1.01
+# A penalty stands for a prior, so one that suits a large sample suits all the rows.
+_ENOUGH_ROWS = 30_000
 
 
 class Validated(NamedTuple):
@@ -50,6 +52,8 @@ def choose_penalty(
     A fold's coefficients are one Newton step from the fit to all rows, which is exact for the
     squared loss. If the problem fixes the penalty, only that one is tried.
     """
+    if (sample := consequents.problem.sample(_ENOUGH_ROWS)) is not consequents.problem:
+        consequents = consequents.on(sample)
     problem, network = consequents.problem, consequents.network
     folds, shared = problem.folds, problem.shared_penalty or math.inf
     if problem.penalty is not None:

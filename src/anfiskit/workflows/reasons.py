@@ -1,5 +1,6 @@
 """Put a model's answers into words: the nearest output term, the rules and the inputs behind it."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -75,19 +76,21 @@ def _drivers(model: Model, matrix: Floats, answers: Floats) -> list[str]:
         effects[:, j] = np.nan_to_num((answers - model.answers(altered))[rows, about])
         altered[:, j] = matrix[:, j]
     leading = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
-    values, sizes = (np.take_along_axis(a, leading, axis=1).tolist() for a in (matrix, effects))
-    return [
-        "; ".join(
-            f"{_reading(inputs[j], value)}: {'+' * (effect > 0)}{number(effect, 2)}"
-            for j, value, effect in zip(columns, row_values, row_effects, strict=True)
-            if abs(effect) > NOTICEABLE * abs(row_effects[0])
-        )
-        for columns, row_values, row_effects in zip(leading.tolist(), values, sizes, strict=True)
-    ]
+    values, sizes = (np.take_along_axis(table, leading, axis=1) for table in (matrix, effects))
+    texts = np.full(len(matrix), "", object)
+    for place in range(leading.shape[1]):
+        shown = np.abs(sizes[:, place]) > NOTICEABLE * np.abs(sizes[:, 0])
+        parts = (table[shown, place].tolist() for table in (leading, values, sizes))
+        said = [
+            f"{'; ' * (place > 0)}{_reading(inputs[j], value)}: {'+' * (by > 0)}{number(by, 2)}"
+            for j, value, by in zip(*parts, strict=True)
+        ]
+        texts[shown] += np.array(said, object)
+    return list(texts)
 
 
 def _reading(variable: Input | Category, value: float) -> str:
-    if np.isnan(value):
+    if math.isnan(value):
         return f"{variable.name} is missing"
     shown = variable.levels[int(value)] if isinstance(variable, Category) else f"{value:g}"
     return f"{variable.name} is {shown}"
