@@ -7,7 +7,7 @@ from joblib import parallel_config
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from anfiskit import ANFISClassifier, ANFISRegressor, InputError, StructureSearch, load, save
 from anfiskit.errors import AnfisWarning, InterruptWarning
@@ -43,14 +43,10 @@ def search_for(estimator=ANFISRegressor, **settings):
     return StructureSearch(estimator(**QUICK), **{"n_terms": (1, 2), "cv": FOLDS} | settings)
 
 
-@parametrize_with_checks(
-    [
-        search_for(kind, cv=2, max_iter=0, population=2, max_rules=4)
-        for kind in (ANFISRegressor, ANFISClassifier)
-    ]
-)
-def test_scikit_learn_accepts_it(estimator, check):
-    check(estimator)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [ANFISRegressor, ANFISClassifier])
+def test_scikit_learn_accepts_it(kind):
+    check_estimator(search_for(kind, cv=2, max_iter=0, population=2, max_rules=4))
 
 
 def test_it_finds_what_exhaustive_search_finds(table):
