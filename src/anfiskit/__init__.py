@@ -1,7 +1,8 @@
 """Fuzzy if-then rules that learn from data and that a person can read."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from anfiskit.lazy import lazy_names
 
 if TYPE_CHECKING:
     from anfiskit.comparison import compare, race
@@ -32,28 +33,18 @@ __all__ = [
 ]
 
 # Names load on first use, so that `anfiskit --help` never waits for NumPy or Numba.
-_HOMES = {
-    "ANFISClassifier": "estimators",
-    "ANFISForecaster": "forecasting",
-    "ANFISRegressor": "estimators",
-    "FuzzySystem": "fuzzy",
-    "InputError": "errors",
-    "StructureSearch": "estimators",
-    "backtest": "forecasting",
-    "compare": "comparison",
-    "lagged": "forecasting",
-    "load": "formats",
-    "on_cluster": "workflows.clusters",
-    "race": "comparison",
-    "read_table": "formats",
-    "save": "formats",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'anfiskit' has no attribute {name!r}")
-    return getattr(import_module(f"anfiskit.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "comparison": "compare race",
+        "errors": "InputError",
+        "estimators": "ANFISClassifier ANFISRegressor StructureSearch",
+        "forecasting": "ANFISForecaster backtest lagged",
+        "formats": "load read_table save",
+        "fuzzy": "FuzzySystem",
+        "workflows.clusters": "on_cluster",
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -161,7 +161,7 @@ def test_a_missing_extra_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     outcome = run(f"{FORECAST} --scheduler unused")
     assert outcome.code == 2
-    assert 'pip install "anfiskit[dask]"' in outcome.err
+    assert 'pip install ".[dask]"' in outcome.err
 
 
 def test_compiling_is_announced_only_when_it_happens(run, awaiting_compile, monkeypatch):

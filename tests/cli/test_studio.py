@@ -9,7 +9,7 @@ def test_without_the_extra_it_says_what_to_install(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "shiny", None)
     outcome = run("studio")
     assert outcome.code == 2
-    assert 'pip install "anfiskit[studio]"' in outcome.err
+    assert 'pip install ".[studio]"' in outcome.err
 
 
 def test_a_taken_port_and_an_absent_file_are_named(run):

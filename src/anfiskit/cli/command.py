@@ -70,7 +70,9 @@ def _exiting_plainly(terminal: Terminal) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if (extra := _EXTRAS.get(str(error.name))) is None:
             raise
-        terminal.fail(f'This needs the {extra} extra: pip install "anfiskit[{extra}]"')
+        terminal.fail(
+            f'This needs the {extra} extra. In anfiskit\'s folder: pip install ".[{extra}]"'
+        )
     except MemoryError:
         terminal.fail("The job does not fit in memory. Try fewer rows, inputs or rules.")
     except BrokenExecutor:

@@ -1,7 +1,8 @@
 """Whole jobs, from a table to a result, shared by the command line and the studio."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from anfiskit.lazy import lazy_names
 
 if TYPE_CHECKING:
     from anfiskit.workflows.comparing import CompareResult, compare_table
@@ -25,21 +26,14 @@ __all__ = [
 ]
 
 # Names load on first use, so that a forecast never waits for the rivals' imports.
-_HOMES = {
-    "CompareResult": "comparing",
-    "Dataset": "selection",
-    "FitResult": "fitting",
-    "ModelSummary": "summary",
-    "Predictor": "predicting",
-    "Selection": "selection",
-    "compare_table": "comparing",
-    "fit_table": "fitting",
-    "prepare": "preparation",
-    "summarize": "summary",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "comparing": "CompareResult compare_table",
+        "fitting": "FitResult fit_table",
+        "predicting": "Predictor",
+        "preparation": "prepare",
+        "selection": "Dataset Selection",
+        "summary": "ModelSummary summarize",
+    },
+)
