@@ -138,3 +138,11 @@ def test_a_table_of_data_is_not_taken_for_forecasts(tmp_path):
     write_csv(forecast()[["series", "date"]], tmp_path / "cases.csv")
     with pytest.raises(InputError, match=r"cases\.csv is not a file of forecasts"):
         read_forecasts(tmp_path / "cases.csv")
+
+
+def test_rows_hold_the_targets_key_and_not_its_name(tmp_path):
+    path = tasks_file(tmp_path, target={"optional": ["inc rsv"]}, target_date={})
+    keyed = '"rsv", "target_keys": {"target": "inc rsv"}'
+    path.write_text(path.read_text(encoding="utf-8").replace('"rsv"', keyed), encoding="utf-8")
+    row = Hub.read(path).submission(forecast(horizon=2)).iloc[0]
+    assert (row["target"], row["target_date"]) == ("inc rsv", "2025-01-11")

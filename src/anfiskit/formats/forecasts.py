@@ -128,8 +128,8 @@ def _tasks(table: pd.DataFrame) -> pd.DataFrame:
     reference, horizon = dates(table[column]), numbers(table["horizon"])
     period = pd.Timedelta(days=7)
     date = reference + horizon * period
-    if "target_end_date" in table:
-        date = dates(table["target_end_date"])
+    if ends := [name for name in ("target_end_date", "target_date") if name in table]:
+        date = dates(table[ends[0]])
         if horizon.any() and ((date - reference).dt.days == horizon).all():
             period = pd.Timedelta(days=1)
     origin = date - (horizon + HORIZON_OFFSETS[column]) * period

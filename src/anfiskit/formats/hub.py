@@ -136,11 +136,14 @@ class Hub:
         """Fill in the task columns, and check them against the hub's lists."""
         origin, offset = self._origin(forecast), HORIZON_OFFSETS[self.round_column]
         period = Period("day", 7 if self.unit == "week" else 1)
+        ends = period.shift(origin, forecast["horizon"]).strftime("%Y-%m-%d")
         ours = {
             self.round_column: period.shift(origin, offset).strftime("%Y-%m-%d")[0],
-            "target": self.target,
+            # A target's name in tasks.json need not be what its rows hold.
+            "target": (self.accepted.get("target") or [self.target])[0],
             "horizon": forecast["horizon"] - offset,
-            "target_end_date": period.shift(origin, forecast["horizon"]).strftime("%Y-%m-%d"),
+            "target_end_date": ends,
+            "target_date": ends,
             # A spreadsheet drops the leading zero of a state's code.
             "location": forecast["series"].astype(str).str.replace(r"^(\d)$", r"0\1", regex=True),
         }
