@@ -8,7 +8,13 @@ import pytest
 
 from anfiskit.errors import InputError
 from anfiskit.formats.tables import read_chunks
-from anfiskit.formats.writing import csv_text, write_csv
+from anfiskit.formats.writing import write_csv
+
+
+def csv_text(table):
+    text = io.StringIO()
+    write_csv(table, text)
+    return text.getvalue()
 
 
 def written(cell):

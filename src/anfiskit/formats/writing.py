@@ -58,19 +58,6 @@ def require_csv_name(path: PathLike) -> None:
         raise InputError(f"Cannot write {path}: tables are written as CSV. End it in .csv.")
 
 
-def csv_text(table: pd.DataFrame) -> str:
-    """Give the text that `write_csv` would write.
-
-    >>> print(csv_text(pd.DataFrame({"note": ["=1+1", "-2.5"]})), end="")
-    note
-    '=1+1
-    -2.5
-    """
-    text = io.StringIO()
-    write_csv(table, text)
-    return text.getvalue()
-
-
 def _suffix(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
