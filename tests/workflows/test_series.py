@@ -186,3 +186,16 @@ def test_agency_files_come_through_as_published(data, file, value, n_series, las
     assert names.nunique() == n_series
     assert long.frame[long.time].max() == pd.Timestamp(last_day)
     assert not long.frame.drop(columns=long.value).duplicated().any()
+
+
+@pytest.mark.parametrize("name", ["when", "period"])
+def test_a_spreadsheets_dates_are_found_under_any_name(name):
+    newest_first = f"{name},n\n" + "".join(f"{44232 - 7 * k},{k * k}\n" for k in range(6))
+    assert days(newest_first)[:2] == ["2021-02-05", "2021-01-29"]
+    assert "spreadsheet's dates" in select(newest_first).notices[0]
+    assert days(newest_first.replace(name, "step"))[0] == "44232"
+
+
+def test_large_values_are_not_a_spreadsheets_dates():
+    beds = "beds\n" + "\n".join(str(44_000 + k) for k in (3, 0, 5, 1, 4, 2))
+    assert days(beds) == list("123456")

@@ -25,6 +25,8 @@ from anfiskit.workflows.layouts import is_counter, names_a_measure
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
 _STEP_NAMES = {"t", "time", "step", "period", "day", "days", "month", "quarter"}
+_LIKELY_SERIALS = (30_000, 55_000)  # a spreadsheet's numbers for the days of 1982 to 2050
+_CALENDAR_GAPS = (0, 1, 7, 14, 28, 29, 30, 31)
 _CALENDAR_WORDS: dict[Calendar, set[str]] = {
     "iso": {"iso", "isoweek", "isoyear", "kw"},
     "mmwr": {"mmwr", "cdc", "epi", "epiweek", "epiyear"},
@@ -63,7 +65,9 @@ def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashabl
         parts = named(WEEK_WORDS, 54) or named({"month"}, 13) or named({"quarter"}, 5)
         days = named({"day"}, 32) if parts and "month" in words_in(parts[0]) else []
         return years + parts[:1] + days[:1]
-    candidates = candidates or steps or named(WEEK_WORDS) or _leading_counter(table, kinds)
+    serials = (name for name in kinds if not names_a_measure(name) and _holds_serials(table[name]))
+    candidates = candidates or steps or named(WEEK_WORDS) or list(serials)
+    candidates = candidates or _leading_counter(table, kinds)
     if len(candidates) > 1:
         raise InputError(f"The time could be {first_few(candidates, 20)}. Choose with --time.")
     return candidates
@@ -90,6 +94,9 @@ def read_time(
     is_serial = SERIAL_DAYS[0] <= low and high <= SERIAL_DAYS[1]
     if date_format or 1e7 < low <= high < 3e7 or (is_serial and _names_a_date(column.name)):
         return Timeline(dates(column, date_format=date_format))
+    if _LIKELY_SERIALS[0] <= low and high <= _LIKELY_SERIALS[1] and fold(column.name) != "step":
+        notice = f"Read {column.name} as a spreadsheet's dates. If it counts steps, call it step."
+        return Timeline(dates(column), (notice,))
     if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
         return Timeline(dates(column, date_format="%Y%m"))
     return _in_steps(values) if (values % 1 > 0).any() else Timeline(values)
@@ -110,6 +117,14 @@ def _in_steps(values: pd.Series) -> Timeline:
 
 def _names_a_date(name: Hashable) -> bool:
     return not (_DATE_WORDS | WEEK_WORDS | {"day", "month"}).isdisjoint(words_in(name))
+
+
+def _holds_serials(column: pd.Series) -> bool:
+    """Tell dates that lost their format in a spreadsheet, by their range and their spacing."""
+    days = column.dropna()
+    if kind_of(days) != "number" or days.nunique() < 5 or not days.between(*_LIKELY_SERIALS).all():
+        return False
+    return bool(np.isin(np.abs(np.diff(days)), _CALENDAR_GAPS).mean() > 0.8)
 
 
 def _all_numbers(column: pd.Series) -> bool:
