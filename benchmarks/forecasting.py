@@ -15,6 +15,7 @@ import time
 import warnings
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from anfiskit import ANFISForecaster, backtest, read_table
 from anfiskit.datasets import china_cases, fetch, simulate_outbreak
-from anfiskit.errors import AnfisWarning
+from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.forecasting import Backtest, Panel
 from anfiskit.forecasting.panel import interpolated
 from anfiskit.formats.forecasts import read_forecasts
@@ -50,13 +51,10 @@ def flusight(python: str | None) -> pd.DataFrame:
 
 def jhu(python: str | None) -> pd.DataFrame:
     """WIS relative to flat, as a geometric mean over 50 countries: weekly cases, 1 to 4 ahead."""
-    table = read_table(fetch("cases/time_series_covid19_confirmed_global.csv.gz"))
-    long = select_series(table, SeriesChoice(series=["Country/Region"]))
-    largest = long.frame.groupby(long.series)[long.value].last().nlargest(50).index
-    frame = long.frame[long.frame[long.series].isin(largest)]
+    frame = jhu_data()
     settings = {"horizon": 4, "every": "week", "increments": True}
-    weeks = ANFISForecaster(**settings).prepare(frame, series=long.series).dates
-    options = {"series": long.series, "start": weeks[26], "step": 4}
+    weeks = ANFISForecaster(**settings).prepare(frame, series="series").dates
+    options = {"series": "series", "start": weeks[26], "step": 4}
     _, row = with_and_without_rules(settings, frame, options, "relative_wis_per_series")
     return pd.DataFrame({"JHU": row}).T
 
@@ -78,7 +76,37 @@ def short(python: str | None) -> pd.DataFrame:
     """WIS relative to flat: the papers' windows, 7 days ahead from each day from the 15th."""
     india = read_table(fetch("cases/india_who_2021-11-03_2022-01-21.csv"))[["date", "new_cases"]]
     frames = {"India, 80 days": india, "China, 29 totals": china_cases()}
-    return pd.DataFrame({name: alone(frame, 7, 15, 1, python) for name, frame in frames.items()}).T
+    rows = {name: alone(frame, 7, 15, 1, python) for name, frame in frames.items()}
+    rows["China, 29 totals"]["against the last total"] = against_last_total(china_cases())
+    return pd.DataFrame(rows).T
+
+
+def against_last_total(frame: pd.DataFrame) -> float:
+    """WIS relative to a hub's flat baseline, which repeats the last total and not the increase."""
+    origins = ANFISForecaster().prepare(frame).dates[14:-1]
+    totals, levels = (
+        backtest(ANFISForecaster(7, cumulative=cumulative), frame, origins=origins)
+        for cumulative in (True, False)
+    )
+    return score(totals, "ANFIS", "wis") / score(levels, "flat", "wis")
+
+
+def windows(python: str | None) -> pd.DataFrame:
+    """Coverage from one short history: 100 windows of JHU's countries, March 2020 to early 2022."""
+    days = jhu_data().pivot(index="date", columns="series", values="value").diff().iloc[60:760]
+    weeks = days.resample("W-SAT").sum().iloc[1:-1]
+    rng, rows = np.random.default_rng(1), {}
+    for unit, table, horizon in [("days", days, 14), ("weeks", weeks, 4)]:
+        for length in (15, 50):
+            scores = []
+            for first, country in rng.integers([len(table) - length - horizon, 50], size=(100, 2)):
+                window = table.iloc[first : first + length + horizon, country].rename("new")
+                with suppress(InputError):  # too few of its values can be used
+                    origin = window.index[length - 1]
+                    result = backtest(ANFISForecaster(horizon), window, origins=[origin])
+                    scores.append(result.scores.set_index("model").loc["ANFIS"])
+            rows[f"{length} {unit}"] = pd.DataFrame(scores)[["coverage_50", "coverage_95"]].mean()
+    return pd.DataFrame(rows).T
 
 
 def malaysia(python: str | None) -> pd.DataFrame:
@@ -144,6 +172,15 @@ def fit_many(n_series: int) -> dict[str, float]:
         "seconds per million rows": seconds / len(frame) * 1e6,
         "peak GB": peak * (1 if sys.platform == "darwin" else 1024) / 1e9,
     }
+
+
+def jhu_data() -> pd.DataFrame:
+    """Return the daily totals of the 50 countries with the most cases."""
+    table = read_table(fetch("cases/time_series_covid19_confirmed_global.csv.gz"))
+    long = select_series(table, SeriesChoice(series=["Country/Region"]))
+    frame = long.frame.rename(columns={long.series: "series", long.time: "date"})
+    largest = frame.groupby("series")[long.value].last().nlargest(50).index
+    return frame[frame["series"].isin(largest)]
 
 
 def flusight_data() -> tuple[pd.DataFrame, dict[str, pd.DataFrame], pd.DatetimeIndex]:
@@ -212,7 +249,9 @@ def autoets(
     return pd.concat(tasks, ignore_index=True).join(quantiles), seconds
 
 
-BENCHMARKS = {run.__name__: run for run in (flusight, jhu, single, short, malaysia, speed, scale)}
+BENCHMARKS = {
+    run.__name__: run for run in (flusight, jhu, single, short, windows, malaysia, speed, scale)
+}
 
 
 def main() -> None:

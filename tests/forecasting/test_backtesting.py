@@ -70,10 +70,11 @@ def test_changing_every_value_after_the_origin_changes_no_forecast(dates, settin
     assert before.relative_wis != after.relative_wis
 
 
-def test_later_values_do_not_decide_whether_earlier_ones_are_totals():
-    rising = waves().assign(cases=lambda rows: rows.groupby("place")["cases"].cumsum())
+@pytest.mark.parametrize("known", [[], ["week"]])
+def test_later_values_do_not_decide_whether_earlier_ones_are_totals(known):
+    rising = waves().assign(cases=lambda rows: rows.groupby("place")["cases"].cumsum(), week=1)
     collapsing = rising.assign(cases=rising["cases"].where(rising["date"] <= ORIGIN, 5))
-    pd.testing.assert_frame_equal(predictions(run(rising)), predictions(run(collapsing)))
+    pd.testing.assert_frame_equal(*(predictions(run(t, known=known)) for t in (rising, collapsing)))
 
 
 def test_covariates_known_ahead_are_seen_but_later_values_are_not():
@@ -227,3 +228,9 @@ def test_origins_default_to_those_where_rivals_had_the_same_publication(result, 
     table = waves().assign(issue=lambda rows: rows["date"].replace(ORIGIN, WEEKS[61]))
     found = run(table, origins=None, published="issue", rivals={"them": oracle})
     assert found.origins.equals(result.origins.drop(ORIGIN))
+
+
+def test_the_verdict_says_when_intervals_were_too_narrow(result):
+    surging = waves().assign(cases=lambda rows: rows["cases"].mask(rows["date"] > ORIGIN, 9000))
+    assert run(surging).verdict.endswith("held 0% of the outcomes, so they were too narrow.")
+    assert "narrow" not in result.verdict

@@ -297,3 +297,39 @@ def test_most_of_whos_weekly_series_have_stopped(data):
 def test_rule_shares_can_be_limited_to_some_series(fitted):
     every, some = fitted.rule_shares(waves()), fitted.rule_shares(waves(), only=["03"])
     pd.testing.assert_frame_equal(some, every.query("series == '03'").reset_index(drop=True))
+
+
+def test_a_sharp_yearly_peak_is_foreseen_from_past_years():
+    weeks = np.arange(5 * 52 + 24)
+    means = 20 + 500 * np.exp(-((weeks % 52 - 26) ** 2) / 10)
+    history = dated(np.random.default_rng(0).poisson(means[:-4]), "7D")
+    forecaster = ANFISForecaster().fit(history)
+    assert forecaster.predict()["forecast"].iloc[-1] > 4 * means[-5]
+    pd.testing.assert_frame_equal(forecaster.predict(history), forecaster.predict())
+
+
+def test_places_with_nothing_to_report_do_not_narrow_the_others_intervals():
+    counts = np.random.default_rng(0).poisson([[20]] + [[0]] * 19, (20, 70))
+    data = waves(20).assign(cases=counts.ravel())
+    forecast = ANFISForecaster(horizon=1).fit(data, series="place").predict()
+    assert forecast["q0.75"][0] - forecast["q0.25"][0] > np.sqrt(20)  # Poisson's is 1.35 times that
+
+
+def test_a_short_steep_rise_leaves_room_for_a_turn():
+    rise = dated(np.round(1000 * 1.3 ** np.arange(12)), "7D", name="new")
+    assert ANFISForecaster().fit(rise).predict()["q0.025"].iloc[-1] < rise.iloc[-1] / 4
+
+
+@pytest.mark.filterwarnings("error::anfiskit.errors.ClippedInputWarning")
+@pytest.mark.parametrize(("shift", "times"), [(0, 100), (-500, 1)])
+def test_newer_data_far_from_the_fitted_is_not_pulled_back_to_it(shift, times):
+    calm = dated(np.random.default_rng(0).poisson(50, 80) - 50 * bool(shift))
+    newer = calm * times + shift
+    forecast = ANFISForecaster(horizon=2).fit(calm).predict(newer)["forecast"]
+    assert forecast.to_numpy() == pytest.approx(newer.mean(), rel=0.25)
+
+
+def test_no_quantile_of_a_dwindling_total_falls():
+    totals = dated(np.cumsum(np.round(5000 * 0.7 ** np.arange(14))), "7D", name="total")
+    quantiles = ANFISForecaster(horizon=6).fit(totals).predict().filter(like="q0")
+    assert (quantiles.diff().dropna() >= 0).all(axis=None)

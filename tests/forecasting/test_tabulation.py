@@ -145,3 +145,14 @@ def test_the_latest_publication_counts_and_tells_how_the_newest_will_be_revised(
         forecaster = ANFISForecaster().fit(panel)
     assert forecaster.repaired(panel).values[0, -1] == pytest.approx(100, abs=1)
     assert panel.until(panel.dates[-2]).revision is None
+
+
+def test_packed_dates_weekly_periods_and_a_grouped_index_are_read_as_dates():
+    weeks = pd.period_range("2021-01-25", periods=3, freq="W-SAT")
+    saturdays = list(pd.date_range("2021-01-30", periods=3, freq="7D"))
+    packed = pd.DataFrame({"date": [20210130, 20210206, 20210213], "y": [3, 1, 2]})
+    grouped = packed.assign(date=saturdays, place="a").groupby(["place", "date"])["y"].sum()
+    prepare = ANFISForecaster().prepare
+    assert list(prepare(packed, time="date").dates) == saturdays
+    assert list(prepare(pd.Series([3, 1, 2], weeks)).dates) == saturdays
+    assert list(prepare(grouped, series="place").dates) == saturdays

@@ -8,7 +8,7 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
 from anfiskit.forecasting.panel import Panel, interpolated, with_length
-from anfiskit.forecasting.periods import DAY
+from anfiskit.forecasting.periods import DAY, PAST_YEARS, WEEK
 from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.smoothing import Pattern, fading_mean, smooth, trailing_mean
 
@@ -71,6 +71,7 @@ class Features:
             trend *= trend**2 / (trend**2 + doubt)
             roots = scales.roots(trailing_mean(self._counts, span), rows)
             self._tables["week_gap"] = roots - level
+        self._roots = roots
         self._add_changes(roots)
         if panel.period.unit == "day":
             angle = 2 * np.pi * DAY.count(panel.dates) / 365.25
@@ -86,7 +87,9 @@ class Features:
         period = self.panel.period  # months have a pattern of their own
         if period.unit != "day" or len(self.panel.dates) * period.size < _DAYS_FOR_SEASONS:
             unsupported |= {"year_sine", "year_cosine"}
-        names = dict.fromkeys(["level", "growth", *self._tables, *self._lagged])
+        if period != WEEK or len(self.panel.dates) < 2 * WEEK.season:
+            unsupported.add("yearly_change")
+        names = dict.fromkeys(["level", "growth", *self._tables, "yearly_change", *self._lagged])
         return [name for name in names if name not in unsupported]
 
     def inputs(self, cases: Cases, names: list[str]) -> Floats:
@@ -94,11 +97,11 @@ class Features:
         return np.column_stack([self._input(cases, name) for name in names])
 
     def noise(self, cases: Cases) -> Floats:
-        """Return what errors grow with: the level, counting noise and recent volatility."""
-        level, volatility = self.inputs(cases, ["level", "volatility"]).T
+        """Return what errors grow with: the level, counting noise, volatility and the trend."""
+        level, volatility, trend = self.inputs(cases, ["level", "volatility", "trend"]).T
         counts = self._counts[cases.series, cases.origins]
         counting = 0.25 * ((counts + 1) * self.scales.size[cases.series]) ** -0.25
-        noise = np.column_stack([level.clip(0), counting, volatility])
+        noise = np.column_stack([level.clip(0), counting, volatility, np.abs(trend) * cases.steps])
         return np.asarray(noise / np.sqrt(self.exposure(cases).clip(1e-6, 1))[:, None])
 
     def carried_trend(self, horizon: int) -> float:
@@ -183,7 +186,7 @@ class Features:
         self._lagged: dict[str, tuple[Floats, int | None]] = {}
         lags = (1, 2, 3, 4, 5, 6, 7, 14) if self.panel.period == DAY else (1, 2, 3)
         for k, (name, table) in enumerate(self.panel.covariates.items()):
-            if name in self._tables:
+            if name in (*self._tables, "yearly_change"):
                 raise InputError(f"The rules have an input called {name}: rename that covariate.")
             known = name in self.panel.known
             standard = (table - self.scales.centres[:, k, None]) * self.scales.gains[:, k, None]
@@ -193,7 +196,17 @@ class Features:
             if known:
                 self._lagged[f"{name}_ahead"] = standard, None
 
+    def _yearly_change(self, cases: Cases) -> Floats:
+        """Average the change over the same weeks of past years: a sine is too blunt for a peak."""
+        starts = cases.origins - WEEK.season * np.arange(1, PAST_YEARS + 1)[:, None]
+        ends = starts + cases.steps.clip(max=WEEK.season)  # never past the origin
+        seen = (starts >= 0) & self.observed[cases.series, starts.clip(0)]
+        change = self._roots[cases.series, ends.clip(0)] - self._roots[cases.series, starts.clip(0)]
+        return np.asarray((seen * change).sum(axis=0) / seen.sum(axis=0).clip(1))
+
     def _input(self, cases: Cases, name: str) -> Floats:
+        if name == "yearly_change":
+            return self._yearly_change(cases)
         if name in self._tables:
             table = self._tables[name]  # what all series share has one row
             places: Ints = cases.origins + (table.ndim > 1) * table.shape[-1] * cases.series

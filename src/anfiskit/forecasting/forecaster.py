@@ -24,6 +24,7 @@ from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.forecasting.tabulation import Columns, as_frame, choose_columns, tabulate, with_future
 from anfiskit.learning import Recipe
 
+DEFAULT_QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 _TUNING_ITERATIONS = 20
 
 
@@ -166,7 +167,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         self,
         data: Any = None,
         *,
-        quantiles: Iterable[float] = (0.025, 0.25, 0.5, 0.75, 0.975),
+        quantiles: Iterable[float] = DEFAULT_QUANTILES,
         future: pd.DataFrame | None = None,
     ) -> pd.DataFrame:
         """Forecast every series that is still reporting.
@@ -301,7 +302,8 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         return mend(self._panel(data), signed=self.signed_, trim=not isinstance(data, Panel))
 
     def _scales(self, history: History) -> Scales:
-        return Scales.measure(history.panel, signed=self.signed_).overruled_by(self.scales_)
+        own = Scales.measure(history.panel, signed=self.signed_)
+        return own.overruled_by(self.scales_, history.panel.values)
 
     def _outlook(self, data: Any, future: pd.DataFrame | None) -> Outlook:
         check_is_fitted(self)

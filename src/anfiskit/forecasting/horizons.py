@@ -8,7 +8,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.spread import Spread
-from anfiskit.fuzzy import FuzzySystem, Term
+from anfiskit.fuzzy import Category, FuzzySystem, Input, Term
 from anfiskit.learning import Learned, Partition, Problem, Recipe, learn
 from anfiskit.learning.reweighting import with_robust_weights
 
@@ -135,7 +135,16 @@ class Lessons:
 def _learned(problem: Problem, recipe: Recipe) -> Learned:
     if recipe.max_iter == 0:  # with no premise to move, the backward pass is never compiled
         problem = replace(problem, premise=())
+    problem = replace(problem, given_inputs=tuple(map(_limited, problem.given_inputs)))
     return learn(with_robust_weights(problem), recipe)
+
+
+def _limited(variable: Input | Category) -> Input | Category:
+    """Stop each learned slope one range beyond the cases. The trend alone is followed anywhere."""
+    if isinstance(variable, Category) or variable.name == "trend":
+        return variable
+    low, high = variable.range
+    return replace(variable, limits=(2 * low - high, 2 * high - low) if high > low else None)
 
 
 def _terms(name: str, count: int, x: Floats, weights: Floats) -> tuple[Term, ...]:

@@ -12,7 +12,7 @@ from anfiskit.forecasting.panel import with_length
 from anfiskit.forecasting.periods import date_text
 from anfiskit.forecasting.repairs import History
 from anfiskit.forecasting.scales import Scales
-from anfiskit.forecasting.spread import GROWTH_WITH_STEPS, Spread
+from anfiskit.forecasting.spread import Spread
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
 
@@ -48,7 +48,7 @@ class Outlook:
         for horizon, rows, X in self._by_system():
             cases = self.cases.take(rows)
             forecasts = self.features.forecasts(cases, self.systems[horizon - 1].predict(X))
-            widen = (cases.steps / horizon) ** GROWTH_WITH_STEPS
+            widen = np.sqrt(cases.steps / horizon)
             noise = self.features.noise(cases)
             roots[rows] = spreads[horizon - 1].quantiles(forecasts, noise, levels, widen)
         values = self.features.values(self.cases, roots)
@@ -76,8 +76,11 @@ class Outlook:
         horizons = self.cases.steps.clip(max=len(self.systems))
         for horizon in np.unique(horizons).tolist():
             rows = horizons == horizon
-            names = [variable.name for variable in self.systems[horizon - 1].inputs]
-            yield horizon, rows, self.features.inputs(self.cases.take(rows), names)
+            inputs = self.systems[horizon - 1].inputs
+            X = self.features.inputs(self.cases.take(rows), [variable.name for variable in inputs])
+            # A new wave is expected to pass the limits, so clip before the system would warn.
+            limits = [getattr(variable, "limits", None) or (-np.inf, np.inf) for variable in inputs]
+            yield horizon, rows, X.clip(*np.transpose(limits))
 
     def _require_known(self, dates: pd.Index) -> None:
         panel = self.history.panel

@@ -19,6 +19,7 @@ _NAMES = {
 }
 _SEASONS = {"day": 7, "week": 52, "month": 12, "quarter": 4}
 _LAST_DAY = 31
+PAST_YEARS = 3  # that a weekly forecast looks back on
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,13 @@ class Period:
     def span(self) -> int:
         """The periods over which change is judged: a week of days, or else one."""
         return 7 if self.name == "day" else 1
+
+    @property
+    def memory(self) -> int:
+        """The periods of history that still bear on a forecast."""
+        if self.unit == "month":
+            return max(52, 10 * self.season)
+        return max(52, 26 * self.span, (PAST_YEARS + 1) * self.season)
 
     def shift(self, date: Any, steps: ArrayLike) -> pd.Index:
         """Return the dates that lie so many periods after `date`.

@@ -53,9 +53,8 @@ class History:
 
     def recent(self) -> "History":
         """Keep only the dates that still bear on a forecast."""
-        period = self.panel.period
-        length = max(52, 26 * period.span, 10 * period.season * (period.unit == "month"))
-        return replace(self, panel=self.panel.since(max(int(self.last.max()) + 1 - length, 0)))
+        first = int(self.last.max()) + 1 - self.panel.period.memory
+        return replace(self, panel=self.panel.since(max(first, 0)))
 
 
 def mend(panel: Panel, *, signed: bool, trim: bool) -> History:
@@ -244,6 +243,8 @@ def _without_newcomers(history: History) -> History:
         raise TooShortError(
             f"A forecast needs at least {MIN_OBSERVATIONS + extra} observations of a series, and "
             f"the longest has {most + extra} that can be used."
+            + " Turn cumulative off if the values are not running totals."
+            * extra
         )
     if (kept := counts >= _FEWEST).all():
         return history

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.forecasting.panel import Panel, interpolated
@@ -61,10 +62,11 @@ class Scales:
         """Each series' say in learning: the square root of its size, for large ones are surer."""
         return np.sqrt(self.size * self.unit)
 
-    def overruled_by(self, fitted: "Scales") -> "Scales":
-        """Take the fitted scales for the series that have them."""
-        places = {name: row for row, name in enumerate(fitted.names)}
-        rows = [places.get(name, len(places) + row) for row, name in enumerate(self.names)]
+    def overruled_by(self, fitted: "Scales", values: Floats) -> "Scales":
+        """Take the fitted scales for the series that have them, and that they still lift to 0."""
+        rows = pd.Index(fitted.names).get_indexer(self.names)
+        holds = (rows >= 0) & (np.nanmin(values, axis=1) + fitted.lift[rows] >= 0)
+        rows = np.where(holds, rows, len(fitted.names) + np.arange(len(rows)))
         arrays = (
             np.concatenate([theirs, ours])[rows]
             for theirs, ours in zip(fitted._arrays(), self._arrays(), strict=True)

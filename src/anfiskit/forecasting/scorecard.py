@@ -16,6 +16,7 @@ from anfiskit.wording import listed, percent
 MODEL = "ANFIS"
 BASELINES = ("flat", "drift", "seasonal")
 INTERVALS = {"coverage_50": ("q0.25", "q0.75"), "coverage_95": ("q0.025", "q0.975")}
+_LEAST_COVERAGE = 0.85  # outcomes move together, so a smaller shortfall is often chance
 _PARTS = ("dispersion", "overprediction", "underprediction")
 
 
@@ -141,7 +142,9 @@ class Backtest(Displayed):
         better = scores.index[scores["wis"] < own["wis"]].drop(self.baseline, errors="ignore")
         if len(better):
             sentences.append(f"It did worse than {listed(map(_called, better))}.")
-        sentences.append(f"Its 95% intervals held {percent(own['coverage_95'])} of the outcomes.")
+        held = f"Its 95% intervals held {percent(own['coverage_95'])} of the outcomes"
+        narrow = own["coverage_95"] < _LEAST_COVERAGE
+        sentences.append(f"{held}, so they were too narrow." if narrow else f"{held}.")
         return " ".join(sentences)
 
     def __str__(self) -> str:

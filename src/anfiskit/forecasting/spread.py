@@ -13,12 +13,15 @@ from anfiskit.errors import InputError, first_few
 # Errors are tabulated against Student's t with 4 degrees of freedom, whose mean size is 1.
 _FREEDOM = 4
 _KNOTS = np.sinh(np.linspace(-2.5, 2.5, 51))
-# Before any error is seen, one step's is about half the counting noise plus half the volatility.
-_PRIOR_SLOPES = np.array([0.0, 0.5, 0.5])
+# Before any error is seen, one step's is about half the counting noise plus half the volatility,
+# and a share of the way that the trend would lead.
+_PRIOR_SLOPE, _PRIOR_TREND_SLOPE = 0.5, 0.2
+# A short history has seldom held a turning point, so the guess has longer tails than the t's.
+_PRIOR_TAILS = 0.2
 _PRIOR_ERRORS = 40  # how many independent errors that guess, and the t shape, are worth
-GROWTH_WITH_STEPS = 0.6  # a random walk's errors grow with the power 0.5, a trend's with 1
 # Held-out errors understate those to come, as their rules had also seen later dates.
 _CAUTION = 1.15
+_STILL = 1e-6  # a volatility below this is rounding: the series has not moved for a long time
 _DIGITS = 10
 
 
@@ -31,47 +34,54 @@ class Spread:
 
     Attributes
     ----------
-    slopes : array, shape (3,)
+    slopes : array, shape (4,)
         An error's expected size, per unit of each column of `Features.noise`.
     floor : float
         The least expected size.
-    shape : array
+    multiples : array
         The quantiles of errors over their expected sizes, at fixed levels. The median is 0.
     """
 
     slopes: Floats
     floor: float
-    shape: Floats
+    multiples: Floats
 
     @classmethod
     def guess(cls, steps: float, n_errors: float = 0) -> "Spread":
         """Return what to expect `steps` ahead, before errors are seen. The fewer, the wider."""
-        shape = _KNOTS * (1 + 1.5 / np.sqrt(n_errors + 1))
-        return cls(_PRIOR_SLOPES * steps**GROWTH_WITH_STEPS, 0.0, shape)
+        slope = _PRIOR_SLOPE * np.sqrt(steps)
+        multiples = _KNOTS * (1 + _PRIOR_TAILS * np.abs(_KNOTS)) * (1 + 1 / np.sqrt(n_errors + 1))
+        return cls(np.array([0, slope, slope, _PRIOR_TREND_SLOPE]), 0.0, multiples)
 
     @classmethod
     def fit(
         cls, forecasts: Floats, outcomes: Floats, noise: Floats, weights: Floats, steps: float
     ) -> "Spread":
         """Learn from held-out forecasts, `steps` ahead, and blend that with the guess."""
+        # A place with nothing to report is always forecast exactly, which says nothing of the rest.
+        if (moving := noise[:, 2] > _STILL).any():
+            forecasts, outcomes, noise, weights = (
+                part[moving] for part in (forecasts, outcomes, noise, weights)
+            )
         n_independent = len(outcomes) / np.sqrt(steps)
         trust = n_independent / (n_independent + _PRIOR_ERRORS)
         guess = cls.guess(steps, n_independent)
         errors, sources = outcomes**2 - forecasts**2, _sources(forecasts, noise)
         sizes = np.ones(len(errors))
         for _ in range(2):  # the second pass weighs each error by the size that the first expects
-            fitted = nnls(sources / sizes[:, None], np.abs(errors) / sizes)[0]
-            blended = trust * fitted + (1 - trust) * guess.slopes
+            # The trend gets no fitted slope: one learned at a wave's onset would swamp its peak.
+            fitted = nnls(sources[:, :-1] / sizes[:, None], np.abs(errors) / sizes)[0]
+            blended = trust * np.r_[fitted, 0] + (1 - trust) * guess.slopes
             floor = 0.2 * float(np.mean(sources @ blended))
             sizes = np.maximum(sources @ blended, floor or 1.0)
         seen = _weighted_quantiles(errors / sizes, weights, stdtr(_FREEDOM, _KNOTS))
-        shape = trust * (seen - seen[len(seen) // 2]) + (1 - trust) * guess.shape
-        return cls(blended, floor, _CAUTION * shape)
+        multiples = trust * (seen - seen[len(seen) // 2]) + (1 - trust) * guess.multiples
+        return cls(blended, floor, _CAUTION * multiples)
 
     def quantiles(self, forecasts: Floats, noise: Floats, levels: Floats, widen: Floats) -> Floats:
         """Return the roots at each level, shaped (forecasts, levels)."""
         t = np.where(levels == 0.5, 0, stdtrit(_FREEDOM, levels))
-        multiples = np.interp(t, _KNOTS, self.shape) * np.maximum(np.abs(t) / _KNOTS[-1], 1)
+        multiples = np.interp(t, _KNOTS, self.multiples) * np.maximum(np.abs(t) / _KNOTS[-1], 1)
         sizes = widen * np.maximum(_sources(forecasts, noise) @ self.slopes, self.floor)
         squares: Floats = forecasts[:, None] ** 2 + np.outer(sizes, multiples)
         return np.sqrt(np.maximum(squares, 0))

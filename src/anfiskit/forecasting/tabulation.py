@@ -20,6 +20,7 @@ MAX_CELLS = 30_000_000
 DUPLICATES = ("error", "sum", "mean", "max", "min")
 _DATED = ("datetime64", "datetime", "date", "period")
 _FARTHEST_DAY = 99_000  # from 1970: pandas overflows soon after
+_PACKED_DATES = (1900_01_01, 2100_12_31)
 _ISO_DATE = r"\s*\d{4}-\d\d"
 
 
@@ -48,6 +49,8 @@ def as_frame(data: Any) -> pd.DataFrame:
         if np.ndim(data) != 1:
             raise InputError("The data must be a data frame, a series or one list of values.")
         data = pd.DataFrame({"value": data})
+    if isinstance(data.index, pd.MultiIndex):  # as a groupby leaves it
+        data = data.reset_index(allow_duplicates=True)
     return data.rename(columns=str)
 
 
@@ -217,11 +220,14 @@ def times_of(frame: pd.DataFrame, name: str | None) -> pd.Index:
     """Read a column, or else the index, as days or as whole numbers."""
     column = frame.index.to_series(name="The index") if name is None else _column(frame, name)
     if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
+        weekly = isinstance(column.dt.freq, pd.offsets.Week)  # a week is dated by its last day
+        column = column.dt.to_timestamp(how="end" if weekly else "start")
     if is_numeric_dtype(column) and not is_bool_dtype(column):
         numbers = _numbers(column)
         _refuse(column, numbers != np.round(numbers), "dates or whole numbers")
-        return pd.Index(numbers.astype(np.int64))
+        if not column.between(*_PACKED_DATES).all():
+            return pd.Index(numbers.astype(np.int64))
+        column = column.astype(np.int64)
     times = column.array
     if not is_datetime64_any_dtype(column):
         codes, texts = pd.factorize(column, use_na_sentinel=False)
