@@ -90,3 +90,18 @@ def test_publication_dates_are_respected_unasked(weekly):
     without = backtest_table(first, choice, **options)
     assert "Publication dates: as_of." in with_revisions.choices
     assert with_revisions.backtest.tasks["forecast"].equals(without.backtest.tasks["forecast"])
+
+
+def test_a_report_says_that_values_were_read_as_totals_and_names_the_month():
+    months = pd.date_range("2024-01-01", periods=12, freq="MS")
+    result = forecast_table(pd.DataFrame({"date": months, "beds": np.arange(12) * 10 + 100}))
+    assert "read as a cumulative total" in result.notices[0]
+    assert result.headline[0].endswith("in March 2025.")
+
+
+def test_a_reports_backtest_waits_as_long_as_publication_takes(weekly):
+    table = weekly.assign(as_of=weekly["date"] + pd.Timedelta(days=4))
+    backtest = forecast_table(table, settings=SHORT, report=True).backtest
+    flat = backtest.tasks.query("model == 'flat' and series == 'Coast'")
+    reported = weekly.query("region == 'Coast'").set_index("date")["admissions"]
+    assert flat["forecast"].tolist() == reported[flat["origin"]].tolist()

@@ -45,3 +45,12 @@ def test_many_series_are_tallied():
         "Largest.",
     ]
     assert headline(many.head(2), totals=False)[0] == "Both series are likely to rise."
+
+
+def test_the_return_from_one_odd_value_is_not_a_rise():
+    assert outlook([100, 100, 80], [100])["direction"].item() == "unclear"
+    assert outlook([60, 70, 80], [100])["direction"].item() == "rise"
+
+
+def test_tiny_rates_are_not_rounded_to_nothing():
+    assert "about 0.00000050 " in outlook([5e-7], [5e-7], counts=False)["sentence"].item()

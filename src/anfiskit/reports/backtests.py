@@ -26,7 +26,7 @@ _FORMATS: dict[str, Format] = {
     "relative WIS": "{:.3f}",
 }
 _BASELINES = {
-    "flat": "Flat repeats the last value.",
+    "flat": "Flat repeats the last value, or a total's last increase.",
     "drift": "Drift carries on the trend.",
     "seasonal": "Seasonal repeats the last cycle.",
 }

@@ -11,6 +11,7 @@ import pandas as pd
 from anfiskit.display import Displayed
 from anfiskit.errors import AnfisWarning
 from anfiskit.forecasting import ANFISForecaster, Backtest, Panel, backtest
+from anfiskit.forecasting.forecaster import DEFAULT_QUANTILES
 from anfiskit.forecasting.panel import TooShortError
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
@@ -24,7 +25,6 @@ from anfiskit.workflows.series import SeriesChoice
 
 Progress = Callable[[int, int], None]
 
-DEFAULT_QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 _REPORT_ORIGINS = 10
 _REPORT_SERIES = 12
 
@@ -159,7 +159,7 @@ def forecast_table(
         outlook=outlook,
         headline=tuple(headline(outlook, totals=repaired.cumulative)),
         choices=job.choices,
-        notices=(*job.notices, *repaired.notices),
+        notices=(*job.notices, *(model.notices_ if data is None else repaired.notices)),
     )
     if hub is not None:
         # Some hubs ask for counts as whole numbers, and none refuses them.

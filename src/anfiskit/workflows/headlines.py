@@ -6,6 +6,9 @@ import pandas as pd
 from anfiskit.forecasting.panel import Panel
 from anfiskit.wording import day, listed
 
+_USUAL = 3  # periods, over which one value's noise mostly cancels
+_WHEN = {"month": "in %B %Y", "year": "in %Y"}
+
 
 def summarize_outlook(
     fan: pd.DataFrame, history: Panel, value: str, *, counts: bool
@@ -14,7 +17,8 @@ def summarize_outlook(
 
     A rise is called likely if the present level lies below the 50% interval, and a fall if it lies
     above. Days are judged a week at a time, against the same weekdays of the last week, so that a
-    quiet weekend is not taken for a fall.
+    quiet weekend is not taken for a fall. Longer periods must also clear the mean of the last few,
+    so that the return from one odd value is not taken for a trend.
     """
     horizon, span = int(fan["horizon"].max()), history.period.span
     final = fan[fan["horizon"] == horizon].set_index("series")
@@ -26,11 +30,11 @@ def summarize_outlook(
     )
     ahead = fan[fan["horizon"] > steps[0]].groupby("series")[["q0.25", "q0.75"]].mean()
     lower, upper = ahead.loc[final.index].to_numpy().T
+    usual = np.nanmean(values[:, -_USUAL:], axis=1) if span == 1 else present
     # A margin for rounding, so that a series that never moves is not said to.
     margin = 1e-6 * np.abs(present)
-    direction = np.select(
-        [lower > present + margin, upper < present - margin], ["rise", "fall"], "unclear"
-    )
+    rises = lower > np.maximum(present, usual) + margin
+    falls = upper < np.minimum(present, usual) - margin
     outlook = pd.DataFrame(
         {
             "latest": recent[:, -1],
@@ -38,15 +42,11 @@ def summarize_outlook(
             "forecast": final["forecast"],
             "lower": final["q0.025"],
             "upper": final["q0.975"],
-            "direction": direction,
+            "direction": np.select([rises, falls], ["rise", "fall"], "unclear"),
         }
     ).reset_index()
-    subject = _subject(value)
     outlook["sentence"] = [
-        _sentence(
-            row, subject, named=row["series"] != value, counts=counts, totals=history.cumulative
-        )
-        for row in outlook.to_dict("records")
+        _sentence(row, value, history, counts=counts) for row in outlook.to_dict("records")
     ]
     return outlook.iloc[np.argsort(-np.abs(recent).mean(axis=1), kind="stable")].reset_index(
         drop=True
@@ -88,14 +88,17 @@ def _plural(words: str) -> bool:
     return words.casefold().endswith("s") and not words.casefold().endswith(("ss", "us", "is"))
 
 
-def _sentence(row: pd.Series, subject: str, *, named: bool, counts: bool, totals: bool) -> str:
+def _sentence(row: pd.Series, value: str, history: Panel, *, counts: bool) -> str:
+    subject, spelling = _subject(value), _WHEN.get(history.period.name)
     plural = not subject.startswith("The value")
     low, middle, high = _rounded(row["lower"], row["forecast"], row["upper"], counts=counts)
-    figures = f"about {middle} ({low} to {high}) by {day(row['date'])}"
-    direction = "reach" if totals else row["direction"]
+    when = row["date"].strftime(spelling) if spelling else f"by {day(row['date'])}"
+    figures = f"about {middle} ({low} to {high}) {when}"
+    direction = "reach" if history.cumulative else row["direction"]
     joint = {"reach": " ", "unclear": ": "}.get(direction, ", to ")
     claim = _claim(direction, plural=plural) + joint + figures
-    return f"{subject} in {row['series']} {claim}." if named else f"{subject} {claim}."
+    place = f" in {row['series']}" * (row["series"] != value)
+    return f"{subject}{place} {claim}."
 
 
 def _rounded(low: float, middle: float, high: float, *, counts: bool) -> list[str]:
@@ -104,9 +107,9 @@ def _rounded(low: float, middle: float, high: float, *, counts: bool) -> list[st
     >>> _rounded(283.2, 411.7, 588.1, counts=True), _rounded(3.2, 41.7, 1588.1, counts=True)
     (['280', '410', '590'], ['3', '42', '1,600'])
     """
-    written = []
+    written, least = [], 1e-3 * max(abs(low), abs(high))  # no number needs more than five digits
     for number in (low, middle, high):
         size = min((size for size in (high - low, abs(number)) if size > 0), default=1)
-        decimals = min(1 - int(np.floor(np.log10(size))), 0 if counts else 6)
+        decimals = 1 - int(np.floor(np.log10(max(size, 10 if counts else least))))
         written.append(f"{round(number, decimals) + 0.0:,.{max(decimals, 0)}f}")
     return written
