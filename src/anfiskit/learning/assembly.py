@@ -50,7 +50,8 @@ def assemble(
         if isinstance(variable, Input) and isinstance(given, Input):
             variable = problem.input_units.user_input(j, variable, given)
         if rename:
-            variable, antecedents[:, j] = named_in_order(variable, antecedents[:, j])
+            flag = bool(variable.terms) and _is_flag(given, problem.rows.X[:, j])
+            variable, antecedents[:, j] = named_in_order(variable, antecedents[:, j], is_flag=flag)
         inputs.append(variable)
     weights, n_rules = parameters[-skeleton.n_rules :], skeleton.n_rules
     outputs = [
@@ -64,6 +65,13 @@ def assemble(
     return FuzzySystem(
         tuple(inputs), tuple(outputs), antecedents, consequents, weights / weights.max(), link=link
     )
+
+
+def _is_flag(given: Input | Category, values: Floats) -> bool:
+    """Tell whether an input holds only 0 and 1. Its `values` may be in any units."""
+    if not isinstance(given, Input) or given.range != (0, 1):
+        return False
+    return not ((np.nanmin(values) < values) & (values < np.nanmax(values))).any()
 
 
 def output_terms(problem: Problem, coefficients: Floats) -> list[tuple[OutputTerm, ...]]:

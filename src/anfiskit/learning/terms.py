@@ -57,13 +57,21 @@ def level_set(levels: tuple[str, ...]) -> LevelSet:
     return LevelSet(" or ".join(levels), levels)
 
 
-def named_in_order(variable: Input | Category, clauses: Ints) -> tuple[Input | Category, Ints]:
-    """Sort an input's terms along its axis, call them low to high, and renumber its clauses."""
+def named_in_order(
+    variable: Input | Category, clauses: Ints, *, is_flag: bool = False
+) -> tuple[Input | Category, Ints]:
+    """Sort an input's terms along its axis, call them low to high, and renumber its clauses.
+
+    A flag holds only 0 and 1, and its terms are no and yes.
+    """
     if isinstance(variable, Category) or not variable.terms:
         return variable, clauses
     middles = [SHAPES[term.shape].middle(term.parameters) for term in variable.terms]
     order = sorted(range(len(middles)), key=middles.__getitem__)
     words = _words([middles[t] for t in order], *variable.range)
+    answers = ["yes" if middles[t] > 0.5 else "no" for t in order]
+    if is_flag and len(set(answers)) == len(answers):
+        words = answers
     terms = (variable.terms[t] for t in order)
     named = tuple(Term(w, t.shape, t.parameters) for w, t in zip(words, terms, strict=True))
     numbers = np.zeros(len(order) + 1, np.int64)

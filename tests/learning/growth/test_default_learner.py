@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.datasets import make_friedman1
-from sklearn.linear_model import RidgeCV
+from sklearn.datasets import load_digits, make_friedman1
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.metrics import log_loss
 from sklearn.metrics import root_mean_squared_error as rmse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from anfiskit import ANFISClassifier, ANFISRegressor
-from anfiskit.errors import InputError
+from anfiskit.errors import DataWarning, InputError
 
 X, Y = make_friedman1(600, noise=1.0, random_state=0)
 X_NEW, Y_NEW = make_friedman1(2000, noise=1.0, random_state=1)
@@ -88,11 +91,11 @@ def test_a_slope_that_depends_on_a_category_is_learned_despite_missing_values(rn
     np.testing.assert_allclose(ANFISRegressor().fit(table, y).predict(new), [-1, 2], atol=0.15)
 
 
-def test_an_input_of_zeros_and_ones_gets_at_most_a_low_and_a_high_term(rng):
+def test_an_input_of_zeros_and_ones_gets_at_most_a_no_and_a_yes(rng):
     flag = X[:, 9] > 0.5
     table = np.column_stack([flag, X[:, :5]])
     terms = ANFISRegressor().fit(table, flag * Y + rng.normal(size=600)).system_.inputs[0].terms
-    assert [term.name for term in terms] in (["low"], ["high"], ["low", "high"])
+    assert [term.name for term in terms] in (["no"], ["yes"], ["no", "yes"])
 
 
 def test_groups_are_not_learned_by_heart(rng):
@@ -116,7 +119,7 @@ def test_probabilities_are_near_the_true_ones(rng):
 
 
 def test_a_large_table_is_sampled_for_its_rules_and_solved_on_every_row(rng, monkeypatch):
-    monkeypatch.setattr("anfiskit.learning.growth.fitting._SAMPLE", 200)
+    monkeypatch.setattr("anfiskit.learning.growth.examples._SAMPLE", 200)
     x = rng.uniform(-1, 1, (20_000, 1))
     y = 3 * np.abs(x[:, 0]) + rng.normal(size=len(x))
     fitted = ANFISRegressor().fit(x, y)
@@ -157,6 +160,43 @@ def test_given_validation_rows_pick_the_model():
     fitted = ANFISRegressor().fit(X, Y, validation_data=(X_NEW, Y_NEW))
     least = fitted.history_["validation"].min()
     assert rmse(Y_NEW, fitted.predict(X_NEW)) == pytest.approx(least, rel=1e-4)
+
+
+def test_a_stage_that_validation_rows_pick_has_whole_slopes():
+    system = ANFISRegressor(max_iter=4).fit(X, Y, validation_data=(X_NEW, Y_NEW)).system_
+    assert {term.parameters[2] % 1 for v in system.inputs for term in v.terms} == {0}
+
+
+@pytest.mark.parametrize("slip", [300, -1e6])
+def test_one_wild_target_does_not_spoil_the_rules(slip):
+    with pytest.warns(DataWarning, match="target has 1 value very far"):
+        fitted = ANFISRegressor().fit(X, np.append(slip, Y[1:]))
+    assert rmse(Y_NEW, fitted.predict(X_NEW)) < 1.6
+
+
+def test_a_far_target_that_a_line_explains_is_kept():
+    x = np.append(np.linspace(0, 1, 99), 20)[:, None]
+    np.testing.assert_allclose(ANFISRegressor().fit(x, 3 * x[:, 0]).predict([[30]]), 90, rtol=1e-3)
+
+
+def test_a_class_too_rare_for_a_plain_sample_gets_rules_and_its_true_rate(rng, monkeypatch):
+    monkeypatch.setattr("anfiskit.learning.growth.examples._SAMPLE", 500)
+    x = rng.uniform(-1, 1, (60_000, 1))
+    y = rng.random(len(x)) < expit(8 * np.abs(x[:, 0]) - 12)
+    fitted = ANFISClassifier().fit(x, y)
+    left, middle, right = fitted.predict_proba([[-0.9], [0.0], [0.9]])[:, 1]
+    assert min(left, right) > 10 * middle
+    assert fitted.predict_proba(x)[:, 1].mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::anfiskit.errors.ClippedInputWarning")
+def test_ten_classes_are_fitted_about_as_well_as_by_logistic_regression():
+    pixels, digit = load_digits(return_X_y=True)
+    ours, logistic = (
+        log_loss(digit[1::3], learner.fit(pixels[::3], digit[::3]).predict_proba(pixels[1::3]))
+        for learner in (ANFISClassifier(), make_pipeline(StandardScaler(), LogisticRegression()))
+    )
+    assert ours < 1.15 * logistic
 
 
 def test_a_terms_word_says_where_it_lies(rng):

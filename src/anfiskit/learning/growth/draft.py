@@ -42,6 +42,9 @@ class Draft:
         That training's effective number of parameters, and how many losses it computed.
     whole_exponents : bool
         Whether the bells' slopes have been rounded, after which training leaves them.
+    caution : float
+        Multiplies the precision of a rule's slopes on inputs that it does not test. It does not
+        fade along those, so they are the slopes that run wild beyond the rows.
     """
 
     problem: Problem
@@ -56,6 +59,7 @@ class Draft:
     n_fitted: float = 0.0
     evaluations: int = 0
     whole_exponents: bool = False
+    caution: float = 1.0
 
     @cached_property
     def terms(self) -> dict[int, list[Term | LevelSet]]:
@@ -96,7 +100,10 @@ class Draft:
 
     def precision(self, free: Bools) -> Floats:
         """Return the prior's precision for each of these parts, which may be of more rules."""
-        departures = [self.departure_precision] * (len(free) - 1)
+        departures = np.tile(self.departure_precision, (len(free) - 1, 1))
+        sources = np.array([column.input for column in self.problem.columns])
+        for row, rule in zip(departures, self.rules if self.caution != 1 else (), strict=False):
+            row[1:][~np.isin(sources, [self.problem.inputs[j].name for j in rule])] *= self.caution
         return np.asarray(np.vstack([self.shared_precision, *departures])[free])
 
     def dissent(self, layers: Layers) -> Floats:

@@ -8,8 +8,10 @@ import numpy as np
 from anfiskit.learning.consequents import Consequents
 from anfiskit.learning.fit import Fit
 from anfiskit.learning.growth.draft import Draft
+from anfiskit.learning.growth.examples import holding_out, sampled, without_slips
 from anfiskit.learning.growth.path import Path, Stage, clearly_worse
 from anfiskit.learning.growth.simplification import with_fewer_slopes, with_fewer_words
+from anfiskit.learning.growth.trainer import weight_of_one_observation
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem, Rows
 from anfiskit.learning.recipe import Recipe
@@ -17,25 +19,25 @@ from anfiskit.learning.ridge import Penalty
 from anfiskit.learning.solvers import starting_fit
 from anfiskit.learning.validation import linear_model
 
-_LEAST_TO_HOLD_OUT, _ENOUGH_HELD_OUT = 50, 500
-# Rules are found on this many rows, and one in fifty of any more, up to the limit.
-_SAMPLE, _LARGEST_SAMPLE = 10_000, 50_000
 # Rules whose score beats the linear model's by less than this may be a fluke of the search.
 _CONVINCING = 10.0
+# Where classes nearly separate, the folds' quick estimate asks for too weak a penalty.
+_LEAST_PENALTY = 0.5
 
 
 def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
     """Return the linear model that growth begins from, and the final fit."""
-    start = _ridge(problem)
-    sample = problem.sample(min(_SAMPLE + len(problem.rows.X) // 50, _LARGEST_SAMPLE))
-    path = Path(sample if recipe.early_stopping is False else _holding_out(sample), recipe)
+    problem = without_slips(problem)
+    start, sample = _ridge(problem), sampled(problem)
+    growing = sample if recipe.early_stopping is False else holding_out(sample)
+    path = Path(growing, recipe, ready_to_use=problem.validation is not None)
     chosen = path.explore()
     if problem.validation is None and _ridge_will_do(path, chosen):
         return start, replace(start, history=path.history)
 
     draft = _finished(chosen.draft, path, sample.rows)
     if sample is not problem:
-        draft = replace(path.trainer, rows=problem.rows).train(draft, 0)
+        draft = replace(path.trainer, rows=problem.rows).train(replace(draft, problem=problem), 0)
     if problem.validation is not None:
         if len(path.stages) < path.most_stages:
             path.record(draft, problem.rows)
@@ -50,23 +52,26 @@ def _ridge_will_do(path: Path, chosen: Stage) -> bool:
     """Fall back on ridge regression, which is hard to beat where many inputs each matter a little.
 
     It gets the benefit of the doubt if the draft is hardly better than a line, or if rows come in
-    groups, which its penalty was chosen for. It competes evenly with a draft that lacks some
-    columns, and replaces any other only if the held-out rows leave no doubt.
+    groups, which its penalty was chosen for. It replaces convincing rules only if the held-out rows
+    leave no doubt.
     """
     problem, linear = path.problem, path.stages[0]
     if (path.recipe.n_rules or 1) > 1:
         return False
     convincing = chosen.score < linear.score - _CONVINCING
-    doubtful = not problem.exchangeable or not (convincing or problem.loss == "logistic")
     complete = bool(chosen.draft.free[0].all())
     if problem.validation is None:
-        return not convincing and (doubtful or not complete)
+        return not convincing and not (
+            problem.loss == "logistic" and problem.exchangeable and complete
+        )
     rival = _ridge(problem)
     losses = path.held_losses(rival.consequents.network, rival.coefficients)
-    if doubtful:
+    if not (convincing and problem.exchangeable):
         return not clearly_worse(losses, chosen.held_losses)
     margin = _CONVINCING * chosen.draft.noise.max() if complete else 0.0
-    return bool(losses.sum() + margin < chosen.held_losses.sum())
+    return clearly_worse(chosen.held_losses, losses) and bool(
+        losses.sum() + margin < chosen.held_losses.sum()
+    )
 
 
 def _finished(draft: Draft, path: Path, rows: Rows) -> Draft:
@@ -80,20 +85,10 @@ def _finished(draft: Draft, path: Path, rows: Rows) -> Draft:
     return trainer.train(draft, path.steps)
 
 
-def _holding_out(problem: Problem) -> Problem:
-    """Hold out the last fold, or as much of it as is needed to judge numeric errors."""
-    n_rows = len(problem.rows.X)
-    if n_rows < _LEAST_TO_HOLD_OUT or (part := problem.holding_out()) is problem:
-        return problem
-    cut = n_rows - max(_ENOUGH_HELD_OUT, n_rows // 16)
-    if problem.loss == "logistic" or not problem.exchangeable or cut <= len(part.rows.X):
-        return part
-    rows, held = problem.rows.take(slice(cut)), problem.rows.take(slice(cut, None))
-    return replace(part, rows=rows, fold_starts=(*part.fold_starts, cut), validation=held)
-
-
 def _ridge(problem: Problem) -> Fit:
     penalty = problem.shared_penalty if problem.penalty is None else problem.penalty
+    if problem.penalty is None and problem.loss == "logistic":
+        penalty = max(penalty or 0.0, _LEAST_PENALTY * weight_of_one_observation(problem.rows))
     return starting_fit(linear_model(replace(problem, penalty=penalty, shared_penalty=math.inf)))
 
 

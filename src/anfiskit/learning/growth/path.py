@@ -10,7 +10,7 @@ from anfiskit.arrays import Floats
 from anfiskit.learning.growth.draft import Draft
 from anfiskit.learning.growth.priors import departure_precision
 from anfiskit.learning.growth.proposals import LOCAL_SLOPES, Proposer
-from anfiskit.learning.growth.trainer import linear_start
+from anfiskit.learning.growth.trainer import SEVERAL, linear_start
 from anfiskit.learning.limits import MAX_EQUATIONS, require_room
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem, Rows
@@ -27,9 +27,9 @@ _CHARGE = 1.1
 _RULE_CHARGE = 5e-4
 # Held-out rows are scored in this many parts, whose scatter gives a standard error.
 _PARTS = 16
-# Smooth, precise targets want rules that depart boldly from the shared model, and noisy ones do
-# not. A small table that needs several rules can afford to try both. A large one goes between.
-_BOLD, _BETWEEN, _SMALL_TABLE, _SEVERAL = 5.0, 2.0, 2000, 4
+# Smooth, precise targets want rules that depart boldly from the shared model. Noisy targets and
+# long-tailed inputs want caution. A small table that needs several rules can afford to try both.
+_BOLD, _CAUTION, _SMALL_TABLE = 2.0, 6.0, 2000
 
 
 class Stage(NamedTuple):
@@ -43,7 +43,8 @@ class Stage(NamedTuple):
 class Path:
     """The drafts grown on a problem's rows, judged by those and by any validation rows."""
 
-    def __init__(self, problem: Problem, recipe: Recipe) -> None:
+    def __init__(self, problem: Problem, recipe: Recipe, *, ready_to_use: bool = False) -> None:
+        self._ready_to_use = ready_to_use  # any stage may be the result, just as it is
         self.problem, self.recipe, self._sizes = problem, recipe, _sizes(problem, recipe)
         self.steps = 0 if recipe.max_iter in (0, 1) else _STEPS
         self.proposer = Proposer(problem, recipe.membership)
@@ -55,11 +56,14 @@ class Path:
     def explore(self) -> Stage:
         """Grow drafts, and return the stage chosen."""
         numeric, small = self.problem.loss != "logistic", len(self.problem.rows.X) <= _SMALL_TABLE
-        self._walk(self._sizes, _BETWEEN if numeric and not small else 1.0)
+        if numeric and small:
+            self._walk(self._sizes, caution=_CAUTION)
+        else:
+            self._walk(self._sizes, boldness=_BOLD if numeric else 1.0)
         automatic = self.recipe.n_rules is self.recipe.max_iter is None and not self.recipe.tol
         automatic &= self.problem.penalty is None
-        if automatic and numeric and small and len(self._choice().draft.rules) >= _SEVERAL:
-            self._walk(self._sizes[1:], _BOLD)
+        if automatic and numeric and small and len(self._choice().draft.rules) >= SEVERAL:
+            self._walk(self._sizes[1:], boldness=_BOLD)
         return self._choice()
 
     def record(self, draft: Draft, rows: Rows) -> None:
@@ -95,17 +99,21 @@ class Path:
             if len(s.draft.rules) >= self._sizes[-1] or not self.recipe.n_rules
         ]
 
-    def _walk(self, sizes: list[int], boldness: float) -> None:
+    def _walk(self, sizes: list[int], *, boldness: float = 1.0, caution: float = 1.0) -> None:
         """Add rules to the linear model and train, size after size."""
         columns = self._linear.inspect(self.problem.rows).columns
         variance = float(self.trainer.variances(self._linear).mean())
         precision = departure_precision(self.problem, columns, variance, boldness)
-        draft, first = replace(self._linear, departure_precision=precision), len(self.stages)
+        draft = replace(self._linear, departure_precision=precision, caution=caution)
+        first = len(self.stages)
         for size in sizes:
             if count := size - len(draft.rules):
                 draft = self.proposer.extend(draft, count, clauses=self.steps > 0)
                 draft = self.trainer.train(draft, self.steps)
-            self.record(draft, self.problem.rows)
+            judged = draft
+            if self._ready_to_use and count:
+                judged = self.trainer.train(draft.with_whole_exponents(), min(self.steps, 1))
+            self.record(judged, self.problem.rows)
             verdicts = [(stage.score, stage.held_losses.sum()) for stage in self.stages[first:]]
             stalled = len(verdicts) - 1 - np.argmin(verdicts, axis=0).max() >= _PATIENCE
             if not self.recipe.n_rules and (

@@ -17,6 +17,8 @@ _LEAST_VARIANCE = 1e-5
 _ROWS_PER_SLOPE, _MOST_SLOPES = 4, (16, 256)
 # How many observations' worth ties each shared slope's prior to the others'.
 _KINSHIP = 3.0
+# This many rules can say how far rules depart. The prior so far counts as this many departures.
+SEVERAL, _HABIT = 4, 10.0
 _LINEAR_ROUNDS, _MOST_LINEAR_ROUNDS = 5, 20
 
 
@@ -39,10 +41,11 @@ class Trainer:
         return float(self.rows.weights.sum()) / self.unit
 
     def train(self, draft: Draft, steps: int) -> Draft:
-        """Improve a draft's numbers, then its noise and its prior on the shared slopes.
+        """Improve a draft's numbers, then its noise and its priors on the coefficients.
 
-        The last two follow MacKay's (1992) evidence updates. Each slope has its own precision,
-        drawn towards their common one, so useless columns fade and weak ones are only shrunk.
+        The last two follow MacKay's (1992) evidence updates. Each shared slope has its own
+        precision, drawn towards their common one, so useless columns fade and weak ones are only
+        shrunk. A cautious draft keeps its prior on departures: evidence ends where the rows do.
         """
         draft, determined, _ = Newton(draft, self.rows).run(steps)
         known, sizes = determined[:, 0, 1:].sum(axis=0), (draft.parts[:, 0, 1:] ** 2).sum(axis=0)
@@ -53,6 +56,10 @@ class Trainer:
         draft = replace(draft, shared_precision=precision)
         if draft.problem.loss == "logistic":
             return draft
+        if draft.caution == 1 and len(draft.rules) >= SEVERAL:
+            surprises = (draft.parts[:, 1:] ** 2 * draft.departure_precision).sum()
+            factor = (determined[:, 1:].sum() + _HABIT) / (surprises + _HABIT)
+            draft = replace(draft, departure_precision=factor * draft.departure_precision)
         spare = max(self.n_observations - draft.n_fitted / len(draft.parts), 1)
         return replace(draft, noise=self.variances(draft) * self.rows.weights.sum() / spare)
 
@@ -70,7 +77,7 @@ class Trainer:
 def linear_start(problem: Problem) -> tuple[Draft, Trainer]:
     """Train the draft of one rule."""
     rows, (n_outputs, _, n_columns) = problem.rows, problem.prior.shape
-    trainer = Trainer(rows, _weight_of_one_observation(rows))
+    trainer = Trainer(rows, weight_of_one_observation(rows))
     parts, free = np.zeros((n_outputs, 2, n_columns)), np.zeros((2, n_columns), bool)
     precision = np.append(INTERCEPT_PRECISION, np.ones(n_columns - 1))
     noise = np.full(n_outputs if problem.loss == "squared" else 1, trainer.unit)
@@ -88,7 +95,7 @@ def linear_start(problem: Problem) -> tuple[Draft, Trainer]:
     return draft, trainer
 
 
-def _weight_of_one_observation(rows: Rows) -> float:
+def weight_of_one_observation(rows: Rows) -> float:
     """Say how much weight counts as one observation.
 
     Where inputs keep recurring, as with symptoms, weights are counts. Elsewhere a distinct row is
