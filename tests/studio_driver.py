@@ -41,7 +41,7 @@ class Visitor:
     def __init__(self, context, address):
         self.page, self.faults = context.new_page(), []
         self.page.set_default_timeout(PATIENCE_MS)
-        self.page.on("pageerror", self.faults.append)
+        self.page.on("pageerror", lambda event: self.faults.append(event))
         self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
         self.page.on("request", lambda r: address in r.url or self.faults.append(r.url))
         self.page.goto(address)
