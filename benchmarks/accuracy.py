@@ -1,15 +1,22 @@
 """Measure the default learner against gradient boosting and a linear model, on one thread.
 
     python benchmarks/accuracy.py [numbers] [classes] [israel] [--seeds N]
+    python benchmarks/accuracy.py --peers .venv-peers/bin/python [--cap SECONDS]
 
 Every figure is a mean over the same five shuffled folds, and over the seeds. Times are processor
-seconds for one fit. The tables are printed as Markdown.
+seconds for one fit. The tables are printed as Markdown. `speed.py` says how to install the peers.
 """
 
 import argparse
+import os
+import pickle
+import signal
+import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -28,6 +35,9 @@ from anfiskit.datasets import fetch
 from anfiskit.errors import AnfisWarning
 
 Table = tuple[np.ndarray, np.ndarray]
+
+FOLDS = {"n_splits": 5, "shuffle": True, "random_state": 0}
+PEERS = ("EBM", "highfis", "xanfis", "anfis-toolbox", "pyfuzzy-toolbox")
 
 
 def public(name: str, separator: str = ",") -> Table:
@@ -85,7 +95,7 @@ def score_fold(models: dict, X, y, train, test) -> dict[str, float]:
 
 def cross_validate(tables: dict, anfis, boosting, linear, seeds: int) -> None:
     """Print the three models' errors on each table."""
-    folds = (StratifiedKFold if is_classifier(anfis) else KFold)(5, shuffle=True, random_state=0)
+    folds = (StratifiedKFold if is_classifier(anfis) else KFold)(**FOLDS)
     rivals = {"boosting": boosting, "linear": make_pipeline(StandardScaler(), linear)}
     rows = {}
     for name, load in tables.items():
@@ -139,6 +149,28 @@ def israel(seeds: int) -> None:
     show(pd.DataFrame(rows).groupby("model", sort=False).mean())
 
 
+def peers(python: str, cap: float) -> None:
+    """Compare the RMSE of other packages, each table and package in a process of its own."""
+    script = Path(__file__).with_name("accuracy_peers.py")
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+    def cell(peer: str, X, y) -> str:
+        folds = [(train.tolist(), test.tolist()) for train, test in KFold(**FOLDS).split(X)]
+        table = pickle.dumps((X.tolist(), y.tolist(), folds))  # lists suit any version of NumPy
+        command = [python, script, peer, str(cap)]
+        done = subprocess.run(command, input=table, env=one_thread, capture_output=True)
+        if done.returncode == -signal.SIGPROF:
+            return f"over {cap:g} s"
+        if done.returncode:
+            print(f"{peer} ended with {done.returncode}: {done.stderr[-300:]!r}", file=sys.stderr)
+            return "crashed"
+        return done.stdout.decode().strip()
+
+    show(pd.DataFrame(columns=PEERS))
+    for name, load in NUMBERS.items():
+        print(f"| {name} | " + " | ".join(cell(peer, *load()) for peer in PEERS) + " |", flush=True)
+
+
 def show(results: pd.DataFrame) -> None:
     """Print a table as Markdown."""
     print("\n| | " + " | ".join(results.columns) + " |\n|---" + "|--:" * results.shape[1] + "|")
@@ -153,13 +185,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     parser.add_argument("--seeds", type=int, default=1, help="how many of the learner's to try")
+    parser.add_argument("--peers", metavar="PYTHON", help="run the peers, in this interpreter")
+    parser.add_argument("--cap", type=float, default=10, help="processor seconds for a peer's fit")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"there is no part called {unknown.pop()}")
     warnings.simplefilter("ignore", AnfisWarning)
     with threadpool_limits(1):
-        for name in arguments.parts or parts:
+        for name in arguments.parts or ([] if arguments.peers else parts):
             parts[name](arguments.seeds)
+    if arguments.peers:
+        peers(arguments.peers, arguments.cap)
 
 
 if __name__ == "__main__":

@@ -61,17 +61,15 @@ def _ridge_will_do(path: Path, chosen: Stage) -> bool:
     convincing = chosen.score < linear.score - _CONVINCING
     complete = bool(chosen.draft.free[0].all())
     if problem.validation is None:
-        return not convincing and not (
-            problem.loss == "logistic" and problem.exchangeable and complete
-        )
+        trusted = problem.loss == "logistic" and problem.exchangeable and complete
+        return not (convincing or trusted)
     rival = _ridge(problem)
     losses = path.held_losses(rival.consequents.network, rival.coefficients)
     if not (convincing and problem.exchangeable):
         return not clearly_worse(losses, chosen.held_losses)
     margin = _CONVINCING * chosen.draft.noise.max() if complete else 0.0
-    return clearly_worse(chosen.held_losses, losses) and bool(
-        losses.sum() + margin < chosen.held_losses.sum()
-    )
+    beaten = bool(losses.sum() + margin < chosen.held_losses.sum())
+    return beaten and clearly_worse(chosen.held_losses, losses)
 
 
 def _finished(draft: Draft, path: Path, rows: Rows) -> Draft:
