@@ -20,7 +20,15 @@ _holders: list[tuple[Any, int]] = []  # for each job under way: BLAS's limiter a
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Apply `work`, which should release the GIL, to each item, and yield the results in order."""
     count = 1 if len(items) < 2 else _allowed.get() or _blas_threads()
-    return map(work, items) if count == 1 else _pool(count, os.getpid()).map(work, items)
+    # The caller takes its own turns, and so never sleeps while there is work.
+    others = (i for i in range(len(items)) if i % count)
+    handed = {i: _pool(count - 1, os.getpid()).submit(work, items[i]) for i in others}
+    try:
+        for i, item in enumerate(items):
+            yield handed.pop(i).result() if i in handed else work(item)
+    finally:
+        for future in handed.values():
+            future.cancel()
 
 
 @contextmanager
