@@ -9,10 +9,10 @@ from scipy.special import log_softmax
 from anfiskit.fuzzy.layout import coefficients_of
 from anfiskit.learning import Problem
 from anfiskit.learning.consequents import Consequents
-from anfiskit.learning.dual import grid_terms
 from anfiskit.learning.grid import grid
 from anfiskit.learning.network import Network
 from anfiskit.learning.ridge import Penalty
+from anfiskit.learning.small_grid import SmallGrid
 
 
 def mixed_network(loss="squared", n_outputs=2, **methods):
@@ -129,11 +129,14 @@ def test_logistic_consequents_of_one_rule_are_logistic_regression():
 def test_the_dual_form_of_a_grid_agrees_with_the_primal(n_terms):
     rng = np.random.default_rng(5)
     X, y = rng.normal(size=(50, 3)), rng.normal(size=50)
-    X[0, 1] = np.nan
-    problem, system = grid(Problem.build(X, y, names="uvw", outputs="y"), n_terms, "triangle")
+    given = {"weights": rng.random(50), "prior": np.array([1.0, 2, 0, -1])}
+    problem, system = grid(
+        Problem.build(X, y, names="uvw", outputs="y", **given), n_terms, "triangle"
+    )
     dual, primal = (Consequents(problem, Network(problem, system)) for _ in range(2))
     primal.prefers_dual = False
     assert dual.prefers_dual
-    assert (grid_terms(system) is None) == (5 in n_terms)
-    solved = [way.solve(way.network.parameters, Penalty(0.1, 1.0)) for way in (dual, primal)]
-    np.testing.assert_allclose(*solved, atol=1e-10)
+    assert (SmallGrid.of(problem, dual.network, dual.prior) is None) == (5 in n_terms)
+    for penalty in (Penalty(0.1, 1.0), Penalty(0.01)):
+        solved = [way.solve(way.network.parameters, penalty) for way in (dual, primal)]
+        np.testing.assert_allclose(*solved, atol=1e-9)

@@ -151,7 +151,8 @@ class OutputTerm:
     slopes: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        _require_finite((self.intercept, *self.slopes), f"coefficients of {self.name}")
+        if not math.isfinite(sum(self.slopes, self.intercept)):  # quick, as there may be thousands
+            _require_finite((self.intercept, *self.slopes), f"coefficients of {self.name}")
         if len(self.columns) != len(self.slopes):
             raise InputError(f"The output term {self.name} needs one slope for each column.")
 

@@ -7,11 +7,12 @@ from typing import Protocol
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.learning.dual import DualForm, grid_terms
+from anfiskit.learning.dual import DualForm
 from anfiskit.learning.kernels import Sums
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem, Rows
 from anfiskit.learning.ridge import Penalty, solve_symmetric
+from anfiskit.learning.small_grid import SmallGrid
 
 _NEWTON_STEPS = 30
 # Newton's method has converged when a step gains less than this share of the objective.
@@ -61,6 +62,8 @@ class Consequents:
         """
         rows = self.problem.rows
         current = self.prior if start is None else start
+        if self._small_grid and (found := self._small_grid.solve(parameters, penalty)) is not None:
+            return found
         if self.problem.loss == "squared":
             return self.linearise([rows], parameters, current)(penalty)
 
@@ -149,14 +152,14 @@ class Consequents:
         return self.moved(at, -slopes.reshape(len(moments), -1))
 
     def _dual_step(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
-        columns, column_products, prior_says, grid = self._for_dual
+        columns, column_products, prior_says = self._for_dual
         layers = self.network.layers(self.problem.rows, parameters, at)
         shares = layers.shares.copy()
         targets = layers.outputs - layers.slope / layers.curvature
         if prior_says is not None:
             targets -= shares.sum(axis=0) * prior_says
         curvature = layers.curvature[: self.network.n_curvatures].copy()
-        form = DualForm(shares, columns, column_products, targets, curvature, grid)
+        form = DualForm(shares, columns, column_products, targets, curvature)
 
         def step(penalty: Penalty, without: int | None = None) -> Floats:
             if without is None:
@@ -167,12 +170,16 @@ class Consequents:
         return step
 
     @cached_property
-    def _for_dual(self) -> tuple[Floats, Floats, Floats | None, Ints | None]:
+    def _small_grid(self) -> SmallGrid | None:
+        return SmallGrid.of(self.problem, self.network, self.prior) if self.prefers_dual else None
+
+    @cached_property
+    def _for_dual(self) -> tuple[Floats, Floats, Floats | None]:
         """What the dual form needs that no premise changes."""
         network = self.network
         columns = network.layers(self.problem.rows, network.parameters, self.prior).columns.copy()
         prior_says = self.prior[:, 0] @ columns if self.prior.any() else None
-        return columns, columns.T @ columns, prior_says, grid_terms(network.system)
+        return columns, columns.T @ columns, prior_says
 
 
 def _backtrack(

@@ -177,7 +177,7 @@ def _add_coefficient_gradient(block: Block, scratch: Scratch, gradient: Floats) 
             for t in range(min(at.TILE, shares.shape[0] - first)):
                 for i in range(shares.shape[1]):
                     tile[t, i] = shares[first + t, i] * scratch.slope[k, i]
-            _add_dot_products(tile, block.columns, gradient[k], first)
+            add_dot_products(tile, block.columns, gradient[k], first)
 
 
 @step
@@ -199,11 +199,11 @@ def _add_moments(plan: Plan, shares: Floats, scratch: Scratch, moments: Floats) 
                 r, s = plan.pairs[first + t, 0], plan.pairs[first + t, 1]
                 for i in range(width):
                     tile[t, i] = shares[r, i] * shares[s, i] * scratch.curvature[k, i]
-            _add_dot_products(tile, scratch.column_products, moments[k], first)
+            add_dot_products(tile, scratch.column_products, moments[k], first)
 
 
 @summing
-def _add_dot_products(tile: Floats, right: Floats, out: Floats, first: int) -> None:
+def add_dot_products(tile: Floats, right: Floats, out: Floats, first: int) -> None:
     """Do ``out[first:first + 4] += tile @ right.T``, sixteen sums at a time in registers."""
     for q in range(0, out.shape[1], at.TILE):
         s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)

@@ -26,7 +26,6 @@ _INSPECTED_ROWS = 1024
 _NO_INTS = np.empty(0, np.int64)
 _NO_PAIRS = np.empty((0, 2), np.int64)
 _UNWANTED_3, _UNWANTED_4 = np.empty((0, 0, 0)), np.empty((0, 0, 0, 0))
-_LOSS_ONLY = (_UNWANTED_4, _UNWANTED_3, _UNWANTED_4)
 
 
 class Network:
@@ -58,6 +57,7 @@ class Network:
         self._plan = Plan(
             _LOSSES[problem.loss], problem.smoothing, term_of_rule.astype(np.int64), _NO_PAIRS
         )
+        self._unread = Sums(np.zeros(1), _UNWANTED_4, _UNWANTED_3, _UNWANTED_4)
         self._may_move = bool(problem.premise)
         self._spare: dict[int, list[Workspace]] = defaultdict(list)
         n_outputs, n_rules, n_columns = self.shape
@@ -73,7 +73,7 @@ class Network:
     ) -> tuple[float, Floats]:
         """Return the loss and its gradient by the parameters."""
         sums = self.sweep(rows, parameters[None], coefficients[None], by_parameter=True)
-        return float(sums.loss[0]), sums.by_parameter[0, :, 0]
+        return sums.loss.item(), sums.by_parameter.ravel()
 
     def sweep(
         self,
@@ -127,10 +127,7 @@ class Network:
         self, rows: Rows, parameters: Floats, coefficients: Floats, *, jacobian: bool = False
     ) -> Layers:
         """Open the network up for a few rows. The views are to be read, before its next run."""
-        space = self._borrow(at.padded(len(rows.X), at.LANES))
-        self._spare[space.width].append(space)
-        sums = Sums(np.zeros(1), *_LOSS_ONLY)
-        space.run(self._plan, rows, parameters[None], coefficients[None], sums)
+        space = self._open(rows, parameters, coefficients)
         layers = space.layers(len(rows.X))
         if not jacobian:
             return layers
@@ -140,6 +137,10 @@ class Network:
             chosen[k] = 1.0
             premise_jacobian(self.layout, parameters, space.block, chosen, space.scratch.tile, out)
         return layers._replace(jacobian=by_row[:, :, : len(rows.X)])
+
+    def padded_shares(self, rows: Rows, parameters: Floats, coefficients: Floats) -> Floats:
+        """Return the shares of `layers` in their own whole block, which kernels read fastest."""
+        return self._open(rows, parameters, coefficients).block.strengths
 
     def all_layers(
         self, rows: Rows, parameters: Floats, coefficients: Floats, *, jacobian: bool = False
@@ -184,6 +185,13 @@ class Network:
         pairs = np.zeros((at.padded(len(first)), 2), np.int64)
         pairs[: len(first)] = np.column_stack(np.divmod(first, self.n_terms))
         return self._plan._replace(pairs=pairs), pair_of.reshape(self.n_terms, self.n_terms)
+
+    def _open(self, rows: Rows, parameters: Floats, coefficients: Floats) -> Workspace:
+        """Run a few rows as one block, and return the space that holds it."""
+        space = self._borrow(at.padded(len(rows.X), at.LANES))
+        self._spare[space.width].append(space)
+        space.run(self._plan, rows, parameters[None], coefficients[None], self._unread)
+        return space
 
     def _borrow(self, width: int) -> Workspace:
         """Take scratch space that no other thread is using."""

@@ -255,9 +255,12 @@ class Problem:
         mean = max(loss, 0.0) / total
         if self.loss == "logistic":
             return mean
-        count = len(self.outputs)
-        unit = math.hypot(*self.output_units.scale.tolist()) / math.sqrt(count)
-        return unit * (math.sqrt(2 * mean / count) if self.loss == "squared" else mean / count)
+        mean /= len(self.outputs)
+        return self._target_unit * (math.sqrt(2 * mean) if self.loss == "squared" else mean)
+
+    @cached_property
+    def _target_unit(self) -> float:
+        return math.hypot(*self.output_units.scale.tolist()) / math.sqrt(len(self.outputs))
 
 
 def _arranged(

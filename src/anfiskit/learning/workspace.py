@@ -35,6 +35,7 @@ class Workspace:
         heights = {"slope": n_outputs, "curvature": n_outputs, "tile": at.TILE, "pooled": n_pooled}
         self.scratch = Scratch(**at.scratch(width, column_products=0, **heights))
         self._rows: Rows | None = None
+        self._row_arrays: list[Floats] = []
         self._parameters = b""
         self._layers: Layers | None = None
 
@@ -47,10 +48,18 @@ class Workspace:
             self.scratch = self.scratch._replace(**room)
         key = parameters.tobytes() if len(parameters) == 1 and len(rows.X) <= self.width else b""
         fired = rows is self._rows and key == self._parameters != b""
-        self._rows, self._parameters = rows, key
-        backward = self.backward or sums.by_parameter.size > 0
         # The entry point checks no types, so every array is put in the one form that it takes.
-        arrays = [np.ascontiguousarray(a, float) for a in (parameters, coefficients, *rows)]
+        if rows is not self._rows:
+            self._rows, self._row_arrays = (
+                rows,
+                [np.ascontiguousarray(array, float) for array in rows],
+            )
+        self._parameters, backward = key, self.backward or sums.by_parameter.size > 0
+        arrays = (
+            np.ascontiguousarray(parameters, float),
+            np.ascontiguousarray(coefficients, float),
+            *self._row_arrays,
+        )
         wanted = sums.by_parameter if backward else None
         arguments = (self.layout, plan, *arrays, self.block, self.scratch, sums, wanted, fired)
         if backward not in _compiled:
