@@ -45,7 +45,7 @@ def split_rows(
     splits = make_folds(
         targets.reshape(len(targets), -1)[:, 0],
         stratify=stratify,
-        cv=cv if isinstance(cv, int | np.integer) else check_cv(cv),
+        cv=int(cv) if isinstance(cv, int | np.integer) else check_cv(cv),
         groups=columns.get("groups"),
         time=columns.get("time"),
         random_state=seed,
