@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anfiskit import plots
+from anfiskit.arrays import Ints
 from anfiskit.fuzzy import FuzzySystem, Input, OutputTerm
 from anfiskit.fuzzy.text import antecedent_text, consequent_text
 from anfiskit.plots.memberships import tested_inputs
@@ -129,19 +130,25 @@ def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str
 def _with_short_formulas(
     system: FuzzySystem, rules: list[int], importance: Mapping[str, float]
 ) -> FuzzySystem:
-    """Keep the slopes of the most important inputs, or else those that reach furthest."""
+    """Keep the slopes of the most important inputs, or else those that reach furthest.
+
+    A category that a rule tests comes last: where that rule fires, its slopes hardly vary.
+    """
     spans = {v.name: np.ptp(v.range) for v in system.inputs if isinstance(v, Input)}
 
-    def short(term: OutputTerm) -> OutputTerm:
+    def short(term: OutputTerm, clauses: Ints) -> OutputTerm:
+        tested = {v.name for v, k in zip(system.inputs, clauses, strict=True) if k} - set(spans)
+        settled = [column.input in tested for column in term.columns]
         reach = [1 if column.missing else spans.get(column.input, 1) for column in term.columns]
         effects = np.abs(term.slopes) * reach
         shares = np.sign(effects) * [importance.get(column.input, 0) for column in term.columns]
-        kept = sorted(np.lexsort((-effects, -shares))[:_MOST_SLOPES])
+        kept = sorted(np.lexsort((-effects, -shares, settled))[:_MOST_SLOPES])
         columns, slopes = (tuple(part[k] for k in kept) for part in (term.columns, term.slopes))
         return OutputTerm(term.name, term.intercept, columns, slopes)
 
     outputs = []
     for output, used in zip(system.outputs, system.consequents[rules].T.tolist(), strict=True):
-        terms = (short(term) if k in used else term for k, term in enumerate(output.terms, 1))
+        clauses = dict(zip(used, system.antecedents[rules], strict=True))
+        terms = (short(t, clauses[k]) if k in clauses else t for k, t in enumerate(output.terms, 1))
         outputs.append(replace(output, terms=tuple(terms)))
     return replace(system, outputs=tuple(outputs))
