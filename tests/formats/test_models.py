@@ -80,7 +80,8 @@ def test_files_of_earlier_versions_predict_as_they_did(path):
     # An attribute that `fit` has gained since then needs a default on its class.
     assert [name for name in vars(fitted(path.stem)) if not hasattr(model, name)] == []
     for name, values in expected.items():
-        assert said[name] == pytest.approx(values, rel=1e-9), name
+        are_floats = isinstance(values[0], float)
+        assert said[name] == (pytest.approx(values, rel=1e-9) if are_floats else values), name
 
 
 class Later(ANFISRegressor):
