@@ -242,7 +242,8 @@ _RIVALS = {
         _knn("medium", 10),
         _knn("coarse", 100),
         _knn("cosine", 10, metric="cosine"),
-        replace(_knn("cubic", 10, p=3), max_cells=CUBIC_CELLS),
+        # Equal votes by a function: with "uniform", scikit-learn 1.6 and 1.7 fail on text labels.
+        replace(_knn("cubic", 10, p=3, weights=np.ones_like), max_cells=CUBIC_CELLS),
         _knn("weighted", 10, weights=_inverse_square),
         _svm("linear", kernel="linear"),
         _svm("quadratic", kernel="poly", degree=2, coef0=1),
