@@ -109,7 +109,8 @@ def paper():
     X = rng.integers([1, 1, 1, 49], [5, 3, 15, 859], (86, 4), endpoint=True).astype(float)
     y = X[:, 3] * (0.6 + 0.4 * np.sin(X[:, 2] * np.pi / 15)) + rng.normal(0, 40, len(X))
     model = ANFISRegressor.matlab(membership="trapezoid", max_iter=100)
-    timed(StructureSearch(model, population=10, max_iter=500), X, y)
+    # The default budget for so few rows would rule out the 81 rules that the paper chose.
+    timed(StructureSearch(model, population=10, max_iter=500, max_rules=128), X, y)
 
 
 def wide():
