@@ -69,11 +69,17 @@ def _add_products(left: Floats, a: int, right: Floats, b: int, out: Floats, row:
     if out.shape[1] > 1:
         for i in range(out.shape[1]):
             out[row, i] += left[a, i] * right[b, i]
-        return
+    else:
+        out[row, 0] += dot_rows(left, a, right, b)
+
+
+@summing
+def dot_rows(left: Floats, a: int, right: Floats, b: int) -> float:
+    """Return ``left[a] @ right[b]``."""
     total = 0.0
     for i in range(left.shape[1]):
         total += left[a, i] * right[b, i]
-    out[row, 0] += total
+    return total
 
 
 @step

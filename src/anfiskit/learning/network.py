@@ -14,8 +14,7 @@ from anfiskit.learning import kernels
 from anfiskit.learning.backward import premise_jacobian
 from anfiskit.learning.kernels import Plan, Sums
 from anfiskit.learning.problem import Problem, Rows
-from anfiskit.learning.workspace import Layers as Layers
-from anfiskit.learning.workspace import Workspace
+from anfiskit.learning.workspace import Layers, Workspace
 
 _LOSSES = {"squared": kernels.SQUARED, "absolute": kernels.ABSOLUTE, "logistic": kernels.LOGISTIC}
 # The arithmetic in one thread's task, about a third of a millisecond's worth.
@@ -175,7 +174,8 @@ class Network:
         """
         rules, system = self.layout.rules, self.system
         codes = np.random.default_rng(0).integers(2**55, size=len(rules) + len(self.layout.clauses))
-        if self.layout.multiplies and (system.weights == 1).all() and not self._plan[2].size:
+        pooled = self._plan.term_of_rule.size > 0
+        if self.layout.multiplies and (system.weights == 1).all() and not pooled:
             clauses = rules[:, at.FIRST_CLAUSE :]
             codes = np.where(clauses < 0, 0, codes[clauses]).sum(axis=1)
         codes = codes[: self.n_terms]

@@ -11,8 +11,9 @@ import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.fuzzy.compiling import kernel, step, summing
+from anfiskit.fuzzy.compiling import kernel, step
 from anfiskit.fuzzy.layout import LANES, TILE, padded, scratch
+from anfiskit.learning.backward import dot_rows
 from anfiskit.learning.kernels import Four, add_dot_products
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem
@@ -133,7 +134,7 @@ def _solve(
             spare[multipliers, i] -= solved * entry
         spare[multipliers, row], spare[3, row] = solved, inverse
     for row in range(n_rows - 1, -1, -1):
-        spare[multipliers, row] -= _dot(factor, row, spare, multipliers)
+        spare[multipliers, row] -= dot_rows(factor, row, spare, multipliers)
         spare[multipliers, row] *= spare[3, row]
 
     tile = spare[2:]
@@ -154,11 +155,3 @@ def _four(table: Floats, first: int, i: int) -> Four:
 def _inner(own: Four, table: Floats, first: int, i: int) -> float:
     a, b, c, d = _four(table, first, i)
     return own[0] * a + own[1] * b + own[2] * c + own[3] * d
-
-
-@summing
-def _dot(left: Floats, a: int, right: Floats, b: int) -> float:
-    total = 0.0
-    for i in range(left.shape[1]):
-        total += left[a, i] * right[b, i]
-    return total

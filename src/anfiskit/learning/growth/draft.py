@@ -11,8 +11,9 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats
 from anfiskit.fuzzy import LevelSet, Term
 from anfiskit.fuzzy.layout import N_LEVELS
-from anfiskit.learning.network import Layers, Network
+from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.workspace import Layers
 
 Rule = Mapping[int, Term | LevelSet]  # a term for each input that the rule tests
 

@@ -7,7 +7,7 @@ from anfiskit.arrays import Bools, Floats
 from anfiskit.learning.growth.draft import Draft
 from anfiskit.learning.growth.gram import cholesky, gram_matrix
 from anfiskit.learning.growth.menus import Menus
-from anfiskit.learning.network import Layers
+from anfiskit.learning.workspace import Layers
 
 _ROWS_AT_ONCE = 1024
 

@@ -11,9 +11,9 @@ from anfiskit.fuzzy import Column, Input, LevelSet, Term
 from anfiskit.learning.growth.draft import MAX_CLAUSES, Draft, Rule
 from anfiskit.learning.growth.gains import best_in_turn, rough_gains, tilts
 from anfiskit.learning.growth.menus import Menus, bell_slope
-from anfiskit.learning.network import Layers
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import FIRST, INNER, LAST, new_term
+from anfiskit.learning.workspace import Layers
 
 # A rule departs from the shared model in this many slopes, and in those of its own inputs.
 LOCAL_SLOPES = 12
