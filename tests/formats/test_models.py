@@ -58,12 +58,13 @@ def test_a_new_process_predicts_the_same_from_json_pickle_and_joblib(tmp_path):
         from stored_models import answers
         loaded = {f.name: (anfiskit.load if f.suffix == ".json" else joblib.load)(f)
                   for f in folder.iterdir()}
-        print(json.dumps({name: answers(model) for name, model in loaded.items()}))
+        print(json.dumps({name: answers(name.split('.')[0], m) for name, m in loaded.items()}))
         """,
         tmp_path,
     )
     suffixes = ("json", "pickle", "joblib")
-    assert json.loads(output) == {f"{k}.{s}": answers(fitted(k)) for k in KINDS for s in suffixes}
+    expected = {f"{k}.{s}": answers(k, fitted(k)) for k in KINDS for s in suffixes}
+    assert json.loads(output) == expected
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -76,7 +77,7 @@ def test_a_loaded_model_saves_as_the_same_file(kind):
 )
 def test_files_of_earlier_versions_predict_as_they_did(path):
     expected = json.loads(path.with_suffix(".answers").read_text(encoding="utf-8"))
-    said = answers(model := load(path))
+    said = answers(path.stem, model := load(path))
     # An attribute that `fit` has gained since then needs a default on its class.
     assert [name for name in vars(fitted(path.stem)) if not hasattr(model, name)] == []
     for name, values in expected.items():
@@ -95,11 +96,12 @@ class Later(ANFISRegressor):
 
 
 def test_a_later_release_opens_this_ones_files(monkeypatch):
-    text, expected = export(fitted("regressor"), ".json").text, answers(fitted("regressor"))
+    text = export(fitted("regressor"), ".json").text
+    expected = answers("regressor", fitted("regressor"))
     monkeypatch.setattr("anfiskit.estimators.ANFISRegressor", Later)
-    monkeypatch.setattr(json_model, "FORMAT_VERSION", 2)
+    monkeypatch.setattr(json_model, "FORMAT_VERSION", json_model.FORMAT_VERSION + 1)
     model = parse(text.encode(), "model.json")
-    assert (model.novel, model.gained_, answers(model)) == ("usual", None, expected)
+    assert (model.novel, model.gained_, answers("regressor", model)) == ("usual", None, expected)
 
 
 def test_a_setting_from_a_later_release_draws_the_advice_to_upgrade():
@@ -159,7 +161,7 @@ def test_settings_that_are_code_are_left_out_with_a_notice(tmp_path):
         with pytest.warns(ExportWarning, match=setting):
             save(original, tmp_path / "m.json")
         loaded = load(tmp_path / "m.json")
-        assert answers(loaded) == answers(original)
+        assert answers("regressor", loaded) == answers("regressor", original)
     with pytest.raises(InputError, match=r"Mine.*set it again"):
         loaded.fit(ROWS, TARGET)
 
@@ -199,14 +201,15 @@ def test_a_damaged_estimator_is_refused_or_unchanged():
         except InputError:
             n_refused += 1
         else:
-            assert answers(loaded) == answers(model)
+            assert answers("classifier", loaded) == answers("classifier", model)
     assert n_refused
 
 
 def test_json_may_be_laid_out_again():
     model = fitted("regressor")
     text = json.dumps(json.loads(export(model, ".json").text), sort_keys=True, indent=4)
-    assert answers(parse(text.replace("\n", "\r\n").encode("utf-16"), "m.json")) == answers(model)
+    loaded = parse(text.replace("\n", "\r\n").encode("utf-16"), "m.json")
+    assert answers("regressor", loaded) == answers("regressor", model)
 
 
 def test_a_file_can_name_only_the_listed_classes():
