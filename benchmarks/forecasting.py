@@ -27,8 +27,8 @@ from anfiskit import ANFISForecaster, backtest, read_table
 from anfiskit.datasets import china_cases, fetch, simulate_outbreak
 from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.forecasting import Backtest, Panel
-from anfiskit.forecasting.panel import interpolated
 from anfiskit.formats.forecasts import read_forecasts
+from anfiskit.tables.series.panel import interpolated
 from anfiskit.workflows.series import SeriesChoice, select_series
 
 SEASONS = {"2023-24": ("2023-10-01", "2024-06-30"), "2024-25": ("2024-10-01", "2025-06-30")}

@@ -2,10 +2,22 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
+
+from anfiskit.notices import Notice
 
 
 class InputError(ValueError):
-    """Data, a file or a setting cannot be used. The message says what, where and what to do."""
+    """Data, a file or a setting cannot be used. The message says what, where and what to do.
+
+    It takes the arguments of a `Notice`, or a notice, and keeps that as `notice`.
+    """
+
+    def __init__(self, message: str, /, *, kind: str = "bad_input", **facts: Any) -> None:
+        if not isinstance(message, Notice):
+            message = Notice(message, kind=kind, **facts)
+        super().__init__(message)
+        self.notice = message
 
 
 class AnfisWarning(UserWarning):

@@ -115,7 +115,7 @@ def test_outputs_are_checked_first_and_no_input_is_overwritten(run, folder, line
 
 
 def test_a_failure_part_way_leaves_the_old_output_whole(run, folder, monkeypatch):
-    monkeypatch.setattr("anfiskit.formats.delimited.BLOCK_BYTES", 500)
+    monkeypatch.setattr("anfiskit.tables.reading.delimited.BLOCK_BYTES", 500)
     with (folder / "patients.csv").open("a", encoding="utf-8") as file:
         file.write("hot,0,0,50,0,mild\n")
     before = {path: path.read_bytes() for path in folder.iterdir()}

@@ -5,7 +5,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from anfiskit.comparison import GRNN, LSSVM
 from anfiskit.comparison.kernel_models import PlattScaled
-from anfiskit.estimators.splits import make_folds
+from anfiskit.model_selection.splits import make_folds
 
 
 def test_lssvm_solves_the_bordered_system():

@@ -5,9 +5,9 @@ from joblib import parallel_config
 from scipy.stats import ttest_rel
 
 from anfiskit import ANFISClassifier, ANFISRegressor, InputError, race
-from anfiskit.comparison.significance import paired_p_value
 from anfiskit.comparison.standings import Lap, standings
 from anfiskit.metrics import rmse
+from anfiskit.model_selection.significance import paired_p_value
 from anfiskit.optimize import PSO, RSA
 
 RNG = np.random.default_rng(0)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold
 
 from anfiskit.errors import InputError
-from anfiskit.estimators.splits import even_sample, make_folds
+from anfiskit.model_selection.splits import even_sample, make_folds
 
 ROWS = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 7), st.integers(0, 9)), min_size=2)
 

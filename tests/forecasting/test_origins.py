@@ -3,7 +3,7 @@ import pytest
 
 from anfiskit.forecasting import Panel, Period
 from anfiskit.forecasting.origins import choose_origins
-from anfiskit.forecasting.panel import TooShortError
+from anfiskit.tables.series.panel import TooShortError
 
 
 def choose(length=41, candidates=None, **options):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from anfiskit import ANFISForecaster
 from anfiskit.errors import DataWarning
 from anfiskit.forecasting import Panel, Period
-from anfiskit.forecasting.panel import TooShortError
 from anfiskit.forecasting.repairs import is_signed, mend
+from anfiskit.tables.series.panel import TooShortError
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
 NAN = np.nan

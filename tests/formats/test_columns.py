@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from anfiskit.errors import DataWarning, InputError
-from anfiskit.formats.columns import categories, find_column, find_columns, kind_of
-from anfiskit.formats.numbers import numbers
 from anfiskit.formats.tables import read_table
+from anfiskit.tables.columns.kinds import categories, find_column, find_columns, kind_of
+from anfiskit.tables.reading.numbers import numbers
 
 TABLE = pd.DataFrame(columns=["Date", "New_cases", "1", "rate, %", "pH", "PH"])
 

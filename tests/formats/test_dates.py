@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from anfiskit.errors import InputError
-from anfiskit.formats.columns import kind_of
-from anfiskit.formats.dates import dates
-from anfiskit.formats.weeks import week_ends
+from anfiskit.tables.columns.kinds import kind_of
+from anfiskit.tables.reading.dates import dates
+from anfiskit.tables.series.weeks import week_ends
 
 DAYS = pd.date_range("2021-01-30", periods=4)
 

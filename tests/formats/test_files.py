@@ -3,7 +3,7 @@ import os
 import pytest
 
 from anfiskit.errors import InputError
-from anfiskit.formats.files import atomic_write, decode, read_bytes, refuse_overwrite, write_text
+from anfiskit.files import atomic_write, decode, read_bytes, refuse_overwrite, write_text
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and permissions")
 

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anfiskit.errors import DataWarning, InputError
-from anfiskit.formats import delimited, sources
-from anfiskit.formats.columns import categories
-from anfiskit.formats.numbers import numbers
 from anfiskit.formats.tables import read_chunks, read_table
+from anfiskit.tables.columns.kinds import categories
+from anfiskit.tables.reading import delimited, sources
+from anfiskit.tables.reading.numbers import numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
 

@@ -2,7 +2,7 @@ import pytest
 
 from anfiskit.errors import DataWarning, InputError
 from anfiskit.formats.tables import read_table
-from anfiskit.workflows.filters import filter_rows
+from anfiskit.tables.columns.filters import filter_rows
 
 TABLE = read_table(b"""date,age,place,fips,age>60
 2021-03-01 09:00,30,"Korea, South",01,no

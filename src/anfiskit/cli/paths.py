@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from anfiskit.errors import InputError
-from anfiskit.formats.files import PathLike, refuse_overwrite
+from anfiskit.files import PathLike, refuse_overwrite
 
 # Text and not a path, which would spoil a web address before the reader could name the mistake.
 TableFile = Annotated[

@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few, suggest
-from anfiskit.estimators.splits import Folds, Splitter, even_sample, make_folds
+from anfiskit.model_selection.splits import Folds, Splitter, even_sample, make_folds
 
 Task = Literal["auto", "regression", "classification"]
 

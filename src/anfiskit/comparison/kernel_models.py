@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.estimators.splits import Split
+from anfiskit.model_selection.splits import Split
 
 WORKING_MEGABYTES = 32
 

@@ -20,7 +20,7 @@ from anfiskit.comparison.rivals import Choices, Rival, choose_rivals
 from anfiskit.comparison.trials import Trial, run_trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
 from anfiskit.estimators.base import Progress
-from anfiskit.estimators.splits import Folds, Splitter
+from anfiskit.model_selection.splits import Folds, Splitter
 
 # The first of each ranks the models by default.
 SCORES = {

@@ -14,7 +14,7 @@ from anfiskit.comparison.results import Entry
 from anfiskit.comparison.rivals import Rival
 from anfiskit.comparison.trials import Trial, answers_of, fit_rival, run_trial
 from anfiskit.errors import first_few
-from anfiskit.estimators.splits import Split
+from anfiskit.model_selection.splits import Split
 
 # Honest clinical models reach an AUC of 0.995 (breast cancer cytology), so the bar is above that.
 NEAR_PERFECT = {"auc": 0.998, "r2": 0.999}

@@ -24,7 +24,7 @@ from anfiskit.arrays import Floats
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.kernel_models import GRNN, LSSVM, PlattScaled
 from anfiskit.errors import InputError, first_few, suggest
-from anfiskit.estimators.splits import Split
+from anfiskit.model_selection.splits import Split
 
 ANFIS = "ANFIS"
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Floats
-from anfiskit.comparison.significance import holm, paired_p_value
 from anfiskit.display import Displayed
 from anfiskit.errors import count_of, first_few
-from anfiskit.estimators.splits import Split
+from anfiskit.model_selection.significance import holm, paired_p_value
+from anfiskit.model_selection.splits import Split
 
 CONTROL = "random"
 DEFAULT = "default"

@@ -19,7 +19,7 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, codes_of, fingerprints
 from anfiskit.comparison.rivals import ANFIS, Rival, Training
 from anfiskit.errors import InputError
-from anfiskit.estimators.splits import Split
+from anfiskit.model_selection.splits import Split
 from anfiskit.optimize import passing_interrupts
 
 # Rarer levels of a category share one column, so that a wide category cannot exhaust memory.

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from anfiskit.errors import InputError, suggest
-from anfiskit.formats.files import atomic_write
+from anfiskit.files import atomic_write
 
 # To connect, and then between bytes. With no network, a caller should soon be able to go on.
 TIMEOUT_SECONDS = (3, 5)

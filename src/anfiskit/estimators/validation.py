@@ -29,7 +29,7 @@ def split_rows(
     """Cut a table into folds, along with `by_row`: its sample_weight, groups and time."""
     from sklearn.model_selection import check_cv
 
-    from anfiskit.estimators.splits import make_folds  # brings pandas, which is slow to load
+    from anfiskit.model_selection.splits import make_folds  # brings pandas, which is slow to load
 
     # As objects, the numbers in a list of mixed rows are not turned into text.
     table = X if hasattr(X, "iloc") else np.asarray(X, object if isinstance(X, list) else None)

@@ -3,8 +3,8 @@
 from anfiskit.forecasting.backtesting import backtest
 from anfiskit.forecasting.forecaster import ANFISForecaster
 from anfiskit.forecasting.lags import lagged
-from anfiskit.forecasting.panel import Panel
-from anfiskit.forecasting.periods import Period
 from anfiskit.forecasting.scorecard import Backtest
+from anfiskit.tables.series.panel import Panel
+from anfiskit.tables.series.periods import Period
 
 __all__ = ["ANFISForecaster", "Backtest", "Panel", "Period", "backtest", "lagged"]

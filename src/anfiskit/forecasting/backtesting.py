@@ -15,13 +15,13 @@ from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, fir
 from anfiskit.forecasting.baselines import naive_quantiles
 from anfiskit.forecasting.forecaster import ANFISForecaster
 from anfiskit.forecasting.origins import Archive, choose_origins
-from anfiskit.forecasting.panel import TooShortError
-from anfiskit.forecasting.periods import date_text
 from anfiskit.forecasting.repairs import is_signed
 from anfiskit.forecasting.scorecard import BASELINES, MODEL, Backtest
 from anfiskit.forecasting.tabulation import as_frame, choose_columns
 from anfiskit.forecasting.tally import Tally
 from anfiskit.forecasting.tasks import COLUMNS, LEVELS, MEDIAN, Forecasts, Tasks, line_up_rivals
+from anfiskit.tables.series.panel import TooShortError
+from anfiskit.tables.series.periods import date_text
 
 
 def backtest(

@@ -7,7 +7,7 @@ in the baseline of the CDC's FluSight hub.
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.forecasting.panel import increments, interpolated
+from anfiskit.tables.series.panel import increments, interpolated
 
 # FluSight's script shuffles 100,000 steps at random. Dealing them out along a Fibonacci lattice
 # pairs large and small ones evenly, so that far fewer paths give nearly the same quantiles.

@@ -7,10 +7,10 @@ import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
-from anfiskit.forecasting.panel import Panel, interpolated, with_length
-from anfiskit.forecasting.periods import DAY, PAST_YEARS, WEEK
 from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.smoothing import Pattern, fading_mean, smooth, trailing_mean
+from anfiskit.tables.series.panel import Panel, interpolated, with_length
+from anfiskit.tables.series.periods import DAY, PAST_YEARS, WEEK
 
 # Each change runs between two lags, in spans, and has a limit as a share of the level.
 _CHANGES = {

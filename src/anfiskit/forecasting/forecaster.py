@@ -17,12 +17,12 @@ from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, Lessons
 from anfiskit.forecasting.layouts import interpret
 from anfiskit.forecasting.outlook import Outlook, antecedents
-from anfiskit.forecasting.panel import MAX_HORIZON, Panel, interpolated, latest
 from anfiskit.forecasting.repairs import History, is_signed, mend
 from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.forecasting.tabulation import Columns, as_frame, choose_columns, tabulate, with_future
 from anfiskit.learning import Recipe
+from anfiskit.tables.series.panel import MAX_HORIZON, Panel, interpolated, latest
 
 DEFAULT_QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 _TUNING_ITERATIONS = 20

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import InputError, first_few
-from anfiskit.forecasting.periods import date_text, infer_period, snap
 from anfiskit.forecasting.tabulation import times_of
+from anfiskit.tables.series.periods import date_text, infer_period, snap
 
 
 def lagged(values: Any, lags: Iterable[int], *, ahead: int = 1) -> tuple[Any, Any]:

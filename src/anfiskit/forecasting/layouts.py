@@ -8,8 +8,8 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, suggest
-from anfiskit.forecasting.panel import Panel, TooShortError, increments, interpolated, with_length
-from anfiskit.forecasting.periods import DAY, WEEK, Period, date_text
+from anfiskit.tables.series.panel import Panel, TooShortError, increments, interpolated, with_length
+from anfiskit.tables.series.periods import DAY, WEEK, Period, date_text
 
 _WEEKDAYS = ("thu", "fri", "sat", "sun", "mon", "tue", "wed")  # day 0 was a Thursday
 EVERY = ("week", "month", *(f"week-{day}" for day in _WEEKDAYS))

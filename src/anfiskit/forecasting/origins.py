@@ -10,9 +10,9 @@ import pandas as pd
 from anfiskit.arrays import Ints
 from anfiskit.errors import InputError, first_few
 from anfiskit.forecasting.forecaster import ANFISForecaster
-from anfiskit.forecasting.panel import MIN_OBSERVATIONS, Panel, TooShortError
-from anfiskit.forecasting.periods import Period, date_text
 from anfiskit.forecasting.tabulation import Columns, times_of
+from anfiskit.tables.series.panel import MIN_OBSERVATIONS, Panel, TooShortError
+from anfiskit.tables.series.periods import Period, date_text
 
 DEFAULT_ORIGINS = 30
 

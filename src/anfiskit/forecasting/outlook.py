@@ -8,13 +8,13 @@ import pandas as pd
 from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import InputError, first_few
 from anfiskit.forecasting.features import Cases, Features
-from anfiskit.forecasting.panel import with_length
-from anfiskit.forecasting.periods import date_text
 from anfiskit.forecasting.repairs import History
 from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.spread import Spread
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
+from anfiskit.tables.series.panel import with_length
+from anfiskit.tables.series.periods import date_text
 
 
 class Outlook:

@@ -7,7 +7,7 @@ from scipy.ndimage import maximum_filter1d
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import count_of, first_few
-from anfiskit.forecasting.panel import (
+from anfiskit.tables.series.panel import (
     MIN_OBSERVATIONS,
     Panel,
     TooShortError,
@@ -18,7 +18,7 @@ from anfiskit.forecasting.panel import (
     shifted,
     soonest,
 )
-from anfiskit.forecasting.periods import DAY, date_text
+from anfiskit.tables.series.periods import DAY, date_text
 
 # From counts this high, a fall to zero is not chance: Poisson gives it 2 in a billion.
 _HIGH = 20

@@ -3,7 +3,7 @@
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.forecasting.panel import Panel
+from anfiskit.tables.series.panel import Panel
 
 _HALF_LIFE = 6  # in weeks, or in periods if those are longer
 # A larger revision, as a log ratio, is a one-off and says little of the next.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.forecasting.panel import Panel, interpolated
+from anfiskit.tables.series.panel import Panel, interpolated
 
 # Values that go negative are lifted this many ranges above zero, where a root is nearly straight.
 _LIFT = 5

@@ -8,9 +8,9 @@ import pandas as pd
 
 from anfiskit.display import Displayed
 from anfiskit.errors import count_of
-from anfiskit.forecasting.periods import Period
 from anfiskit.forecasting.scoring import covers, relative_wis
 from anfiskit.metrics import point_scores
+from anfiskit.tables.series.periods import Period
 from anfiskit.wording import listed, percent
 
 MODEL = "ANFIS"

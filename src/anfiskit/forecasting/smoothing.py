@@ -6,7 +6,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from anfiskit.arrays import Bools, Floats, Ints
-from anfiskit.forecasting.panel import shifted
+from anfiskit.tables.series.panel import shifted
 
 # The gains of Holt's filter, for level and trend: from trusting the last value to doubting it.
 _GAINS = ((1.0, 0.6), (0.8, 0.3), (0.5, 0.12), (0.25, 0.03))

@@ -11,9 +11,9 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_datetime64_any_dtype
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few, suggest
-from anfiskit.forecasting.panel import MAX_HORIZON, Panel, TooShortError, with_length
-from anfiskit.forecasting.periods import DAY, date_text, infer_period, snap
 from anfiskit.forecasting.revisions import latest_versions
+from anfiskit.tables.series.panel import MAX_HORIZON, Panel, TooShortError, with_length
+from anfiskit.tables.series.periods import DAY, date_text, infer_period, snap
 
 # Series times dates. At this size a fit needs about 5 GB.
 MAX_CELLS = 30_000_000

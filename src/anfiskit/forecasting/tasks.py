@@ -12,11 +12,11 @@ import pandas as pd
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.forecasting.panel import Panel
-from anfiskit.forecasting.periods import date_text
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column
 from anfiskit.forecasting.tabulation import times_of
+from anfiskit.tables.series.panel import Panel
+from anfiskit.tables.series.periods import date_text
 
 LEVELS = np.array(HUB_LEVELS)
 COLUMNS = [quantile_column(level) for level in HUB_LEVELS]

@@ -8,13 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from anfiskit.errors import InputError, first_few
+from anfiskit.files import PathLike, expanded
 from anfiskit.forecasting.spread import quantile_column
-from anfiskit.formats.columns import kind_of, labels
-from anfiskit.formats.dates import dates
-from anfiskit.formats.files import PathLike, expanded
 from anfiskit.formats.hub import HORIZON_OFFSETS, choose_target
-from anfiskit.formats.numbers import numbers
 from anfiskit.formats.tables import read_chunks
+from anfiskit.tables.columns.kinds import kind_of, labels
+from anfiskit.tables.reading.dates import dates
+from anfiskit.tables.reading.numbers import numbers
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|parquet|xlsx))(\.gz|\.zip)?$", re.IGNORECASE)
 _LEVEL = re.compile(r"q?(0?\.\d+)")

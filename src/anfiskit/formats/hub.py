@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import InputError, first_few, suggest
-from anfiskit.forecasting.periods import Period
+from anfiskit.files import PathLike, decode, read_bytes
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column
-from anfiskit.formats.files import PathLike, decode, read_bytes
+from anfiskit.tables.series.periods import Period
 
 # How many periods lie between the last value and the date from which a hub counts horizons. With
 # a reference date, horizon 0 is already one step ahead.

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from anfiskit.errors import ExportWarning, InputError
-from anfiskit.formats.files import PathLike, decode, read_bytes, write_text
+from anfiskit.files import PathLike, decode, read_bytes, write_text
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
 from anfiskit.formats.json_model import read_json, write_json

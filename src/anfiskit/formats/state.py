@@ -22,8 +22,8 @@ CLASSES = {
     "StructureSearch": "anfiskit.estimators",
     "Columns": "anfiskit.forecasting.tabulation",
     "History": "anfiskit.forecasting.repairs",
-    "Panel": "anfiskit.forecasting.panel",
-    "Period": "anfiskit.forecasting.periods",
+    "Panel": "anfiskit.tables.series.panel",
+    "Period": "anfiskit.tables.series.periods",
     "Scales": "anfiskit.forecasting.scales",
     "Spread": "anfiskit.forecasting.spread",
 }

@@ -10,16 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anfiskit.errors import DataWarning, InputError
-from anfiskit.formats.bodies import Body
-from anfiskit.formats.cells import MISSING, tidy, without_empty
-from anfiskit.formats.columns import find_columns, kind_of_cells, names_identifiers
-from anfiskit.formats.dates import dates, plain_dates
-from anfiskit.formats.delimited import DelimitedText
-from anfiskit.formats.grids import Grid
-from anfiskit.formats.numbers import altered_as_numbers, find_decimal, numbers, plain_numbers
-from anfiskit.formats.places import line_jumps, name_cells, name_column
-from anfiskit.formats.sources import Opened, Source, open_source
-from anfiskit.formats.weeks import holds_year_weeks
+from anfiskit.tables.columns.kinds import find_columns, kind_of_cells, names_identifiers
+from anfiskit.tables.reading.cells import MISSING, tidy, without_empty
+from anfiskit.tables.reading.data_rows import Body
+from anfiskit.tables.reading.dates import dates, plain_dates
+from anfiskit.tables.reading.delimited import DelimitedText
+from anfiskit.tables.reading.grids import Grid
+from anfiskit.tables.reading.line_numbers import line_jumps, name_cells, name_column
+from anfiskit.tables.reading.numbers import altered_as_numbers, find_decimal, numbers, plain_numbers
+from anfiskit.tables.reading.sources import Opened, Source, open_source
+from anfiskit.tables.series.weeks import holds_year_weeks
 
 _DECIMAL_MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
 _PARQUET_CHUNK_ROWS = 100_000
@@ -139,7 +139,7 @@ class _Reader:
         if decimal is not None and decimal not in _DECIMAL_MARKS:
             raise InputError(f"The decimal mark is point or comma, not {decimal}.")
         if opened.kind == "workbook":
-            from anfiskit.formats.workbooks import read_sheet
+            from anfiskit.tables.reading.workbooks import read_sheet
 
             grid, self._file_notices = read_sheet(opened, sheet)
             grids, separator = iter([grid]), ","  # numbers come as from a comma-separated file

@@ -14,7 +14,7 @@ from typing import TextIO
 import pandas as pd
 
 from anfiskit.errors import InputError
-from anfiskit.formats.files import PathLike, atomic_write
+from anfiskit.files import PathLike, atomic_write
 
 # A sign starts a formula too, unless all that follows is a number or more dashes.
 _FORMULA = re.compile(

@@ -11,10 +11,11 @@ _MOST_FAULTS = 20
 
 
 class LineError(InputError):
-    """A fault that knows its line: ``LineError(line, problem)``."""
+    """A fault that knows its line."""
 
-    def __str__(self) -> str:
-        return "line {}: {}".format(*self.args)
+    def __init__(self, line: int, problem: object) -> None:
+        super().__init__(f"line {line}: {problem}")
+        self.line = line
 
 
 class Faults:
@@ -41,7 +42,7 @@ class Faults:
             raise self._report(count_of(len(self._found), "fault") + ":")
 
     def _report(self, heading: str) -> InputError:
-        in_order = sorted(self._found, key=lambda fault: fault.args[0])
+        in_order = sorted(self._found, key=lambda fault: fault.line)
         return InputError("\n  ".join([heading, *map(str, in_order)]))
 
 

@@ -72,7 +72,7 @@ class Report:
 
     def write(self, path: str | PathLike[str], *, command: str = "") -> None:
         """Write the page to a file, which is replaced only once the page is complete."""
-        from anfiskit.formats.files import write_text
+        from anfiskit.files import write_text
 
         write_text(path, self.html(command=command))
 
@@ -102,7 +102,7 @@ def data_section(choices: Sequence[str], notices: Sequence[str]) -> Section:
 
     A page gets passed around, so a notice names the lines at fault without quoting their cells.
     """
-    from anfiskit.formats.places import without_cells
+    from anfiskit.tables.reading.line_numbers import without_cells
 
     blocks: list[Block] = [Bullets(choices)] if choices else []
     if notices:

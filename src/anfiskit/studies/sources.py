@@ -10,8 +10,8 @@ import pandas as pd
 from anfiskit import read_table
 from anfiskit.datasets import UnavailableError, fetch
 from anfiskit.errors import DataWarning
-from anfiskit.formats.columns import words_in
 from anfiskit.studies.steps import quietly
+from anfiskit.tables.columns.kinds import words_in
 from anfiskit.workflows import Selection
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from anfiskit.errors import InputError
-from anfiskit.formats.files import write_text
+from anfiskit.files import write_text
 from anfiskit.formats.models import export, save
 from anfiskit.formats.writing import write_csv
 from anfiskit.fuzzy import FuzzySystem

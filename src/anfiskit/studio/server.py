@@ -11,7 +11,7 @@ from importlib import import_module
 import uvicorn
 
 from anfiskit.errors import AnfisWarning, InputError
-from anfiskit.formats.files import read_bytes
+from anfiskit.files import read_bytes
 from anfiskit.studio.guard import HOST, MAX_FILE_BYTES
 from anfiskit.studio.workers import Workers
 

@@ -13,15 +13,15 @@ import pandas as pd
 
 from anfiskit.datasets import EXAMPLES
 from anfiskit.errors import InputError
-from anfiskit.formats.columns import kind_of, names_identifiers, words_in
-from anfiskit.formats.files import decode
+from anfiskit.files import decode
 from anfiskit.formats.models import MODEL_SUFFIXES, load, parse, system_of
 from anfiskit.formats.tables import read_table
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.reports.forecasts import RULES_EXPLAINED
 from anfiskit.studio.script import Attribute, Call, Item, Variable, assign
-from anfiskit.workflows.layouts import names_a_measure
-from anfiskit.workflows.roles import why_not_an_input
+from anfiskit.tables.columns.kinds import kind_of, names_identifiers, words_in
+from anfiskit.tables.columns.roles import why_not_an_input
+from anfiskit.tables.series.layouts import names_a_measure
 from anfiskit.workflows.series import LongTable, SeriesChoice, select_series
 
 # Rule text is read again at each edit, and past this that is no longer quick.

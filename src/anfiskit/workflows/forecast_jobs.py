@@ -10,8 +10,8 @@ import pandas as pd
 from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.forecasting import ANFISForecaster, Panel
 from anfiskit.forecasting.tabulation import Columns
-from anfiskit.formats.columns import find_columns, kind_of
-from anfiskit.workflows.layouts import names_a_version
+from anfiskit.tables.columns.kinds import find_columns, kind_of
+from anfiskit.tables.series.layouts import names_a_version
 from anfiskit.workflows.series import SeriesChoice, select_series
 
 _HORIZONS = {"day": 14, "month": 3}  # and 4 of any other period

@@ -10,15 +10,15 @@ import pandas as pd
 
 from anfiskit.display import Displayed
 from anfiskit.errors import AnfisWarning
+from anfiskit.files import PathLike
 from anfiskit.forecasting import ANFISForecaster, Backtest, Panel, backtest
 from anfiskit.forecasting.forecaster import DEFAULT_QUANTILES
-from anfiskit.forecasting.panel import TooShortError
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
-from anfiskit.formats.columns import labels
-from anfiskit.formats.files import PathLike
 from anfiskit.formats.forecasts import read_forecasts
 from anfiskit.formats.hub import Hub
+from anfiskit.tables.columns.kinds import labels
+from anfiskit.tables.series.panel import TooShortError
 from anfiskit.workflows.forecast_jobs import ForecastJob
 from anfiskit.workflows.headlines import headline, summarize_outlook
 from anfiskit.workflows.series import SeriesChoice

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from anfiskit.forecasting.panel import Panel
+from anfiskit.tables.series.panel import Panel
 from anfiskit.wording import day, listed
 
 _USUAL = 3  # periods, over which one value's noise mostly cancels

@@ -7,8 +7,8 @@ import pandas as pd
 from pandas.api.types import is_float_dtype
 
 from anfiskit.errors import InputError
-from anfiskit.formats.places import name_rows
-from anfiskit.workflows.values import MissingCode
+from anfiskit.tables.columns.values import MissingCode
+from anfiskit.tables.reading.line_numbers import name_rows
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
 from anfiskit.fuzzy.evaluator import apply_link
 from anfiskit.fuzzy.system import FuzzySystem
+from anfiskit.tables.columns.values import Reading
 from anfiskit.workflows.lags import Lags
-from anfiskit.workflows.values import Reading
 
 # Explanations hold rows by rules by outputs; this many cells at a time is 16 MB an array.
 BLOCK_CELLS = 2_000_000

@@ -7,14 +7,10 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.cells import cells_of, fold
-from anfiskit.formats.columns import find_column, kind_of, labels
-from anfiskit.formats.dates import looks_like_dates
-from anfiskit.formats.places import name_cells, name_column
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.workflows import roles
-from anfiskit.workflows.selection import Selection
-from anfiskit.workflows.values import (
+from anfiskit.tables.columns import roles
+from anfiskit.tables.columns.kinds import find_column, kind_of, labels
+from anfiskit.tables.columns.values import (
     MissingCode,
     Reading,
     columns_named,
@@ -22,6 +18,10 @@ from anfiskit.workflows.values import (
     parse_missing_codes,
     read_groups,
 )
+from anfiskit.tables.reading.cells import cells_of, fold
+from anfiskit.tables.reading.dates import looks_like_dates
+from anfiskit.tables.reading.line_numbers import name_cells, name_column
+from anfiskit.workflows.selection import Selection
 
 # An identifier with fewer values than this, such as a ward's, is too coarse to split by unasked.
 MIN_INFERRED_GROUPS = 10

@@ -12,14 +12,20 @@ from numpy.typing import ArrayLike
 from anfiskit.arrays import Floats
 from anfiskit.comparison.cases import find_class
 from anfiskit.errors import AnfisWarning, InputError, first_few
-from anfiskit.formats.cells import fold
-from anfiskit.formats.columns import find_column
 from anfiskit.fuzzy.rows import as_matrix
+from anfiskit.tables.columns.kinds import find_column
+from anfiskit.tables.columns.values import (
+    Reading,
+    match_inputs,
+    read_columns,
+    read_groups,
+    read_times,
+)
+from anfiskit.tables.reading.cells import fold
 from anfiskit.workflows.lags import Lags
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.reasons import for_output, nearest_words, reasons
 from anfiskit.workflows.tally import Tally
-from anfiskit.workflows.values import Reading, match_inputs, read_columns, read_groups, read_times
 
 
 class Predictor:

@@ -8,16 +8,16 @@ import pandas as pd
 
 from anfiskit.comparison.cases import Cases
 from anfiskit.errors import DataWarning, InputError, count_of, first_few
-from anfiskit.formats.cells import as_text, fold
-from anfiskit.formats.columns import find_column
-from anfiskit.formats.places import name_rows
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.workflows import roles
-from anfiskit.workflows.filters import filter_rows
+from anfiskit.tables.columns import roles
+from anfiskit.tables.columns.filters import filter_rows
+from anfiskit.tables.columns.kinds import find_column
+from anfiskit.tables.columns.values import columns_named, read_columns, read_groups, read_times
+from anfiskit.tables.reading.cells import as_text, fold
+from anfiskit.tables.reading.line_numbers import name_rows
 from anfiskit.workflows.lags import Lags
 from anfiskit.workflows.plan import Plan, plan_columns
 from anfiskit.workflows.selection import Dataset, Selection
-from anfiskit.workflows.values import columns_named, read_columns, read_groups, read_times
 
 # Even costs and counts seldom lie this many times their usual span beyond it.
 FAR_SPANS = 50

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anfiskit.comparison.cases import Cases, Task
+from anfiskit.tables.columns.values import MissingCode
 from anfiskit.workflows.lags import Lags
-from anfiskit.workflows.values import MissingCode
 
 
 @dataclass(frozen=True)

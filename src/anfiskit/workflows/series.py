@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import DataWarning, InputError, count_of, first_few
-from anfiskit.formats.columns import Kind, find_columns, kind_of
-from anfiskit.formats.dates import dates
-from anfiskit.formats.headers import unique_names
-from anfiskit.formats.numbers import numbers
-from anfiskit.formats.places import name_rows
-from anfiskit.workflows import layouts
-from anfiskit.workflows.filters import filter_rows
-from anfiskit.workflows.series_names import find_series, series_names
-from anfiskit.workflows.timelines import infer_time, read_time
+from anfiskit.tables.columns.filters import filter_rows
+from anfiskit.tables.columns.kinds import Kind, find_columns, kind_of
+from anfiskit.tables.reading.dates import dates
+from anfiskit.tables.reading.headers import unique_names
+from anfiskit.tables.reading.line_numbers import name_rows
+from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.series import layouts
+from anfiskit.tables.series.names import find_series, series_names
+from anfiskit.tables.series.timelines import infer_time, read_time
 
 
 @dataclass(frozen=True, kw_only=True)

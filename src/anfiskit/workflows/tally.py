@@ -15,10 +15,10 @@ from anfiskit.errors import (
     count_of,
     first_few,
 )
-from anfiskit.formats.cells import MISSING
 from anfiskit.fuzzy.rows import as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import Category
+from anfiskit.tables.reading.cells import MISSING
 from anfiskit.workflows.models import Model
 
 # A column of free text given for a category must not fill the memory with examples.

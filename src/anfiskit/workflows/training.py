@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator
 
 from anfiskit.comparison.cases import Cases
 from anfiskit.comparison.leaderboard import default_anfis
+from anfiskit.tables.columns.values import MissingCode
 from anfiskit.workflows.selection import Dataset, Selection
-from anfiskit.workflows.values import MissingCode
 
 
 def estimator_for(

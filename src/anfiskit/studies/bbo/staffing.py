@@ -8,8 +8,8 @@ import pandas as pd
 
 from anfiskit import ANFISRegressor, InputError
 from anfiskit.datasets.published import named
-from anfiskit.formats.columns import find_column
 from anfiskit.studies.sources import name_of
+from anfiskit.tables.columns.kinds import find_column
 from anfiskit.workflows import Predictor
 
 DEFAULT_RATE = 30.0

@@ -7,11 +7,11 @@ import pandas as pd
 
 from anfiskit import InputError, compare
 from anfiskit.comparison import Comparison, Entry
-from anfiskit.formats.columns import find_column, labels
-from anfiskit.formats.numbers import numbers
 from anfiskit.studies.risk import paper
 from anfiskit.studies.sources import name_of
 from anfiskit.studies.steps import quietly
+from anfiskit.tables.columns.kinds import find_column, labels
+from anfiskit.tables.reading.numbers import numbers
 
 PLACE = ["Province/State", "Country/Region"]
 COUNTS = ["Confirmed", "Deaths", "Recovered"]

@@ -11,8 +11,8 @@ from anfiskit.studies.risk.patients import Patients, compare_on_patients, israel
 from anfiskit.studies.risk.places import Places, compare_on_places, holds_places
 from anfiskit.studies.sources import public_table, with_target
 from anfiskit.studies.steps import Progress, steps
+from anfiskit.tables.columns.filters import filter_rows
 from anfiskit.workflows import Selection
-from anfiskit.workflows.filters import filter_rows
 
 KAGGLE = "patients/covid_19_data.csv"
 ISRAEL = "patients/corona_tested_individuals_ver_006.english.csv.gz"

@@ -6,11 +6,11 @@ from dataclasses import replace
 from shiny import render, ui
 from shiny.ui import TagChild
 
-from anfiskit.formats.columns import categories, labels
 from anfiskit.studio.fields import ESTIMATOR, FORECASTER, SELECTION, SERIES, TUNING, Field
 from anfiskit.studio.sources import Data
 from anfiskit.studio.tab import Tab
 from anfiskit.studio.widgets import button, fold
+from anfiskit.tables.columns.kinds import categories, labels
 
 _MOST_CLASSES = 10
 _MOST_SERIES = 2_000  # in a menu; a longer one stalls the page

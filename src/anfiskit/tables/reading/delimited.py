@@ -12,9 +12,9 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from anfiskit.errors import InputError
-from anfiskit.formats.files import encoding_of
-from anfiskit.formats.grids import Grid
-from anfiskit.formats.sources import Opened
+from anfiskit.files import encoding_of
+from anfiskit.tables.reading.grids import Grid
+from anfiskit.tables.reading.sources import Opened
 
 _SAMPLE_BYTES = 2**17
 BLOCK_BYTES = 2**21  # large enough for speed, small enough for any memory

@@ -7,12 +7,12 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.formats.cells import MISSING, as_text, fold
-from anfiskit.formats.columns import categories, find_column, find_columns, kind_of, labels
-from anfiskit.formats.dates import dates
-from anfiskit.formats.numbers import numbers
 from anfiskit.fuzzy.rows import TRUTHS
-from anfiskit.workflows.roles import numbers_are_dates
+from anfiskit.tables.columns.kinds import categories, find_column, find_columns, kind_of, labels
+from anfiskit.tables.columns.roles import numbers_are_dates
+from anfiskit.tables.reading.cells import MISSING, as_text, fold
+from anfiskit.tables.reading.dates import dates
+from anfiskit.tables.reading.numbers import numbers
 
 MissingCode = float | str
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from anfiskit.arrays import Bools
 from anfiskit.errors import InputError, count_of
-from anfiskit.formats.cells import cells_of, flags, without_missing
-from anfiskit.formats.places import name_cells, name_column
+from anfiskit.tables.reading.cells import cells_of, flags, without_missing
+from anfiskit.tables.reading.line_numbers import name_cells, name_column
 
 Times = NDArray[np.datetime64]
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
-from anfiskit.formats.columns import labels, words_in
-from anfiskit.formats.dates import Times
-from anfiskit.formats.places import name_cells, name_column
+from anfiskit.tables.columns.kinds import labels, words_in
+from anfiskit.tables.reading.dates import Times
+from anfiskit.tables.reading.line_numbers import name_cells, name_column
 
 Calendar = Literal["iso", "mmwr"]
 

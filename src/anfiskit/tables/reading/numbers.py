@@ -10,8 +10,15 @@ import pyarrow.compute as pc
 
 from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import InputError, count_of
-from anfiskit.formats.cells import blank, cells_of, flags, spread_sample, tidy, without_missing
-from anfiskit.formats.places import name_cells, name_column
+from anfiskit.tables.reading.cells import (
+    blank,
+    cells_of,
+    flags,
+    spread_sample,
+    tidy,
+    without_missing,
+)
+from anfiskit.tables.reading.line_numbers import name_cells, name_column
 
 _THOUSANDS = {".": "[, '\u2019]", ",": "[. '\u2019]"}
 # Groups of two come before the last group of three in India: 3,43,08,140.

@@ -7,8 +7,8 @@ import pandas as pd
 
 from anfiskit.arrays import Bools
 from anfiskit.errors import InputError, suggest
-from anfiskit.formats.columns import kind_of, labels, respelled
-from anfiskit.workflows.filters import match_names
+from anfiskit.tables.columns.filters import match_names
+from anfiskit.tables.columns.kinds import kind_of, labels, respelled
 
 
 def series_names(table: pd.DataFrame, series: Sequence[Hashable]) -> tuple[pd.Series, list[str]]:

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from anfiskit.errors import InputError
-from anfiskit.formats.cells import MISSING, fold, tidy
-from anfiskit.formats.dates import looks_like_dates
-from anfiskit.formats.grids import Grid
+from anfiskit.tables.reading.cells import MISSING, fold, tidy
+from anfiskit.tables.reading.dates import looks_like_dates
+from anfiskit.tables.reading.grids import Grid
 
 Row = list[str]
 

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.formats.cells import flags, tidy
-from anfiskit.formats.grids import Grid
-from anfiskit.formats.headers import count_footer, find_top, unique_names
+from anfiskit.tables.reading.cells import flags, tidy
+from anfiskit.tables.reading.grids import Grid
+from anfiskit.tables.reading.headers import count_footer, find_top, unique_names
 
 
 class Body:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.cells import cells_of
-from anfiskit.formats.columns import Kind, labels, names_identifiers, respelled, words_in
-from anfiskit.formats.dates import looks_like_dates
-from anfiskit.formats.numbers import numbers
+from anfiskit.tables.columns.kinds import Kind, labels, names_identifiers, respelled, words_in
+from anfiskit.tables.reading.cells import cells_of
+from anfiskit.tables.reading.dates import looks_like_dates
+from anfiskit.tables.reading.numbers import numbers
 
 _FEWEST_ACROSS = 3
 _MEASURE_WORDS = {

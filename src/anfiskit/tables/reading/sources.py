@@ -14,7 +14,7 @@ from typing import IO, Literal, cast
 from zipfile import BadZipFile, ZipFile
 
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.files import PathLike, expanded, explained
+from anfiskit.files import PathLike, expanded, explained
 
 Source = PathLike | bytes | IO[bytes] | IO[str]
 

@@ -8,19 +8,19 @@ import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.cells import fold
-from anfiskit.formats.columns import Kind, kind_of, labels, words_in
-from anfiskit.formats.dates import SERIAL_DAYS, dates
-from anfiskit.formats.numbers import numbers
-from anfiskit.formats.places import name_cells, name_column, name_rows
-from anfiskit.formats.weeks import (
+from anfiskit.tables.columns.kinds import Kind, kind_of, labels, words_in
+from anfiskit.tables.reading.cells import fold
+from anfiskit.tables.reading.dates import SERIAL_DAYS, dates
+from anfiskit.tables.reading.line_numbers import name_cells, name_column, name_rows
+from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.series.layouts import is_counter, names_a_measure
+from anfiskit.tables.series.weeks import (
     WEEK_WORDS,
     Calendar,
     holds_year_weeks,
     split_year_weeks,
     week_ends,
 )
-from anfiskit.workflows.layouts import is_counter, names_a_measure
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})

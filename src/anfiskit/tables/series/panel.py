@@ -9,7 +9,7 @@ import pandas as pd
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.forecasting.periods import Period, date_text
+from anfiskit.tables.series.periods import Period, date_text
 
 MIN_OBSERVATIONS = 8
 MAX_HORIZON = 366

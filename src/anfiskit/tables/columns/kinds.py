@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from anfiskit.errors import DataWarning, InputError, first_few, suggest
-from anfiskit.formats.cells import (
+from anfiskit.tables.reading.cells import (
     ALWAYS_MISSING,
     as_text,
     cells_of,
@@ -17,8 +17,8 @@ from anfiskit.formats.cells import (
     spread_sample,
     without_missing,
 )
-from anfiskit.formats.dates import looks_like_dates
-from anfiskit.formats.numbers import are_codes, mostly_numbers
+from anfiskit.tables.reading.dates import looks_like_dates
+from anfiskit.tables.reading.numbers import are_codes, mostly_numbers
 
 Kind = Literal["number", "date", "text", "empty"]
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from anfiskit.arrays import Bools
 from anfiskit.errors import DataWarning, InputError, suggest
-from anfiskit.formats.cells import fold
-from anfiskit.formats.columns import categories, find_column, kind_of, labels
-from anfiskit.formats.dates import dates
-from anfiskit.formats.numbers import numbers
+from anfiskit.tables.columns.kinds import categories, find_column, kind_of, labels
+from anfiskit.tables.reading.cells import fold
+from anfiskit.tables.reading.dates import dates
+from anfiskit.tables.reading.numbers import numbers
 
 _SIGN = re.compile(r"<=|>=|!=|==|=|<|>")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

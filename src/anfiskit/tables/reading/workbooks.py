@@ -11,9 +11,9 @@ from python_calamine import (
 )
 
 from anfiskit.errors import InputError, first_few, suggest
-from anfiskit.formats.cells import as_text, fold
-from anfiskit.formats.grids import Grid
-from anfiskit.formats.sources import Opened
+from anfiskit.tables.reading.cells import as_text, fold
+from anfiskit.tables.reading.grids import Grid
+from anfiskit.tables.reading.sources import Opened
 
 
 def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[str]]:

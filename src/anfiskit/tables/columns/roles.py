@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from anfiskit.formats.cells import fold
-from anfiskit.formats.columns import kind_of, labels, words_in
+from anfiskit.tables.columns.kinds import kind_of, labels, words_in
+from anfiskit.tables.reading.cells import fold
 
 IDENTIFIER = "an identifier"
 ROW_NUMBER = "a row number"

@@ -1,0 +1,1 @@
+"""Splits, held-out scores, and whether a gap between scores is chance."""

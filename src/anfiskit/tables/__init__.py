@@ -1,0 +1,1 @@
+"""What a table means: its cells, its columns and its series. Nothing else decides that."""

@@ -1,0 +1,1 @@
+"""The time and the series of each row."""
