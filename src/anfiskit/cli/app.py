@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -59,4 +61,8 @@ def main() -> None:
     # once more at exit, took a quarter of a small forecast's time.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    # By default these signals end Python on the spot, and would leave a half-written file behind.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     app(prog_name="anfiskit")

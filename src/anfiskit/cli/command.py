@@ -82,7 +82,7 @@ def _exiting_plainly(terminal: Terminal) -> Iterator[None]:
         where = f": {error.filename}" if error.filename else ""
         terminal.fail(f"{error.strerror or error}{where}.")
     except InputError as error:
-        terminal.fail(str(error))
+        terminal.fail(error.notice)
     else:
         return
     raise typer.Exit(BAD_INPUT)

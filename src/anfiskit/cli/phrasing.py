@@ -1,43 +1,41 @@
-"""The library's messages name Python's arguments. Here they get the options' names."""
+"""The command line's names for the options that a notice mentions."""
 
-import re
+import shlex
 
-_SETTINGS = (
-    "alpha|cumulative|cv|decimal|delay|duplicates|every|extrapolate|header|horizon|increments|"
-    "level|max_evals|max_iter|membership|n_rules|n_terms|order|origins|partition|population|"
-    "radius|rank_by|runs|scale|separator|solver|step|step_size|task|tol|weeks"
-)
-_ASSIGNED = re.compile(rf"""(?<![^ (])({_SETTINGS})=("[^"]*"|True|False|\d+(?=[ ,)]))""")
-_SUBJECT = re.compile(rf"^({_SETTINGS})(?= (?:must be|must lie|cannot be|has \d+ counts))")
-_PHRASES = {
-    'search="all"': "--search-all",
-    "must be 'auto' or ": "must be ",
-    "must be None or ": "must be ",
-    "set delay": "give --delay",
-    "Turn cumulative off": "Give --no-cumulative",
-    "name the series column. Otherwise set duplicates to": "give --series. Or give --duplicates",
-    "Give those as future, or as rows": "Give those as rows",
-    "Forecasting by the week may": "Forecasting with --every week may",
-    "with forecaster.systems_[0]": "with `anfiskit show --horizon`",
-    "with complete()": "with `anfiskit check --complete`",
+from anfiskit.notices import Option
+
+# Where a flag is not simply its keyword with hyphens.
+_FLAGS = {
+    "complete()": "`anfiskit check --complete`",
+    "exclude": "--except",
+    "future": "further rows of the file",
+    "missing_values": "--missing",
+    "n_jobs": "--jobs",
+    "positive_class": "--positive",
+    "random_state": "--seed",
+    "systems_[0]": "`anfiskit show --horizon`",
 }
+_SWITCHES = {Option("search", "all"): "--search-all"}
 
 
-def with_options(message: str) -> str:
-    """Reword a message for someone who typed options.
+def as_flag(option: Option) -> str:
+    """Name an option for someone who types commands.
 
-    >>> with_options("n_rules must be from 1 up.")
-    '--n-rules must be from 1 up.'
-    >>> with_options('Use solver="lbfgs", or scale=True, or cumulative=False.')
-    'Use --solver lbfgs, or --scale, or --no-cumulative.'
+    >>> as_flag(Option("n_rules")), as_flag(Option("solver", "lbfgs"))
+    ('--n-rules', '--solver lbfgs')
+    >>> as_flag(Option("scale", True)), as_flag(Option("cumulative", False))
+    ('--scale', '--no-cumulative')
+    >>> as_flag(Option("lags", [0, 1])), as_flag(Option("missing", {"body mass": 0}))
+    ('--lags 0,1', "--missing 'body mass=0'")
     """
-    for python, typed in _PHRASES.items():
-        message = message.replace(python, typed)
-    message = _SUBJECT.sub(lambda match: _option(match[1]), message)
-    return _ASSIGNED.sub(lambda match: _option(match[1], match[2]), message)
-
-
-def _option(setting: str, value: str = "True") -> str:
-    name = setting.replace("_", "-")
-    flags = {"True": f"--{name}", "False": f"--no-{name}"}
-    return flags.get(value, f"--{name} " + value.strip('"'))
+    flag = _FLAGS.get(option.keyword, "--" + option.keyword.replace("_", "-"))
+    match option.value:
+        case None | True:
+            return flag
+        case False:
+            return "--no-" + flag.removeprefix("--")
+        case dict(codes):
+            return " ".join(f"{flag} {shlex.quote(f'{k}={v}')}" for k, v in codes.items())
+        case list(items) | tuple(items):
+            return f"{flag} {shlex.quote(','.join(map(str, items)))}"
+    return _SWITCHES.get(option) or f"{flag} {shlex.quote(str(option.value))}"

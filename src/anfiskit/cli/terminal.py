@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Self
 from rich.console import Console
 from rich.text import Text
 
-from anfiskit.cli.phrasing import with_options
+from anfiskit.cli.phrasing import as_flag
 from anfiskit.errors import AnfisWarning
+from anfiskit.notices import Notice, as_notice, by_weight
 from anfiskit.wording import printable
 
 if TYPE_CHECKING:
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 class Terminal:
     """Standard output for results, and standard error for everything else.
 
-    Warnings are held until there is a result or an error. They then follow the choices that they
-    depend on, and none repeats another or the error.
+    Warnings are held until there is a result or an error. Those that change the answer then come
+    first, and the rest follow the choices that they depend on. None repeats another or the error.
     """
 
     def __init__(self) -> None:
@@ -36,13 +37,13 @@ class Terminal:
         if isinstance(sys.stdout, io.TextIOWrapper):  # files are UTF-8; a screen shows what it can
             sys.stdout.reconfigure(encoding=None if self.is_watched else "utf-8", errors="replace")
         self._messages = Console(stderr=True, soft_wrap=not sys.stderr.isatty())
-        self._held: dict[str, None] = {}  # in order, and each once
-        self._warned: set[str] = set()
+        self._held: list[Notice] = []
+        self._said: set[str] = set()
         self._catching = warnings.catch_warnings(action="always", category=AnfisWarning)
 
     def __enter__(self) -> Self:
         self._catching.__enter__()
-        warnings.showwarning = lambda message, *_, **__: self._held.setdefault(str(message))
+        warnings.showwarning = lambda message, *_, **__: self._held.append(as_notice(message))
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -52,23 +53,22 @@ class Terminal:
 
     def say(self, sentence: str, *, label: str = "", style: str = "") -> None:
         """Print a message to standard error."""
-        self._messages.print(Text.assemble((label, style), printable(sentence)))
+        worded = as_notice(sentence).worded(as_flag)
+        self._messages.print(Text.assemble((label, style), printable(worded)))
 
     def account(self, choices: Iterable[str] = (), notices: Iterable[str] = ()) -> None:
-        """Say what was inferred, and then each new warning or notice."""
-        for choice in choices:
-            self.say(choice)
-        held, self._held = self._held, {}
-        for sentence in (*held, *notices):
-            if sentence not in self._warned:
-                self._warned.add(sentence)
-                self.say(with_options(sentence), label="Warning: ", style="bold yellow")
+        """Say what changes the answer, then what was inferred, and then the other warnings."""
+        choices, held, self._held = list(choices), self._held, []
+        for notice in by_weight([*choices, *held, *notices]):
+            if notice not in self._said:
+                self._said.add(notice)
+                self.say(notice, label="Warning: " * (notice not in choices), style="bold yellow")
 
     def fail(self, message: str) -> None:
         """Say what went wrong, after any other warnings, since they may hold the cause."""
-        self._held = {sentence: None for sentence in self._held if sentence not in message}
+        self._held = [notice for notice in self._held if notice not in message]
         self.account()
-        self.say(with_options(message), label="Error: ", style="bold red")
+        self.say(message, label="Error: ", style="bold red")
 
     @contextmanager
     def progress(self, activity: str) -> Iterator[Callable[[int, int | None], None]]:
@@ -90,6 +90,7 @@ class Terminal:
 
     def show(self, report: Report) -> None:
         """Print a report: laid out for a screen, or as plain text for a pipe."""
+        report = report.worded(as_flag)
         if self.is_watched:
             self.say("")
             Console().print(report)
@@ -101,7 +102,7 @@ class Terminal:
         if self.shows_tables(out):
             self.show(report)
         else:
-            self.say(" ".join(report.opening))
+            self.say(" ".join(report.worded(as_flag).opening))
         if out or not self.is_watched:
             self.write_table(table, out)
 
@@ -127,7 +128,8 @@ class Terminal:
         """Write the report as a page, if one was asked for."""
         if path is not None:
             with self.progress("Drawing the report"):
-                report.write(path, command=shlex.join(["anfiskit", *sys.argv[1:]]))
+                command = shlex.join(["anfiskit", *sys.argv[1:]])
+                report.worded(as_flag).write(path, command=command)
             self._wrote(path)
 
     def write_model(self, model: object, path: Path | None) -> None:

@@ -8,10 +8,11 @@ import msgspec
 
 from anfiskit import __version__
 from anfiskit.errors import InputError
+from anfiskit.formats.migrations import upgraded
 from anfiskit.formats.state import StoredEstimator, restore, store
 from anfiskit.formats.system_schema import Node, StoredSystem
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _WRITER = f"anfiskit {__version__}"
 
 
@@ -62,10 +63,10 @@ def read_json(text: str) -> Any:
             "a .rules file."
         )
     try:
-        return restore(file.model)
+        return restore(upgraded(file.model, version))
     except InputError:
         raise
-    except (TypeError, ValueError, OverflowError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
         writer = file.written_by[:40]
         advice = f" It is from {writer}: upgrade to that." if writer not in ("", _WRITER) else ""
         raise InputError(f"It is not a valid model: {error}.{advice}") from error

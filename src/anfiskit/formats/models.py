@@ -13,6 +13,7 @@ from anfiskit.formats.json_model import read_json, write_json
 from anfiskit.formats.state import CLASSES, fitted_state
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.parser import read_rules
+from anfiskit.notices import Option
 
 MODEL_SUFFIXES = (".json", ".rules", ".fis")
 MAX_MODEL_BYTES = 256 * 2**20
@@ -93,7 +94,7 @@ def parse(data: bytes, name: PathLike) -> Any:
     try:
         return reader(text)
     except InputError as error:
-        raise InputError(f"Cannot load {name}: {error}") from error
+        raise InputError("Cannot load {name}: {why}", name=name, why=error.notice) from error
 
 
 def system_of(model: Any) -> FuzzySystem:
@@ -103,7 +104,8 @@ def system_of(model: Any) -> FuzzySystem:
     if hasattr(model, "systems_"):
         raise InputError(
             "A forecaster has one system for each horizon, and needs more than its rules. Keep it "
-            "as .json, or take one system with forecaster.systems_[0]."
+            "as .json, or take one system with {option}.",
+            option=Option("systems_[0]"),
         )
     _require_fitted(model)
     estimator = getattr(model, "best_estimator_", model)

@@ -13,6 +13,7 @@ from msgspec import Meta
 from anfiskit.errors import InputError
 from anfiskit.formats.system_schema import Node, StoredSystem, restore_system, store_system
 from anfiskit.fuzzy import FuzzySystem
+from anfiskit.notices import Notice
 
 # The only classes that a file can name, and where each is. They are imported only when named.
 CLASSES = {
@@ -30,7 +31,7 @@ CLASSES = {
 
 Value = Union[
     bool, int, float, str, StoredSystem, "StoredEstimator", "_Record", "_Sequence", "_Dict",
-    "_Array", "_Scalar", None,
+    "_Array", "_Scalar", "_Notice", None,
 ]  # fmt: skip
 _DTYPES = (
     r"^(bool|u?int(8|16|32|64)|float(16|32|64)|str|bytes|object|(datetime|timedelta)64\[\w+])$"
@@ -70,6 +71,12 @@ class _Scalar(Node, tag="scalar"):
     text: str
 
 
+class _Notice(Node, tag="notice"):
+    text: str
+    kind: str
+    changes_answer: bool
+
+
 @dataclasses.dataclass(frozen=True)
 class Unsaved:
     """Stands for a setting that was code, such as a splitter. Fitting again needs it back."""
@@ -99,6 +106,8 @@ def store(value: Any, unsaved: dict[str, str]) -> Value:
     """Put a value in the form that is written, and note in `unsaved` any setting left out."""
     if isinstance(value, np.generic) and value.dtype.kind not in "Mm":
         value = value.item()
+    if isinstance(value, Notice):  # a file gets passed around, so it quotes no cells
+        return _Notice(value.worded(quoting=False), value.kind, value.changes_answer)
     if value is None or isinstance(value, int | str):
         return value
     if isinstance(value, float):
@@ -140,6 +149,8 @@ def restore(stored: Value) -> Any:
             return array.reshape(stored.shape)[()]
         case _Scalar():
             return _SCALARS[stored.kind](stored.text)
+        case _Notice():
+            return Notice(stored.text, kind=stored.kind, changes_answer=stored.changes_answer)
         case _:
             return stored
 

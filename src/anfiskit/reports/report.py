@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from os import PathLike
 
 from rich.console import Console, ConsoleOptions, RenderableType
 
+from anfiskit.notices import Notice, OptionNamer, as_keyword, as_notice, by_weight
 from anfiskit.reports.blocks import Block, Bullets, Chart, literal
 
 
@@ -43,6 +44,8 @@ class Report:
         The answer, in plain sentences.
     sections : sequence of Section
     subtitle : str
+    notices : sequence of str
+        The result's choices and notices. A page leads with those that change the answer.
 
     Examples
     --------
@@ -57,18 +60,47 @@ class Report:
     opening: Sequence[str] = ()
     sections: Sequence[Section] = ()
     subtitle: str = ""
+    notices: Sequence[str] = ()
+
+    @property
+    def cautions(self) -> list[Notice]:
+        """The notices that change the answer."""
+        return [notice for notice in by_weight(self.notices) if notice.changes_answer]
+
+    def worded(self, name_option: OptionNamer = as_keyword) -> "Report":
+        """Word each notice with a front end's names for options.
+
+        A report gets passed around, so it names the lines at fault without quoting their cells.
+        """
+
+        def word(sentence: str) -> Notice:
+            notice = as_notice(sentence)
+            text = notice.worded(name_option, quoting=False)
+            return Notice(text, kind=notice.kind, changes_answer=notice.changes_answer)
+
+        def word_block(block: Block) -> Block:
+            if isinstance(block, Bullets):
+                return Bullets(list(map(word, block.items)))
+            return word(block) if isinstance(block, str) else block
+
+        return replace(
+            self,
+            opening=list(map(word, self.opening)),
+            sections=[replace(s, blocks=list(map(word_block, s.blocks))) for s in self.sections],
+            notices=list(map(word, self.notices)),
+        )
 
     def html(self, *, command: str = "") -> str:
         """Return the whole page, which ends with the version and the `command` that made it."""
         from anfiskit.reports.page import render
 
-        return render(self, command=command, whole=True)
+        return render(self.worded(), command=command, whole=True)
 
     def fragment(self) -> str:
         """Return the report as one element for another page, whose styles it leaves alone."""
         from anfiskit.reports.page import render
 
-        return render(self, command="", whole=False)
+        return render(self.worded(), command="", whole=False)
 
     def write(self, path: str | PathLike[str], *, command: str = "") -> None:
         """Write the page to a file, which is replaced only once the page is complete."""
@@ -98,18 +130,10 @@ class Report:
 
 
 def data_section(choices: Sequence[str], notices: Sequence[str]) -> Section:
-    """List what was inferred and what was repaired. A terminal has had these as messages.
-
-    A page gets passed around, so a notice names the lines at fault without quoting their cells.
-    """
-    from anfiskit.tables.reading.line_numbers import without_cells
-
+    """List what was inferred and what was repaired. A terminal has had these as messages."""
     blocks: list[Block] = [Bullets(choices)] if choices else []
     if notices:
-        blocks += [
-            "Repaired, set aside or in doubt:",
-            Bullets(list(map(without_cells, dict.fromkeys(notices)))),
-        ]
+        blocks += ["Repaired, set aside or in doubt:", Bullets(by_weight(notices))]
     else:
         blocks.append("Nothing was repaired or set aside.")
     return Section("What was done to the data", blocks, page_only=True)
