@@ -191,3 +191,26 @@ def test_the_real_program_is_quiet_into_a_closed_pipe(folder):
     os.close(writer)
     assert done.returncode == 141
     assert not re.search(rb"Traceback|Error|Exception", done.stderr)
+
+
+STOPPED_WHILE_WRITING = """
+import os, signal, sys
+from anfiskit.cli import main
+from anfiskit.files import atomic_write
+from anfiskit.formats import models
+
+def write_half(_):
+    with atomic_write("scored.csv") as file:
+        file.write(b"patient")
+        assert os.listdir()
+        signal.raise_signal(signal.SIGTERM)
+
+models.load, sys.argv = write_half, ["anfiskit", "show", "model.json"]
+main()
+"""
+
+
+def test_a_terminated_command_leaves_no_part_file(tmp_path):
+    (folder := tmp_path / "empty").mkdir()
+    done = python("-c", STOPPED_WHILE_WRITING, cwd=folder, capture_output=True)
+    assert (done.returncode, done.stderr, list(folder.iterdir())) == (143, b"", [])

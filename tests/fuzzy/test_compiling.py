@@ -29,3 +29,28 @@ def test_an_unwritable_cache_costs_only_compile_time(tmp_path):
         NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
     )
     assert found == ["compiling", "[1.]"]
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    run(NUMBA_CACHE_DIR=str(tmp_path))
+    (entry,) = (path for path in tmp_path.rglob("*") if path.is_file())
+    whole = entry.read_bytes()
+    middle = len(whole) // 2
+    for damaged in (whole[:middle], whole[:middle] + bytes(500) + whole[middle + 500 :]):
+        entry.write_bytes(damaged)
+        assert run(NUMBA_CACHE_DIR=str(tmp_path)) == ["compiling", "[1.]"]
+    assert run(NUMBA_CACHE_DIR=str(tmp_path)) == ["[1.]"]
+
+
+def test_a_change_to_a_function_in_another_file_is_compiled(tmp_path):
+    (tmp_path / "caller.py").write_text(
+        "from anfiskit.fuzzy.compiling import kernel\nfrom callee import grow\n"
+        "print(kernel(lambda x: grow(x))(3.0))"
+    )
+    for formula, expected in (("2 * x", "6.0"), ("x * x", "9.0")):
+        (tmp_path / "callee.py").write_text(
+            f"from anfiskit.fuzzy.compiling import step\n@step\ndef grow(x): return {formula}"
+        )
+        command = [sys.executable, "-B", tmp_path / "caller.py"]
+        assert subprocess.check_output(command, text=True).split() == [expected]
+        assert list(tmp_path.rglob("*.nbc"))

@@ -6,7 +6,10 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import event
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic, register_jitable
+
+from anfiskit.fuzzy.kernel_cache import attach_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,21 +23,20 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def _cached(decorator: Callable[..., Any], function: Callable[..., Any], **options: Any) -> Any:
-    try:
-        return decorator(cache=True, **_OPTIONS, **options)(function)
-    except RuntimeError:  # Numba found no folder that it may write to
-        return decorator(**_OPTIONS, **options)(function)
+def _cached(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS, **options)(function)
+    attach_cache(compiled, function)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and cache it on disk."""
-    return cast(Function, _cached(numba.njit, function, nogil=True, no_cfunc_wrapper=True))
+    return _cached(function, nogil=True)
 
 
 def exclusive_kernel(function: Function) -> Function:
     """Compile a kernel that holds the GIL, so that its callers may share its scratch space."""
-    return cast(Function, _cached(numba.njit, function, no_cfunc_wrapper=True))
+    return _cached(function)
 
 
 def entry_point(compiled: Any, *example: object) -> Callable[..., Any]:
@@ -59,8 +61,11 @@ def row_function(function: Callable[..., None]) -> Any:
     Kernels reach a membership shape through its address. A function argument would defeat the
     disk cache, and a switch over every shape would compile all of them to use one.
     """
-    signature = numba.void(numba.int64, *[numba.types.CPointer(numba.float64)] * 4)
-    return _cached(lambda **options: numba.cfunc(signature, **options), function)
+    arguments = (numba.int64, *[numba.types.CPointer(numba.float64)] * 4)
+    compiled = CFunc(function, (arguments, numba.void), locals={}, options=dict(_OPTIONS))
+    attach_cache(compiled, function)
+    compiled.compile()
+    return compiled
 
 
 def _call_row_function(_: Any, address: Any, count: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
