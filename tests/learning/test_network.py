@@ -33,10 +33,9 @@ def central_differences(function, point, places):
 @pytest.mark.parametrize(
     ("loss", "n_outputs", "formula"),
     [
-        ("squared", 2, lambda z, y, _: (z - y) ** 2 / 2),
-        ("absolute", 1, lambda z, y, smoothing: np.hypot(z - y, smoothing)),
-        ("logistic", 1, lambda z, y, _: np.logaddexp(0, z) - y * z),
-        ("logistic", 3, lambda z, y, _: -y * log_softmax(z, axis=1)),
+        ("squared", 2, lambda z, y: (z - y) ** 2 / 2),
+        ("logistic", 1, lambda z, y: np.logaddexp(0, z) - y * z),
+        ("logistic", 3, lambda z, y: -y * log_softmax(z, axis=1)),
     ],
 )
 def test_each_loss_and_its_gradient_by_the_coefficients(loss, n_outputs, formula):
@@ -44,7 +43,7 @@ def test_each_loss_and_its_gradient_by_the_coefficients(loss, n_outputs, formula
     rows, parameters = problem.rows, network.parameters
     scores = reference.predict(network.system, rows.X) / 10
     sums = network.sweep(rows, parameters[None], coefficients[None], by_coefficient=True)
-    expected = rows.weights @ formula(scores, rows.y, problem.smoothing).sum(axis=1)
+    expected = rows.weights @ formula(scores, rows.y).sum(axis=1)
     assert sums.loss[0] == pytest.approx(expected, rel=1e-12)
     places = np.arange(0, coefficients.size, 7)
     slopes = central_differences(lambda c: network.loss(rows, parameters, c), coefficients, places)
@@ -75,7 +74,7 @@ def test_the_gradient_by_every_shape_matches_finite_differences(methods):
     np.testing.assert_allclose(gradient[places], expected, rtol=1e-5, atol=1e-5)
 
     layers = network.layers(rows, parameters, coefficients, jacobian=True)
-    summed = np.einsum("kpn,kn->p", layers.jacobian, layers.slope)
+    summed = np.einsum("kpn,kn->p", layers.jacobian, layers.gradient)
     np.testing.assert_allclose(summed, gradient, atol=1e-9)
 
 

@@ -18,7 +18,7 @@ from anfiskit.comparison.standings import CONTROL, DEFAULT, Lap, Race, standings
 from anfiskit.comparison.trials import answers_of
 from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
 from anfiskit.estimators.base import Progress
-from anfiskit.learning.recipe import GRADIENT_SOLVERS
+from anfiskit.learning.options import GRADIENT_SOLVERS
 from anfiskit.metrics import log_loss, rmse
 from anfiskit.model_selection.splits import Split, Splitter
 from anfiskit.optimize import OPTIMIZERS, Method, optimizer_name, passing_interrupts

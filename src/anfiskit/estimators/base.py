@@ -20,7 +20,7 @@ from anfiskit.estimators.columns import (
     require_known,
     with_missing_codes,
 )
-from anfiskit.estimators.settings import MATLAB_SETTINGS, recipe_from
+from anfiskit.estimators.settings import MATLAB_SETTINGS, fit_options
 from anfiskit.fuzzy import Category, Explanation, FuzzySystem, Input
 from anfiskit.fuzzy.rows import Table, level_key
 from anfiskit.fuzzy.threads import own_threads
@@ -159,12 +159,12 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         validation: tuple[Table, Floats] | None,
         progress: Progress | None,
     ) -> None:
-        recipe = recipe_from(vars(self), progress)
+        options = fit_options(vars(self), progress)
         names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
         codes = missing_codes(self.missing_values, names)
         if isinstance(self.partition, FuzzySystem):
             inputs = self._expert_inputs(self.partition, names, codes)
-            recipe = replace(recipe, partition=_facing(self.partition, inputs, outputs))
+            options = replace(options, partition=_facing(self.partition, inputs, outputs))
         else:
             inputs = describe_columns(X, names, weights, self.categorical, codes)
         if validation is not None:
@@ -187,7 +187,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
                 groups=_per_row("groups", groups, len(X)),
                 time=_per_row("time", time, len(X)),
             )
-            learned = learn(problem, recipe)
+            learned = learn(problem, options)
             self._calibrate(learned.fit)
         self.system_, self.start_ = (
             _with_codes(s, inputs) for s in (learned.system, learned.start)

@@ -1,4 +1,4 @@
-"""Checking an estimator's settings, and turning them into a recipe."""
+"""Checking an estimator's settings, and turning them into options for the learner."""
 
 import sys
 import warnings
@@ -10,8 +10,8 @@ import numpy as np
 
 from anfiskit.errors import AnfisWarning, InputError, suggest
 from anfiskit.fuzzy import SHAPES, FuzzySystem
-from anfiskit.learning import Recipe
-from anfiskit.learning.recipe import GRADIENT_SOLVERS, PARTITIONS
+from anfiskit.learning import FitOptions
+from anfiskit.learning.options import GRADIENT_SOLVERS, PARTITIONS
 from anfiskit.learning.training import Watcher
 from anfiskit.optimize import OPTIMIZERS
 
@@ -58,7 +58,9 @@ _NUMBERS: dict[str, tuple[type, float, tuple[object, ...]]] = {
 }
 
 
-def recipe_from(settings: Mapping[str, Any], progress: Callable[[int, int], None] | None) -> Recipe:
+def fit_options(
+    settings: Mapping[str, Any], progress: Callable[[int, int], None] | None
+) -> FitOptions:
     """Check every setting, and return those that say how to learn."""
     _check(settings)
     partition = settings["partition"]
@@ -75,7 +77,7 @@ def recipe_from(settings: Mapping[str, Any], progress: Callable[[int, int], None
         name: None if settings[name] == "auto" else settings[name]
         for name in ("n_rules", "max_iter", "early_stopping")
     }
-    return Recipe(
+    return FitOptions(
         partition=partition,
         watch=_watcher(progress, settings["verbose"]),
         **automatic,

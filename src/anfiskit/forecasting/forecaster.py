@@ -21,7 +21,7 @@ from anfiskit.forecasting.repairs import History, is_signed, mend
 from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.forecasting.tabulation import Columns, as_frame, choose_columns, tabulate, with_future
-from anfiskit.learning import Recipe
+from anfiskit.learning import FitOptions
 from anfiskit.tables.series.panel import MAX_HORIZON, Panel, interpolated, latest
 
 DEFAULT_QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
@@ -139,7 +139,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         progress : callable, optional
             Called with the number of horizons done, and of all.
         """
-        n_rules, recipe = self._checked_settings()
+        n_rules, options = self._checked_settings()
         panel, columns = data, None
         if not isinstance(data, Panel):
             frame = as_frame(data)
@@ -150,9 +150,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         scales = Scales.measure(history.panel, signed=signed)
         features = Features(history.panel, scales, cumulative=panel.cumulative)
         lessons = Lessons.gather(features, self.random_state or 0)
-        recipe, learned = replace(recipe, partition=lessons.grid(n_rules)), []
+        options, learned = replace(options, partition=lessons.grid(n_rules)), []
         for horizon in range(1, self.horizon + 1):
-            learned.append(lessons.learn(horizon, recipe))
+            learned.append(lessons.learn(horizon, options))
             if progress:
                 progress(horizon, self.horizon)
 
@@ -256,7 +256,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         begun = latest(~np.isnan(mended.values)) >= 0
         return replace(mended, values=np.where(begun, interpolated(mended.values), np.nan))
 
-    def _checked_settings(self) -> tuple[int, Recipe]:
+    def _checked_settings(self) -> tuple[int, FitOptions]:
         _require_whole("horizon", self.horizon, 1, MAX_HORIZON)
         n_rules = DEFAULT_RULES if self.n_rules == "auto" else self.n_rules
         if n_rules not in GRIDS:
@@ -266,7 +266,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             max_iter = 0 if self.solver == "auto" else _TUNING_ITERATIONS
         _require_whole("max_iter", max_iter, 0, 1_000_000)
         _require_whole("random_state", self.random_state or 0, 0, 2**32 - 1)
-        return n_rules, Recipe(solver=self.solver, max_iter=max_iter, population=self.population)
+        return n_rules, FitOptions(
+            solver=self.solver, max_iter=max_iter, population=self.population
+        )
 
     def _read(
         self, frame: pd.DataFrame, columns: Columns, cumulative: bool | Literal["auto"]

@@ -9,7 +9,7 @@ from anfiskit.arrays import Floats
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.spread import Spread
 from anfiskit.fuzzy import Category, FuzzySystem, Input, Term
-from anfiskit.learning import Learned, Partition, Problem, Recipe, learn
+from anfiskit.learning import FitOptions, Learned, Partition, Problem, learn
 from anfiskit.learning.reweighting import with_robust_weights
 
 _WORDS = {
@@ -72,7 +72,7 @@ class Lessons:
         }
         return Partition(terms, antecedents)
 
-    def learn(self, horizon: int, recipe: Recipe) -> tuple[FuzzySystem, Spread]:
+    def learn(self, horizon: int, options: FitOptions) -> tuple[FuzzySystem, Spread]:
         """Learn a horizon's system, and the spread of its errors on held-out blocks of time."""
         features, names = self.features, self.features.names
         cases = self.cases._replace(steps=horizon * self.cases.steps)
@@ -83,13 +83,13 @@ class Lessons:
         if answered.sum() < _FEWEST_CASES:  # the prior is all that there is to learn
             X = features.inputs(cases, names)
             problem = self._problem(cases, X, X @ prior, self.weights, prior, reach)
-            return _learned(problem, recipe).system, Spread.guess(reach)
+            return _learned(problem, options).system, Spread.guess(reach)
 
         cases = cases.take(answered)
         X, outcomes = features.inputs(cases, names), features.outcomes(cases)
         weights = self.weights[answered] * features.exposure(cases).clip(max=1)
         problem = self._problem(cases, X, outcomes - X[:, 0], weights, prior, reach)
-        learned = _learned(problem, recipe)
+        learned = _learned(problem, options)
         forecasts = features.forecasts(cases, learned.fit.out_of_fold()[:, 0])
         spread = Spread.fit(forecasts, outcomes, features.noise(cases), weights, reach)
         return learned.system, spread
@@ -132,11 +132,11 @@ class Lessons:
         return max(1.0, float(np.median(squares)) / X.shape[1])
 
 
-def _learned(problem: Problem, recipe: Recipe) -> Learned:
-    if recipe.max_iter == 0:  # with no premise to move, the backward pass is never compiled
+def _learned(problem: Problem, options: FitOptions) -> Learned:
+    if options.max_iter == 0:  # with no premise to move, the backward pass is never compiled
         problem = replace(problem, premise=())
     problem = replace(problem, given_inputs=tuple(map(_limited, problem.given_inputs)))
-    return learn(with_robust_weights(problem), recipe)
+    return learn(with_robust_weights(problem), options)
 
 
 def _limited(variable: Input | Category) -> Input | Category:

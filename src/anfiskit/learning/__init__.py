@@ -2,7 +2,7 @@
 
 from anfiskit.learning.fit import Fit, Learned
 from anfiskit.learning.learner import learn
+from anfiskit.learning.options import FitOptions, Partition
 from anfiskit.learning.problem import Problem
-from anfiskit.learning.recipe import Partition, Recipe
 
-__all__ = ["Fit", "Learned", "Partition", "Problem", "Recipe", "learn"]
+__all__ = ["Fit", "FitOptions", "Learned", "Partition", "Problem", "learn"]

@@ -11,9 +11,9 @@ from anfiskit.fuzzy.shape import MAX_PARAMETERS
 
 @step
 def add_premise_gradient(
-    layout: Layout, parameters: Floats, block: Block, slope: Floats, spare: Floats, out: Floats
+    layout: Layout, parameters: Floats, block: Block, gradient: Floats, spare: Floats, out: Floats
 ) -> None:
-    """Carry `slope`, a derivative by each output of each row, back to the parameters.
+    """Carry `gradient`, a derivative by each output of each row, back to the parameters.
 
     The block must hold shares, and have kept the rest. `out` is (parameters, 1) for the sum over
     the rows, or (parameters, rows) to keep them apart. For a rule, the derivative is by the
@@ -28,11 +28,11 @@ def add_premise_gradient(
         # By the rule's log strength: its share times how far it dissents from the output.
         for i in range(width):
             spare[0, i] = 0.0
-        for k in range(slope.shape[0]):
+        for k in range(gradient.shape[0]):
             said = k * n_rules + r
             for i in range(width):
                 dissent = block.conclusions[said, i] - centring * block.outputs[k, i]
-                spare[0, i] += slope[k, i] * dissent
+                spare[0, i] += gradient[k, i] * dissent
         _add_products(spare, 0, block.strengths, r, out, parameters.size - n_rules + r)
         if rules[r, at.OPERATOR] != at.PRODUCT:
             _share_among_clauses(layout, r, block, spare)
@@ -58,10 +58,10 @@ def add_premise_gradient(
 
 @kernel
 def premise_jacobian(
-    layout: Layout, parameters: Floats, block: Block, slope: Floats, spare: Floats, out: Floats
+    layout: Layout, parameters: Floats, block: Block, gradient: Floats, spare: Floats, out: Floats
 ) -> None:
     """Call `add_premise_gradient` from Python, on a block that a sweep has just filled."""
-    add_premise_gradient(layout, parameters, block, slope, spare, out)
+    add_premise_gradient(layout, parameters, block, gradient, spare, out)
 
 
 @summing

@@ -86,7 +86,7 @@ class Consequents:
         if self.prefers_dual:
             return np.array([self.linearise([rows], one, start)(penalty) for one in parameters])
         # A few at a time, so that their Gram matrices stay small.
-        at_once = max(1, 2**20 // (self.size**2 * self.network.n_curvatures))
+        at_once = max(1, 2**20 // (self.size**2 * self.network.n_hessians))
         solved = []
         for first in range(0, len(parameters), at_once):
             some = parameters[first : first + at_once]
@@ -139,27 +139,27 @@ class Consequents:
     def _gram_index(self) -> Ints:
         return self.network.gram_index
 
-    def _slopes(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
+    def _gradient(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
         """Return the objective's gradient by the unknowns, given the loss's by the coefficients."""
         return gradient + penalty.pull(at - self.prior)
 
     def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
         matrices = moments.reshape(-1, moments[0, 0].size).take(self._gram_index(), axis=1)
         matrices += self.penalty_matrix(penalty)
-        slopes = self._slopes(gradient, at, penalty).reshape(len(matrices), -1, self.size)
-        for matrix, slope in zip(matrices, slopes, strict=True):
-            slope[:] = solve_symmetric(matrix, slope.T).T
-        return self.moved(at, -slopes.reshape(len(moments), -1))
+        gradients = self._gradient(gradient, at, penalty).reshape(len(matrices), -1, self.size)
+        for matrix, gradient in zip(matrices, gradients, strict=True):
+            gradient[:] = solve_symmetric(matrix, gradient.T).T
+        return self.moved(at, -gradients.reshape(len(moments), -1))
 
     def _dual_step(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
         columns, column_products, prior_says = self._for_dual
         layers = self.network.layers(self.problem.rows, parameters, at)
         shares = layers.shares.copy()
-        targets = layers.outputs - layers.slope / layers.curvature
+        targets = layers.outputs - layers.gradient / layers.hessian
         if prior_says is not None:
             targets -= shares.sum(axis=0) * prior_says
-        curvature = layers.curvature[: self.network.n_curvatures].copy()
-        form = DualForm(shares, columns, column_products, targets, curvature)
+        hessian = layers.hessian[: self.network.n_hessians].copy()
+        form = DualForm(shares, columns, column_products, targets, hessian)
 
         def step(penalty: Penalty, without: int | None = None) -> Floats:
             if without is None:

@@ -20,12 +20,12 @@ class DualForm(NamedTuple):
     columns: Floats  # (columns, rows)
     column_products: Floats  # (rows, rows)
     targets: Floats  # (outputs, rows)
-    curvature: Floats  # the same, or one row for all outputs
+    hessian: Floats  # the same, or one row for all outputs
 
     def among(self, kept: Ints) -> "DualForm":
         """Keep only these rows."""
-        shares, columns, products, targets, curvature = (a.take(kept, axis=1) for a in self)
-        return DualForm(shares, columns, products[kept], targets, curvature)
+        shares, columns, products, targets, hessian = (a.take(kept, axis=1) for a in self)
+        return DualForm(shares, columns, products[kept], targets, hessian)
 
     def offsets(self, penalty: Penalty) -> Floats:
         """Return the best coefficients, as offsets from the prior."""
@@ -37,7 +37,7 @@ class DualForm(NamedTuple):
             matrix += np.outer(coupling * fired, fired)
         matrix *= self.column_products
         diagonal = matrix.ravel()[:: len(matrix) + 1]
-        ridged = diagonal + penalty.departure / self.curvature
+        ridged = diagonal + penalty.departure / self.hessian
         offsets = np.empty((len(self.targets), len(shares), len(columns)))
         for k in range(len(offsets)):
             diagonal[:] = ridged[k % len(ridged)]

@@ -71,7 +71,9 @@ class Fit:
             outputs = self.consequents.network.outputs(rows, self.parameters, self.coefficients)
         else:
             outputs = self._out_of_fold()
-        share = min(n_fitted / n_rows, 0.25)  # a penalised fit uses far from all its freedom
+        share = min(
+            n_fitted / n_rows, 0.25
+        )  # a penalised fit uses far from all its degrees of freedom
         factor = problem.output_units.scale * np.sqrt((1 + share) / (1 - share))
         return factor * (rows.y - outputs), rows.weights
 

@@ -17,23 +17,23 @@ def train_hybrid(training: Training, step_size: float) -> None:
     swings. Unlike MATLAB, the corners of triangles and trapezoids are kept in order.
     """
     network, rows = training.consequents.network, training.consequents.problem.rows
-    freedom = training.freedom
+    premises = training.premises
     parameters, coefficients = training.parameters, training.coefficients
     movable = np.zeros(len(parameters))
-    movable[freedom.movable] = 1.0
+    movable[premises.movable] = 1.0
     changes, previous, last_shrunk, last_grown = "", math.nan, 0, 0
     for epoch in count():
-        loss, slope = network.gradient(rows, parameters, coefficients)
+        loss, gradient = network.gradient(rows, parameters, coefficients)
         if training.record(parameters, coefficients, loss, epoch + 1):
             return
-        slope *= movable
-        if freedom.stiffness:
-            pull = freedom.offsets(parameters) / freedom.rates(parameters)
-            slope[freedom.movable] += freedom.stiffness * pull
-        if 0 < (length := math.sqrt(slope.dot(slope))) < math.inf:
-            parameters = freedom.mended(parameters - step_size / length * slope)
-            if freedom.keeps_meaning:
-                parameters = freedom.parameters(freedom.clipped(freedom.offsets(parameters)))
+        gradient *= movable
+        if premises.stiffness:
+            pull = premises.offsets(parameters) / premises.rates(parameters)
+            gradient[premises.movable] += premises.stiffness * pull
+        if 0 < (length := math.sqrt(gradient.dot(gradient))) < math.inf:
+            parameters = premises.repaired(parameters - step_size / length * gradient)
+            if premises.keeps_meaning:
+                parameters = premises.parameters(premises.clipped(premises.offsets(parameters)))
         coefficients = training.solve(parameters, coefficients)
 
         changes = changes[-3:] + ("+" if loss > previous else "-" if loss < previous else "=")

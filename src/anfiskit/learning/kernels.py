@@ -1,6 +1,5 @@
 """The compiled pass over the rows that every solver is built on."""
 
-import math
 from typing import NamedTuple
 
 from anfiskit.arrays import Floats, Ints
@@ -11,19 +10,16 @@ from anfiskit.fuzzy.layout import Block, Layout
 from anfiskit.fuzzy.vector_math import exp, log_sigmoid
 from anfiskit.learning.backward import add_premise_gradient
 
-SQUARED, ABSOLUTE, LOGISTIC = range(3)
-
 # Shares below this change no sum, and their products would be slow subnormal numbers.
 _NEGLIGIBLE = 1e-60
 # Keeps Newton's step finite for a row whose class is all but certain.
-_LEAST_CURVATURE = 1e-9
+_LEAST_HESSIAN = 1e-9
 
 
-class Plan(NamedTuple):
+class SweepSpec(NamedTuple):
     """What a pass computes."""
 
-    loss: int
-    smoothing: float  # the absolute loss is rounded off within this distance of 0
+    logistic: bool  # else the loss is squared
     term_of_rule: Ints  # if rules share output terms, moments are between terms; else empty
     pairs: Ints  # (multiple of TILE, 2): the pairs of rules whose moments are wanted
 
@@ -31,8 +27,8 @@ class Plan(NamedTuple):
 class Scratch(NamedTuple):
     """Space for one block of rows, beside the `Block` that inference uses."""
 
-    slope: Floats  # of the weighted loss, by each output
-    curvature: Floats
+    gradient: Floats  # of the weighted loss, by each output
+    hessian: Floats
     tile: Floats
     column_products: Floats
     pooled: Floats
@@ -44,13 +40,13 @@ class Sums(NamedTuple):
     loss: Floats
     by_coefficient: Floats  # the loss's gradient: (candidates, outputs, rules, columns)
     by_parameter: Floats  # (candidates, parameters, 1)
-    moments: Floats  # sum of curvature * share * share * column * column, by pair and pair
+    moments: Floats  # sum of hessian * share * share * column * column, by pair and pair
 
 
 @kernel
 def sweep(
     layout: Layout,
-    plan: Plan,
+    spec: SweepSpec,
     parameters: Floats,
     coefficients: Floats,
     X: Floats,
@@ -78,55 +74,49 @@ def sweep(
                 if not (layout.multiplies and fire_by_products(layout, parameters[n], block)):
                     fire_by_logs(layout, parameters[n], block)
             conclude(layout, coefficients[n], block, 0.0)
-            sums.loss[n] += _assess(plan, block.outputs, y, weights, start, scratch)
+            sums.loss[n] += _loss(spec, block.outputs, y, weights, start, scratch)
             if not fired:
                 _normalise(layout.averages, block.strengths, block.total)
             if sums.by_coefficient.size:
                 _add_coefficient_gradient(block, scratch, sums.by_coefficient[n])
             if sums.moments.size:
-                _add_moments(plan, block.strengths, scratch, sums.moments[n])
+                _add_moments(spec, block.strengths, scratch, sums.moments[n])
             if by_parameter is not None and by_parameter.size:
                 add_premise_gradient(
-                    layout, parameters[n], block, scratch.slope, scratch.tile, by_parameter[n]
+                    layout, parameters[n], block, scratch.gradient, scratch.tile, by_parameter[n]
                 )
 
 
 @step
-def _assess(
-    plan: Plan, outputs: Floats, y: Floats, weights: Floats, start: int, scratch: Scratch
+def _loss(
+    spec: SweepSpec, outputs: Floats, y: Floats, weights: Floats, start: int, scratch: Scratch
 ) -> float:
-    """Return a block's weighted loss, and leave its `slope` and `curvature` by each output."""
-    slope, curvature, tile = scratch.slope, scratch.curvature, scratch.tile
+    """Return a block's weighted loss, and leave its `gradient` and `hessian` by each output."""
+    gradient, hessian, tile = scratch.gradient, scratch.hessian, scratch.tile
     n_outputs, width = outputs.shape
     count = min(width, y.shape[0] - start)
     for i in range(width):
         tile[0, i] = weights[start + i] if i < count else 0.0
         tile[2, i] = 0.0
-    if plan.loss == LOGISTIC:
+    if spec.logistic:
         _log_normaliser(outputs, tile)
     # Newton's steps for one class at a time overshoot by up to this factor.
-    caution = n_outputs / (n_outputs - 1) if n_outputs > 1 else 1.0
+    damping = n_outputs / (n_outputs - 1) if n_outputs > 1 else 1.0
     for k in range(n_outputs):
         for i in range(count):
-            slope[k, i] = y[start + i, k]
-        if plan.loss == LOGISTIC:
+            gradient[k, i] = y[start + i, k]
+        if spec.logistic:
             for i in range(width):
                 weight, log_p = tile[0, i], outputs[k, i] - tile[1, i]
                 p = exp(log_p)
-                tile[2, i] += weight * (tile[1, i] / n_outputs - slope[k, i] * outputs[k, i])
-                slope[k, i] = weight * (p - slope[k, i])
-                curvature[k, i] = weight * (caution * p * (1 - p) + _LEAST_CURVATURE)
-        elif plan.loss == ABSOLUTE:
-            for i in range(width):
-                error = outputs[k, i] - slope[k, i]
-                size = math.sqrt(error * error + plan.smoothing * plan.smoothing)
-                tile[2, i] += tile[0, i] * size
-                slope[k, i], curvature[k, i] = tile[0, i] / size * error, tile[0, i] / size
+                tile[2, i] += weight * (tile[1, i] / n_outputs - gradient[k, i] * outputs[k, i])
+                gradient[k, i] = weight * (p - gradient[k, i])
+                hessian[k, i] = weight * (damping * p * (1 - p) + _LEAST_HESSIAN)
         else:
             for i in range(width):
-                error = outputs[k, i] - slope[k, i]
+                error = outputs[k, i] - gradient[k, i]
                 tile[2, i] += 0.5 * tile[0, i] * error * error
-                slope[k, i], curvature[k, i] = tile[0, i] * error, tile[0, i]
+                gradient[k, i], hessian[k, i] = tile[0, i] * error, tile[0, i]
     return _sum(tile, 2)
 
 
@@ -176,29 +166,29 @@ def _add_coefficient_gradient(block: Block, scratch: Scratch, gradient: Floats) 
         for first in range(0, shares.shape[0], at.TILE):
             for t in range(min(at.TILE, shares.shape[0] - first)):
                 for i in range(shares.shape[1]):
-                    tile[t, i] = shares[first + t, i] * scratch.slope[k, i]
+                    tile[t, i] = shares[first + t, i] * scratch.gradient[k, i]
             add_dot_products(tile, block.columns, gradient[k], first)
 
 
 @step
-def _add_moments(plan: Plan, shares: Floats, scratch: Scratch, moments: Floats) -> None:
+def _add_moments(spec: SweepSpec, shares: Floats, scratch: Scratch, moments: Floats) -> None:
     tile, width = scratch.tile, shares.shape[1]
-    if plan.term_of_rule.size:
+    if spec.term_of_rule.size:
         pooled = scratch.pooled
         for term in range(pooled.shape[0]):
             for i in range(width):
                 pooled[term, i] = 0.0
         for r in range(shares.shape[0]):
-            term = plan.term_of_rule[r]
+            term = spec.term_of_rule[r]
             for i in range(width):
                 pooled[term, i] += shares[r, i]
         shares = pooled
     for k in range(moments.shape[0]):
-        for first in range(0, plan.pairs.shape[0], at.TILE):
+        for first in range(0, spec.pairs.shape[0], at.TILE):
             for t in range(at.TILE):
-                r, s = plan.pairs[first + t, 0], plan.pairs[first + t, 1]
+                r, s = spec.pairs[first + t, 0], spec.pairs[first + t, 1]
                 for i in range(width):
-                    tile[t, i] = shares[r, i] * shares[s, i] * scratch.curvature[k, i]
+                    tile[t, i] = shares[r, i] * shares[s, i] * scratch.hessian[k, i]
             add_dot_products(tile, scratch.column_products, moments[k], first)
 
 

@@ -11,19 +11,20 @@ def train_lbfgs(training: Training) -> None:
     from scipy.optimize import minimize
 
     network, rows = training.consequents.network, training.consequents.problem.rows
-    freedom = training.freedom
+    premises = training.premises
     parameters, coefficients = training.parameters, training.coefficients
     loss, evaluations = network.loss(rows, parameters, coefficients), 1
     unit = loss or 1.0  # SciPy's tolerances assume an objective near 1
 
     def objective(offsets: Floats) -> tuple[float, Floats]:
         nonlocal parameters, coefficients, loss, evaluations
-        parameters = freedom.parameters(offsets)
+        parameters = premises.parameters(offsets)
         coefficients = training.solve(parameters, coefficients)
         loss, gradient = network.gradient(rows, parameters, coefficients)
         evaluations += 1
-        slope = gradient[freedom.movable] * freedom.rates(parameters) + freedom.stiffness * offsets
-        return (loss + training.cost(offsets, coefficients)) / unit, slope / unit
+        gradient = gradient[premises.movable] * premises.rates(parameters)
+        gradient += premises.stiffness * offsets
+        return (loss + training.cost(offsets, coefficients)) / unit, gradient / unit
 
     def after_iteration(_: Floats) -> None:
         if training.record(parameters, coefficients, loss, evaluations):
@@ -32,10 +33,10 @@ def train_lbfgs(training: Training) -> None:
     if not training.record(parameters, coefficients, loss, evaluations):
         minimize(
             objective,
-            np.zeros(len(freedom)),
+            np.zeros(len(premises)),
             jac=True,
             method="L-BFGS-B",
-            bounds=freedom.bounds,
+            bounds=premises.bounds,
             callback=after_iteration,
             options={"maxiter": training.max_iter, "maxcor": 20, "gtol": 1e-9},
         )

@@ -1,4 +1,4 @@
-"""From a problem and a recipe to a system."""
+"""From a problem and its options to a system."""
 
 from dataclasses import replace
 
@@ -8,12 +8,12 @@ from anfiskit.learning.assembly import assemble, has_gaps, output_terms, with_ca
 from anfiskit.learning.clusters import clustered
 from anfiskit.learning.consequents import Consequents
 from anfiskit.learning.fit import Fit, Learned
-from anfiskit.learning.freedom import Freedom
 from anfiskit.learning.grid import grid
 from anfiskit.learning.growth import grow
 from anfiskit.learning.network import Network
+from anfiskit.learning.options import FitOptions, Partition
+from anfiskit.learning.parameterization import PremiseParameterization
 from anfiskit.learning.problem import Problem
-from anfiskit.learning.recipe import Partition, Recipe
 from anfiskit.learning.solvers import starting_fit, train
 from anfiskit.learning.tuning import ExpertConsequents, ready_for_data
 from anfiskit.learning.validation import choose_penalty, linear_model, with_shared_penalty
@@ -24,23 +24,23 @@ _WORTHWHILE = 0.98
 _ROWS_TO_COUNT_CLUSTERS = 5_000
 
 
-def learn(problem: Problem, recipe: Recipe) -> Learned:
+def learn(problem: Problem, options: FitOptions) -> Learned:
     """Place rules, train them, and return them in the user's units."""
-    if isinstance(recipe.partition, FuzzySystem):
-        return _tune(problem, recipe.partition, recipe)
+    if isinstance(options.partition, FuzzySystem):
+        return _tune(problem, options.partition, options)
     problem = with_shared_penalty(problem)
-    automatic = isinstance(recipe.partition, str) and recipe.partition == recipe.solver == "auto"
+    automatic = isinstance(options.partition, str) and options.partition == options.solver == "auto"
     if automatic and problem.input_units.rounds:  # growth's priors are for standardised columns
-        start, fit = grow(problem, _shaped(recipe, "bell"))
+        start, fit = grow(problem, _shaped(options, "bell"))
     else:
-        problem, skeleton = _place_rules(problem, _shaped(recipe, "gaussian"))
+        problem, skeleton = _place_rules(problem, _shaped(options, "gaussian"))
         network = Network(problem, skeleton)
         start = starting_fit(Consequents(problem, network))
-        fit = train(start, Freedom(skeleton), recipe)
+        fit = train(start, PremiseParameterization(skeleton), options)
 
     def readable(fit: Fit) -> FuzzySystem:
         problem, skeleton = fit.consequents.problem, fit.consequents.network.system
-        rename = not isinstance(recipe.partition, Partition)
+        rename = not isinstance(options.partition, Partition)
         return assemble(problem, skeleton, fit.parameters, fit.coefficients, rename=rename)
 
     system = readable(fit)
@@ -53,26 +53,26 @@ def learn(problem: Problem, recipe: Recipe) -> Learned:
     return Learned(system, started, fit)
 
 
-def _shaped(recipe: Recipe, usual: str) -> Recipe:
-    return replace(recipe, membership=usual) if recipe.membership == "auto" else recipe
+def _shaped(options: FitOptions, usual: str) -> FitOptions:
+    return replace(options, membership=usual) if options.membership == "auto" else options
 
 
-def _place_rules(problem: Problem, recipe: Recipe) -> tuple[Problem, FuzzySystem]:
-    if isinstance(partition := recipe.partition, Partition):
+def _place_rules(problem: Problem, options: FitOptions) -> tuple[Problem, FuzzySystem]:
+    if isinstance(partition := options.partition, Partition):
         given = {j: with_terms(problem.given_inputs[j], t) for j, t in partition.terms.items()}
         terms = {j: problem.input_units.learner_input(j, v).terms for j, v in given.items()}
         return problem, problem.skeleton(terms, partition.antecedents)
     if partition == "grid":
-        return grid(problem, recipe.n_terms, recipe.membership)
+        return grid(problem, options.n_terms, options.membership)
     method = "kmeans" if partition == "auto" else str(partition)
 
     def with_rules(count: int) -> FuzzySystem:
         return clustered(
-            problem, method, n_rules=count, radius=recipe.radius, membership=recipe.membership
+            problem, method, n_rules=count, radius=options.radius, membership=options.membership
         )
 
-    if recipe.n_rules or method == "subtractive":
-        return problem, with_rules(recipe.n_rules or 0)
+    if options.n_rules or method == "subtractive":
+        return problem, with_rules(options.n_rules or 0)
     sample = problem.sample(_ROWS_TO_COUNT_CLUSTERS)
     best: tuple[float, FuzzySystem] | None = None
     for skeleton in map(with_rules, _CLUSTER_COUNTS):
@@ -86,16 +86,16 @@ def _place_rules(problem: Problem, recipe: Recipe) -> tuple[Problem, FuzzySystem
     return problem, best[1]
 
 
-def _tune(problem: Problem, start: FuzzySystem, recipe: Recipe) -> Learned:
+def _tune(problem: Problem, start: FuzzySystem, options: FitOptions) -> Learned:
     system = ready_for_data(start, problem)
     consequents = ExpertConsequents(problem, system)
     untouched = starting_fit(consequents, consequents.ladder())
-    if recipe.max_iter == 0:
+    if options.max_iter == 0:
         rows, parameters = problem.rows, untouched.parameters
         outputs = consequents.network.outputs(rows, parameters, consequents.prior)
         fit = replace(untouched, coefficients=consequents.prior, held_out=(rows, outputs))
         return Learned(start, start, fit)
     loss = consequents.network.loss(problem.rows, untouched.parameters, untouched.coefficients)
-    freedom = Freedom(system, keep_meaning=True).stiffened(problem, loss)
-    fit = train(untouched, freedom, recipe)
+    premises = PremiseParameterization(system, keep_meaning=True).stiffened(problem, loss)
+    fit = train(untouched, premises, options)
     return Learned(consequents.tuned(fit.parameters, fit.coefficients), start, fit)

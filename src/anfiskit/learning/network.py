@@ -10,13 +10,11 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import Column, FuzzySystem
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.threads import in_threads
-from anfiskit.learning import kernels
 from anfiskit.learning.backward import premise_jacobian
-from anfiskit.learning.kernels import Plan, Sums
+from anfiskit.learning.kernels import Sums, SweepSpec
 from anfiskit.learning.problem import Problem, Rows
 from anfiskit.learning.workspace import Layers, Workspace
 
-_LOSSES = {"squared": kernels.SQUARED, "absolute": kernels.ABSOLUTE, "logistic": kernels.LOGISTIC}
 # The arithmetic in one thread's task, about a third of a millisecond's worth.
 _TASK_SIZE = 3_500_000
 _MOST_TASKS = 64
@@ -50,12 +48,10 @@ class Network:
         self.layout = at.lay_out(system, self.columns)
         self.parameters = at.parameters_of(system)
         self.shape = (len(system.outputs), system.n_rules, 1 + len(self.columns))
-        # Under the squared loss every output has the same curvature, so one set of moments serves.
-        self.n_curvatures = 1 if problem.loss == "squared" else self.shape[0]
+        # Under the squared loss every output has the same hessian, so one set of moments serves.
+        self.n_hessians = 1 if problem.loss == "squared" else self.shape[0]
         self.n_terms = int(term_of_rule.max()) + 1 if term_of_rule.size else system.n_rules
-        self._plan = Plan(
-            _LOSSES[problem.loss], problem.smoothing, term_of_rule.astype(np.int64), _NO_PAIRS
-        )
+        self._spec = SweepSpec(problem.loss == "logistic", term_of_rule.astype(np.int64), _NO_PAIRS)
         self._unread = Sums(np.zeros(1), _UNWANTED_4, _UNWANTED_3, _UNWANTED_4)
         self._may_move = bool(problem.premise)
         self._spare: dict[int, list[Workspace]] = defaultdict(list)
@@ -89,22 +85,22 @@ class Network:
         A rule weight's entry in `by_parameter` is by the weight's logarithm. `gram_index` turns
         `moments` into Gram matrices.
         """
-        n, plan, work = len(parameters), self._plan, self._work
+        n, spec, work = len(parameters), self._spec, self._work
         if moments:
-            plan = self._moments_plan[0]
-            work += self.n_curvatures * len(plan.pairs) * (self._n_column_pairs + 4) // 3
+            spec = self._moments_spec[0]
+            work += self.n_hessians * len(spec.pairs) * (self._n_column_pairs + 4) // 3
 
         def run(part: Rows) -> Sums:
             sums = Sums(
                 np.zeros(n),
                 np.zeros((n, *self._gradient_shape)) if by_coefficient else _UNWANTED_4,
                 np.zeros((*parameters.shape, 1)) if by_parameter else _UNWANTED_3,
-                np.zeros((n, self.n_curvatures, len(plan.pairs), self._n_column_pairs))
+                np.zeros((n, self.n_hessians, len(spec.pairs), self._n_column_pairs))
                 if moments
                 else _UNWANTED_4,
             )
             space = self._borrow(at.block_width(len(part.X)))
-            space.run(plan, part, parameters, coefficients, sums)
+            space.run(spec, part, parameters, coefficients, sums)
             self._spare[space.width].append(space)
             return sums
 
@@ -132,7 +128,7 @@ class Network:
             return layers
         by_row = np.zeros((self.shape[0], len(parameters), space.width))
         for k, out in enumerate(by_row):
-            chosen = np.zeros_like(space.scratch.slope)
+            chosen = np.zeros_like(space.scratch.gradient)
             chosen[k] = 1.0
             premise_jacobian(self.layout, parameters, space.block, chosen, space.scratch.tile, out)
         return layers._replace(jacobian=by_row[:, :, : len(rows.X)])
@@ -157,7 +153,7 @@ class Network:
     def gram_index(self) -> Ints:
         """Where each entry of the Gram matrix lies in one output's flattened moments."""
         size = self.n_terms * self.shape[2]
-        pair_of, column_pair_of = self._moments_plan[1], _pair_numbers(self.shape[2])
+        pair_of, column_pair_of = self._moments_spec[1], _pair_numbers(self.shape[2])
         index = pair_of[:, None, :, None] * self._n_column_pairs + column_pair_of[:, None, :]
         return index.reshape(size, size)
 
@@ -166,15 +162,15 @@ class Network:
         return at.padded(self.shape[2] * (self.shape[2] + 1) // 2)
 
     @cached_property
-    def _moments_plan(self) -> tuple[Plan, Ints]:
-        """Plan one moment for each distinct product of two rules' strengths, and index them.
+    def _moments_spec(self) -> tuple[SweepSpec, Ints]:
+        """List one moment for each distinct product of two rules' strengths, and index them.
 
         On a grid most products repeat: (low, high) x (high, low) is (low, low) x (high, high).
         With a random code for each clause, equal sums of codes mark equal products.
         """
         rules, system = self.layout.rules, self.system
         codes = np.random.default_rng(0).integers(2**55, size=len(rules) + len(self.layout.clauses))
-        pooled = self._plan.term_of_rule.size > 0
+        pooled = self._spec.term_of_rule.size > 0
         if self.layout.multiplies and (system.weights == 1).all() and not pooled:
             clauses = rules[:, at.FIRST_CLAUSE :]
             codes = np.where(clauses < 0, 0, codes[clauses]).sum(axis=1)
@@ -184,13 +180,13 @@ class Network:
         )
         pairs = np.zeros((at.padded(len(first)), 2), np.int64)
         pairs[: len(first)] = np.column_stack(np.divmod(first, self.n_terms))
-        return self._plan._replace(pairs=pairs), pair_of.reshape(self.n_terms, self.n_terms)
+        return self._spec._replace(pairs=pairs), pair_of.reshape(self.n_terms, self.n_terms)
 
     def _open(self, rows: Rows, parameters: Floats, coefficients: Floats) -> Workspace:
         """Run a few rows as one block, and return the space that holds it."""
         space = self._borrow(at.padded(len(rows.X), at.LANES))
         self._spare[space.width].append(space)
-        space.run(self._plan, rows, parameters[None], coefficients[None], self._unread)
+        space.run(self._spec, rows, parameters[None], coefficients[None], self._unread)
         return space
 
     def _borrow(self, width: int) -> Workspace:
@@ -198,7 +194,7 @@ class Network:
         try:
             return self._spare[width].pop()
         except IndexError:
-            n_pooled = self.n_terms if self._plan.term_of_rule.size else 0
+            n_pooled = self.n_terms if self._spec.term_of_rule.size else 0
             return Workspace(self.layout, width, n_pooled, backward=self._may_move)
 
 

@@ -21,9 +21,9 @@ def train_population(
     origin is drawn to a sound system. Each candidate's consequents are solved for or, with
     `search_all`, searched along with its premises.
     """
-    consequents, freedom, start = training.consequents, training.freedom, training.coefficients
+    consequents, premises, start = training.consequents, training.premises, training.coefficients
     network, problem = consequents.network, consequents.problem
-    bounds = freedom.bounds.clip(-_PREMISE_REACH, _PREMISE_REACH)
+    bounds = premises.bounds.clip(-_PREMISE_REACH, _PREMISE_REACH)
     if search_all:
         reach = _coefficient_reach(training)
         bounds = np.concatenate([bounds, np.column_stack([-reach, reach])])
@@ -31,15 +31,15 @@ def train_population(
 
     def score(points: Floats) -> Floats:
         nonlocal least, best
-        offsets = points[:, : len(freedom)]
-        parameters = freedom.parameters(offsets)
+        offsets = points[:, : len(premises)]
+        parameters = premises.parameters(offsets)
         if search_all:
-            coefficients = consequents.moved(start, points[:, len(freedom) :])
+            coefficients = consequents.moved(start, points[:, len(premises) :])
         else:
             coefficients = consequents.solve_each(parameters, training.penalty, start)
         losses = network.sweep(problem.rows, parameters, coefficients).loss
         scores: Floats = np.fmin(losses, np.inf)
-        if freedom.stiffness:
+        if premises.stiffness:
             scores += [training.cost(*both) for both in zip(offsets, coefficients, strict=True)]
         if scores[winner := scores.argmin()] < least:
             least, best = scores[winner], (parameters[winner], coefficients[winner], losses[winner])
@@ -68,7 +68,7 @@ def _coefficient_reach(training: Training) -> Floats:
     consequents = training.consequents
     rows = consequents.problem.sample(1000).rows
     layers = consequents.network.layers(rows, training.parameters, training.coefficients)
-    error = math.sqrt(np.sum(layers.slope**2 / rows.weights) / np.sum(layers.curvature))
+    error = math.sqrt(np.sum(layers.gradient**2 / rows.weights) / np.sum(layers.hessian))
     sizes = np.sqrt(np.mean(layers.columns**2, axis=1))
     by_rule = np.broadcast_to(
         (error or 1e-9) / np.where(sizes > 0, sizes, 1), consequents.prior.shape

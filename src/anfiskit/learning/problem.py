@@ -23,7 +23,7 @@ from anfiskit.learning.scaling import (
     tame_outliers,
 )
 
-Loss = Literal["squared", "absolute", "logistic"]
+Loss = Literal["squared", "logistic"]
 
 # Only a category's commonest levels get an indicator: each costs a coefficient in every rule.
 MAX_INDICATORS = 64
@@ -96,7 +96,6 @@ class Problem:
     shared_penalty: float | None
     input_units: Units
     output_units: Units
-    target_spread: float  # in the learner's units
     bounded: bool
     exchangeable: bool  # no groups and no time order
     seed: int
@@ -194,7 +193,6 @@ class Problem:
             shared_penalty=np.inf if penalty is not None and not shared_penalty else shared_penalty,
             input_units=in_units,
             output_units=out_units,
-            target_spread=1.0 if scales_y else float(of_y.spread.mean()) or 1.0,
             bounded=bounded,
             exchangeable=groups is None and time is None,
             seed=seed,
@@ -204,11 +202,6 @@ class Problem:
     def folds(self) -> list[Rows]:
         """The validation splits: five, unless there are too few rows, groups or times."""
         return [self.rows.take(slice(*ends)) for ends in pairwise(self.fold_starts)]
-
-    @property
-    def smoothing(self) -> float:
-        """How near to 0 the absolute loss is rounded off."""
-        return 0.05 * self.target_spread
 
     @property
     def n_observed(self) -> float:
@@ -250,13 +243,12 @@ class Problem:
         return FuzzySystem(tuple(inputs), outputs, antecedents, consequents)
 
     def error(self, loss: float, rows: Rows) -> float:
-        """Restate a summed loss for people: as RMSE, mean absolute error or log loss."""
+        """Restate a summed loss for people: as RMSE or log loss."""
         total = self._total_weight if rows is self.rows else float(rows.weights.sum())
         mean = max(loss, 0.0) / total
         if self.loss == "logistic":
             return mean
-        mean /= len(self.outputs)
-        return self._target_unit * (math.sqrt(2 * mean) if self.loss == "squared" else mean)
+        return self._target_unit * math.sqrt(2 * mean / len(self.outputs))
 
     @cached_property
     def _target_unit(self) -> float:

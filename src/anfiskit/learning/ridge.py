@@ -43,8 +43,8 @@ def solve_symmetric(matrix: Floats, right: Floats) -> Floats:
         if not failed:
             return np.asarray(solution)
         diagonal = matrix.diagonal()
-        mended = matrix + np.diag(nudge * np.where(diagonal > 0, diagonal, 1))
-        _, solution, failed = dposv(mended.T, right, lower=True)
+        repaired = matrix + np.diag(nudge * np.where(diagonal > 0, diagonal, 1))
+        _, solution, failed = dposv(repaired.T, right, lower=True)
     if failed:
         raise InputError("The numbers grew too large to fit. Use scale=True, or a larger alpha.")
     return np.asarray(solution)

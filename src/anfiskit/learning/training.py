@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from anfiskit.arrays import Floats
 from anfiskit.learning.consequents import Consequents
-from anfiskit.learning.freedom import Freedom
+from anfiskit.learning.parameterization import PremiseParameterization
 from anfiskit.learning.ridge import Penalty
 
 # Told of each iteration: its number, the most that there may be, and its line of the history.
@@ -31,7 +31,7 @@ class Training:
     """
 
     consequents: Consequents
-    freedom: Freedom
+    premises: PremiseParameterization
     penalty: Penalty
     parameters: Floats
     coefficients: Floats
@@ -70,4 +70,6 @@ class Training:
 
     def cost(self, offsets: Floats, coefficients: Floats) -> float:
         """Return what the penalties on premises and consequents add to the loss."""
-        return float(self.freedom.cost(offsets)) + self.consequents.cost(coefficients, self.penalty)
+        return float(self.premises.cost(offsets)) + self.consequents.cost(
+            coefficients, self.penalty
+        )

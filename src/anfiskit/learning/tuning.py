@@ -132,7 +132,7 @@ class ExpertConsequents(Consequents):
     def _gram_index(self) -> Ints:
         return np.asarray(self.network.gram_index[np.ix_(*[self._free.ravel()] * 2)])
 
-    def _slopes(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
+    def _gradient(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
         pull = self.unknowns(at - self.prior) @ self.penalty_matrix(penalty)
         return np.ascontiguousarray((self._pool @ gradient)[:, :, self._free] + pull)
 

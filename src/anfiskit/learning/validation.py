@@ -70,8 +70,6 @@ def choose_penalty(
         return Validated(penalties[0], math.inf, step(penalties[0]))
     best: tuple[float, Penalty, Floats] = (math.inf, penalties[0], at)
     for penalty in penalties:
-        # Reweighting towards the absolute loss stays put: weights from a closer fit would pin
-        # each fold's solution to that fit, and so leak the fold that is left out.
         if problem.loss == "logistic":
             at = consequents.solve(parameters, penalty, at, steps=1)
             step = consequents.linearise(folds, parameters, at)

@@ -8,7 +8,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import entry_point
-from anfiskit.learning.kernels import Plan, Scratch, Sums, sweep
+from anfiskit.learning.kernels import Scratch, Sums, SweepSpec, sweep
 from anfiskit.learning.problem import Rows
 
 _compiled: dict[bool, Callable[..., None]] = {}  # the sweep, with and without its backward pass
@@ -20,8 +20,8 @@ class Layers(NamedTuple):
     shares: Floats
     columns: Floats
     outputs: Floats
-    slope: Floats
-    curvature: Floats
+    gradient: Floats
+    hessian: Floats
     jacobian: Floats  # (outputs, parameters, rows), if asked for
 
 
@@ -32,7 +32,7 @@ class Workspace:
         n_outputs = len(layout.takes_part)
         self.layout, self.width, self.backward = layout, width, backward
         self.block = at.new_block(layout, width, keep=True)
-        heights = {"slope": n_outputs, "curvature": n_outputs, "tile": at.TILE, "pooled": n_pooled}
+        heights = {"gradient": n_outputs, "hessian": n_outputs, "tile": at.TILE, "pooled": n_pooled}
         self.scratch = Scratch(**at.scratch(width, column_products=0, **heights))
         self._rows: Rows | None = None
         self._row_arrays: list[Floats] = []
@@ -40,7 +40,7 @@ class Workspace:
         self._layers: Layers | None = None
 
     def run(
-        self, plan: Plan, rows: Rows, parameters: Floats, coefficients: Floats, sums: Sums
+        self, spec: SweepSpec, rows: Rows, parameters: Floats, coefficients: Floats, sums: Sums
     ) -> None:
         """Add to `sums` for a stack of candidates."""
         if len(self.scratch.column_products) < sums.moments.shape[3]:
@@ -61,7 +61,7 @@ class Workspace:
             *self._row_arrays,
         )
         wanted = sums.by_parameter if backward else None
-        arguments = (self.layout, plan, *arrays, self.block, self.scratch, sums, wanted, fired)
+        arguments = (self.layout, spec, *arrays, self.block, self.scratch, sums, wanted, fired)
         if backward not in _compiled:
             _compiled[backward] = entry_point(sweep, *arguments)
         _compiled[backward](*arguments)
@@ -71,7 +71,7 @@ class Workspace:
         if self._layers is None or self._layers.shares.shape[1] != n_rows:
             block, scratch = self.block, self.scratch
             columns = block.columns[: 1 + len(self.layout.columns)]
-            tables = block.strengths, columns, block.outputs, scratch.slope, scratch.curvature
+            tables = block.strengths, columns, block.outputs, scratch.gradient, scratch.hessian
             views = [table[:, :n_rows] for table in tables]
             self._layers = Layers._make([*views, np.empty((0, 0, n_rows))])
         return self._layers

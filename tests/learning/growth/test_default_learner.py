@@ -119,7 +119,7 @@ def test_probabilities_are_near_the_true_ones(rng):
 
 
 def test_a_large_table_is_sampled_for_its_rules_and_solved_on_every_row(rng, monkeypatch):
-    monkeypatch.setattr("anfiskit.learning.growth.examples._SAMPLE", 200)
+    monkeypatch.setattr("anfiskit.learning.growth.sampling._SAMPLE", 200)
     x = rng.uniform(-1, 1, (20_000, 1))
     y = 3 * np.abs(x[:, 0]) + rng.normal(size=len(x))
     fitted = ANFISRegressor().fit(x, y)
@@ -180,7 +180,7 @@ def test_a_far_target_that_a_line_explains_is_kept():
 
 
 def test_a_class_too_rare_for_a_plain_sample_gets_rules_and_its_true_rate(rng, monkeypatch):
-    monkeypatch.setattr("anfiskit.learning.growth.examples._SAMPLE", 500)
+    monkeypatch.setattr("anfiskit.learning.growth.sampling._SAMPLE", 500)
     x = rng.uniform(-1, 1, (60_000, 1))
     y = rng.random(len(x)) < expit(8 * np.abs(x[:, 0]) - 12)
     fitted = ANFISClassifier().fit(x, y)

@@ -7,7 +7,7 @@ import pytest
 
 from anfiskit.fuzzy import Term
 from anfiskit.learning import Problem
-from anfiskit.learning.growth.menus import Menus
+from anfiskit.learning.growth.candidates import CandidateTerms
 from anfiskit.learning.growth.newton import Newton
 from anfiskit.learning.growth.proposals import Proposer
 from anfiskit.learning.growth.simplification import with_fewer_slopes, with_fewer_words
@@ -73,7 +73,7 @@ def test_one_rule_is_ridge_regression_with_the_drafts_precisions():
 
 
 def test_histograms_add_up_products_bin_by_bin():
-    menus = Menus(problem_of(lambda X, e: e))
+    menus = CandidateTerms(problem_of(lambda X, e: e))
     left, right = np.random.default_rng(1).normal(size=(2, 3, 400))
     for menu, sums in zip(menus.each, menus.histograms(left, right), strict=True):
         expected = np.einsum("nb,an,cn->bac", np.eye(len(sums))[menu.bins], left, right)

@@ -7,14 +7,14 @@ import numpy as np
 
 from anfiskit.learning.consequents import Consequents
 from anfiskit.learning.fit import Fit
-from anfiskit.learning.growth.draft import Draft
-from anfiskit.learning.growth.examples import holding_out, sampled, without_slips
 from anfiskit.learning.growth.path import Path, Stage, clearly_worse
+from anfiskit.learning.growth.rule_base import RuleBase
+from anfiskit.learning.growth.sampling import clip_outliers, holding_out, sampled
 from anfiskit.learning.growth.simplification import with_fewer_slopes, with_fewer_words
 from anfiskit.learning.growth.trainer import weight_of_one_observation
 from anfiskit.learning.network import Network
+from anfiskit.learning.options import FitOptions
 from anfiskit.learning.problem import Problem, Rows
-from anfiskit.learning.recipe import Recipe
 from anfiskit.learning.ridge import Penalty
 from anfiskit.learning.solvers import starting_fit
 from anfiskit.learning.validation import linear_model
@@ -25,12 +25,12 @@ _CONVINCING = 10.0
 _LEAST_PENALTY = 0.5
 
 
-def grow(problem: Problem, recipe: Recipe) -> tuple[Fit, Fit]:
+def grow(problem: Problem, options: FitOptions) -> tuple[Fit, Fit]:
     """Return the linear model that growth begins from, and the final fit."""
-    problem = without_slips(problem)
+    problem = clip_outliers(problem)
     start, sample = _ridge(problem), sampled(problem)
-    growing = sample if recipe.early_stopping is False else holding_out(sample)
-    path = Path(growing, recipe, ready_to_use=problem.validation is not None)
+    growing = sample if options.early_stopping is False else holding_out(sample)
+    path = Path(growing, options, ready_to_use=problem.validation is not None)
     chosen = path.explore()
     if problem.validation is None and _ridge_will_do(path, chosen):
         return start, replace(start, history=path.history)
@@ -56,7 +56,7 @@ def _ridge_will_do(path: Path, chosen: Stage) -> bool:
     leave no doubt.
     """
     problem, linear = path.problem, path.stages[0]
-    if (path.recipe.n_rules or 1) > 1:
+    if (path.options.n_rules or 1) > 1:
         return False
     convincing = chosen.score < linear.score - _CONVINCING
     complete = bool(chosen.draft.free[0].all())
@@ -72,12 +72,12 @@ def _ridge_will_do(path: Path, chosen: Stage) -> bool:
     return beaten and clearly_worse(chosen.held_losses, losses)
 
 
-def _finished(draft: Draft, path: Path, rows: Rows) -> Draft:
+def _finished(draft: RuleBase, path: Path, rows: Rows) -> RuleBase:
     """Train on the rows that were held out too, simplify, and train what is left."""
     trainer = replace(path.trainer, rows=rows)
     if path.steps and len(draft.rules) > 1:
         draft = trainer.train(path.proposer.extend(draft, 0).with_whole_exponents(), path.steps + 1)
-        draft = with_fewer_words(draft, trainer, keep_rules=path.recipe.n_rules is not None)
+        draft = with_fewer_words(draft, trainer, keep_rules=path.options.n_rules is not None)
     if draft.problem.penalty is None:
         draft = with_fewer_slopes(draft, trainer)
     return trainer.train(draft, path.steps)
@@ -90,7 +90,7 @@ def _ridge(problem: Problem) -> Fit:
     return starting_fit(linear_model(replace(problem, penalty=penalty, shared_penalty=math.inf)))
 
 
-def _as_fit(problem: Problem, draft: Draft) -> Fit:
+def _as_fit(problem: Problem, draft: RuleBase) -> Fit:
     """Leave out the columns that no rule uses. A penalty that was given is obeyed here."""
     used = np.asarray(draft.free.any(axis=0) | problem.prior.any(axis=(0, 1)))
     used |= problem.penalty is not None

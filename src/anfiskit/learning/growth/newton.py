@@ -7,16 +7,16 @@ import numpy as np
 from scipy.linalg.lapack import dtrtri, dtrtrs
 
 from anfiskit.arrays import Floats
-from anfiskit.learning.freedom import Freedom
-from anfiskit.learning.growth.draft import Draft
 from anfiskit.learning.growth.gram import NUDGE, cholesky, gram_matrix
 from anfiskit.learning.growth.priors import LOG_WEIGHT_PRECISION, term_prior
+from anfiskit.learning.growth.rule_base import RuleBase
+from anfiskit.learning.parameterization import PremiseParameterization
 from anfiskit.learning.problem import Rows
 from anfiskit.learning.ridge import solve_symmetric
 
 # Damping is the log likelihood that a step must promise for each stride of its length, squared.
 _FIRST_DAMPING, _TRIES = 50.0, 5
-# Where a class looks certain there is next to no curvature, and a step can be vastly too long.
+# Where a class looks certain there is next to no hessian, and a step can be vastly too long.
 _HALVINGS = 40
 # Training has converged when a step gains less log likelihood than this.
 _SETTLED = 0.3
@@ -27,7 +27,7 @@ class Point(NamedTuple):
     """Values for the unknowns, the network's parameters that follow, and how good they are."""
 
     parts: Floats
-    premises: Floats  # the terms' offsets, then the rules' log weights
+    unknowns: Floats  # the terms' offsets, then the rules' log weights
     parameters: Floats
     losses: Floats
     objective: float
@@ -37,15 +37,15 @@ class Quadratic(NamedTuple):
     """The objective near a point, with each output's coefficients eliminated by Cholesky."""
 
     factors: list[Floats]
-    couplings: list[Floats]  # the factor's inverse times (cross curvatures, slope)
-    curvature: Floats  # by the premises, given that the coefficients will follow
-    slope: Floats
+    couplings: list[Floats]  # the factor's inverse times (cross curvatures, gradient)
+    hessian: Floats  # by the unknowns, given that the coefficients will follow
+    gradient: Floats
 
 
 class Estimate(NamedTuple):
     """A trained draft, and how sure its coefficients are."""
 
-    draft: Draft
+    draft: RuleBase
     determined: Floats  # for each of the draft's parts, the share that rows set, not the prior
     roots: Floats  # for each output, root.T @ root is the covariance of the free parts
 
@@ -54,13 +54,15 @@ class Estimate(NamedTuple):
 class Newton:
     """Minimises a draft's loss on some rows, over its noise, plus its priors' penalties."""
 
-    draft: Draft
+    draft: RuleBase
     rows: Rows
 
     def __post_init__(self) -> None:
         draft, n_rules = self.draft, len(self.draft.rules)
-        self.freedom = Freedom(draft.network.system, keep_exponents=draft.whole_exponents)
-        mean, precision, strides = term_prior(draft.network.system, self.freedom)
+        self.premises = PremiseParameterization(
+            draft.network.system, keep_exponents=draft.whole_exponents
+        )
+        mean, precision, strides = term_prior(draft.network.system, self.premises)
         self.trust = np.append(strides, np.full(n_rules, 2.0)) ** -2.0
         self.premise_mean = np.append(mean, np.full(n_rules, draft.log_weights.mean()))
         self.premise_precision = np.append(precision, np.full(n_rules, LOG_WEIGHT_PRECISION))
@@ -70,10 +72,10 @@ class Newton:
         self._damping = _FIRST_DAMPING
 
     def run(self, steps: int) -> Estimate:
-        """Solve for the coefficients, then take up to `steps` steps that move the premises too."""
+        """Solve for the coefficients, then take up to `steps` steps that move the unknowns too."""
         self.point, model = self._solved(self.point)
         for _ in range(steps if len(self.draft.rules) > 1 else 0):
-            before, model = self.point, self._quadratic(self.point, premises=True)
+            before, model = self.point, self._quadratic(self.point, unknowns=True)
             self._descend(model)
             if before.objective - self.point.objective < _SETTLED:
                 break
@@ -81,8 +83,8 @@ class Newton:
         determined = np.zeros_like(self.point.parts)
         determined[:, self.draft.free] = (1 - self.precision * (roots**2).sum(axis=1)).clip(0)
         n_fitted = determined.sum()
-        if model.slope.size:
-            variances = solve_symmetric(model.curvature, np.eye(model.slope.size)).diagonal()
+        if model.gradient.size:
+            variances = solve_symmetric(model.hessian, np.eye(model.gradient.size)).diagonal()
             n_fitted += (1 - self.premise_precision * variances).clip(0).sum()
         draft = self.draft.with_parameters(self.point.parameters)
         draft = replace(
@@ -97,10 +99,10 @@ class Newton:
     def _descend(self, model: Quadratic) -> None:
         """Take one Levenberg-Marquardt step, if any helps."""
         for _ in range(_TRIES):
-            damped = model.curvature + np.diag(self._damping * self.trust)
-            trial = self._moved(self.point, model, -solve_symmetric(damped, model.slope))
+            damped = model.hessian + np.diag(self._damping * self.trust)
+            trial = self._moved(self.point, model, -solve_symmetric(damped, model.gradient))
             if not trial.objective < self.point.objective:
-                trial, _ = self._solved(trial)  # the premises may be good, and only these bad
+                trial, _ = self._solved(trial)  # the unknowns may be good, and only these bad
             if trial.objective < self.point.objective:
                 self.point, self._damping = trial, self._damping / 3
                 return
@@ -108,12 +110,12 @@ class Newton:
 
     def _solved(self, point: Point) -> tuple[Point, Quadratic]:
         """Take Newton's step for the coefficients alone, halved until it helps."""
-        model = self._quadratic(point, premises=False)
+        model = self._quadratic(point, unknowns=False)
         trial = self._moved(point, model, np.empty(0))
         for _ in range(_HALVINGS):
             if trial.objective <= point.objective + _SETTLED:
                 return trial, model
-            trial = self._at((trial.parts + point.parts) / 2, point.premises)
+            trial = self._at((trial.parts + point.parts) / 2, point.unknowns)
         return point, model
 
     def _moved(self, point: Point, model: Quadratic, step: Floats) -> Point:
@@ -121,20 +123,20 @@ class Newton:
         for table, factor, coupling in zip(parts, model.factors, model.couplings, strict=True):
             right = coupling @ np.append(step, 1.0)
             table[self.draft.free] -= dtrtrs(factor, right, lower=True, trans=True)[0]
-        return self._at(parts, point.premises + step if step.size else point.premises)
+        return self._at(parts, point.unknowns + step if step.size else point.unknowns)
 
-    def _at(self, parts: Floats, premises: Floats) -> Point:
-        offsets = self.freedom.clipped(premises[: len(self.freedom)])
-        log_weights = premises[len(offsets) :].clip(-_MOST_LOG_WEIGHT, _MOST_LOG_WEIGHT)
-        parameters = self.freedom.parameters(offsets)
+    def _at(self, parts: Floats, unknowns: Floats) -> Point:
+        offsets = self.premises.clipped(unknowns[: len(self.premises)])
+        log_weights = unknowns[len(offsets) :].clip(-_MOST_LOG_WEIGHT, _MOST_LOG_WEIGHT)
+        parameters = self.premises.parameters(offsets)
         parameters[-len(log_weights) :] = np.exp(log_weights)
-        premises = np.append(self.freedom.offsets(parameters), log_weights)
+        unknowns = np.append(self.premises.offsets(parameters), log_weights)
         losses = self._losses(parameters, self.draft.coefficients(parts))
         self.evaluations += 1
         penalty = (parts[:, self.draft.free] ** 2 @ self.precision).sum()
-        penalty += (premises - self.premise_mean) ** 2 @ self.premise_precision
+        penalty += (unknowns - self.premise_mean) ** 2 @ self.premise_precision
         objective = (losses / self.draft.noise).sum() + penalty / 2
-        return Point(parts, premises, parameters, losses, objective)
+        return Point(parts, unknowns, parameters, losses, objective)
 
     def _losses(self, parameters: Floats, coefficients: Floats) -> Floats:
         """Return the loss, split by target if they have a noise each."""
@@ -144,41 +146,43 @@ class Newton:
         errors = network.outputs(rows, parameters, coefficients) - rows.y
         return np.asarray(rows.weights @ errors**2 / 2)
 
-    def _quadratic(self, point: Point, *, premises: bool) -> Quadratic:
+    def _quadratic(self, point: Point, *, unknowns: bool) -> Quadratic:
         size = len(self.precision)
-        moments = self._moments(point, premises)
+        moments = self._moments(point, unknowns)
         count = moments.shape[1] - size - 1
         stiffness = self.premise_precision[:count].copy()
-        curvature = np.diag(stiffness)
-        slope = stiffness * (point.premises - self.premise_mean)[:count]
+        hessian = np.diag(stiffness)
+        gradient = stiffness * (point.unknowns - self.premise_mean)[:count]
         factors, couplings = [], []
         for joint, parts in zip(moments, point.parts, strict=True):
             joint[:size, -1] += self.precision * parts[self.draft.free]
             factors.append(cholesky(joint[:size, :size], self.precision))
             couplings.append(dtrtrs(factors[-1], joint[:size, size:], lower=True)[0])
             remainder = joint[size:, size:] - couplings[-1].T @ couplings[-1]
-            curvature += remainder[:-1, :-1]
-            slope += remainder[:-1, -1]
+            hessian += remainder[:-1, :-1]
+            gradient += remainder[:-1, -1]
             stiffness += joint.diagonal()[size:-1]
-        curvature += np.diag(10 * NUDGE * stiffness)
-        return Quadratic(factors, couplings, curvature, slope)
+        hessian += np.diag(10 * NUDGE * stiffness)
+        return Quadratic(factors, couplings, hessian, gradient)
 
-    def _moments(self, point: Point, premises: bool) -> Floats:
-        """Return each output's Gram matrix of the unknowns, bordered by the loss's slope."""
+    def _moments(self, point: Point, unknowns: bool) -> Floats:
+        """Return each output's Gram matrix of the unknowns, bordered by the loss's gradient."""
         network, n_rules = self.draft.network, len(self.draft.rules)
         moving, rates = np.empty(0, np.int64), np.empty(0)
-        if premises:
-            moving = np.append(self.freedom.movable, len(point.parameters) + np.arange(-n_rules, 0))
-            rates = np.append(self.freedom.rates(point.parameters), np.ones(n_rules))
+        if unknowns:
+            moving = np.append(
+                self.premises.movable, len(point.parameters) + np.arange(-n_rules, 0)
+            )
+            rates = np.append(self.premises.rates(point.parameters), np.ones(n_rules))
         size = len(self.precision) + len(moving) + 1
         moments = np.zeros((network.shape[0], size, size))
         numbers = point.parameters, self.draft.coefficients(point.parts)
-        for layers in network.all_layers(self.rows, *numbers, jacobian=premises):
-            extra = np.empty((len(moving) + 1, layers.slope.shape[1]))
-            for k, root in enumerate(np.sqrt(layers.curvature)):
-                if premises:
+        for layers in network.all_layers(self.rows, *numbers, jacobian=unknowns):
+            extra = np.empty((len(moving) + 1, layers.gradient.shape[1]))
+            for k, root in enumerate(np.sqrt(layers.hessian)):
+                if unknowns:
                     np.multiply(layers.jacobian[k, moving], root, out=extra[:-1])
-                extra[-1] = layers.slope[k] / root
+                extra[-1] = layers.gradient[k] / root
                 moments[k] += gram_matrix(
                     layers.shares, layers.columns, self.draft.free, root, extra
                 )

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.learning.growth.draft import Draft
 from anfiskit.learning.growth.priors import departure_precision
 from anfiskit.learning.growth.proposals import LOCAL_SLOPES, Proposer
+from anfiskit.learning.growth.rule_base import RuleBase
 from anfiskit.learning.growth.trainer import SEVERAL, linear_start
 from anfiskit.learning.limits import MAX_EQUATIONS, require_room
 from anfiskit.learning.network import Network
+from anfiskit.learning.options import FitOptions
 from anfiskit.learning.problem import Problem, Rows
-from anfiskit.learning.recipe import Recipe
 
 # The numbers of rules to try. Larger drafts cost more to train, so they gain several at once.
 SIZES = (1, 2, 3, 4, 6, 8, 10, 13, 16)
@@ -35,7 +35,7 @@ _BOLD, _CAUTION, _SMALL_TABLE = 2.0, 6.0, 2000
 class Stage(NamedTuple):
     """A draft, and the verdicts of its two judges. Lower is better for both."""
 
-    draft: Draft
+    draft: RuleBase
     score: float  # minus the training rows' log likelihood, plus a charge for the parameters
     held_losses: Floats
 
@@ -43,15 +43,17 @@ class Stage(NamedTuple):
 class Path:
     """The drafts grown on a problem's rows, judged by those and by any validation rows."""
 
-    def __init__(self, problem: Problem, recipe: Recipe, *, ready_to_use: bool = False) -> None:
+    def __init__(
+        self, problem: Problem, options: FitOptions, *, ready_to_use: bool = False
+    ) -> None:
         self._ready_to_use = ready_to_use  # any stage may be the result, just as it is
-        self.problem, self.recipe, self._sizes = problem, recipe, _sizes(problem, recipe)
-        self.steps = 0 if recipe.max_iter in (0, 1) else _STEPS
-        self.proposer = Proposer(problem, recipe.membership)
+        self.problem, self.options, self._sizes = problem, options, _sizes(problem, options)
+        self.steps = 0 if options.max_iter in (0, 1) else _STEPS
+        self.proposer = Proposer(problem, options.membership)
         self._linear, self.trainer = linear_start(problem)
         self.stages: list[Stage] = []
         self.history: dict[str, list[float]] = {}
-        self.most_stages = recipe.max_iter or 2 * len(self._sizes)
+        self.most_stages = options.max_iter or 2 * len(self._sizes)
 
     def explore(self) -> Stage:
         """Grow drafts, and return the stage chosen."""
@@ -60,13 +62,13 @@ class Path:
             self._walk(self._sizes, caution=_CAUTION)
         else:
             self._walk(self._sizes, boldness=_BOLD if numeric else 1.0)
-        automatic = self.recipe.n_rules is self.recipe.max_iter is None and not self.recipe.tol
+        automatic = self.options.n_rules is self.options.max_iter is None and not self.options.tol
         automatic &= self.problem.penalty is None
         if automatic and numeric and small and len(self._choice().draft.rules) >= SEVERAL:
             self._walk(self._sizes[1:], boldness=_BOLD)
         return self._choice()
 
-    def record(self, draft: Draft, rows: Rows) -> None:
+    def record(self, draft: RuleBase, rows: Rows) -> None:
         """Judge a draft that was trained on these rows, and report it."""
         problem, trainer = self.problem, replace(self.trainer, rows=rows)
         n_values = trainer.n_observations * len(problem.outputs)
@@ -82,8 +84,8 @@ class Path:
             entry["validation"] = problem.error(losses.sum(), problem.validation)
         for name, value in entry.items():
             self.history.setdefault(name, []).append(value)
-        if self.recipe.watch:
-            self.recipe.watch(len(self.stages), self.most_stages, entry)
+        if self.options.watch:
+            self.options.watch(len(self.stages), self.most_stages, entry)
 
     def held_losses(self, network: Network, coefficients: Floats) -> Floats:
         """Return the loss on each part of the validation rows, if there are any."""
@@ -96,7 +98,7 @@ class Path:
         return [
             s
             for s in self.stages
-            if len(s.draft.rules) >= self._sizes[-1] or not self.recipe.n_rules
+            if len(s.draft.rules) >= self._sizes[-1] or not self.options.n_rules
         ]
 
     def _walk(self, sizes: list[int], *, boldness: float = 1.0, caution: float = 1.0) -> None:
@@ -116,8 +118,8 @@ class Path:
             self.record(judged, self.problem.rows)
             verdicts = [(stage.score, stage.held_losses.sum()) for stage in self.stages[first:]]
             stalled = len(verdicts) - 1 - np.argmin(verdicts, axis=0).max() >= _PATIENCE
-            if not self.recipe.n_rules and (
-                stalled or self.history["train"][-1] <= self.recipe.tol
+            if not self.options.n_rules and (
+                stalled or self.history["train"][-1] <= self.options.tol
             ):
                 return
 
@@ -141,14 +143,14 @@ def clearly_worse(losses: Floats, others: Floats) -> bool:
     return bool(gaps.size and gaps.mean() > gaps.std() / math.sqrt(gaps.size))
 
 
-def _sizes(problem: Problem, recipe: Recipe) -> list[int]:
-    if not problem.premise or (not recipe.n_rules and len(problem.rows.X) < _LEAST_ROWS):
+def _sizes(problem: Problem, options: FitOptions) -> list[int]:
+    if not problem.premise or (not options.n_rules and len(problem.rows.X) < _LEAST_ROWS):
         return [1]
-    if not (wanted := recipe.n_rules):
-        return list(SIZES[: recipe.max_iter or None])
+    if not (wanted := options.n_rules):
+        return list(SIZES[: options.max_iter or None])
     n_columns = 1 + min(len(problem.columns), LOCAL_SLOPES)
     require_room(f"n_rules={wanted}", wanted, n_columns + 3, MAX_EQUATIONS + 1, "Ask for fewer.")
     sizes = list(SIZES)
     while sizes[-1] < wanted:
         sizes.append(sizes[-1] * 4 // 3)
-    return [*(size for size in sizes if size < wanted), wanted][-(recipe.max_iter or 0) :]
+    return [*(size for size in sizes if size < wanted), wanted][-(options.max_iter or 0) :]

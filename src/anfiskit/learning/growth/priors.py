@@ -7,10 +7,10 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Term
 from anfiskit.fuzzy.shape import EXPONENT, POSITION, STEEPNESS, WIDTH
-from anfiskit.learning.freedom import Freedom
+from anfiskit.learning.parameterization import PremiseParameterization
 from anfiskit.learning.problem import Problem
 
-# By kind of parameter: its usual size, and its standard deviation as an offset of `Freedom`.
+# By kind of parameter: its usual size, and its standard deviation as an offset.
 _USUAL = {POSITION: (0.0, 2.5), WIDTH: (1.0, 1.2), STEEPNESS: (2.0, 0.9), EXPONENT: (1.0, 0.35)}
 LOG_WEIGHT_PRECISION = 1 / 3.0**2
 INTERCEPT_PRECISION = 1 / 10.0**2
@@ -22,14 +22,14 @@ _INTERCEPT_FACTOR = 4.0
 
 
 class TermPrior(NamedTuple):
-    """For each offset of a `Freedom`: what is expected of it, and how far it may safely move."""
+    """For each offset: what is expected of it, and how far it may safely move."""
 
     mean: Floats
     precision: Floats
     stride: Floats  # a change that leaves the term recognisable
 
 
-def term_prior(system: FuzzySystem, freedom: Freedom) -> TermPrior:
+def term_prior(system: FuzzySystem, premises: PremiseParameterization) -> TermPrior:
     """Describe the parameters of a system's terms."""
     table: list[tuple[float, ...]] = []
     for variable in system.inputs:
@@ -41,8 +41,8 @@ def term_prior(system: FuzzySystem, freedom: Freedom) -> TermPrior:
             for kind, value in zip(kinds, term.parameters, strict=True):
                 table.append((*_USUAL[kind], breadth if kind == POSITION else abs(value)))
     usual, spread, strides = np.array(table).reshape(-1, 3).T
-    strides = strides[freedom.movable] / freedom.rates(freedom.start)
-    return TermPrior(freedom.offsets(usual), spread[freedom.movable] ** -2.0, strides)
+    strides = strides[premises.movable] / premises.rates(premises.start)
+    return TermPrior(premises.offsets(usual), spread[premises.movable] ** -2.0, strides)
 
 
 def _breadth(term: Term) -> float:

@@ -8,9 +8,9 @@ import numpy as np
 
 from anfiskit.arrays import Bools, Floats
 from anfiskit.fuzzy import Column, Input, LevelSet, Term
-from anfiskit.learning.growth.draft import MAX_CLAUSES, Draft, Rule
-from anfiskit.learning.growth.gains import best_in_turn, rough_gains, tilts
-from anfiskit.learning.growth.menus import Menus, bell_slope
+from anfiskit.learning.growth.candidates import CandidateTerms, bell_slope
+from anfiskit.learning.growth.gains import best_in_turn, rough_gains, score_tests
+from anfiskit.learning.growth.rule_base import MAX_CLAUSES, Rule, RuleBase
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import FIRST, INNER, LAST, new_term
 from anfiskit.learning.workspace import Layers
@@ -52,7 +52,7 @@ class Proposer:
             [-1] + [positions[c.input] if c == Column(c.input) else -1 for c in problem.columns]
         )
 
-    def extend(self, draft: Draft, count: int, *, clauses: bool = True) -> Draft:
+    def extend(self, draft: RuleBase, count: int, *, clauses: bool = True) -> RuleBase:
         """Add `count` rules, and `clauses` to the old ones. The result needs training.
 
         A new rule is an old one with a clause more, or is one clause on its own.
@@ -68,9 +68,9 @@ class Proposer:
                 extended = extended.with_rule(*shortlist[pick][:-1])
         return extended
 
-    def _with_clauses(self, draft: Draft, layers: Layers) -> Draft:
+    def _with_clauses(self, draft: RuleBase, layers: Layers) -> RuleBase:
         """Give a clause to each rule that should be stronger at one end of some input."""
-        scores, means = tilts(draft, layers, self._values)
+        scores, means = score_tests(draft, layers, self._values)
         scores *= self._openings(draft)
         for r, i in enumerate(np.abs(scores).argmax(axis=1)):
             if r > 0 and abs(scores[r, i]) > _CLAUSE_SCORE:
@@ -79,10 +79,10 @@ class Proposer:
         return draft
 
     @cached_property
-    def _menus(self) -> Menus:
-        return Menus(self._problem)
+    def _menus(self) -> CandidateTerms:
+        return CandidateTerms(self._problem)
 
-    def _shortlist(self, draft: Draft, layers: Layers, length: int) -> list[Candidate]:
+    def _shortlist(self, draft: RuleBase, layers: Layers, length: int) -> list[Candidate]:
         """Pick varied candidates by their rough gains."""
         # A new rule works within its parent's share. The first rule's may also work everywhere.
         regions = np.vstack([layers.shares, np.ones(layers.shares.shape[1])])
@@ -108,12 +108,12 @@ class Proposer:
             candidates.append(Candidate(rule, log_weight, departure, free, odds / (1 + odds)))
         return candidates
 
-    def _openings(self, draft: Draft) -> Bools:
+    def _openings(self, draft: RuleBase) -> Bools:
         """Mark, for each rule, the inputs on which it could take another clause."""
         tested = draft.network.system.antecedents[:, self._inputs] != 0
         return np.asarray(~tested & (tested.sum(axis=1, keepdims=True) < MAX_CLAUSES))
 
-    def _local_columns(self, draft: Draft, layers: Layers) -> Bools:
+    def _local_columns(self, draft: RuleBase, layers: Layers) -> Bools:
         """Pick the intercept and the steepest columns, favouring the inputs tested so far."""
         sizes = np.sqrt(np.square(draft.parts).sum(axis=(0, 1))) * layers.columns.std(axis=1)
         sizes[np.isin(self._sources, list(draft.terms))] *= 10
@@ -122,7 +122,7 @@ class Proposer:
         local[np.argsort(-sizes, kind="stable")[: 1 + LOCAL_SLOPES]] = True
         return local
 
-    def _clause(self, draft: Draft, i: int, choice: tuple[float, float] | LevelSet) -> Rule:
+    def _clause(self, draft: RuleBase, i: int, choice: tuple[float, float] | LevelSet) -> Rule:
         """Make a clause on the i-th premise input, from levels or a centre and a half-width."""
         j = int(self._inputs[i])
         if isinstance(choice, LevelSet):

@@ -6,8 +6,8 @@ import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import SHAPES, Category, Input, LevelSet, Term
-from anfiskit.learning.growth.draft import Draft, Rule
 from anfiskit.learning.growth.newton import Newton
+from anfiskit.learning.growth.rule_base import Rule, RuleBase
 from anfiskit.learning.growth.trainer import Trainer
 from anfiskit.learning.problem import Rows
 
@@ -16,13 +16,13 @@ _COST, _COST_PER_ROW = 2.0, 2e-4
 # Terms are alike if no row's memberships differ by more than this. Training mends most of what
 # merging them costs, so that may be several times as much.
 _ALIKE, _MERGING = 0.2, 5.0
-# A row whose class is all but certain has no curvature, yet it must not be left to change sides.
-_LEAST_CURVATURE = 0.005
+# A row whose class is all but certain has no hessian, yet it must not be left to change sides.
+_LEAST_HESSIAN = 0.005
 # A column stays, however unsure its slopes, if it moves the outputs by this share of their spread.
 _SLIGHT = 0.05
 
 
-def with_fewer_words(draft: Draft, trainer: Trainer, *, keep_rules: bool) -> Draft:
+def with_fewer_words(draft: RuleBase, trainer: Trainer, *, keep_rules: bool) -> RuleBase:
     """Drop idle rules and clauses, and merge terms that are alike. The result needs training."""
     editor = _Editor(draft, trainer)
     idle = []
@@ -47,7 +47,7 @@ def with_fewer_words(draft: Draft, trainer: Trainer, *, keep_rules: bool) -> Dra
     return draft
 
 
-def with_fewer_slopes(draft: Draft, trainer: Trainer) -> Draft:
+def with_fewer_slopes(draft: RuleBase, trainer: Trainer) -> RuleBase:
     """Drop the columns whose slopes, in all the rules together, are no more than noise.
 
     The weakest goes first, and the others are moved to make up for it before they are judged,
@@ -78,7 +78,7 @@ def with_fewer_slopes(draft: Draft, trainer: Trainer) -> Draft:
     return replace(draft, parts=parts * free, free=free)
 
 
-def _slight_columns(draft: Draft, rows: Rows) -> Ints:
+def _slight_columns(draft: RuleBase, rows: Rows) -> Ints:
     """List the free columns, other than the intercept, that move the outputs little."""
     layers = draft.inspect(rows)
     slopes = (draft.parts[:, :1] + draft.parts[:, 1:]).mT @ layers.shares
@@ -90,7 +90,7 @@ def _slight_columns(draft: Draft, rows: Rows) -> Ints:
 class _Editor:
     """Tries changes to one rule at a time, and keeps those that barely move the outputs."""
 
-    def __init__(self, draft: Draft, trainer: Trainer) -> None:
+    def __init__(self, draft: RuleBase, trainer: Trainer) -> None:
         rows, layers = trainer.rows, draft.inspect(trainer.rows)
         self.draft = draft
         self.grades = {
@@ -98,7 +98,7 @@ class _Editor:
             for j, terms in draft.terms.items()
             for term in terms
         }
-        self._curvature = layers.curvature + _LEAST_CURVATURE * rows.weights / draft.noise[:, None]
+        self._curvature = layers.hessian + _LEAST_HESSIAN * rows.weights / draft.noise[:, None]
         self._tolerance = max(_COST, _COST_PER_ROW * trainer.n_observations)
         self._dissent = draft.dissent(layers)
         self._strengths = np.ones(layers.shares.shape) * np.exp(draft.log_weights)[:, None]

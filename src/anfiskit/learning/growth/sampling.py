@@ -21,7 +21,7 @@ _RARE = 0.05
 _FEW, _WILD = 3, 1.5
 
 
-def without_slips(problem: Problem) -> Problem:
+def clip_outliers(problem: Problem) -> Problem:
     """Pull in a few wild targets that no line explains, or the rules would be spent on them."""
     X, y, weights = problem.rows
     prescribed = problem.penalty is not None or problem.prior.any()

@@ -21,7 +21,7 @@ class Partition(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FitOptions:
     """The settings of `ANFISRegressor` that choose the starting rules and the solver.
 
     None stands for "auto". A `FuzzySystem` as the partition is tuned, on an unscaled problem.

@@ -18,7 +18,7 @@ _FARTHEST = 4.0
 _EXPECTED_OFFSET = 0.2
 
 
-class Freedom:
+class PremiseParameterization:
     """The parameters of a system that a solver may move, and by how much.
 
     Positions shift. Widths and slopes are multiplied, so they never reach 0 or change sign.
@@ -82,7 +82,7 @@ class Freedom:
     def __len__(self) -> int:
         return len(self.movable)
 
-    def stiffened(self, problem: Problem, loss: float) -> "Freedom":
+    def stiffened(self, problem: Problem, loss: float) -> "PremiseParameterization":
         """Let terms move only as far as evidence carries them, given that this loss is noise."""
         noise = (2 if problem.loss == "squared" else 1) * loss / problem.n_observed
         stiffer = copy(self)
@@ -95,7 +95,7 @@ class Freedom:
         moved = np.where(self._multiplied, start * np.exp(offsets), start + self._units * offsets)
         parameters = np.tile(self.start, (*offsets.shape[:-1], 1))
         parameters[..., self.movable] = moved
-        return self.mended(parameters)
+        return self.repaired(parameters)
 
     def offsets(self, parameters: Floats) -> Floats:
         """Return the offsets that give these parameters."""
@@ -112,7 +112,7 @@ class Freedom:
         """Return the derivative of each movable parameter by its offset."""
         return np.where(self._multiplied, parameters[self.movable], self._units)
 
-    def mended(self, parameters: Floats) -> Floats:
+    def repaired(self, parameters: Floats) -> Floats:
         """Put the corners of each triangle, trapezoid and ramp back in order, in place."""
         for terms in self._ascending:
             parameters[..., terms] = np.sort(parameters[..., terms], axis=-1)

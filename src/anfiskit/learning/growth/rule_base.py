@@ -22,7 +22,7 @@ MAX_CLAUSES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class RuleBase:
     """Rules and their numbers, in the learner's units. Every edit returns a new draft.
 
     Attributes
@@ -97,7 +97,7 @@ class Draft:
         copies = [[array.copy() for array in run] for run in runs]
         layers = Layers(*(np.concatenate(same, axis=-1) for same in zip(*copies, strict=True)))
         noise = self.noise[:, None]
-        return layers._replace(slope=layers.slope / noise, curvature=layers.curvature / noise)
+        return layers._replace(gradient=layers.gradient / noise, hessian=layers.hessian / noise)
 
     def precision(self, free: Bools) -> Floats:
         """Return the prior's precision for each of these parts, which may be of more rules."""
@@ -111,7 +111,7 @@ class Draft:
         """Return how far each conclusion is from the output, shaped (outputs, rules, rows)."""
         return np.asarray(self.coefficients() @ layers.columns - layers.outputs[:, None])
 
-    def with_parameters(self, parameters: Floats) -> "Draft":
+    def with_parameters(self, parameters: Floats) -> "RuleBase":
         """Take the terms and rule weights from a vector like the network's."""
         numbers, moved = iter(parameters.tolist()), {}
         for j, terms in self.terms.items():
@@ -124,7 +124,7 @@ class Draft:
         rules = tuple({j: moved.get((j, t.name), t) for j, t in r.items()} for r in self.rules)
         return replace(self, rules=rules, log_weights=np.log(list(numbers)))
 
-    def with_whole_exponents(self) -> "Draft":
+    def with_whole_exponents(self) -> "RuleBase":
         """Round the bells' slopes. They read better so, and Octave's toolkit takes no others."""
 
         def rounded(term: Term | LevelSet) -> Term | LevelSet:
@@ -136,7 +136,9 @@ class Draft:
         rules = tuple({j: rounded(term) for j, term in rule.items()} for rule in self.rules)
         return replace(self, rules=rules, whole_exponents=True)
 
-    def with_rule(self, rule: Rule, log_weight: float, departure: Floats, free: Bools) -> "Draft":
+    def with_rule(
+        self, rule: Rule, log_weight: float, departure: Floats, free: Bools
+    ) -> "RuleBase":
         """Add a rule. From then on, the first rule may depart in the same columns."""
         all_free = np.vstack([self.free, free])
         all_free[1] |= free
@@ -148,7 +150,7 @@ class Draft:
             free=all_free,
         )
 
-    def without_rule(self, r: int) -> "Draft":
+    def without_rule(self, r: int) -> "RuleBase":
         """Remove any rule but the first."""
         return replace(
             self,
@@ -158,7 +160,7 @@ class Draft:
             free=np.delete(self.free, 1 + r, axis=0),
         )
 
-    def reworded(self, r: int, rule: Rule, log_factor: float) -> "Draft":
+    def reworded(self, r: int, rule: Rule, log_factor: float) -> "RuleBase":
         """Give a rule other clauses, and multiply its weight to make up for them."""
         log_weights = self.log_weights.copy()
         log_weights[r] += log_factor

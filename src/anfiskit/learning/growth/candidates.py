@@ -34,7 +34,7 @@ class Menu(NamedTuple):
     terms: list[tuple[float, float]] | list[LevelSet]  # numeric ones by centre and half-width
 
 
-class Menus:
+class CandidateTerms:
     """A menu for each input that clauses may test.
 
     Attributes
