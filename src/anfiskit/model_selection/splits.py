@@ -1,20 +1,20 @@
-"""Folds that every model of a comparison shares: stratified, grouped or in time order."""
+"""Folds for cross-validation: stratified, grouped or in time order.
 
+The learner uses this module too, so pandas and scikit-learn are imported only where needed.
+"""
+
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from anfiskit.arrays import Bools, Ints
+from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of
 
 Split = tuple[Ints, Ints]
-
-# In time order the earlier half only ever trains, so that no fold is judged on a short history.
-FIRST_TESTED = 0.5
 
 
 class Splitter(Protocol):
@@ -66,7 +66,8 @@ def make_folds(
     groups : array-like, optional
         No group is on both sides of a split.
     time : array-like, optional
-        Each fold trains on the past and tests on the stretch that follows.
+        Each fold trains on the past and tests on the stretch that follows. The earlier half only
+        ever trains, so that no fold is judged on a short history.
     gap : int
         How many distinct times to leave unused before each test stretch.
     random_state : int or None
@@ -84,18 +85,23 @@ def make_folds(
     if cv < 2:
         raise InputError(f"Cross-validation needs at least 2 folds, not {cv}.")
 
-    units = np.arange(len(y)) if groups is None else _ranks(groups)
-    strata = _rarity(y) if stratify else np.zeros(len(y), dtype=np.int64)
-    dealt = _deal(units, strata, cv, np.random.default_rng(random_state))
-    if time is None:
-        masks = [(dealt != fold, dealt == fold) for fold in np.unique(dealt)]
+    strata = _ranks(y) if stratify else np.zeros(len(y), dtype=np.int64)
+    if groups is None and time is None:
+        candidates = _shuffled(strata, cv, random_state)
     else:
-        masks = list(_forward(_ranks(time), units, dealt, cv, gap))
+        units = np.arange(len(y)) if groups is None else _ranks(groups)
+        dealt = folds_by_group(units, cv, strata=strata, seed=random_state)
+        masks: Iterable[tuple[Bools, Bools]] = (
+            ((dealt != fold, dealt == fold) for fold in range(cv))
+            if time is None
+            else _forward(_ranks(time), units, dealt, cv, gap)
+        )
+        candidates = [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in masks]
     # Nothing can be learned from no rows, or from one class.
     splits = tuple(
-        (np.flatnonzero(train), np.flatnonzero(test))
-        for train, test in masks
-        if train.any() and test.any() and not (stratify and np.ptp(strata[train]) == 0)
+        (train, test)
+        for train, test in candidates
+        if len(train) and len(test) and not (stratify and np.ptp(strata[train]) == 0)
     )
     if not splits:
         scarce = "distinct times" if time is not None else "rows" if groups is None else "groups"
@@ -107,6 +113,61 @@ def make_folds(
     order = "" if time is None else " in time order"
     whole = "" if groups is None else ", with no group on both sides"
     return Folds(splits, count_of(len(splits), kind) + order + whole)
+
+
+def folds_in_turn(count: int, n_folds: int, strata: Ints | None = None) -> Any:
+    """Deal so many items to the folds in turn, stratum after stratum, as small integers.
+
+    >>> folds_in_turn(5, 2, np.array([1, 0, 1, 0, 0])).tolist()
+    [1, 0, 0, 1, 0]
+    """
+    turns = np.arange(n_folds, dtype=np.min_scalar_type(-n_folds))
+    turns = np.tile(turns, count // n_folds + 1)[:count]
+    if strata is None:
+        return turns
+    folds = np.empty_like(turns)
+    folds[np.argsort(strata, kind="stable")] = turns
+    return folds
+
+
+def folds_by_group(
+    groups: ArrayLike,
+    n_folds: int,
+    *,
+    strata: Ints | None = None,
+    weights: Floats | None = None,
+    seed: int | None = 0,
+) -> Ints:
+    """Give each row a fold, so that groups stay whole and folds match in weight and in strata.
+
+    scikit-learn's `StratifiedGroupKFold` has no weights, and loops over the groups in Python.
+    """
+    units = _ranks(groups)
+    sizes = np.bincount(units, weights)
+    rarest = np.full(len(sizes), len(units))
+    if strata is not None:
+        np.minimum.at(rarest, units, np.bincount(strata)[strata])
+    order = np.lexsort((np.random.default_rng(seed).permutation(len(sizes)), sizes, rarest))
+    return np.asarray(folds_in_turn(len(sizes), n_folds, order.argsort())[units], np.int64)
+
+
+def folds_by_time(
+    time: ArrayLike, n_folds: int, *, weights: Floats | None = None, groups: ArrayLike | None = None
+) -> Ints:
+    """Give each row one of some equal stretches of time. A group goes whole, by its first time.
+
+    >>> folds_by_time([5, 1, 2, 9], 2).tolist()
+    [1, 0, 0, 1]
+    """
+    ranks = _ranks(time)
+    if groups is not None:
+        units = _ranks(groups)
+        first = np.full(units.max() + 1, len(ranks))
+        np.minimum.at(first, units, ranks)
+        ranks = first[units]
+    totals = np.bincount(ranks, weights)
+    middles = (totals.cumsum() - totals / 2) / totals.sum()
+    return np.asarray((middles * n_folds).astype(np.int64)[ranks])
 
 
 def even_sample(strata: Ints, size: int) -> Ints:
@@ -124,32 +185,31 @@ def even_sample(strata: Ints, size: int) -> Ints:
 
 
 def _ranks(values: ArrayLike) -> Ints:
-    return np.asarray(pd.factorize(np.asarray(values), sort=True)[0], dtype=np.int64)
+    import pandas as pd
+
+    codes, _ = pd.factorize(np.asarray(values), sort=True, use_na_sentinel=False)
+    return np.asarray(codes, dtype=np.int64)
 
 
-def _rarity(classes: ArrayLike) -> Ints:
-    """Renumber classes so that the rarest is 0."""
-    codes = _ranks(classes)
-    return np.bincount(codes).argsort(kind="stable").argsort()[codes]
+def _shuffled(strata: Ints, n_folds: int, seed: int | None) -> list[Split]:
+    from sklearn.model_selection import StratifiedKFold
 
-
-def _deal(units: Ints, strata: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
-    """Give each row a fold, by dealing shuffled units like cards, sorted by stratum and size."""
-    sizes = np.bincount(units)
-    rarest = np.full(len(sizes), len(strata))
-    np.minimum.at(rarest, units, strata)
-    order = np.lexsort((rng.permutation(len(sizes)), sizes, rarest))
-    return (order.argsort() % n_folds)[units]
+    if (n_folds := min(n_folds, np.bincount(strata).max())) < 2:
+        return []
+    # A class with fewer rows than folds draws our own notice, once it has been scored.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        return list(splitter.split(strata, strata))
 
 
 def _forward(
     time: Ints, units: Ints, dealt: Ints, n_folds: int, gap: int
 ) -> Iterator[tuple[Bools, Bools]]:
     """Yield the past and the stretch after it, with no unit in both."""
-    positions = np.linspace(FIRST_TESTED * len(time), len(time), n_folds, endpoint=False)
-    starts = np.unique(np.maximum(np.sort(time)[positions.astype(np.int64)], 1))
-    for fold, (start, end) in enumerate(zip(starts, [*starts[1:], len(time)], strict=True)):
-        past, stretch = time < start - gap, (start <= time) & (time < end)
+    stretches = folds_by_time(time, 2 * n_folds)
+    for fold, number in enumerate(np.unique(stretches[stretches >= n_folds])):
+        stretch = stretches == number
+        past = time < time[stretch].min() - gap
         held = ~np.isin(units, units[past])
         if not (held & stretch).any():  # no newcomers, as with places that report all the time
             held = dealt == fold

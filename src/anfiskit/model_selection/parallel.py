@@ -1,0 +1,33 @@
+"""Run independent jobs in order, on any joblib backend, and report progress."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+Progress = Callable[[int, int], None]
+
+_Result = TypeVar("_Result")
+
+
+def parallel_map(
+    function: Callable[..., _Result],
+    jobs: Sequence[tuple[Any, ...]],
+    *,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> list[_Result]:
+    """Call a function with each tuple of arguments.
+
+    `progress` gets the jobs done and their total. Raise from it to cancel.
+
+    >>> parallel_map(pow, [(2, 3), (3, 2)])
+    [8, 9]
+    """
+    from joblib import Parallel, delayed
+
+    results: list[_Result] = []
+    in_order = Parallel(n_jobs=n_jobs, return_as="generator")
+    for result in in_order(delayed(function)(*job) for job in jobs):
+        results.append(result)
+        if progress:
+            progress(len(results), len(jobs))
+    return results
