@@ -1,6 +1,6 @@
 """The best coefficients for given premises."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -8,16 +8,12 @@ import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.learning.dual import DualForm
+from anfiskit.learning.gauss_newton import NEWTON_STEPS, newton
 from anfiskit.learning.kernels import Sums
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem, Rows
 from anfiskit.learning.ridge import Penalty, solve_symmetric
 from anfiskit.learning.small_grid import SmallGrid
-
-_NEWTON_STEPS = 30
-# Newton's method has converged when a step gains less than this share of the objective.
-_SETTLED = 1e-4
-_HALVINGS = 12
 
 
 class Step(Protocol):
@@ -54,7 +50,7 @@ class Consequents:
         penalty: Penalty,
         start: Floats | None = None,
         *,
-        steps: int = _NEWTON_STEPS,
+        steps: int = NEWTON_STEPS,
     ) -> Floats:
         """Return the coefficients that minimise the loss plus the penalty.
 
@@ -71,14 +67,10 @@ class Consequents:
             loss = self.network.loss(rows, parameters, coefficients)
             return loss + self.cost(coefficients, penalty)
 
-        value = objective(current)
-        for _ in range(steps):
-            proposal = self.linearise([rows], parameters, current)(penalty)
-            current, improved = _backtrack(objective, current, proposal, value)
-            if value - improved <= _SETTLED * abs(value):
-                break
-            value = improved
-        return current
+        def propose(coefficients: Floats) -> Floats:
+            return self.linearise([rows], parameters, coefficients)(penalty)
+
+        return newton(objective, propose, current, steps)
 
     def solve_each(self, parameters: Floats, penalty: Penalty, start: Floats) -> Floats:
         """Take one step from `start` for each of a stack of candidate premises."""
@@ -180,14 +172,3 @@ class Consequents:
         columns = network.layers(self.problem.rows, network.parameters, self.prior).columns.copy()
         prior_says = self.prior[:, 0] @ columns if self.prior.any() else None
         return columns, columns.T @ columns, prior_says
-
-
-def _backtrack(
-    objective: Callable[[Floats], float], current: Floats, proposal: Floats, value: float
-) -> tuple[Floats, float]:
-    """Halve a step until it helps."""
-    for _ in range(_HALVINGS):
-        if (proposed := objective(proposal)) <= value:
-            return proposal, proposed
-        proposal = (current + proposal) / 2
-    return current, value

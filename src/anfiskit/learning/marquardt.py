@@ -3,45 +3,49 @@
 This is variable projection (Golub and Pereyra 1973) with Kaufman's (1975) Jacobian.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from anfiskit.arrays import Floats
+from anfiskit.learning.gauss_newton import levenberg_marquardt
 from anfiskit.learning.ridge import solve_symmetric
 from anfiskit.learning.training import Training
 
-_FIRST_DAMPING, _MOST_DAMPING = 1.0, 1e8
-# Training has converged when a step gains less than this share of the objective.
-_SETTLED = 1e-5
+
+class _Point(NamedTuple):
+    offsets: Floats
+    parameters: Floats
+    coefficients: Floats
+    loss: float
+    objective: float
 
 
 def train_marquardt(training: Training) -> None:
-    """Take damped Gauss-Newton steps, and damp them less after each that succeeds."""
+    """Move the premises by damped Gauss-Newton steps, solving for the consequents after each."""
     network, rows = training.consequents.network, training.consequents.problem.rows
-    premises = training.premises
-    parameters, coefficients = training.parameters, training.coefficients
-    loss = network.loss(rows, parameters, coefficients)
-    offsets, damping, evaluations = np.zeros(len(premises)), _FIRST_DAMPING, 1
-    value, gain = loss + training.cost(offsets, coefficients), np.inf
-    while not training.record(parameters, coefficients, loss, evaluations):
-        if gain <= _SETTLED * value:
+    premises, evaluations = training.premises, 0
+
+    def scored(parameters: Floats, coefficients: Floats) -> _Point:
+        nonlocal evaluations
+        evaluations += 1
+        offsets, loss = premises.offsets(parameters), network.loss(rows, parameters, coefficients)
+        objective = loss + training.cost(offsets, coefficients)
+        return _Point(offsets, parameters, coefficients, loss, objective)
+
+    def moved(point: _Point, step: Floats) -> _Point:
+        parameters = premises.parameters(premises.clipped(point.offsets + step))
+        return scored(parameters, training.solve(parameters, point.coefficients))
+
+    def linearise(point: _Point) -> tuple[Floats, Floats]:
+        hessian, gradient = _quadratic_model(training, point.parameters, point.coefficients)
+        stiffness = premises.stiffness
+        return hessian + stiffness * np.eye(len(premises)), gradient + stiffness * point.offsets
+
+    start = scored(training.parameters, training.coefficients)
+    for point in levenberg_marquardt(start, linearise, moved):
+        if training.record(point.parameters, point.coefficients, point.loss, evaluations):
             return
-        hessian, gradient = _quadratic_model(training, parameters, coefficients)
-        hessian += premises.stiffness * np.eye(len(premises))
-        gradient += premises.stiffness * offsets
-        # Half Marquardt's scaling, half Levenberg's: a parameter that barely matters must not leap.
-        scale = np.diag(hessian.diagonal() + hessian.diagonal().mean())
-        gain = 0.0
-        while gain <= 0:
-            if damping > _MOST_DAMPING or not scale.any():
-                return
-            step = solve_symmetric(hessian + damping * scale, gradient)
-            moved = premises.parameters(premises.clipped(offsets - step))
-            solved = training.solve(moved, coefficients)
-            loss, evaluations = network.loss(rows, moved, solved), evaluations + 1
-            gain = np.nan_to_num(value - loss - training.cost(premises.offsets(moved), solved))
-            damping *= 1 / 3 if gain > 0 else 4
-        parameters, coefficients, value = moved, solved, value - gain
-        offsets = premises.offsets(parameters)
 
 
 def _quadratic_model(
