@@ -70,7 +70,7 @@ def test_arrow_decimals_are_numbers():
 
 
 def test_dates_with_a_time_zone_are_no_numbers():
-    with pytest.raises(InputError, match="b must hold numbers"):
+    with pytest.raises(InputError, match="b must hold plain numbers"):
         linear().fit(X.assign(b=pd.date_range("2020", periods=len(X), tz="UTC")), Y.u)
 
 

@@ -152,7 +152,7 @@ def test_an_unusable_target_is_refused_by_row():
     ("column", "fault"),
     [
         ([f"P{i}" for i in range(40)], "identifier"),
-        ([*map(str, range(39)), "n/a"], "n/a"),
+        ([*map(str, range(39)), "lost"], "'lost' .row 40"),
         (pd.date_range("2024-01-01", periods=40), "plain numbers"),
         ([np.inf, *range(39)], "odd in row 1"),
     ],

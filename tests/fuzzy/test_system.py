@@ -128,7 +128,7 @@ def test_columns_are_found_by_name():
     np.testing.assert_array_equal(system.predict(shuffled), system.predict(rows.to_numpy()))
     with pytest.raises(InputError, match="lacks: v"):
         system.predict(rows.drop(columns="v"))
-    with pytest.raises(InputError, match="'high' in row 2"):
+    with pytest.raises(InputError, match=r"'high' .row 2"):
         system.predict(rows.assign(u=[1, "high"] * 10))
 
 

@@ -7,23 +7,25 @@ from typing import Literal, Self, cast, get_args
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few, suggest
 from anfiskit.model_selection.splits import Folds, Splitter, even_sample, make_folds
+from anfiskit.tables.columns.classes import (
+    MAX_CODED_CLASSES,
+    find_classes,
+    holds_classes,
+    positive_class,
+)
+from anfiskit.tables.columns.classes import codes_of as codes_of
+from anfiskit.tables.frames import as_pandas
 
 Task = Literal["auto", "regression", "classification"]
 
 MAX_CLASSES = 100
-# Whole numbers read as classes only when they look like codes: a short run, each value repeated.
-MAX_CODED_CLASSES = 10
-MIN_ROWS_PER_CODE = 3
-AFFIRMATIVE = frozenset({"yes", "y", "true", "positive", "pos"})
-# What a risk is about even where it is the commoner class, as on an intensive-care ward.
-ADVERSE = frozenset({"severe", "critical", "died", "dead", "death", "deceased", "malignant"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ class Cases:
         """Check the parts, and decide whether the target holds numbers or classes."""
         if task not in get_args(Task):
             raise InputError(f"Unknown task {task}: {suggest(task, get_args(Task))}")
-        inputs = pd.DataFrame(X).infer_objects().reset_index(drop=True)
+        inputs = pd.DataFrame(as_pandas(X)).infer_objects().reset_index(drop=True)
         if inputs.empty:
             raise InputError("X has no rows or no columns.")
         target = _column(y, "y", len(inputs))
@@ -81,12 +83,15 @@ class Cases:
             values, classes = _encode(target)
         else:
             values = _numbers(target)
+        if positive is not None and not classes:
+            raise InputError("A positive class was given, but the target is read as a number.")
+        counts = np.bincount(values).tolist() if classes else []
         return cls(
             inputs,
             values,
             target.name if isinstance(target.name, str) else None,
             classes,
-            _positive(classes, values, positive),
+            positive_class(classes, counts, positive),
             None if groups is None else _column(groups, "groups", len(inputs)).to_numpy(),
             None if time is None else _ordered(_column(time, "time", len(inputs))),
             gap,
@@ -151,7 +156,7 @@ class Cases:
 
     def followed_by(self, X: ArrayLike, y: ArrayLike) -> tuple[Self, Folds]:
         """Append test rows, and return the one split that trains on the rest."""
-        inputs = pd.DataFrame(X).infer_objects()
+        inputs = pd.DataFrame(X := as_pandas(X)).infer_objects()
         if not isinstance(X, pd.DataFrame) and inputs.shape[1] == self.X.shape[1]:
             inputs.columns = self.X.columns
         if absent := [name for name in self.X if name not in inputs]:
@@ -180,44 +185,13 @@ class Cases:
         return clone(estimator).fit(self.X, self.labels, **structure)
 
 
-def holds_classes(target: pd.Series) -> bool:
-    """Tell classes from measurements.
-
-    Words, yes/no values and any two whole numbers are classes. So is a run of up to ten whole
-    numbers from 0 or 1, if each occurs at least three times.
-    """
-    if is_bool_dtype(target) or not is_numeric_dtype(target):
-        return True
-    values, counts = np.unique(target.to_numpy(dtype=np.float64), return_counts=True)
-    if (values % 1).any() or len(values) > MAX_CODED_CLASSES:
-        return False
-    is_run = values[0] in (0, 1) and (np.diff(values) == 1).all()
-    return len(values) == 2 or bool(is_run and counts.min() >= MIN_ROWS_PER_CODE)
-
-
-def find_class(label: Hashable, classes: tuple[Hashable, ...]) -> int:
-    """Find a class by its label, or by that label as someone would type it."""
-    if label in classes:
-        return classes.index(label)
-    typed = [str(known).casefold().removesuffix(".0") for known in classes]
-    if (wanted := str(label).strip().casefold().removesuffix(".0")) in typed:
-        return typed.index(wanted)
-    raise InputError(f"The target has no class {label}: {suggest(label, classes)}")
-
-
-def codes_of(labels: ArrayLike, classes: tuple[Hashable, ...]) -> Ints:
-    """Give each label's position among the classes, or -1."""
-    known = pd.Index(classes, dtype=object)
-    return np.asarray(known.get_indexer(pd.Index(labels, dtype=object)), dtype=np.int64)
-
-
 def fingerprints(table: pd.DataFrame) -> NDArray[np.uint64]:
     """Give identical rows the same number."""
     return np.asarray(pd.util.hash_pandas_object(table, index=False))
 
 
 def _column(values: ArrayLike, name: str, n_rows: int) -> pd.Series:
-    table = pd.DataFrame(values).infer_objects()
+    table = pd.DataFrame(as_pandas(values)).infer_objects()
     if table.shape != (n_rows, 1):
         raise InputError(
             f"{name} needs one value for each of the {count_of(n_rows, 'row')} of X, "
@@ -247,7 +221,9 @@ def _ordered(time: pd.Series) -> NDArray[np.generic]:
 
 
 def _encode(target: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
-    codes, labels = pd.factorize(np.asarray(target), sort=True)
+    codes, labels, _ = find_classes(target, str(target.name))
+    if len(gaps := np.flatnonzero(codes < 0)):
+        raise InputError(f"y is missing at positions {first_few(gaps)}. Drop those rows.")
     if len(labels) < 2:
         raise InputError(f"The target is {labels[0]} in every row, so there is nothing to learn.")
     if len(labels) > min(MAX_CLASSES, max(len(target) / 2, MAX_CODED_CLASSES)):
@@ -257,19 +233,3 @@ def _encode(target: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
             "another target, or merge its classes."
         )
     return codes.astype(np.int64), tuple(labels.tolist())
-
-
-def _positive(
-    classes: tuple[Hashable, ...], y: Floats | Ints, chosen: Hashable | None
-) -> int | None:
-    """Pick the chosen class; or of two, the larger number, a word for yes, or else the rarer."""
-    if chosen is not None:
-        if not classes:
-            raise InputError("A positive class was given, but the target is read as a number.")
-        return find_class(chosen, classes)
-    if len(classes) != 2:
-        return None
-    if not isinstance(classes[0], str):
-        return 1
-    named = [str(label).casefold() in AFFIRMATIVE | ADVERSE for label in classes]
-    return named.index(True) if sum(named) == 1 else int(y.mean() <= 0.5)

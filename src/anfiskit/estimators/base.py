@@ -14,20 +14,26 @@ from anfiskit.arrays import Floats
 from anfiskit.display import DisplayedWhenFitted
 from anfiskit.errors import InputError
 from anfiskit.estimators.columns import (
-    describe_columns,
+    LevelOrder,
+    TrainingTable,
+    by_rows,
+    declared_columns,
     finite_matrix,
     missing_codes,
+    reading_by,
     require_known,
-    with_missing_codes,
 )
 from anfiskit.estimators.settings import MATLAB_SETTINGS, fit_options
-from anfiskit.fuzzy import Category, Explanation, FuzzySystem, Input
-from anfiskit.fuzzy.rows import Table, level_key
+from anfiskit.fuzzy import Explanation, FuzzySystem
+from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.threads import own_threads
 from anfiskit.fuzzy.variables import require_unique
 from anfiskit.learning import Fit, Problem, learn
 from anfiskit.learning.problem import Loss
 from anfiskit.optimize import Method
+from anfiskit.tables.frames import Table, as_pandas, keeping_types
+from anfiskit.tables.schema import ColumnSchema, Encoded, Schema
+from anfiskit.tables.spelling import level_key, name_key
 
 Auto = Literal["auto"]
 Progress = Callable[[int, int], None]
@@ -37,6 +43,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     """The base of `ANFISRegressor`, which documents the settings, and `ANFISClassifier`."""
 
     system_: FuzzySystem
+    schema_: Schema
     start_: FuzzySystem
     history_: dict[str, Floats]
     n_iter_: int
@@ -65,6 +72,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         search: Literal["premise", "all"] = "premise",
         categorical: Iterable[str | int] | None = None,
         missing_values: Mapping[str | int, Any] | None = None,
+        keep_outliers: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -88,6 +96,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         self.search = search
         self.categorical = categorical
         self.missing_values = missing_values
+        self.keep_outliers = keep_outliers
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -119,7 +128,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         """Check the shapes, note the columns' names, and return the table and the weights."""
         # If this fit fails, the old rules must not answer under the new columns and classes.
         self.__dict__.pop("system_", None)
-        if isinstance(X, Mapping) and not hasattr(X, "shape"):
+        if isinstance(X := as_pandas(X), Mapping) and not hasattr(X, "shape"):
             import pandas as pd
 
             X = pd.DataFrame(X)
@@ -133,7 +142,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         else:
             if y is None:
                 validate_data(self, X, y)
-            X = validate_data(self, _keeping_types(X), dtype=None, ensure_all_finite=False)
+            X = validate_data(self, keeping_types(X), dtype=None, ensure_all_finite=False)
         check_consistent_length(X, y if hasattr(y, "__len__") else np.asarray(y))
         if sample_weight is None:
             return X, None
@@ -146,77 +155,106 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
             raise InputError("A sample weight cannot be negative, and they cannot all be zero.")
         return X, weights
 
-    def _learn(
+    def _read(
         self,
         X: Any,
         y: Floats,
+        target: Schema,
+        given: Schema | None,
         *,
-        outputs: Sequence[str],
-        loss: Loss,
         weights: Floats | None,
         groups: ArrayLike | None,
         time: ArrayLike | None,
+    ) -> TrainingTable:
+        """Read the training rows by the `given` schema, or else by one that is inferred."""
+        if given is None:
+            schema = replace(target, inputs=self._input_columns(X, weights))
+        else:
+            pairs = zip(target.targets, given.targets, strict=True)
+            targets = tuple(own.with_codes(other.missing_codes) for own, other in pairs)
+            schema = replace(target, inputs=given.inputs, targets=targets, lags=given.lags)
+        matrix = finite_matrix(self._aligned(X, schema, checked=True), schema)
+        groups, time = _per_row("groups", groups, len(X)), _per_row("time", time, len(X))
+        table = TrainingTable(schema, matrix, y, weights, groups, time)
+        return table if self.keep_outliers or given else table.without_outliers()
+
+    def _input_columns(self, X: Any, weights: Floats | None) -> tuple[ColumnSchema, ...]:
+        names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
+        codes = missing_codes(self.missing_values, names)
+        if not isinstance(self.partition, FuzzySystem):
+            return declared_columns(X, names, weights, self.categorical, codes)
+        expert = schema_of(self.partition.inputs)
+        names = names if hasattr(self, "feature_names_in_") else expert.names
+        by_name = {name_key(name): codes[j] for j, name in enumerate(names) if j in codes}
+        return tuple(c.with_codes(by_name.get(name_key(c.name), ())) for c in expert.inputs)
+
+    def _learn(
+        self,
+        table: TrainingTable,
+        *,
+        outputs: Sequence[str],
+        loss: Loss,
         validation: tuple[Table, Floats] | None,
         progress: Progress | None,
     ) -> None:
-        options = fit_options(vars(self), progress)
-        names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
-        codes = missing_codes(self.missing_values, names)
-        if isinstance(self.partition, FuzzySystem):
-            inputs = self._expert_inputs(self.partition, names, codes)
-            options = replace(options, partition=_facing(self.partition, inputs, outputs))
-        else:
-            inputs = describe_columns(X, names, weights, self.categorical, codes)
+        options, schema = fit_options(vars(self), progress), table.schema
+        if tuning := isinstance(self.partition, FuzzySystem):
+            options = replace(
+                options, partition=_facing(reading_by(self.partition, schema), outputs)
+            )
+        # Classes and levels are learned in an order that their names have no say in.
+        order = np.arange(len(outputs))
+        if len(schema.classes) > 2 and not tuning:
+            numbers = [j for j, column in enumerate(schema.inputs) if column.levels is None]
+            order = by_rows(table.y[:, 0], len(order), table.X[:, numbers[:3]], table.weights)
+
+        def encoded(y: Floats) -> Floats:
+            classes = [schema.positive] if len(schema.classes) == 2 else order
+            return np.equal(y, classes).astype(float) if schema.classes else y
+
+        y = encoded(table.y)
+        levels = LevelOrder(table, y, keep=tuning)
         if validation is not None:
-            validation = finite_matrix(self._aligned(validation[0], inputs), inputs), validation[1]
+            held = finite_matrix(self._aligned(validation[0], schema), schema)
+            validation = levels.recoded(held), encoded(validation[1])
         with own_threads(self.n_jobs):
             problem = Problem.build(
-                finite_matrix(self._aligned(X, inputs, checked=True), inputs),
+                levels.recoded(table.X),
                 y,
-                names=[variable.name for variable in inputs],
-                outputs=outputs,
-                levels={j: v.levels for j, v in enumerate(inputs) if isinstance(v, Category)},
+                names=schema.names,
+                outputs=[outputs[k] for k in order],
+                levels=levels.levels,
                 loss=loss,
-                weights=weights,
+                weights=table.weights,
                 consequent=None if self.order else (),
                 validation=validation,
                 penalty=None if self.alpha == "auto" else float(self.alpha),
-                scale=self.scale and not isinstance(self.partition, FuzzySystem),
+                scale=self.scale and not tuning,
                 bounded=self.extrapolate == "bounded",
                 seed=_seed(self.random_state),
-                groups=_per_row("groups", groups, len(X)),
-                time=_per_row("time", time, len(X)),
+                groups=table.groups,
+                time=table.time,
             )
             learned = learn(problem, options)
             self._calibrate(learned.fit)
+        self.schema_ = schema.summarising(table.X, table.y)
         self.system_, self.start_ = (
-            _with_codes(s, inputs) for s in (learned.system, learned.start)
+            _reordered(reading_by(system, schema), np.argsort(order).tolist())
+            for system in (learned.system, learned.start)
         )
         self.history_ = {name: np.array(values) for name, values in learned.fit.history.items()}
         self.n_iter_ = len(self.history_.get("train", ()))
         self.alpha_ = learned.fit.penalty.departure
 
-    def _expert_inputs(
-        self, system: FuzzySystem, names: Sequence[str], codes: Mapping[int, list[Any]]
-    ) -> tuple[Input | Category, ...]:
-        """Return the inputs of a system to tune, with any codes for missing that were given."""
-        if not hasattr(self, "feature_names_in_"):
-            names = [variable.name for variable in system.inputs]
-        by_name = {name.casefold(): codes[j] for j, name in enumerate(names) if j in codes}
-        return tuple(
-            with_missing_codes(variable, by_name.get(variable.name.casefold(), ()))
-            for variable in system.inputs
-        )
-
-    def _rows(self, X: Table) -> Table:
+    def _rows(self, X: Table) -> Encoded:
         check_is_fitted(self)
-        return self._aligned(X, self.system_.inputs)
+        return Encoded(self.schema_.read(self._aligned(X, self.schema_)))
 
-    def _aligned(
-        self, X: Table, inputs: Sequence[Input | Category], checked: bool = False
-    ) -> Table:
-        """Return rows that a system with these inputs reads rightly: by name, or else in order."""
-        names = getattr(self, "feature_names_in_", None)
+    def _aligned(self, X: Table, schema: Schema, checked: bool = False) -> Table:
+        """Return rows that the schema reads rightly: by name, or else in order."""
+        X, names = as_pandas(X), getattr(self, "feature_names_in_", None)
+        if isinstance(X, Encoded):
+            return X
         if names is not None and (hasattr(X, "columns") or isinstance(X, Mapping)):
             return X
         if hasattr(X, "iloc") and X.ndim == 2:
@@ -225,9 +263,9 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
             return X.to_numpy(dtype=None if X.dtypes.nunique() == 1 else object)
         if not checked:
             X = validate_data(
-                self, _keeping_types(X), reset=False, dtype=None, ensure_all_finite=False
+                self, keeping_types(X), reset=False, dtype=None, ensure_all_finite=False
             )
-        if names is None or list(names) == [variable.name for variable in inputs]:
+        if names is None or list(names) == schema.names:
             return X
         return dict(zip(names, X.T, strict=True))
 
@@ -237,7 +275,7 @@ def validation_pair(validation_data: Any) -> tuple[Table, Any]:
     is_pair = isinstance(validation_data, tuple | list) and len(validation_data) == 2
     if not is_pair or not np.size(validation_data[1]):
         raise InputError("validation_data must be a pair (X, y), with at least one row.")
-    return validation_data[0], validation_data[1]
+    return validation_data[0], as_pandas(validation_data[1])
 
 
 def output_key(name: str) -> str:
@@ -245,22 +283,18 @@ def output_key(name: str) -> str:
     return level_key(name.rpartition("=")[2])
 
 
-def _facing(
-    system: FuzzySystem, inputs: tuple[Input | Category, ...], targets: Sequence[str]
-) -> FuzzySystem:
-    """Give a system these inputs, and order its outputs as the targets if their names match."""
+def _facing(system: FuzzySystem, targets: Sequence[str]) -> FuzzySystem:
+    """Order a system's outputs as the targets, if their names match."""
     places = {output_key(output.name): k for k, output in enumerate(system.outputs)}
     order = [places.get(output_key(name), -1) for name in targets]
-    order = order if sorted(order) == list(range(len(order))) else list(range(len(order)))
+    return _reordered(system, order) if sorted(order) == list(range(len(order))) else system
+
+
+def _reordered(system: FuzzySystem, order: list[int]) -> FuzzySystem:
+    if order == sorted(order):
+        return system
     outputs = tuple(system.outputs[k] for k in order)
-    return replace(system, inputs=inputs, outputs=outputs, consequents=system.consequents[:, order])
-
-
-def _keeping_types(X: Table) -> Table:
-    """Keep the numbers in a list of mixed rows, which NumPy would turn into text."""
-    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "US":
-        return np.array(X, dtype=object)
-    return X
+    return replace(system, outputs=outputs, consequents=system.consequents[:, order])
 
 
 def _per_row(name: str, values: ArrayLike | None, n_rows: int) -> Any:
@@ -282,10 +316,3 @@ def _seed(random_state: Any) -> int:
     if isinstance(random_state, int | np.integer) and random_state >= 0:
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def _with_codes(system: FuzzySystem, inputs: Sequence[Input | Category]) -> FuzzySystem:
-    if not any(variable.missing_codes for variable in inputs):
-        return system
-    pairs = zip(system.inputs, inputs, strict=True)
-    return replace(system, inputs=tuple(with_missing_codes(v, by.missing_codes) for v, by in pairs))

@@ -1,5 +1,6 @@
 """ANFIS for classes."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -10,13 +11,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.errors import InputError, first_few, suggest
+from anfiskit.errors import DataWarning, InputError, first_few, suggest
 from anfiskit.estimators.base import ANFISEstimator, Auto, Progress, output_key, validation_pair
 from anfiskit.estimators.columns import require_known
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.fuzzy.rows import Table, level_text
 from anfiskit.learning.problem import Loss
 from anfiskit.optimize import Method
+from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.tables.schema import ColumnSchema, Schema, decide
+from anfiskit.tables.spelling import as_text
 
 MAX_CLASSES = 200
 
@@ -36,7 +39,8 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         Weights for the classes. They bend the probabilities away from the true rates.
     positive_class : label, optional
         Of two classes, that whose probability `system_` gives. By default, that which the
-        output of a system to tune is named for, or else the later in order.
+        output of a system to tune is named for; or else the larger number, a word such as "yes"
+        or "died", or the rarer class.
 
     Attributes
     ----------
@@ -77,6 +81,7 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         search: Literal["premise", "all"] = "premise",
         categorical: Iterable[str | int] | None = None,
         missing_values: Mapping[str | int, Any] | None = None,
+        keep_outliers: bool = False,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         positive_class: Any = None,
         random_state: Any = 0,
@@ -103,6 +108,7 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
             search=search,
             categorical=categorical,
             missing_values=missing_values,
+            keep_outliers=keep_outliers,
             random_state=random_state,
             n_jobs=n_jobs,
             verbose=verbose,
@@ -119,29 +125,29 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         groups: ArrayLike | None = None,
         time: ArrayLike | None = None,
         validation_data: tuple[Table, ArrayLike] | None = None,
+        schema: Schema | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Learn the rules from labels of any type. See `ANFISRegressor.fit` for the arguments."""
-        X, weights = self._training_table(X, y, sample_weight)
-        codes = self._find_classes(y)
+        X, weights = self._training_table(X, y := as_pandas(y), sample_weight)
+        name = given if isinstance(given := getattr(y, "name", None), str) else "class"
+        codes = self._find_classes(y, name, weights)
         if self.class_weight is not None:
             weights = self._class_weights(codes, weights)[codes] * (
                 1 if weights is None else weights
             )
-        target = name if isinstance(name := getattr(y, "name", None), str) else "class"
-        labels = self.classes_[[self.positive_index_]] if len(self.classes_) == 2 else self.classes_
+        levels = tuple(map(as_text, self.classes_))
+        positive = self.positive_index_ if len(levels) == 2 else None
+        target = Schema((), (ColumnSchema(name, levels),), tuple(self.classes_.tolist()), positive)
         validation = None
         if validation_data is not None:
             X_held, y_held = validation_pair(validation_data)
-            validation = X_held, self._indicators(self._codes(y_held))
+            validation = X_held, self._codes(y_held)[:, None].astype(float)
+        known = codes[:, None].astype(float)
         self._learn(
-            X,
-            self._indicators(codes),
-            outputs=[f"{target}={level_text(label)}" for label in labels],
+            self._read(X, known, target, schema, weights=weights, groups=groups, time=time),
+            outputs=[f"{name}={x}" for x in (levels if positive is None else [levels[positive]])],
             loss=self._loss(),
-            weights=weights,
-            groups=groups,
-            time=time,
             validation=validation,
             progress=progress,
         )
@@ -157,60 +163,57 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         return np.column_stack([1 - positive, positive][:: 1 if self.positive_index_ else -1])
 
     def predict(self, X: Table) -> np.ndarray:
-        """Return each row's likeliest class."""
+        """Return each row's likeliest class. Of two that are as likely, it is the positive."""
         probabilities = self.predict_proba(X)
         if len(unanswered := np.flatnonzero(np.isnan(probabilities[:, 0]))):
             raise InputError(
                 f"The rules give row {first_few(unanswered + 1)} no answer, and so no class. "
                 "Fill the gaps with complete(), or use predict_proba, which gives NaN there."
             )
-        return np.asarray(self.classes_[probabilities.argmax(axis=1)])
+        return np.asarray(self.classes_[decide(probabilities, self.schema_.positive)])
 
-    def _find_classes(self, y: ArrayLike) -> Ints:
-        import pandas as pd
+    def _find_classes(self, y: ArrayLike, name: str, weights: Floats | None) -> Ints:
+        from anfiskit.tables.columns.classes import find_classes  # brings pandas
 
         labels = column_or_1d(np.asarray(y), warn=True)
+        codes, classes, notices = find_classes(labels, name)
         infinite = np.isinf(labels) if labels.dtype.kind == "f" else False
-        require_known(pd.isna(labels) | infinite, "The target")
-        codes, distinct = pd.factorize(labels, sort=True)
-        if labels.dtype == object and not all(isinstance(label, str) for label in distinct):
-            distinct = pd.Series(distinct).infer_objects().to_numpy()
-        if distinct.dtype.kind in "fc":
-            check_classification_targets(distinct)
-        if not 2 <= len(distinct) <= MAX_CLASSES:
-            found = f"only one class, {distinct[0]}" if len(distinct) < 2 else f"{len(distinct):,}"
+        require_known((codes < 0) | infinite, "The target")
+        if classes.dtype.kind in "fc":
+            check_classification_targets(classes)
+        if not 2 <= len(classes) <= MAX_CLASSES:
+            found = f"only one class, {classes[0]}" if len(classes) < 2 else f"{len(classes):,}"
             raise InputError(f"The target needs from 2 to {MAX_CLASSES} classes, but has {found}.")
-        self.classes_ = np.asarray(distinct, dtype=None if labels.dtype == object else labels.dtype)
-        self.positive_index_ = self._positive_index()
-        return np.asarray(codes)
+        for notice in notices:
+            warnings.warn(notice, DataWarning, stacklevel=3)
+        self.classes_ = classes
+        self.positive_index_ = self._positive_index(np.bincount(codes, weights).tolist())
+        return codes
 
-    def _positive_index(self) -> int:
-        asked = None if self.positive_class is None else int(self._codes([self.positive_class])[0])
+    def _positive_index(self, counts: list[float]) -> int:
+        from anfiskit.tables.columns.classes import positive_class
+
+        positive = positive_class(self.classes_.tolist(), counts, self.positive_class)
         if isinstance(self.partition, FuzzySystem) and len(self.classes_) == 2:
             name = self.partition.outputs[0].name
-            named = [output_key(level_text(label)) == output_key(name) for label in self.classes_]
+            named = [output_key(as_text(label)) == output_key(name) for label in self.classes_]
             if sum(named) == 1:
-                if asked is not None and not named[asked]:
+                if self.positive_class is not None and positive != named.index(True):
                     raise InputError(
                         f"The system's output is {name}, so the positive class must be "
-                        f"{self.classes_[1 - asked]}, not {self.positive_class}."
+                        f"{self.classes_[named.index(True)]}, not {self.positive_class}."
                     )
                 return named.index(True)
-        return 1 if asked is None else asked
+        return 1 if positive is None else positive
 
     def _codes(self, labels: ArrayLike) -> Ints:
-        import pandas as pd
+        from anfiskit.tables.columns.classes import codes_of
 
         given = np.asarray(labels, dtype=object).ravel()
-        codes = pd.Index(self.classes_, dtype=object).get_indexer(given)
-        if (codes < 0).any():
+        if ((codes := codes_of(given, self.classes_.tolist())) < 0).any():
             stranger = given[codes.argmin()]
             raise InputError(f"{stranger!r} is not a class: {suggest(stranger, self.classes_)}")
-        return np.asarray(codes)
-
-    def _indicators(self, codes: Ints) -> Floats:
-        wanted = [self.positive_index_] if len(self.classes_) == 2 else range(len(self.classes_))
-        return np.equal.outer(codes, wanted).astype(float)
+        return codes
 
     def _class_weights(self, codes: Ints, weights: Floats | None) -> Floats:
         if self.class_weight == "balanced":

@@ -1,42 +1,100 @@
-"""Reading a training table: its numbers, its categories, and what is missing."""
+"""An estimator's training table, read once by its schema."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from anfiskit.arrays import Floats
-from anfiskit.errors import InputError, count_of, first_few, suggest
-from anfiskit.fuzzy import Category, Input
-from anfiskit.fuzzy.rows import as_matrix, as_numbers, factorize, level_key, level_text
+from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
+from anfiskit.fuzzy import Category, FuzzySystem, Input
+from anfiskit.tables.columns.outliers import set_aside_outliers
+from anfiskit.tables.frames import Table
+from anfiskit.tables.schema import ColumnSchema, Schema
 
-# Text with more levels than this is suspect if most are numbers, or if they hardly repeat.
-_MANY_LEVELS = 20
+
+@dataclass(frozen=True, eq=False)
+class TrainingTable:
+    """Rows as a schema read them. `y` has a column for each target, or the classes' positions."""
+
+    schema: Schema
+    X: Floats
+    y: Floats
+    weights: Floats | None
+    groups: Any
+    time: Any
+
+    def without_outliers(self) -> Self:
+        """Make wild inputs missing, and drop the rows of wild targets, with a warning."""
+        X, y, schema, notices = set_aside_outliers(
+            self.X, self.y, self.schema, self.weights, _name_rows
+        )
+        for notice in notices:
+            warnings.warn(notice, DataWarning, stacklevel=4)
+        if y is self.y:
+            return replace(self, schema=schema, X=X)
+        kept = ~np.isnan(y).any(axis=1)
+        parts = (X, y, self.weights, self.groups, self.time)
+        return type(self)(schema, *(None if part is None else part[kept] for part in parts))  # type: ignore[arg-type]
 
 
-def describe_columns(
+class LevelOrder:
+    """Numbers each category's levels by their rows, so that their spelling cannot sway a fit.
+
+    Attributes
+    ----------
+    levels : dict
+        By a category's position, its levels: the commonest first, and ties by their mean target.
+    """
+
+    def __init__(self, table: TrainingTable, y: Floats, *, keep: bool) -> None:
+        self.levels: dict[int, tuple[str, ...]] = {}
+        self._codes: dict[int, Floats] = {}
+        for j, column in enumerate(table.schema.inputs):
+            if column.levels is not None:
+                size = len(column.levels)
+                order = np.arange(size) if keep else by_rows(table.X[:, j], size, y, table.weights)
+                self.levels[j] = tuple(column.levels[k] for k in order)
+                self._codes[j] = np.append(np.argsort(order), np.nan)
+
+    def recoded(self, X: Floats) -> Floats:
+        """Renumber the levels in rows that the schema read."""
+        X = X.copy() if self._codes else X
+        for j, codes in self._codes.items():
+            X[:, j] = codes[np.nan_to_num(X[:, j], nan=-1).astype(np.int64)]
+        return X
+
+
+def by_rows(codes: Floats, n_codes: int, values: Floats, weights: Floats | None) -> Ints:
+    """Order codes by falling weight, and break ties by the values in their rows."""
+    places = np.nan_to_num(codes, nan=n_codes).astype(np.int64)
+    weights = np.ones(len(codes)) if weights is None else weights
+    keys = [np.nan_to_num(column) * weights for column in values.T[:3]]
+    sums = [np.bincount(places, key, n_codes + 1)[:n_codes] for key in (*keys, -weights)]
+    return np.lexsort(sums)
+
+
+def declared_columns(
     X: Any,
     names: Sequence[str],
     weights: Floats | None,
     categorical: Iterable[str | int] | None,
     codes: Mapping[int, list[Any]],
-) -> tuple[Input | Category, ...]:
-    """Describe each column of a frame or an array as an input, with no range or terms yet."""
+) -> tuple[ColumnSchema, ...]:
+    """Decide how to read each column of a frame or an array, given an estimator's settings."""
     keys = [categorical] if isinstance(categorical, str | int) else categorical
-    declared = set() if keys is None else {_position(key, names, "categorical") for key in keys}
-    inputs: list[Input | Category] = []
+    coded = set() if keys is None else {_position(key, names, "categorical") for key in keys}
+    X = X if weights is None or weights.all() else X[weights > 0]
+    columns = []
     for j, name in enumerate(names):
-        column = X.iloc[:, j] if hasattr(X, "iloc") else X[:, j]
-        if j in declared or _is_category(column):
-            values = column if weights is None else column[weights > 0]
-            levels = _levels(values, [level_text(code) for code in codes.get(j, ())])
-            if j not in declared and str(column.dtype) != "category":
-                _require_true_levels(name, levels, len(values))
-            inputs.append(Category(name, levels or ("unknown",)))
-        else:
-            inputs.append(Input(name, (0, 0)))
-    return tuple(with_missing_codes(v, codes.get(j, ())) for j, v in enumerate(inputs))
+        cells = X.iloc[:, j] if hasattr(X, "iloc") else X[:, j]
+        column, notices = ColumnSchema.infer(name, cells, codes.get(j, ()), categorical=j in coded)
+        for notice in notices:
+            warnings.warn(notice, DataWarning, stacklevel=4)
+        columns.append(column)
+    return tuple(columns)
 
 
 def missing_codes(
@@ -51,23 +109,19 @@ def missing_codes(
     }
 
 
-def with_missing_codes(variable: Input | Category, codes: Sequence[Any]) -> Input | Category:
-    """Give an input these codes for missing, if there are any."""
-    if not codes:
-        return variable
-    if isinstance(variable, Category):
-        return replace(variable, missing_codes=tuple(map(level_text, codes)))
-    numbers = as_numbers(np.array(codes, object), f"missing_values for {variable.name}")
-    return replace(variable, missing_codes=tuple(numbers[~np.isnan(numbers)].tolist()))
+def reading_by(system: FuzzySystem, schema: Schema) -> FuzzySystem:
+    """Give a system's inputs the schema's order of levels, and the codes that they can hold."""
+    if not any(column.levels or column.missing_codes for column in schema.inputs):
+        return system
+    return replace(system, inputs=tuple(map(_read_by, system.inputs, schema.inputs)))
 
 
-def finite_matrix(X: Any, inputs: Sequence[Input | Category]) -> Floats:
+def finite_matrix(X: Table, schema: Schema) -> Floats:
     """Read training rows, which may have gaps but no infinities."""
-    matrix = as_matrix(X, inputs)
+    matrix = schema.read(X)
     if np.isinf(np.fmin.reduce(matrix, axis=None)) or np.isinf(np.fmax.reduce(matrix, axis=None)):
-        rows, columns = (places.tolist() for places in np.nonzero(np.isinf(matrix)))
         places = [
-            f"{inputs[j].name} in row {row + 1}" for row, j in zip(rows, columns, strict=True)
+            f"{schema.inputs[j].name} in row {i + 1}" for i, j in np.argwhere(np.isinf(matrix))
         ]
         raise InputError(f"X holds infinity: {first_few(places)}. Use NaN for what is missing.")
     return matrix
@@ -82,6 +136,24 @@ def require_known(unknown: Any, what: str) -> None:
         )
 
 
+def _read_by(variable: Input | Category, column: ColumnSchema) -> Input | Category:
+    if isinstance(variable, Input):
+        numbers = (code for code in column.missing_codes if not isinstance(code, str))
+        return replace(variable, missing_codes=tuple(numbers))
+    levels = column.levels or ()
+    shares = dict(zip(variable.levels, variable.missing or (), strict=False))
+    return replace(
+        variable,
+        levels=levels,
+        missing=tuple(shares[level] for level in levels) if shares else None,
+        missing_codes=tuple(map(str, column.missing_codes)),
+    )
+
+
+def _name_rows(marked: Bools) -> str:
+    return f"row{'s' * int(marked.sum() > 1)} {first_few(np.flatnonzero(marked) + 1)}"
+
+
 def _position(key: str | int, names: Sequence[str], setting: str) -> int:
     if isinstance(key, bool | np.bool_):
         raise InputError(f"{setting} takes the names or positions of columns, not True or False.")
@@ -90,44 +162,3 @@ def _position(key: str | int, names: Sequence[str], setting: str) -> int:
     if isinstance(key, int | np.integer) and 0 <= key < len(names):
         return int(key)
     raise InputError(f"{setting} names {key}, which is not a column: {suggest(key, names)}")
-
-
-def _is_category(column: Any) -> bool:
-    if column.dtype.kind in "fiumMc" or str(column.dtype).startswith("decimal"):
-        return False
-    if column.dtype != object:
-        return True
-    import pandas as pd
-
-    kind = pd.api.types.infer_dtype(column)
-    if kind.startswith("mixed") and not any(isinstance(value, str) for value in column):
-        np.asarray(column[~pd.isna(column)], dtype=float)  # refuses what is neither text nor number
-        return False
-    return bool(kind.startswith("mixed") or kind in ("string", "boolean"))
-
-
-def _levels(values: Any, absent: Sequence[str]) -> tuple[str, ...]:
-    """List the levels in a fixed order. Spellings that differ in case or spaces are one level."""
-    spellings: dict[str, str] = {}
-    for text in sorted(factorize(values)[1], key=lambda text: (len(text), text)):
-        spellings.setdefault(level_key(text), text)
-    for text in ("", *absent):
-        spellings.pop(level_key(text), None)
-    return tuple(sorted(spellings.values(), key=lambda t: (len(t) if t.isdigit() else 99, t)))
-
-
-def _require_true_levels(name: str, levels: Sequence[str], n_rows: int) -> None:
-    if len(levels) <= _MANY_LEVELS:
-        return
-    import pandas as pd
-
-    words = np.compress(pd.isna(pd.to_numeric(list(levels), errors="coerce")), levels)
-    way_out = f"If it really is a category, pass categorical=[{name!r}]."
-    if len(words) < len(levels) / 10:
-        strays = f", and words among them ({first_few(words)})" if len(words) else ""
-        raise InputError(f"{name} holds numbers written as text{strays}. Convert it. {way_out}")
-    if len(levels) > 0.8 * n_rows:
-        raise InputError(
-            f"{name} has {len(levels):,} different values in {n_rows:,} rows, as an identifier, a "
-            f"date or free text has. Drop it. {way_out}"
-        )

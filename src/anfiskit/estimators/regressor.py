@@ -12,8 +12,9 @@ from anfiskit.estimators.base import ANFISEstimator, Progress, validation_pair
 from anfiskit.estimators.columns import require_known
 from anfiskit.estimators.intervals import error_ladder, half_width
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.fuzzy.rows import Table, as_numbers
 from anfiskit.learning import Fit
+from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.tables.schema import ColumnSchema, Schema
 
 
 class ANFISRegressor(RegressorMixin, ANFISEstimator):
@@ -73,6 +74,9 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         Numeric columns that hold codes, not amounts.
     missing_values : dict, optional
         By column, a value or values that mean "missing", such as ``{"glucose": 0}``.
+    keep_outliers : bool
+        Whether to learn from wild values, such as an age of 999. By default such an input counts
+        as missing, and the row of such a target is dropped, with a warning.
     random_state : int, RandomState or None
     n_jobs : int, optional
         Threads for large fits. None uses every core that joblib or threadpoolctl allows. The
@@ -84,6 +88,8 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
     ----------
     system_ : FuzzySystem
         The model itself: ``system_.predict(X)`` is ``predict(X)``.
+    schema_ : Schema
+        How each column is read, and a summary of the training rows.
     start_ : FuzzySystem
         The system that training began from.
     history_ : dict of arrays
@@ -114,6 +120,7 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         groups: ArrayLike | None = None,
         time: ArrayLike | None = None,
         validation_data: tuple[Table, ArrayLike] | None = None,
+        schema: Schema | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Learn the rules.
@@ -129,10 +136,13 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         validation_data : (X, y), optional
             Rows that take no part in training. Their error is recorded at each iteration, and
             the model kept is that with the least.
+        schema : Schema, optional
+            How the columns are read, where that is already decided, as by `prepare`. It takes the
+            place of `categorical`, `missing_values` and the search for outliers.
         progress : callable, optional
             Gets the iterations done and the most that there may be. Raise from it to cancel.
         """
-        X, weights = self._training_table(X, y, sample_weight)
+        X, weights = self._training_table(X, y := as_pandas(y), sample_weight)
         targets = _targets(y)
         self.target_ndim_ = np.asarray(y).ndim
         outputs = _target_names(y, targets.shape[1])
@@ -148,16 +158,10 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
             X_held, y_held = validation_pair(validation_data)
             by_name = set(getattr(y_held, "columns", ())) == set(outputs)
             validation = X_held, _targets(y_held[outputs] if by_name else y_held)
+        target = Schema((), tuple(map(ColumnSchema, outputs)))
+        table = self._read(X, targets, target, schema, weights=weights, groups=groups, time=time)
         self._learn(
-            X,
-            targets,
-            outputs=outputs,
-            loss="squared",
-            weights=weights,
-            groups=groups,
-            time=time,
-            validation=validation,
-            progress=progress,
+            table, outputs=outputs, loss="squared", validation=validation, progress=progress
         )
         return self
 
@@ -191,7 +195,7 @@ def _targets(y: ArrayLike) -> Floats:
         raise InputError(f"y must have one or two dimensions and some values, not {given.shape}.")
     if given.dtype.kind == "c":
         raise InputError("Complex data not supported: y must hold real numbers.")
-    targets = as_numbers(given.ravel(), "The target").reshape(len(given), -1)
+    targets = ColumnSchema("y").read(given.ravel())[0].reshape(len(given), -1)
     require_known(~np.isfinite(targets).all(axis=1), "The target")
     return targets
 

@@ -21,6 +21,7 @@ MATLAB_SETTINGS: dict[str, Any] = {
     "solver": "hybrid",
     "alpha": 1e-6,
     "scale": False,
+    "keep_outliers": True,
     "extrapolate": "linear",
     "early_stopping": False,
     "max_iter": 10,
@@ -42,6 +43,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "order": (0, 1),
     "early_stopping": ("auto", True, False),
     "scale": (True, False),
+    "keep_outliers": (True, False),
     "extrapolate": ("bounded", "linear"),
     "search": ("premise", "all"),
 }

@@ -2,10 +2,31 @@
 
 from collections.abc import Callable
 
-from anfiskit.formats.state import StoredEstimator, Value
+from anfiskit.formats.state import StoredEstimator, Value, restore, store
+from anfiskit.fuzzy.rows import schema_of
+from anfiskit.tables.schema import ColumnSchema, Schema
+from anfiskit.tables.spelling import as_text
+
+
+def _add_schema(stored: StoredEstimator) -> None:
+    """Gather how a regressor or a classifier reads a table. Its training rows are not known."""
+    if stored.name not in ("ANFISRegressor", "ANFISClassifier") or not stored.fitted:
+        return
+    system = restore(stored.fitted["system_"])
+    words = restore(stored.fitted.get("missing_words_")) or {}
+    inputs = tuple(c.with_codes(words.get(c.name, ())) for c in schema_of(system.inputs).inputs)
+    schema = Schema(inputs, tuple(ColumnSchema(output.name) for output in system.outputs))
+    if "classes_" in stored.fitted:
+        classes = tuple(restore(stored.fitted["classes_"]).tolist())
+        name = system.outputs[0].name.rpartition("=")[0] or "class"
+        positive = restore(stored.fitted["positive_index_"]) if len(classes) == 2 else None
+        target = ColumnSchema(name, tuple(map(as_text, classes)))
+        schema = Schema(inputs, (target,), classes, positive)
+    stored.fitted["schema_"] = store(schema, {})
+
 
 # By the version that they read: steps that each change one stored estimator in place.
-_STEPS: dict[int, list[Callable[[StoredEstimator], None]]] = {1: []}
+_STEPS: dict[int, list[Callable[[StoredEstimator], None]]] = {1: [_add_schema]}
 
 
 def upgraded(stored: Value, version: int) -> Value:

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
-from anfiskit.comparison.cases import find_class
 from anfiskit.errors import AnfisWarning, InputError, first_few
 from anfiskit.fuzzy.rows import as_matrix
+from anfiskit.tables.columns.classes import find_class
 from anfiskit.tables.columns.kinds import find_column
 from anfiskit.tables.columns.values import (
     Reading,

@@ -1,24 +1,19 @@
 """Find a table's columns, tell what they hold, and read those that hold names."""
 
 import re
-import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
 
-from anfiskit.errors import DataWarning, InputError, first_few, suggest
-from anfiskit.tables.reading.cells import (
-    ALWAYS_MISSING,
-    as_text,
-    cells_of,
-    fold,
-    spread_sample,
-    without_missing,
-)
+from anfiskit.errors import InputError, first_few, suggest
+from anfiskit.tables.columns.levels import categories as categories
+from anfiskit.tables.columns.levels import respelled as respelled
+from anfiskit.tables.reading.cells import cells_of, spread_sample, without_missing
 from anfiskit.tables.reading.dates import looks_like_dates
 from anfiskit.tables.reading.numbers import are_codes, mostly_numbers
+from anfiskit.tables.spelling import fold, name_key
 
 Kind = Literal["number", "date", "text", "empty"]
 
@@ -37,7 +32,7 @@ def find_column(table: pd.DataFrame, key: str | int) -> Hashable:
     names: list[Hashable] = list(table.columns)
     file = table.attrs.get("name", "The table")
     if isinstance(key, str):
-        for spelling in (str, fold, lambda name: fold(name).replace("_", " ")):
+        for spelling in (str, fold, name_key):
             found = [name for name in names if spelling(name) == spelling(key)]
             if len(found) > 1:
                 raise InputError(f"{key} could be {first_few(found)}. Type one exactly.")
@@ -121,58 +116,3 @@ def labels(column: pd.Series) -> pd.Series:
     result = cells_of(column).to_pandas().set_axis(column.index).rename(column.name)
     result.attrs = column.attrs
     return result
-
-
-def categories(column: pd.Series, *, levels: Iterable[object] = ()) -> pd.Series:
-    """Read a column as the levels of a category.
-
-    Words such as n/a and null are missing. So is NA, unless it stands among two-letter codes.
-    None is a level, as in "none, mild, severe", unless the file also writes it for missing numbers.
-    Spellings that differ only in letter case are one level, with a warning that is also kept in
-    the result's ``attrs["notices"]``.
-
-    Parameters
-    ----------
-    column : Series
-    levels : iterable, optional
-        A model's levels. A cell that spells one is given that level's spelling, and is not missing.
-
-    Examples
-    --------
-    >>> categories(pd.Series(["None", "mild", "NA"])).fillna("?").tolist()
-    ['None', 'mild', '?']
-    """
-    texts = labels(column)
-    seen = list(texts.dropna().unique())
-    words = ALWAYS_MISSING | {"?", "na", *column.attrs.get("missing_words", ())}
-    missing = {text for text in seen if text.lower() in words}
-    others = set(seen) - missing
-    if others and all(re.fullmatch("[A-Z]{2}", text) for text in others):
-        missing.discard("NA")
-    known = [as_text(level) for level in levels]
-    result, notices = respelled(texts.mask(texts.isin(missing - set(known))), known)
-    result.attrs = column.attrs | {"notices": [] if known else notices}
-    for notice in result.attrs["notices"]:
-        warnings.warn(notice, DataWarning, stacklevel=2)
-    return result
-
-
-def respelled(texts: pd.Series, known: Sequence[str] = ()) -> tuple[pd.Series, list[str]]:
-    """Give each name its known spelling, or else its commonest, with a notice of any change."""
-    seen = list(texts.value_counts().index)
-    has_genotypes = any(
-        len(text) == 2 and text.istitle() and text[0] == text[1].upper() for text in [*known, *seen]
-    )
-    key = str if has_genotypes else _spelling_key  # AA, Aa and aa differ by case alone
-    usual = {key(text): text for text in reversed([*known, *seen])}
-    meant = {text: usual[key(text)] for text in set(seen) - set(known)}
-    changes = {text: meant[text] for text in sorted(meant) if text != meant[text]}
-    if not changes:
-        return texts, []
-    listed = first_few(f"{old} as {new}" for old, new in changes.items())
-    return texts.replace(changes), [f"In {texts.name}, read {listed}."]
-
-
-def _spelling_key(text: str) -> str:
-    folded = re.sub(r"(?<=[a-z]{2})\.$", "", fold(text))
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", folded)

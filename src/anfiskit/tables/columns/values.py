@@ -7,12 +7,13 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.fuzzy.rows import TRUTHS
-from anfiskit.tables.columns.kinds import categories, find_column, find_columns, kind_of, labels
+from anfiskit.tables.columns.kinds import find_column, find_columns, kind_of, labels
+from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.columns.roles import numbers_are_dates
 from anfiskit.tables.reading.cells import MISSING, as_text, fold
 from anfiskit.tables.reading.dates import dates
 from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.spelling import TRUTHS
 
 MissingCode = float | str
 
@@ -40,8 +41,10 @@ class Reading:
         """Return floats or text, with NaN where missing."""
         column = table[self.column]
         if self.levels is not None:
-            found = categories(_without(column, self.missing_codes), levels=self.levels)
-            return _one_yes_and_one_no(found, self.levels)
+            codes, found, notices = factorize(column, self.levels, self.missing_codes)
+            texts = pd.Series([*found, None]).iloc[codes].set_axis(column.index).rename(column.name)
+            texts.attrs = column.attrs | {"notices": notices}
+            return texts
         words = [code for code in self.missing_codes if isinstance(code, str)]
         values = numbers(_yes_and_no_as_numbers(_without(column, words)))
         return values.mask(values.isin(set(self.missing_codes).difference(words)))
@@ -131,20 +134,6 @@ def _is_yes_or_no(spellings: Sequence[str]) -> bool:
     """Recognise yes and no, with at most one other word, such as "unsure"."""
     others = (fold(text) for text in spellings if fold(text) not in _YES_NO_OR_MISSING)
     return not next(others, "unsure")[:1].isdigit() and next(others, None) is None
-
-
-def _one_yes_and_one_no(column: pd.Series, known: Sequence[str]) -> pd.Series:
-    """Where Y, yes, TRUE and 1 are mixed, give them the known spelling, or else the commonest."""
-    seen = list(column.value_counts().index)
-    if not _is_yes_or_no(known or seen):
-        return column
-    usual = {TRUTHS.get(fold(level)): level for level in reversed([*known, *seen])}
-    meant = {cell: usual[TRUTHS[fold(cell)]] for cell in seen if fold(cell) in TRUTHS}
-    changes = {old: new for old, new in meant.items() if old != new and old not in known}
-    if changes and not known:
-        listed = first_few(f"{old} as {new}" for old, new in changes.items())
-        column.attrs["notices"] = [*column.attrs["notices"], f"In {column.name}, read {listed}."]
-    return column.replace(changes) if changes else column
 
 
 def _yes_and_no_as_numbers(column: pd.Series) -> pd.Series:

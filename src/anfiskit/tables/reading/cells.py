@@ -1,6 +1,5 @@
 """Cells as text: the form from which numbers, dates and names are all read."""
 
-import datetime
 import unicodedata
 
 import numpy as np
@@ -9,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anfiskit.arrays import Bools
+from anfiskit.tables.spelling import as_text as as_text
+from anfiskit.tables.spelling import fold as fold
 
 # Words that always mean "no value", and words that mean it only among numbers or dates.
 ALWAYS_MISSING = frozenset({"n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n"})
@@ -25,31 +26,6 @@ MISSING = ALWAYS_MISSING | {
     "\u2013",
     "\u2014",
 }
-
-_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b")
-
-
-def fold(name: object) -> str:
-    """Reduce a name to what a reader would call the same: no case, spacing or typography.
-
-    >>> fold(" New  Cases") == fold("new cases")
-    True
-    """
-    plain = unicodedata.normalize("NFKC", str(name)).translate(_PLAIN_PUNCTUATION)
-    return " ".join(plain.casefold().split())
-
-
-def as_text(value: object) -> str:
-    """Write one value as a person would type it.
-
-    >>> as_text(7.0), as_text(datetime.datetime(2021, 3, 1))
-    ('7', '2021-03-01')
-    """
-    if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0")
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return str(value)
 
 
 def cells_of(column: pd.Series) -> pa.Array:

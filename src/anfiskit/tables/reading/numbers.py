@@ -61,7 +61,8 @@ def numbers(column: pd.Series) -> pd.Series:
         )
         raise InputError(
             f"{name_column(column)} has {count}: "
-            f"{name_cells(column, reading.misfits)}. Correct or empty each one."
+            f"{name_cells(column, reading.misfits)}. Correct or empty each one.",
+            kind="not_numbers",
         )
     if reading.ambiguous.any():
         raise InputError(

@@ -1,0 +1,113 @@
+"""Decide whether a column holds numbers or levels, and read its cells by that decision."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError
+from anfiskit.notices import Notice, Option
+from anfiskit.tables.columns.kinds import kind_of, labels
+from anfiskit.tables.columns.levels import factorize, is_ordered
+from anfiskit.tables.reading.cells import MISSING
+from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.schema import ColumnSchema
+from anfiskit.tables.spelling import TRUTHS, fold, is_yes_or_no
+
+# Text with up to this many values, which repeat, is a category even if most of them are numbers.
+_FEW_LEVELS, _ROWS_PER_LEVEL = 20, 5
+_NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "empty")
+
+
+def infer_column(
+    name: str, cells: Any, missing_codes: Sequence[Any], *, categorical: bool
+) -> tuple[ColumnSchema, list[Notice]]:
+    """Do the work of `ColumnSchema.infer`."""
+    column, numeric = _series(cells, name), ColumnSchema(name).with_codes(missing_codes)
+    if not categorical and _holds_numbers(column, numeric):
+        return numeric, []
+    described = ColumnSchema(name, (), ordered=is_ordered(column)).with_codes(missing_codes)
+    _, levels, notices = factorize(column, (), described.missing_codes)
+    declared = categorical or isinstance(column.dtype, pd.CategoricalDtype)
+    if not declared and len(levels) > max(_FEW_LEVELS, 0.8 * len(column)):
+        raise InputError(
+            "{column} has {n_levels:,} different values in {n_rows:,} rows, as an identifier, a "
+            "date or free text has. Drop it or, if it really is a category, give {option}.",
+            column=name,
+            n_levels=len(levels),
+            n_rows=len(column),
+            option=Option("categorical", [name]),
+        )
+    return replace(described, levels=tuple(levels) or ("unknown",)), notices
+
+
+def read_cells(cells: Any, schema: ColumnSchema) -> tuple[Floats, dict[str, int]]:
+    """Do the work of `ColumnSchema.read`, for levels and for numbers that are not typed so."""
+    column = _series(cells, schema.name)
+    if schema.levels is None:
+        return schema.read(_numbers(column, schema))
+    codes, found, _ = factorize(column, schema.levels, schema.missing_codes)
+    counts, n_known = np.bincount(codes + 1)[1:].tolist(), len(schema.levels)
+    unseen = zip(found[n_known:], counts[n_known:], strict=True)
+    return (
+        np.where((codes < 0) | (codes >= n_known), np.nan, codes),
+        {level: count for level, count in unseen if level.lower() not in MISSING},
+    )
+
+
+def _series(cells: Any, name: str) -> pd.Series:
+    if isinstance(cells, pd.Series):
+        return cells if isinstance(cells.name, str) else cells.rename(name)
+    return pd.Series(cells, name=name, dtype=object if cells.dtype.kind in "OUS" else None)
+
+
+def _holds_numbers(column: pd.Series, numeric: ColumnSchema) -> bool:
+    """Tell numbers, perhaps with a fault that reading will name, from levels such as 1, 2, 3+."""
+    if column.dtype.kind in "fiumMc" or _are_number_objects(column):
+        return True
+    if (kind := kind_of(_without_words(column, numeric))) != "number":
+        return kind == "empty" and not isinstance(column.dtype, pd.CategoricalDtype)
+    if column.nunique() > min(_FEW_LEVELS, column.count() / _ROWS_PER_LEVEL):
+        return True
+    try:
+        numbers(_without_words(column, numeric))
+    except InputError as error:
+        return error.notice.kind != "not_numbers"
+    return True
+
+
+def _are_number_objects(column: pd.Series) -> bool:
+    kind = infer_dtype(column)
+    if kind.startswith("mixed") and not any(isinstance(cell, str) for cell in column):
+        np.asarray(column.dropna(), dtype=float)  # refuses what is neither text nor a number
+        return True
+    return kind in _NUMERIC_OBJECTS
+
+
+def _numbers(column: pd.Series, schema: ColumnSchema) -> Any:
+    if column.dtype.kind in "mMc":
+        raise InputError(
+            f"{column.name} must hold plain numbers, not {column.dtype}. Convert or drop it."
+        )
+    if _are_number_objects(column):
+        return column.to_numpy(float, na_value=np.nan)
+    column = _without_words(column, schema)
+    try:
+        return numbers(column)
+    except InputError:
+        texts = labels(column)
+        filled = [text for text in texts.dropna().unique() if text.lower() not in MISSING]
+        if not is_yes_or_no(filled):
+            raise
+    return numbers(texts.map({text: TRUTHS.get(fold(text), text) for text in filled}))
+
+
+def _without_words(column: pd.Series, schema: ColumnSchema) -> pd.Series:
+    if not (words := {fold(code) for code in schema.missing_codes if isinstance(code, str)}):
+        return column
+    texts = labels(column)
+    return texts.mask(texts.isin([text for text in texts.dropna().unique() if fold(text) in words]))

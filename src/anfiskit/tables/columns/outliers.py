@@ -1,0 +1,133 @@
+"""The one rule for wild values: a few that lie far from the rest, across an empty gap."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from anfiskit.arrays import Bools, Floats
+from anfiskit.errors import count_of, first_few
+from anfiskit.notices import Notice, Option, Private
+from anfiskit.tables.schema import ColumnSchema, Schema, sorted_sample
+from anfiskit.tables.spelling import as_text
+
+# The gap must be this share of the span of the rest, on a scale that is logarithmic in the tails.
+# That is 11 standard deviations out in a normal column, and a long tail of costs seldom has one.
+_GAP = 0.75
+_MIN_ROWS, _MIN_DISTINCT = 20, 5
+# More rows than these make a pattern, and not a slip: a share, and a count for long tables.
+_MOST_SHARE, _MOST_ROWS, _MORE_ROWS_PER_ROW = 0.05, 20, 0.001
+_CODES = [sign * (10.0**digits - 1) for digits in range(2, 10) for sign in (1, -1)]
+_ROWS_FOR_A_LINE = 2_000
+
+RowNamer = Callable[[Bools], str]
+
+
+def set_aside_outliers(
+    X: Floats, y: Floats, schema: Schema, weights: Floats | None, name_rows: RowNamer
+) -> tuple[Floats, Floats, Schema, list[Notice]]:
+    """Make the wild cells of inputs and targets missing, in copies, and say so.
+
+    A wild value such as 999 or -99 also becomes a missing code of its column. A far target that
+    the inputs explain is kept, with the rest of its row.
+    """
+    wild_inputs, wild_targets = _wild(X, schema.inputs, weights), _wild(y, schema.targets, weights)
+    for k, far in wild_targets.items():
+        kept = _explained(X, schema.inputs, y[:, k], far)
+        for marked in (far, *wild_inputs.values()):
+            marked[kept] = False
+    X, inputs, notices = _set_aside(X, schema.inputs, wild_inputs, name_rows)
+    y, targets, more = _set_aside(y, schema.targets, wild_targets, name_rows)
+    return X, y, replace(schema, inputs=inputs, targets=targets), notices + more
+
+
+def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
+    """Mark the wild values of one column. A weight of 2 counts as a row given twice.
+
+    >>> np.flatnonzero(find_outliers(np.append(np.arange(20.0, 90), [999, 110]))).tolist()
+    [70]
+    """
+    weights = np.ones(len(values)) if weights is None else weights
+    known = ~np.isnan(values) & (weights > 0)
+    distinct, places = np.unique(values[known], return_inverse=True)
+    rows = np.bincount(places, weights[known] / min(np.median(weights[weights > 0]), 1))
+    if len(distinct) < _MIN_DISTINCT or rows.sum() < _MIN_ROWS:
+        return np.zeros(len(values), bool)
+    # Distinct values set the scale, so neither a code nor a heap of zeros can sway it.
+    tail = min(len(distinct) // 20 + 1, _MOST_ROWS + int(len(distinct) * _MORE_ROWS_PER_ROW))
+    low, high = distinct[tail], distinct[-1 - tail]
+    with np.errstate(over="ignore"):
+        scaled = np.arcsinh((distinct - (low / 2 + high / 2)) / (high - low))
+    first, last = tail, len(distinct) - 1 - tail
+    while True:
+        reach = _GAP * (scaled[last] - scaled[first])
+        ends = np.searchsorted(scaled, [scaled[first] - reach, scaled[last] + reach]) - [0, 1]
+        if tuple(ends) == (first, last):
+            break
+        first, last = ends
+    far = (distinct < distinct[first]) | (distinct > distinct[last])
+    coded = far & np.isin(distinct, _CODES) & (rows < rows.sum() / 2)
+    most = min(_MOST_SHARE * rows.sum(), _MOST_ROWS + _MORE_ROWS_PER_ROW * rows.sum())
+    return np.isin(values, distinct[far if rows[far & ~coded].sum() <= most else coded])
+
+
+def _wild(
+    values: Floats, columns: Sequence[ColumnSchema], weights: Floats | None
+) -> dict[int, Bools]:
+    # A sample and the extremes show at little cost that most columns have no wide gap.
+    sample = sorted_sample(values) / 2
+    widest = np.fmax.reduce(np.diff(sample, axis=0), initial=0)
+    return {
+        j: marked
+        for j in np.flatnonzero(widest > (np.fmax.reduce(sample) - sample[0]) / 4).tolist()
+        if columns[j].levels is None and (marked := find_outliers(values[:, j], weights)).any()
+    }
+
+
+def _set_aside(
+    values: Floats, columns: Sequence[ColumnSchema], wild: dict[int, Bools], name_rows: RowNamer
+) -> tuple[Floats, tuple[ColumnSchema, ...], list[Notice]]:
+    described, notices = list(columns), list[Notice]()
+    for j in (j for j in wild if wild[j].any()):
+        values = values if notices else values.copy()
+        found = np.unique(values[wild[j], j])
+        values[wild[j], j] = np.nan
+        described[j] = columns[j].with_codes(found[np.isin(found, _CODES)].tolist())
+        notices.append(_notice(columns[j].name, values[:, j], found, name_rows(wild[j])))
+    return values, tuple(described), notices
+
+
+def _explained(X: Floats, inputs: Sequence[ColumnSchema], target: Floats, far: Bools) -> Bools:
+    """Mark the far targets that a linear model of the other rows gets most of the way to."""
+    chosen = far.copy()
+    chosen[:: len(X) // _ROWS_FOR_A_LINE + 1] = True
+    chosen &= ~np.isnan(target) & ~(far & np.isin(target, _CODES))
+    y, parts = target[chosen], [np.ones((chosen.sum(), 1))]
+    for column, x in zip(inputs, X[chosen].T, strict=True):
+        if column.levels is not None:
+            parts.append(np.equal.outer(x, np.arange(len(column.levels))))
+        elif (reach := np.fmax.reduce(np.abs(x))) > 0:
+            parts.append(np.nan_to_num(x / reach, nan=np.nanmean(x / reach))[:, None])
+    design = np.hstack(parts)
+    hat = design[far[chosen]] @ np.linalg.pinv(design)
+    leverage, y_far = hat[:, far[chosen]].diagonal(), y[far[chosen]]
+    # The leave-one-out residual is the residual over 1 - leverage.
+    close = np.abs(y_far - hat @ y) < (1 - 1e-9 - leverage) * np.abs(y_far - np.median(y)) / 2
+    explained = np.zeros(len(X), bool)
+    explained[chosen & far] = close
+    return explained
+
+
+def _notice(name: str, rest: Floats, found: Floats, rows: str) -> Notice:
+    return Notice(
+        "{column} is otherwise from {low:g} to {high:g}, so {values} in {rows} was set aside as "
+        "missing. If that is correct, give {option}.",
+        kind="outliers",
+        changes_answer=True,
+        column=name,
+        low=np.nanmin(rest),
+        high=np.nanmax(rest),
+        values=Private(first_few(map(as_text, found)), count_of(len(found), "far value")),
+        rows=rows,
+        option=Option("keep_outliers", True),
+    )
