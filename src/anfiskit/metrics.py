@@ -5,6 +5,7 @@ of rows with no positive among them, is NaN.
 """
 
 import math
+import warnings
 from typing import Literal
 
 import numpy as np
@@ -92,14 +93,11 @@ def confusion(actual: ArrayLike, predicted: ArrayLike, n_classes: int) -> Ints:
 
 def roc_curve(is_positive: ArrayLike, score: ArrayLike) -> tuple[Floats, Floats]:
     """Return the false and true positive rates, from (0, 0), as the threshold on `score` falls."""
+    from sklearn import metrics
+
     is_positive, score = _paired(is_positive, score)
-    _, rank = np.unique(-score, return_inverse=True)
-
-    def rate(counted: Floats) -> Floats:
-        passed: Floats = np.append(0.0, np.bincount(rank, counted).cumsum())
-        return passed / (float(passed[-1]) or math.nan)
-
-    return rate(1 - is_positive), rate(is_positive)
+    with warnings.catch_warnings(action="ignore"):  # of a rate that is undefined, and so NaN
+        return tuple(metrics.roc_curve(is_positive, score, drop_intermediate=False)[:2])
 
 
 def auc(is_positive: ArrayLike, score: ArrayLike) -> float:
@@ -117,9 +115,10 @@ def log_loss(actual: ArrayLike, probabilities: ArrayLike) -> float:
 
     `actual` holds column numbers of `probabilities`, which has shape (n_rows, n_classes).
     """
-    columns = np.asarray(actual, dtype=np.int64)[:, None]
-    given = np.take_along_axis(np.asarray(probabilities, dtype=np.float64), columns, axis=1)
-    return _mean(-np.log(np.maximum(given, SMALLEST_PROBABILITY)))
+    from sklearn import metrics
+
+    floored = np.clip(probabilities, SMALLEST_PROBABILITY, 1)
+    return float(metrics.log_loss(actual, floored, labels=np.arange(floored.shape[1])))
 
 
 def class_scores(

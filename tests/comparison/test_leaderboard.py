@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.metrics import r2_score
@@ -112,6 +113,28 @@ def test_a_leak_is_named_be_it_one_column_or_two():
     assert set(result.leaks) == {"age", "rest"}
 
 
+def test_an_input_that_nearly_gives_the_target_is_named_though_no_score_is_perfect():
+    X, score, outcome = patients(300)
+    noise = np.random.default_rng(1).normal(size=300)
+    stay = np.exp(score + 0.2 * noise)  # far from linear, so the model itself scores poorly
+    with pytest.warns(DataWarning, match=r"stay \(R² 0.9"):
+        result = compare(X.assign(stay=stay), score, models="ridge")
+    assert (result.leaks, result.notices[0].changes_answer) == (("stay",), True)
+    with pytest.warns(DataWarning, match=r"stay \(AUC 0.9"):
+        compare(X.assign(stay=np.where(outcome == "died", 0, 3) + noise), outcome, models="trees")
+
+
+def test_a_gap_is_tested_on_patients_and_not_on_their_rows():
+    X, score, _ = patients(40)
+    X, models = X[["smoker"]], {"line": LinearRegression(), "mean": DummyRegressor()}
+    once = compare(X, score, models=models, groups=X.index)
+    rows = X.index.repeat(20)
+    repeated = compare(X.loc[rows], score[rows], models=models, groups=rows)
+    assert repeated.gap("line", "mean") == pytest.approx(once.gap("line", "mean"))
+    assert not once.gap("line", "mean").is_real
+    assert compare(X.loc[rows], score[rows], models=models).gap("line", "mean").is_real
+
+
 def test_an_easy_table_is_told_from_a_leak_and_a_tiny_one_is_not_doubted():
     X = np.random.default_rng(0).normal(size=(200, 2))
     with pytest.warns(DataWarning, match="may just be easy"):
@@ -155,7 +178,7 @@ def test_slow_rivals_are_sampled_or_skipped_and_say_so(monkeypatch):
         == 1000
     )
     monkeypatch.setattr(leaderboard, "MAX_ROWS_FOR_SLOW_RIVALS", 100)
-    result = compare(X, score, cv=2, anfis=rivals.DummyRegressor())
+    result = compare(X, score, cv=2, anfis=DummyRegressor())
     assert list(result.skipped) == ["SVR", "LSSVM", "GRNN", "KNN", "neural network"]
 
 

@@ -5,7 +5,7 @@ from joblib import parallel_config
 from scipy.stats import ttest_rel
 
 from anfiskit import ANFISClassifier, ANFISRegressor, InputError, race
-from anfiskit.comparison.standings import Lap, standings
+from anfiskit.comparison.standings import Run, standings
 from anfiskit.metrics import rmse
 from anfiskit.model_selection.significance import paired_p_value
 from anfiskit.optimize import PSO, RSA
@@ -68,13 +68,13 @@ def test_ctrl_c_ends_the_race_and_does_not_shorten_one_run():
 
 def standings_of(errors, n_splits):
     none, rows = np.empty(0), np.arange(100)
-    laps = [
-        Lap(solver, run, 0.0, error, 0.0, 1, 0, none, none)
+    runs = [
+        Run(solver, run, 0.0, error, 0.0, 1, 0, none, none)
         for solver, by_run in errors.items()
         for run, error in enumerate(by_run)
     ]
     splits = [np.split(np.roll(rows, run % n_splits), [80]) for run in range(len(errors["random"]))]
-    return standings(laps, splits, "rmse", "", [])
+    return standings(runs, splits, "rmse", "", [])
 
 
 def test_the_verdict_tells_a_real_difference_from_chance():

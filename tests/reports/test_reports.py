@@ -13,6 +13,7 @@ from drawn import FEVER, fitted, forecasted, patients
 
 from anfiskit import ANFISRegressor, FuzzySystem, plots, race, read_table, reports
 from anfiskit.datasets import covid_risk
+from anfiskit.notices import Notice
 from anfiskit.reports import Bullets, Chart, Code, Report, Section, Table
 from anfiskit.workflows.comparing import compare_table
 from anfiskit.workflows.fitting import fit_table
@@ -190,9 +191,8 @@ def test_a_comparison_names_the_winner_and_any_leak():
     comparison = fitted().validation
     first, *_ = reports.compare_report(comparison).opening
     assert first.startswith(f"Of 3 models, {comparison.best.name} did best, with log loss")
-    assert "check that fee would be known" in words(
-        reports.compare_report(replace(comparison, leaks=("fee",)))
-    )
+    leak = Notice("On its own, fee nearly gives the target.", changes_answer=True)
+    assert reports.compare_report(replace(comparison, notices=(leak,))).cautions == [leak]
 
 
 def test_a_comparison_of_a_table_names_its_target_and_draws_the_leaderboard():

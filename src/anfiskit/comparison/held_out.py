@@ -44,6 +44,9 @@ class HeldOut:
     ----------
     rows, fold : ndarray of shape (n,)
         Each row's position in the table, and the fold that held it out.
+    units : ndarray of shape (n,)
+        The rows that share a number are not independent: they are one group, or one stretch of
+        time. The numbers run from 0.
     actual, predicted : ndarray of shape (n,)
         Numbers, or positions in `classes`.
     probabilities : ndarray of shape (n, n_classes), or (n, 0) for numbers
@@ -55,6 +58,7 @@ class HeldOut:
 
     rows: Ints
     fold: Ints
+    units: Ints
     actual: Floats | Ints
     predicted: Floats | Ints
     probabilities: Floats
@@ -69,6 +73,13 @@ class HeldOut:
     def pooled_scores(self) -> dict[str, float]:
         """Work out the scores in `POOLED` from the rows of all folds together."""
         return {name: score for name, score in self._scores(slice(None)).items() if name in POOLED}
+
+    def losses(self) -> Floats:
+        """Give each row's log loss or, for numbers, its squared error."""
+        if not self.classes:
+            return np.square(self.predicted - self.actual, dtype=np.float64)
+        given = self.probabilities[np.arange(len(self.actual)), self.actual]
+        return np.asarray(-np.log(np.maximum(given, metrics.SMALLEST_PROBABILITY)))
 
     def confusion(self) -> pd.DataFrame:
         """Count rows by actual class (down) and predicted class (across)."""

@@ -3,10 +3,11 @@
 import math
 import warnings
 from collections.abc import Hashable
+from functools import partial
 from typing import cast
 
 import numpy as np
-from joblib import Parallel, delayed
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
@@ -14,13 +15,14 @@ from anfiskit import estimators
 from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.held_out import HeldOut
-from anfiskit.comparison.leaks import copied_rows, is_near_perfect, suspects
+from anfiskit.comparison.leaks import copied_rows, find_leaks
 from anfiskit.comparison.results import Comparison, Duplicates, Entry
-from anfiskit.comparison.rivals import Choices, Rival, choose_rivals
-from anfiskit.comparison.trials import Trial, run_trial
+from anfiskit.comparison.rivals import ANFIS, Choices, Rival, choose_rivals
+from anfiskit.comparison.trials import Trial, fit_rival, run_trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
-from anfiskit.estimators.base import Progress
-from anfiskit.model_selection.splits import Folds, Splitter
+from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.model_selection.parallel import Progress
+from anfiskit.model_selection.splits import Folds, Splitter, folds_by_time
 
 # The first of each ranks the models by default.
 SCORES = {
@@ -40,6 +42,8 @@ LOWER_IS_BETTER = frozenset({"rmse", "mae", "mape", "rmsre", "log_loss"})
 MAX_ROWS_FOR_SLOW_RIVALS = 100_000
 # With fewer test rows of a class, each one moves its sensitivity by more than 20 points.
 FEWEST_TESTED = 5
+# Errors near each other in time are alike, so each of this many stretches counts as one unit.
+TIME_UNITS = 20
 
 
 def compare(
@@ -64,7 +68,7 @@ def compare(
 
     Imputation, scaling, encoding and tuning see only each fold's training rows. A slow rival
     trains on a fixed sample of a large table, and a model that fails is left out; both are said.
-    A near-perfect score draws a `DataWarning` that names the columns which may leak the target.
+    An input that nearly gives the target alone, or a near-perfect score, draws a `DataWarning`.
 
     Parameters
     ----------
@@ -157,16 +161,18 @@ def compare_cases(
 
     skipped = _too_slow(rivals, len(distinct)) if models is None else {}
     running = {rival.name: rival for rival in rivals if rival.name not in skipped}
-    entries, failed = _run(list(running.values()), rows, folds, n_jobs, progress)
+    tested = np.concatenate([positions for _, positions in folds])
+    units = _units(cases.take(tested)) if test is None else np.arange(len(tested))
+    entries, failed = _run(list(running.values()), rows, folds, units, n_jobs, progress)
     entries.sort(key=lambda entry: _shortfall(entry, rank_by))
     notices = [f"{name} failed and was left out: {why}" for name, why in failed.items()]
     if not entries:
         raise InputError(" ".join(notices))
 
     leaks: tuple[str, ...] = ()
-    if seek_leaks and (doubted := [e.name for e in entries if is_near_perfect(e)]):
-        leaks, notice = suspects(running[doubted[0]], rows, folds.splits[-1])
-        notices.append(notice)
+    if seek_leaks:
+        leaks, doubts = find_leaks(rows, folds, entries[0], running[entries[0].name])
+        notices += doubts
     notices += [] if test is None else copied_rows(rows, *folds)
     notices += _scarcity_notices(entries[0].held_out)
     for notice in notices:
@@ -181,6 +187,7 @@ def compare_cases(
         positive=cases.positive_label,
         n_rows=len(cases),
         validation=folds.description,
+        overlap=0.0 if test else float(np.mean([len(b) / len(a) for a, b in folds])),
         skipped=skipped | failed,
         duplicates=duplicates,
         leaks=leaks,
@@ -233,31 +240,51 @@ def _pace_notices(entries: list[Entry], skipped: dict[str, str]) -> list[str]:
     ]
 
 
+def _units(tested: Cases) -> Ints:
+    """Give the same number to rows that are not independent."""
+    if tested.groups is not None:
+        return np.asarray(pd.factorize(tested.groups)[0])
+    if tested.time is not None:
+        return np.unique(folds_by_time(tested.time, TIME_UNITS), return_inverse=True)[1]
+    return np.arange(len(tested))
+
+
 def _run(
-    rivals: list[Rival], cases: Cases, folds: Folds, n_jobs: int | None, progress: Progress | None
+    rivals: list[Rival],
+    cases: Cases,
+    folds: Folds,
+    units: Ints,
+    n_jobs: int | None,
+    progress: Progress | None,
 ) -> tuple[list[Entry], dict[str, str]]:
     """Try every rival on every fold. Return the entries, and why the other rivals failed."""
-    jobs = [delayed(run_trial)(rival, cases, split) for rival in rivals for split in folds]
-    outcomes: list[Trial | str] = []
-    for outcome in Parallel(n_jobs=n_jobs, return_as="generator")(jobs):
-        outcomes.append(outcome)
-        if progress:
-            progress(len(outcomes), len(jobs))
+    numerical = (ArithmeticError, np.linalg.LinAlgError)  # what ANFIS refuses is raised
+    any_fault = (ArithmeticError, ValueError, TypeError)
+    jobs = [
+        Job(partial(fit_rival, rival), split, numerical if rival.name == ANFIS else any_fault)
+        for rival in rivals
+        for split in folds
+    ]
+    outcomes = fit_and_score(jobs, cases, run_trial, n_jobs=n_jobs, progress=progress)
     entries, failed = [], {}
     for place, rival in enumerate(rivals):
         own = outcomes[place * len(folds) : (place + 1) * len(folds)]
-        if reasons := [outcome for outcome in own if isinstance(outcome, str)]:
-            failed[rival.name] = reasons[0]
+        if errors := [outcome for outcome in own if isinstance(outcome, Exception)]:
+            failed[rival.name] = str(errors[0]).strip().partition("\n")[0]
         else:
-            entries.append(_entry(rival, [t for t in own if isinstance(t, Trial)], cases, folds))
+            entries.append(_entry(rival, cast("list[Scored[Trial]]", own), cases, folds, units))
     return entries, failed
 
 
-def _entry(rival: Rival, trials: list[Trial], cases: Cases, folds: Folds) -> Entry:
+def _entry(
+    rival: Rival, scored: list[Scored[Trial]], cases: Cases, folds: Folds, units: Ints
+) -> Entry:
+    trials = [each.score for each in scored]
     rows = np.concatenate([test for _, test in folds])
     held_out = HeldOut(
         rows=rows,
         fold=np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
+        units=units,
         actual=cases.y[rows],
         predicted=cast("Floats | Ints", np.concatenate([trial.decisions for trial in trials])),
         probabilities=np.vstack([trial.answers for trial in trials])[:, : len(cases.classes)],
@@ -271,6 +298,6 @@ def _entry(rival: Rival, trials: list[Trial], cases: Cases, folds: Folds) -> Ent
     if unanswered := sum(trial.unanswered for trial in trials):
         notes.append(f"no answer for {count_of(unanswered, 'row')}, scored as the training average")
     rules = [trial.n_rules for trial in trials if trial.n_rules is not None]
-    seconds = sum(trial.seconds for trial in trials)
+    seconds = sum(each.fit_seconds + each.score_seconds for each in scored)
     n_rules = sum(rules) / len(rules) if rules else None
     return Entry(rival.name, held_out, seconds, n_rules, "; ".join(notes))

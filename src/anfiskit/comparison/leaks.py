@@ -1,66 +1,73 @@
-"""Notice a score that is too good to be true, and name the columns behind it."""
+"""Name the inputs that may leak the target, and test rows that also train."""
 
+import math
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from pandas.api.types import is_numeric_dtype
 
 from anfiskit import metrics
+from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, fingerprints
 from anfiskit.comparison.importance import importance
 from anfiskit.comparison.results import Entry
 from anfiskit.comparison.rivals import Rival
-from anfiskit.comparison.trials import Trial, answers_of, fit_rival, run_trial
-from anfiskit.errors import first_few
-from anfiskit.model_selection.splits import Split
+from anfiskit.comparison.trials import answers_of, fit_rival
+from anfiskit.model_selection.splits import Folds, Split
+from anfiskit.notices import Notice
+from anfiskit.wording import listed, score_name
 
+# An input whose held-out AUC or R² alone reaches this all but restates the target.
+TELLING_ALONE = 0.95
 # Honest clinical models reach an AUC of 0.995 (breast cancer cytology), so the bar is above that.
 NEAR_PERFECT = {"auc": 0.998, "r2": 0.999}
-# One column that scores this well on its own all but restates the target.
-TELLING_ALONE = 0.98
 # The model's leading inputs are named, down to this fraction of the first one's importance.
 LEADING_SHARE = 0.25
 SEARCHED_ROWS = 5_000
-# With fewer held-out rows outside the commonest class, luck alone often gives a perfect AUC.
+MAX_BINS = 64
+# With fewer rows outside the commonest class, luck alone often gives a perfect AUC.
 FEWEST_CONTRASTS = 10
 # Patients do share all their values by chance, but not this much more often across two tables.
 COPIED_SHARE = 0.2
+_ADVICE = "Leave out any input that is not known before the target is."
+
+Leaks = tuple[tuple[str, ...], list[Notice]]
 
 
-def is_near_perfect(entry: Entry) -> bool:
-    """Say whether held-out scores are good enough to doubt."""
-    held = entry.held_out
-    if held.classes and len(held.rows) - held.confusion().sum(axis=1).max() < FEWEST_CONTRASTS:
-        return False
-    return any(entry.scores.get(name, 0) >= bar for name, bar in NEAR_PERFECT.items())
-
-
-def suspects(rival: Rival, cases: Cases, split: Split) -> tuple[tuple[str, ...], str]:
-    """Name the columns that give the target away alone, and those that the rival leans on most.
-
-    Returns them with a notice, which is milder if none is of the first kind.
-    """
-    training, test = (cases.take(rows).sample(SEARCHED_ROWS) for rows in split)
-    with warnings.catch_warnings(action="ignore"):
-        model = fit_rival(rival, training)
-        shares = importance(lambda X: answers_of(model, X, training), test.X)
-    both, folds = training.followed_by(test.X, test.labels)
-    telling = [name for name in shares.index if _alone(name, both, *folds) >= TELLING_ALONE]
-    leading = shares.index[shares >= LEADING_SHARE * shares.iloc[0]]
-    named = tuple(dict.fromkeys(map(str, [*telling, *leading])))
-    doubt = (
-        f"These columns may leak the target: {first_few(named, 10)}"
-        if telling
-        else "No column gives the target away alone, so the table may just be easy. A leak would "
-        f"lie among {first_few(named, 10)}"
+def find_leaks(cases: Cases, folds: Folds, best: Entry, rival: Rival) -> Leaks:
+    """Name the inputs that give the target alone, or else those behind a near-perfect model."""
+    actual = best.held_out.actual
+    contrasts = len(actual) - np.unique(actual, return_counts=True)[1].max()
+    if cases.X.shape[1] < 2 or contrasts < FEWEST_CONTRASTS:
+        return (), []
+    score = "auc" if cases.classes else "r2"
+    alone = _scores_alone(cases, folds)
+    if len(telling := alone[alone >= TELLING_ALONE].sort_values(ascending=False)):
+        notice = Notice(
+            "On its own, {inputs} nearly gives the target. {advice}",
+            kind="leak",
+            changes_answer=True,
+            inputs="each of " * (len(telling) > 1)
+            + listed(f"{name} ({score_name(score)} {v:.2f})" for name, v in telling.items()),
+            advice=_ADVICE,
+        )
+        return tuple(map(str, telling.index)), [notice]
+    if not best.scores[score] >= NEAR_PERFECT[score]:
+        return (), []
+    leading = _leading_inputs(rival, cases, folds.splits[-1])
+    notice = Notice(
+        "{model} scores almost perfectly. No input gives the target alone, so the table may just "
+        "be easy. A leak would lie among {inputs}. {advice}",
+        kind="leak",
+        model=best.name,
+        inputs=listed(leading, 10),
+        advice=_ADVICE,
     )
-    advice = "Leave out any that is not known before the target is."
-    return named, f"{rival.name} scores almost perfectly. {doubt}. {advice}"
+    return leading, [notice]
 
 
-def copied_rows(cases: Cases, split: Split) -> list[str]:
+def copied_rows(cases: Cases, split: Split) -> list[Notice]:
     """Notice a test table that repeats training rows far more often than they repeat each other."""
     keys = fingerprints(cases.X.set_axis(range(cases.X.shape[1]), axis=1).assign(target=cases.y))
     training, test = (keys[rows] for rows in split)
@@ -68,17 +75,47 @@ def copied_rows(cases: Cases, split: Split) -> list[str]:
     if copied.mean() - twins.mean() < COPIED_SHARE:
         return []
     count = f"{copied.sum():,} of the {len(test):,} test rows"
-    return [f"{count} are also training rows, so the scores flatter the models."]
+    text = f"{count} are also training rows, so the scores flatter the models."
+    return [Notice(text, kind="copied_rows", changes_answer=True)]
 
 
-def _alone(column: object, cases: Cases, split: Split) -> float:
-    """Score a small tree on one column: its mean AUC over the classes, or its R²."""
-    kind = DecisionTreeClassifier if cases.classes else DecisionTreeRegressor
-    tree = Rival("tree", lambda _: kind(max_leaf_nodes=64, random_state=0))
-    trial = run_trial(tree, replace(cases, X=cases.X[[column]]), split)
-    if not isinstance(trial, Trial):
-        return np.nan
-    actual = cases.y[split[1]]
+def _scores_alone(cases: Cases, folds: Folds) -> pd.Series:
+    """Predict held-out rows by the mean target in each input's bins, and score each input.
+
+    The score is the mean AUC over the classes, or the R² of the target's ranks.
+    """
+    targets: Floats
     if cases.classes:
-        return metrics.class_scores(actual, trial.decisions, trial.answers, positive=None)["auc"]
-    return metrics.r2(actual, trial.decisions)
+        scored = [1] if len(cases.classes) == 2 else range(len(cases.classes))
+        targets = np.equal.outer(scored, cases.y).astype(float)
+    else:
+        targets = pd.Series(cases.y).rank().to_numpy()[None]
+    tested = np.concatenate([test for _, test in folds])
+    score = metrics.auc if cases.classes else metrics.r2
+
+    def held_out(bins: Ints, target: Floats, train: Ints, test: Ints) -> Floats:
+        size = bins.max() + 1
+        sums, counts = (np.bincount(bins[train], w, size) for w in (target[train], None))
+        return np.where(counts > 0, sums / np.maximum(counts, 1), target[train].mean())[bins[test]]
+
+    def alone(bins: Ints) -> float:
+        answers = (np.concatenate([held_out(bins, t, *split) for split in folds]) for t in targets)
+        return float(pd.Series(map(score, targets[:, tested], answers)).mean())
+
+    return pd.Series({name: alone(_bins(column)) for name, column in cases.X.items()})
+
+
+def _bins(column: pd.Series) -> Ints:
+    """Code a column by level or by quantile. Being missing is a level."""
+    n_bins = min(math.isqrt(len(column)), MAX_BINS)
+    if is_numeric_dtype(column) and column.nunique() > n_bins:
+        column = column.rank() * n_bins // (len(column) + 1)
+    return np.asarray(pd.factorize(column, use_na_sentinel=False)[0])
+
+
+def _leading_inputs(rival: Rival, cases: Cases, split: Split) -> tuple[str, ...]:
+    training, test = (cases.take(rows).sample(SEARCHED_ROWS) for rows in split)
+    with warnings.catch_warnings(action="ignore"):
+        model = fit_rival(rival, training)
+        shares = importance(lambda X: answers_of(model, X, training), test.X)
+    return tuple(map(str, shares.index[shares >= LEADING_SHARE * shares.iloc[0]]))

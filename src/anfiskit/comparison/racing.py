@@ -2,26 +2,25 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import count, islice
-from time import perf_counter
-from typing import Any
+from functools import partial
+from itertools import count, islice, product
+from typing import Any, cast
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone, is_classifier
 
-from anfiskit.arrays import Floats
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.leaderboard import default_anfis
-from anfiskit.comparison.standings import CONTROL, DEFAULT, Lap, Race, standings
-from anfiskit.comparison.trials import answers_of
+from anfiskit.comparison.standings import CONTROL, DEFAULT, Race, Run, standings
+from anfiskit.comparison.trials import Trial, run_trial
 from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
-from anfiskit.estimators.base import Progress
 from anfiskit.learning.options import GRADIENT_SOLVERS
 from anfiskit.metrics import log_loss, rmse
-from anfiskit.model_selection.splits import Split, Splitter
-from anfiskit.optimize import OPTIMIZERS, Method, optimizer_name, passing_interrupts
+from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.model_selection.parallel import Progress
+from anfiskit.model_selection.splits import Splitter
+from anfiskit.optimize import OPTIMIZERS, Method, optimizer_name
 from anfiskit.optimize.driver import check_count
 
 Solvers = str | Sequence[Method] | Mapping[str, Method]
@@ -122,22 +121,19 @@ def race_cases(
         cases, folds = cases.followed_by(*test)
         splits, validation = [folds.splits[0]] * runs, folds.description
 
-    jobs = [
-        delayed(_lap)(name, model, cases, split, run, seed + run)
-        for run, split in enumerate(splits)
-        for name, model in entrants.items()
+    order = list(product(range(runs), entrants))
+    jobs = [Job(partial(_fit, entrants[name], seed + run), splits[run]) for run, name in order]
+    found = fit_and_score(jobs, cases, _measure, n_jobs=n_jobs, progress=progress)
+    results = [
+        Run(name, run, seconds=each.fit_seconds, **each.score)
+        for (run, name), each in zip(order, cast("list[Scored[Any]]", found), strict=True)
     ]
-    laps: list[Lap] = []
-    for lap in Parallel(n_jobs=n_jobs, return_as="generator")(jobs):
-        laps.append(lap)
-        if progress:
-            progress(len(laps), len(jobs))
     notices = []
-    if unanswered := sum(lap.unanswered for lap in laps):
+    if unanswered := sum(result.unanswered for result in results):
         rows = count_of(unanswered, "test row")
-        notices.append(f"No rule fired for {rows} in all, so the mean prediction stood in.")
+        notices.append(f"No rule fired for {rows} in all, so the training average stood in.")
         warnings.warn(notices[0], AnfisWarning, stacklevel=3)
-    return standings(laps, splits, "log_loss" if cases.classes else "rmse", validation, notices)
+    return standings(results, splits, "log_loss" if cases.classes else "rmse", validation, notices)
 
 
 def _entrants(
@@ -179,29 +175,23 @@ def _checked(solver: Method) -> Method:
     return solver.lower()
 
 
-def _lap(name: str, model: Any, cases: Cases, split: Split, run: int, seed: int) -> Lap:
-    training, testing = cases.take(split[0]), cases.take(split[1])
-    # Held-out rows are expected to lie beyond the training rows' range, or to hold a new level.
-    with passing_interrupts(), warnings.catch_warnings(action="ignore", category=AnfisWarning):
-        started = perf_counter()
-        fitted = training.fit(clone(model).set_params(random_state=seed))
-        seconds = perf_counter() - started
-        seen, unseen = (answers_of(fitted, part.X, training) for part in (training, testing))
-    usual = np.nanmean(seen, axis=0)
-    history = {} if name == DEFAULT else fitted.history_
-    return Lap(
-        solver=name,
-        run=run,
-        train=_error(training, seen, usual),
-        test=_error(testing, unseen, usual),
-        seconds=seconds,
-        rules=fitted.system_.n_rules,
-        unanswered=int(np.isnan(unseen).any(axis=1).sum()),
-        evaluations=history.get("evaluations", np.empty(0)),
-        errors=history.get("train", np.empty(0)),
-    )
+def _fit(model: BaseEstimator, seed: int, training: Cases) -> BaseEstimator:
+    return training.fit(clone(model).set_params(random_state=seed))
 
 
-def _error(cases: Cases, answers: Floats, usual: Floats) -> float:
-    answers = np.where(np.isnan(answers), usual, answers)
-    return log_loss(cases.y, answers) if cases.classes else rmse(cases.y, answers[:, 0])
+def _measure(model: Any, training: Cases, test: Cases) -> dict[str, Any]:
+    """Give the fields of a `Run` that come from its fitted model."""
+    seen, unseen = (run_trial(model, training, rows) for rows in (training, test))
+    history = {} if model.solver == "auto" else model.history_
+
+    def error(cases: Cases, trial: Trial) -> float:
+        return log_loss(cases.y, trial.answers) if cases.classes else rmse(cases.y, trial.decisions)
+
+    return {
+        "train": error(training, seen),
+        "test": error(test, unseen),
+        "rules": unseen.n_rules,
+        "unanswered": unseen.unanswered,
+        "evaluations": history.get("evaluations", np.empty(0)),
+        "errors": history.get("train", np.empty(0)),
+    }

@@ -4,12 +4,14 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from anfiskit.comparison.cases import Task
 from anfiskit.comparison.held_out import HeldOut
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError, suggest
+from anfiskit.model_selection.significance import Gap, paired_p_value
 
 # With more than this share of the rows distinct, the repeats cannot shift the classes.
 _FEW_REPEATS = 0.99
@@ -94,11 +96,13 @@ class Comparison(Displayed):
         Rows in the table, without those of a test table.
     validation : str
         How rows were held out, in words.
+    overlap : float
+        Test rows for each training row in cross-validation, or zero with a test table.
     skipped : dict
         Why each model that has no entry has none.
     duplicates : Duplicates
     leaks : tuple of str
-        Columns that may give the target away, where a score is near perfect.
+        Inputs that may give the target away.
     notices : tuple of str
     """
 
@@ -109,6 +113,7 @@ class Comparison(Displayed):
     positive: Hashable | None
     n_rows: int
     validation: str
+    overlap: float
     skipped: dict[str, str]
     duplicates: Duplicates
     leaks: tuple[str, ...]
@@ -123,6 +128,20 @@ class Comparison(Displayed):
     def leaderboard(self) -> pd.DataFrame:
         """A row per model, best first: scores, their spread (`_sd`), counts, rules and seconds."""
         return pd.DataFrame([_row(entry) for entry in self.entries]).astype({"rules": float})
+
+    def gap(self, first: str, second: str) -> Gap:
+        """Give one model's score `rank_by` minus another's, and test whether that is chance.
+
+        Log loss and RMSE are tested on each independent unit's loss, and other scores by fold.
+        """
+        one, other, score = self[first], self[second], self.rank_by
+        if score in ("log_loss", "rmse"):
+            by_row = one.held_out.losses() - other.held_out.losses()
+            differences = np.bincount(one.held_out.units, by_row)
+        else:
+            differences = (one.fold_scores[score] - other.fold_scores[score]).dropna().to_numpy()
+        overlap = self.overlap * len(one.fold_scores) / max(len(differences), 1)
+        return Gap(one.scores[score] - other.scores[score], paired_p_value(differences, overlap))
 
     def __getitem__(self, name: str) -> Entry:
         by_name = {entry.name: entry for entry in self.entries}

@@ -11,16 +11,15 @@ import pandas as pd
 from anfiskit.arrays import Floats
 from anfiskit.display import Displayed
 from anfiskit.errors import count_of, first_few
-from anfiskit.model_selection.significance import holm, paired_p_value
+from anfiskit.model_selection.significance import SIGNIFICANCE, holm, paired_p_value
 from anfiskit.model_selection.splits import Split
 
 CONTROL = "random"
 DEFAULT = "default"
-SIGNIFICANCE = 0.05
 _CURVE_POINTS = 200
 
 
-class Lap(NamedTuple):
+class Run(NamedTuple):
     """One solver's run, with its training error after each count of evaluations."""
 
     solver: str
@@ -73,11 +72,17 @@ class Race(Displayed):
 
 
 def standings(
-    laps: Sequence[Lap], splits: Sequence[Split], metric: str, validation: str, notices: list[str]
+    results: Sequence[Run],
+    splits: Sequence[Split],
+    metric: str,
+    validation: str,
+    notices: list[str],
 ) -> Race:
-    """Summarise the laps, given each run's split."""
-    runs = pd.DataFrame(laps).drop(columns=["errors", "unanswered"])
-    runs["evaluations"] = [lap.evaluations[-1] if len(lap.evaluations) else np.nan for lap in laps]
+    """Summarise the runs, given each run's split."""
+    runs = pd.DataFrame(results).drop(columns=["errors", "unanswered"])
+    runs["evaluations"] = [
+        each.evaluations[-1] if len(each.evaluations) else np.nan for each in results
+    ]
     keys = np.array([hash((train.tobytes(), test.tobytes())) for train, test in splits])
     runs.insert(2, "split", pd.factorize(keys)[0][runs["run"]])
 
@@ -105,7 +110,7 @@ def standings(
     return Race(
         summary=summary.reset_index(),
         runs=runs,
-        curves=_curves([lap for lap in laps if len(lap.evaluations)]),
+        curves=_curves([each for each in results if len(each.evaluations)]),
         pairs=pairs,
         metric=metric,
         validation=f"{count_of(len(splits), 'run')} on {validation}",
@@ -144,17 +149,17 @@ def _verdict(pairs: pd.DataFrame, best: str) -> str:
     )
 
 
-def _curves(laps: Sequence[Lap]) -> pd.DataFrame:
+def _curves(results: Sequence[Run]) -> pd.DataFrame:
     columns: dict[str, list[object]] = {
         name: [] for name in ("solver", "evaluations", "median", "q25", "q75")
     }
-    for solver in dict.fromkeys(lap.solver for lap in laps):
-        own = [lap for lap in laps if lap.solver == solver]
-        marks = np.unique(np.concatenate([lap.evaluations for lap in own]))
+    for solver in dict.fromkeys(each.solver for each in results):
+        own = [each for each in results if each.solver == solver]
+        marks = np.unique(np.concatenate([each.evaluations for each in own]))
         marks = marks[np.linspace(0, len(marks) - 1, min(len(marks), _CURVE_POINTS)).astype(int)]
         reached = [
-            np.minimum.accumulate(lap.errors)[lap.evaluations[1:].searchsorted(marks, "right")]
-            for lap in own
+            np.minimum.accumulate(each.errors)[each.evaluations[1:].searchsorted(marks, "right")]
+            for each in own
         ]
         curve = [[solver] * len(marks), marks, *np.quantile(reached, [0.5, 0.25, 0.75], axis=0)]
         for column, values in zip(columns.values(), curve, strict=True):

@@ -1,12 +1,11 @@
 """Choosing a grid's structure with an optimiser, by cross-validation."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
 from sklearn.utils import check_random_state, get_tags
@@ -15,12 +14,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
-from anfiskit.estimators.base import ANFISEstimator, Progress
+from anfiskit.estimators.base import ANFISEstimator
 from anfiskit.estimators.regressor import ANFISRegressor
-from anfiskit.estimators.structures import Ledger, Space, Structure
-from anfiskit.estimators.validation import Fold, fold_loss, split_rows
+from anfiskit.estimators.structures import ScoreCache, Space, Structure
+from anfiskit.estimators.validation import FitArguments, fitted_copy, held_out_loss
 from anfiskit.fuzzy import SHAPES, Explanation, FuzzySystem
 from anfiskit.fuzzy.rows import Table
+from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.model_selection.parallel import Progress
 from anfiskit.optimize import Method, minimize
 from anfiskit.optimize.driver import check_count
 
@@ -145,16 +146,26 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         space = Space(
             linear.system_.inputs, self.n_terms, shapes, self.max_rules, len(np.asarray(y))
         )
-        folds = split_rows(X, y, by_row, self.cv, stratify=is_classifier(grid), seed=seed)
+        rows = FitArguments.of(X, y, by_row)
+        splits = rows.splits(self.cv, stratify=is_classifier(grid), seed=seed)
         scorer = None if self.scoring is None else check_scoring(grid, self.scoring)
-
         faults: list[str] = []
-        with Parallel(n_jobs=self.n_jobs, return_as="generator") as parallel:
-            ledger = Ledger(
-                space, lambda new: _validate(new, grid, folds, scorer, parallel, faults)
+
+        def losses(structures: list[Structure]) -> Floats:
+            """Give each structure's loss by fold: NaN where its fit is refused."""
+            models = (
+                clone(grid).set_params(n_terms=s.n_terms, membership=s.membership)
+                for s in structures
             )
-            self._explore(space, ledger, seed, progress)
-        self._record(ledger, faults)
+            jobs = [Job(partial(fitted_copy, m), s, (InputError,)) for m in models for s in splits]
+            found = fit_and_score(jobs, rows, partial(held_out_loss, scorer), n_jobs=self.n_jobs)
+            faults.extend(str(each) for each in found if isinstance(each, Exception))
+            scores = [each.score if isinstance(each, Scored) else np.nan for each in found]
+            return np.reshape(scores, (len(structures), -1))
+
+        cache = ScoreCache(space, losses)
+        self._explore(space, cache, seed, progress)
+        self._record(cache, faults)
         self.best_estimator_ = grid.set_params(**self.best_params_).fit(X, y, **by_row)
         return self
 
@@ -237,10 +248,12 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
                 raise InputError(f"membership cannot be {shape!r}: {suggest(shape, SHAPES)}")
         return list(dict.fromkeys(shapes))
 
-    def _explore(self, space: Space, ledger: Ledger, seed: int, progress: Progress | None) -> None:
+    def _explore(
+        self, space: Space, cache: ScoreCache, seed: int, progress: Progress | None
+    ) -> None:
         size, generations = self.population, self.max_iter
         result = minimize(
-            ledger,
+            cache,
             space.bounds,
             self.optimizer,
             max_evals=size * (1 + (_GENERATIONS if generations == "auto" else generations)),
@@ -255,8 +268,8 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         self.history_ = -np.append(result.history[size - 1 : -1 : size], result.fun)
         self.n_iter_ = len(self.history_)
 
-    def _record(self, ledger: Ledger, faults: list[str]) -> None:
-        self.cv_results_, self.n_skipped_ = ledger.results(), len(ledger.skipped)
+    def _record(self, cache: ScoreCache, faults: list[str]) -> None:
+        self.cv_results_, self.n_skipped_ = cache.results(), len(cache.skipped)
         scores = self.cv_results_["mean_test_score"]
         why = faults[0] if faults else "Their scores were NaN."
         if np.isnan(scores).all():
@@ -265,26 +278,8 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         if failed := int(np.isnan(scores).sum()):
             self.notices_.append(f"{count_of(failed, 'structure')} could not be scored. {why}")
             warnings.warn(self.notices_[0], AnfisWarning, stacklevel=3)
-        best = ledger.ranked()[0]
+        best = cache.ranked()[0]
         self.best_score_ = float(scores[0])
         self.best_params_: dict[str, Any] = {"n_terms": best.n_terms}
         if self._shapes():
             self.best_params_["membership"] = best.membership
-
-
-def _validate(
-    structures: list[Structure],
-    grid: ANFISEstimator,
-    folds: list[Fold],
-    scorer: Any,
-    parallel: Parallel,
-    faults: list[str],
-) -> Iterator[Floats]:
-    """Yield each structure's losses. Where a fit is refused that is NaN, and `faults` says why."""
-    models = [
-        clone(grid).set_params(n_terms=s.n_terms, membership=s.membership) for s in structures
-    ]
-    outcomes = parallel(delayed(fold_loss)(m, fold, scorer) for m in models for fold in folds)
-    while by_fold := list(islice(outcomes, len(folds))):
-        faults.extend(outcome for outcome in by_fold if isinstance(outcome, str))
-        yield np.array([np.nan if isinstance(outcome, str) else outcome for outcome in by_fold])

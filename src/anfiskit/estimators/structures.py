@@ -67,7 +67,7 @@ class Space:
         return Structure(counts, self.shapes[point[-1] if shape_matters else 0], n_rules)
 
 
-class Ledger:
+class ScoreCache:
     """An objective for `minimize` that remembers, so that no structure is trained twice.
 
     `validate` gives each of some structures its loss on every fold.

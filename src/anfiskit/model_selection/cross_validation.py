@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from time import perf_counter
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from anfiskit.arrays import Ints
 from anfiskit.model_selection.parallel import Progress, parallel_map
@@ -23,6 +23,17 @@ _Rows = TypeVar("_Rows", bound=Rows)
 _Score = TypeVar("_Score")
 
 
+class Job(NamedTuple):
+    """A function from training rows to a fitted model, and the split to try it on.
+
+    An error of a `tolerated` type is returned in the job's place, and the other jobs go on.
+    """
+
+    fit: Callable[[Any], Any]
+    split: Split
+    tolerated: tuple[type[Exception], ...] = ()
+
+
 @dataclass(frozen=True)
 class Scored(Generic[_Score]):
     """What one model scored on one split, and how long its fit and its scoring took."""
@@ -33,42 +44,27 @@ class Scored(Generic[_Score]):
 
 
 def fit_and_score(
-    jobs: Iterable[tuple[Callable[[_Rows], Any], Split]],
+    jobs: Iterable[Job],
     rows: _Rows,
     score: Callable[[Any, _Rows, _Rows], _Score],
     *,
-    tolerated: tuple[type[Exception], ...] = (),
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> list[Scored[_Score] | Exception]:
     """Fit a model to the training rows of each job's split, and score it.
 
-    Parameters
-    ----------
-    jobs : pairs of a function and a split
-        The function takes the training rows, and returns a fitted model.
-    rows : Rows
-    score : callable
-        Takes the model, its training rows and the test rows.
-    tolerated : tuple of exception types
-        Such an error is returned in its job's place, and the other jobs go on.
-    n_jobs, progress
-        As in `parallel_map`.
+    `score` takes the model, its training rows and the test rows.
     """
-    arguments = [(fit, split, rows, score, tolerated) for fit, split in jobs]
-    return parallel_map(_one_job, arguments, n_jobs=n_jobs, progress=progress)
+    arguments = [(job, rows, score) for job in jobs]
+    return parallel_map(_run, arguments, n_jobs=n_jobs, progress=progress)
 
 
-def _one_job(
-    fit: Callable[[_Rows], Any],
-    split: Split,
-    rows: _Rows,
-    score: Callable[[Any, _Rows, _Rows], _Score],
-    tolerated: tuple[type[Exception], ...],
+def _run(
+    job: Job, rows: _Rows, score: Callable[[Any, _Rows, _Rows], _Score]
 ) -> Scored[_Score] | Exception:
     from joblib import parallel_config
 
-    training, test = map(rows.take, split)
+    training, test = map(rows.take, job.split)
     with (
         passing_interrupts(),
         # Held-out rows are expected to lie beyond the training range, or to hold a new level.
@@ -77,8 +73,8 @@ def _one_job(
     ):
         try:
             started = perf_counter()
-            model = fit(training)
+            model = job.fit(training)
             fitted = perf_counter()
             return Scored(score(model, training, test), fitted - started, perf_counter() - fitted)
-        except tolerated as error:
+        except job.tolerated as error:
             return error

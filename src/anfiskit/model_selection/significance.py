@@ -1,9 +1,25 @@
-"""Whether one model's errors are really lower than another's."""
+"""Whether a gap between two models' errors is more than chance."""
+
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
 
 from anfiskit.arrays import Floats
+
+SIGNIFICANCE = 0.05
+
+
+class Gap(NamedTuple):
+    """One model's score minus another's, and the two-sided p-value of that difference."""
+
+    difference: float
+    p_value: float
+
+    @property
+    def is_real(self) -> bool:
+        """Whether chance is an unlikely cause."""
+        return self.p_value < SIGNIFICANCE
 
 
 def paired_p_value(differences: Floats, overlap: float) -> float:
@@ -16,9 +32,9 @@ def paired_p_value(differences: Floats, overlap: float) -> float:
     Parameters
     ----------
     differences : ndarray of shape (n,)
-        One model's error minus the other's, on each split.
+        One model's error minus the other's, on each unit: a split, a patient or a row.
     overlap : float
-        Test rows for each training row. Zero gives the plain paired t-test.
+        A unit's rows for each training row. Zero gives the plain paired t-test.
 
     Examples
     --------

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from anfiskit import plots
 from anfiskit.errors import count_of
 from anfiskit.reports.blocks import Block, Bullets, Chart, Format, Table, decimals_for
 from anfiskit.reports.report import Report, Section, data_section
-from anfiskit.wording import listed, number, percent, score_name
+from anfiskit.wording import number, percent, score_name
 
 if TYPE_CHECKING:
     from anfiskit.comparison.results import Comparison, Entry
@@ -28,10 +29,13 @@ def compare_report(result: CompareResult | Comparison | Race) -> Report:
 
     found = result.outcome if hasattr(result, "outcome") else result
     target = result.dataset.target if hasattr(result, "dataset") else ""
-    data = data_section(getattr(result, "choices", ()), result.notices)
+    choices = getattr(result, "choices", ())
+    data = data_section(choices, result.notices)
     if isinstance(found, Race):
-        return _race_report(found, target, data)
-    return _leaderboard_report(found, target, data)
+        report = _race_report(found, target, data)
+    else:
+        report = _leaderboard_report(found, target, data)
+    return replace(report, notices=[*choices, *result.notices])
 
 
 def score_table(comparison: Comparison) -> Table:
@@ -83,14 +87,6 @@ def entry_charts(comparison: Comparison, entry: Entry, label: str) -> list[Block
     return [*charts, Chart(partial(plots.confusion, held.confusion()), caption)]
 
 
-def leak_warning(comparison: Comparison) -> list[str]:
-    """Warn, if a score is too good, of the columns that may be why."""
-    sentence = (
-        f"With a score this good, check that {listed(comparison.leaks)} would be known in time."
-    )
-    return [sentence] if comparison.leaks else []
-
-
 def score_text(entry: Entry, score: str) -> str:
     """Write one score with its name, as in "RMSE 4.52"."""
     write = percent if score in _SHARES else number
@@ -106,7 +102,7 @@ def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> R
     dots = partial(plots.leaderboard, board, rank, top=12)
     return Report(
         f"Models of {target}, compared" if target else "Models compared",
-        [*_standing(comparison, featured), *leak_warning(comparison)],
+        _standing(comparison, featured),
         [
             Section(
                 "Leaderboard", [score_table(comparison), *([Bullets(remarks)] if remarks else [])]
@@ -135,11 +131,9 @@ def _standing(comparison: Comparison, featured: Entry) -> list[str]:
         sentences.append(f"{featured.name} is number {place}, with {score_text(featured, rank)}.")
     if count > 1:
         other = comparison.entries[1] if featured is best else featured
-        if abs(other.scores[rank] - best.scores[rank]) < best.spread[rank]:
-            sentences.append(
-                f"The gap between {best.name} and {other.name} is smaller than the variation from "
-                "fold to fold."
-            )
+        is_real = comparison.gap(best.name, other.name).is_real
+        verdict = "is more than chance" if is_real else "may be chance"
+        sentences.append(f"The gap between {best.name} and {other.name} {verdict}.")
     return sentences
 
 

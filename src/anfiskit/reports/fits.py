@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from anfiskit import plots
 from anfiskit.errors import count_of
 from anfiskit.reports.blocks import Block, Chart, Table
-from anfiskit.reports.comparisons import MODEL, entry_charts, leak_warning, score_table, score_text
+from anfiskit.reports.comparisons import MODEL, entry_charts, score_table, score_text
 from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.reports.rules import behaviour_section, rule_list, terms_section, text_section
 from anfiskit.wording import listed, number, percent, score_name
@@ -43,7 +43,7 @@ def fit_report(result: FitResult) -> Report:
     ]
     return Report(
         f"A model of {target}",
-        [*_performance(result), *leak_warning(validation), _makeup(result)],
+        [*_performance(result), _makeup(result)],
         [
             Section("How far to trust it", trust),
             Section("The rules", [rule_list(system, summary)]),
@@ -57,6 +57,7 @@ def fit_report(result: FitResult) -> Report:
         ],
         f"{count_of(len(result.dataset.cases), 'row')}, {count_of(len(system.inputs), 'input')}, "
         f"tested on {validation.validation}",
+        [*result.choices, *result.notices],
     )
 
 
@@ -74,7 +75,8 @@ def _performance(result: FitResult) -> list[str]:
     sentences = [f"On {rows}, the model {claim}, against {against} for {guess}."]
     if not result.beats_baseline:
         sentences[0] += (
-            f" By {score_name(validation.rank_by)} it does not beat that, so do not rely on it."
+            f" By {score_name(validation.rank_by)} it does not beat that by more than chance, so "
+            "do not rely on it."
         )
     if untested := [c for c, n in _tested(validation).items() if not n]:
         sentences.append(f"No row where {target} is {listed(untested)} could be tested.")
@@ -106,12 +108,12 @@ def _against_rivals(result: FitResult) -> Iterator[str]:
     rank, own = result.validation.rank_by, result.validation[MODEL]
     for rival in result.validation.entries:
         if rival.name not in (MODEL, result.baseline):
-            gaps = rival.fold_scores[rank] - own.fold_scores[rank]
-            outcome = "better than" if gaps.mean() > 0 else "worse than"
+            gap = result.validation.gap(MODEL, rival.name)
+            outcome = "better than" if gap.difference < 0 else "worse than"
             scores = f"{score_text(own, rank)} against {number(rival.scores[rank])}"
-            if abs(gaps.mean()) <= _ALIKE * own.scores[rank]:
+            if abs(gap.difference) <= _ALIKE * own.scores[rank]:
                 outcome = "about as well as"
-            elif abs(gaps.mean()) < 2 * gaps.sem():
+            elif not gap.is_real:
                 scores += ", a gap that may be chance"
             yield f"It does {outcome} {_RIVALS.get(rival.name, rival.name)} ({scores})."
 

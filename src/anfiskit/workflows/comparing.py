@@ -13,7 +13,7 @@ from anfiskit.comparison.rivals import Choices
 from anfiskit.comparison.standings import DEFAULT, Race
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError
-from anfiskit.estimators.base import Progress
+from anfiskit.model_selection.parallel import Progress
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Dataset, Selection
 from anfiskit.workflows.training import estimator_for, fit_on_all, training_cases

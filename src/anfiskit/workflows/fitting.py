@@ -12,10 +12,12 @@ from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import ANFIS, Choice, Rival, last_value
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.estimators.base import Progress
 from anfiskit.estimators.search import StructureSearch
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import allowing_gaps
+from anfiskit.model_selection.parallel import Progress
+from anfiskit.model_selection.significance import SIGNIFICANCE
+from anfiskit.notices import Option
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Dataset, Selection
 from anfiskit.workflows.summary import ModelSummary, summarize
@@ -73,9 +75,9 @@ class FitResult(Displayed):
 
     @property
     def beats_baseline(self) -> bool:
-        """Whether the held-out RMSE or log loss is below the baseline's."""
-        own, simple = (self.validation[name].scores for name in (ANFIS, self.baseline))
-        return own[self.validation.rank_by] < simple[self.validation.rank_by]
+        """Whether the held-out RMSE or log loss is below the baseline's by more than chance."""
+        gap = self.validation.gap(ANFIS, self.baseline)
+        return gap.difference < 0 and gap.p_value / 2 < SIGNIFICANCE  # a one-sided question
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -130,7 +132,11 @@ def fit_table(
     FitResult
     """
     if start is not None and search is not None:
-        raise InputError("Starting rules fix the structure, so give --start or --search, not both.")
+        raise InputError(
+            "Starting rules fix the structure, so give {start} or {search}, not both.",
+            start=Option("start"),
+            search=Option("search"),
+        )
     dataset = prepare(table, selection, test, start=start)
     estimator = estimator_for(dataset, settings, random_state)
     baseline = _baseline(dataset)
