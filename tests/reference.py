@@ -70,7 +70,9 @@ def strengths(system, X):
         for variable, x, k in zip(system.inputs, X.T, clauses, strict=True):
             if k:
                 grade = _membership(variable, variable.terms[abs(k) - 1], x)
-                grades.append(np.where(np.isnan(x), neutral, grade if k > 0 else 1 - grade))
+                stored = variable.terms[abs(k) - 1].missing
+                grade = np.where(np.isnan(x), np.nan if stored is None else stored, grade)
+                grades.append(np.nan_to_num(grade if k > 0 else 1 - grade, nan=neutral))
         join = OPERATORS[system.or_method if uses_or else system.and_method]
         found.append(weight * reduce(join, grades))
     return np.transpose(found)
@@ -91,6 +93,8 @@ def predict(system, X):
 def _membership(variable, term, x):
     if isinstance(variable, Category):
         return 1.0 * np.isin(x, [variable.levels.index(level) for level in term.levels])
+    if term.shape == "nowhere":
+        return np.zeros(len(x))
     return FORMULAS[term.shape][0](_clipped(variable, x), *term.parameters)
 
 

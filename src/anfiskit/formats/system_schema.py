@@ -20,6 +20,7 @@ class _Term(Node):
     name: str
     shape: str
     parameters: tuple[float, ...]
+    missing: float | None = None
 
 
 class _Input(Node, tag="number"):
@@ -34,6 +35,7 @@ class _Input(Node, tag="number"):
 class _LevelSet(Node):
     name: str
     levels: tuple[str, ...]
+    missing: float | None = None
 
 
 class _Category(Node, tag="category"):
@@ -61,6 +63,8 @@ class _Output(Node):
     name: str
     range: tuple[float, float]
     terms: list[_OutputTerm]
+    floor: float | None = None
+    ceiling: float | None = None
 
 
 class _Rule(Node):
@@ -94,7 +98,10 @@ def store_system(system: FuzzySystem) -> StoredSystem:
         system.output_method,
         system.link,
         [_store_input(variable) for variable in system.inputs],
-        [_Output(o.name, o.range, list(map(_store_formula, o.terms))) for o in system.outputs],
+        [
+            _Output(o.name, o.range, list(map(_store_formula, o.terms)), o.floor, o.ceiling)
+            for o in system.outputs
+        ],
         [_Rule(*rule) for rule in zip(*(table.tolist() for table in tables), strict=True)],
     )
 
@@ -114,7 +121,8 @@ def restore_system(stored: StoredSystem) -> FuzzySystem:
     return FuzzySystem(
         tuple(map(_restore_input, stored.inputs)),
         tuple(
-            Output(o.name, o.range, tuple(map(_restore_formula, o.terms))) for o in stored.outputs
+            Output(o.name, o.range, tuple(map(_restore_formula, o.terms)), o.floor, o.ceiling)
+            for o in stored.outputs
         ),
         antecedents=table("antecedent"),
         consequents=table("consequent"),
@@ -131,11 +139,11 @@ def restore_system(stored: StoredSystem) -> FuzzySystem:
 
 def _store_input(variable: Input | Category) -> _Input | _Category:
     if isinstance(variable, Category):
-        sets = [_LevelSet(term.name, term.levels) for term in variable.terms]
+        sets = [_LevelSet(term.name, term.levels, term.missing) for term in variable.terms]
         return _Category(
             variable.name, variable.levels, sets, variable.missing, variable.missing_codes
         )
-    terms = [_Term(term.name, term.shape, term.parameters) for term in variable.terms]
+    terms = [_Term(term.name, term.shape, term.parameters, term.missing) for term in variable.terms]
     return _Input(
         variable.name,
         variable.range,
@@ -148,9 +156,11 @@ def _store_input(variable: Input | Category) -> _Input | _Category:
 
 def _restore_input(stored: _Input | _Category) -> Input | Category:
     if isinstance(stored, _Category):
-        sets = tuple(LevelSet(term.name, term.levels) for term in stored.terms)
+        sets = tuple(LevelSet(term.name, term.levels, term.missing) for term in stored.terms)
         return Category(stored.name, stored.levels, sets, stored.missing, stored.missing_codes)
-    terms = tuple(Term(term.name, term.shape, term.parameters) for term in stored.terms)
+    terms = tuple(
+        Term(term.name, term.shape, term.parameters, term.missing) for term in stored.terms
+    )
     return Input(
         stored.name, stored.range, terms, stored.missing, stored.limits, stored.missing_codes
     )

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from anfiskit.errors import ClippedInputWarning, InputError, count_of, first_few
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import entry_point
 from anfiskit.fuzzy.kernels import infer, infer_one
+from anfiskit.fuzzy.summation import Summation
 from anfiskit.fuzzy.threads import in_threads
 
 if TYPE_CHECKING:
@@ -33,30 +35,70 @@ class Evaluator:
             for code in variable.missing_codes
             if not isinstance(code, str)
         ]
-        self.layout = at.lay_out(system, system.columns)
-        self.parameters = at.parameters_of(system)
-        self.coefficients = at.coefficients_of(system, system.columns)
+        self._bounds = np.array([(o.floor, o.ceiling) for o in system.outputs], float).T
+        self._system = system
 
-    def scores(self, X: Floats) -> Floats:
+    @cached_property
+    def summation(self) -> Summation:
+        """An additive system's own way to its answers."""
+        return Summation(self._system)
+
+    @cached_property
+    def layout(self) -> at.Layout:
+        """The structure, for kernels. Asking for it compiles the shapes."""
+        return at.lay_out(self._system, self._system.columns)
+
+    @cached_property
+    def parameters(self) -> Floats:
+        """The terms' parameters and the rules' weights."""
+        return at.parameters_of(self._system)
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """What the rules conclude, shaped (outputs, rules, columns)."""
+        return at.coefficients_of(self._system, self._system.columns)
+
+    def scores(self, X: Floats, *, warn: bool = True) -> Floats:
         """Return the outputs before the link, shaped (rows, outputs), and warn of clipping."""
-        out = np.empty((len(X), len(self.coefficients)))
-
-        def run(start: int) -> Floats:
-            rows = slice(start, start + _TASK_ROWS)
-            block = at.new_block(self.layout, at.block_width(len(X[rows])))
-            self._infer(X[rows], block, out[rows])
-            return block.n_clipped
-
-        n_clipped = sum(in_threads(run, range(0, len(X), _TASK_ROWS)), np.zeros(len(self.names)))
-        if n_clipped.any():
+        if self._system.is_additive:
+            out, n_clipped = self.summation.scores(X), np.zeros(len(self.names))
+            for j, limits in enumerate(self._limits()):
+                n_clipped[j] = (
+                    ((X[:, j] < limits[0]) | (X[:, j] > limits[1])).sum() if limits else 0
+                )
+        else:
+            out, n_clipped = self._run(X)
+        if warn and n_clipped.any():
             clipped = [
-                f"{self.names[j]} in {count_of(int(n_clipped[j]), 'row')} "
-                f"(limits {self.layout.inputs[j, at.LOW]:g} to {self.layout.inputs[j, at.HIGH]:g})"
-                for j in np.flatnonzero(n_clipped)
+                f"{name} in {count_of(int(count), 'row')} (limits {limits[0]:g} to {limits[1]:g})"
+                for name, count, limits in zip(self.names, n_clipped, self._limits(), strict=True)
+                if count
             ]
             message = f"Inputs beyond the model's limits were clipped: {first_few(clipped)}."
             warnings.warn(message, ClippedInputWarning, stacklevel=3)
         return out
+
+    def answers(self, scores: Floats) -> Floats:
+        """Apply the link, then any floors and ceilings, to scores shaped (rows, outputs)."""
+        answers = apply_link(self.link, scores)
+        if np.isnan(self._bounds).all():
+            return answers
+        floors, ceilings = self._bounds
+        return np.where(answers < floors, floors, np.where(answers > ceilings, ceilings, answers))
+
+    def _limits(self) -> list[Any]:
+        return [getattr(variable, "limits", None) for variable in self._system.inputs]
+
+    def _run(self, X: Floats) -> tuple[Floats, Floats]:
+        out, layout = np.empty((len(X), len(self.coefficients))), self.layout
+
+        def run(start: int) -> Floats:
+            rows = slice(start, start + _TASK_ROWS)
+            block = at.new_block(layout, at.block_width(len(X[rows])))
+            self._infer(X[rows], block, out[rows])
+            return block.n_clipped
+
+        return out, sum(in_threads(run, range(0, len(X), _TASK_ROWS)), np.zeros(len(self.names)))
 
     def inspect(self, X: Floats) -> Iterator[tuple[slice, at.Block]]:
         """Yield runs of rows, each with the network's inner layers for exactly those rows."""
@@ -75,7 +117,7 @@ class Evaluator:
         codes, float64, discarded = self.missing_codes, np.dtype(float), np.empty((1, n_outputs))
         any_row = np.broadcast_to(0.0, 2)  # strided and read-only: the most general kind
         run = entry_point(infer_one, layout, parameters, coefficients, any_row, block, discarded)
-        plain = link == "identity" and n_outputs == 1 and not codes
+        plain = link == "identity" and n_outputs == 1 and not codes and np.isnan(self._bounds).all()
 
         def predict_one(row: Floats) -> Any:
             if plain and type(row) is np.ndarray and row.dtype is float64 and row.shape == shape:
@@ -86,7 +128,7 @@ class Evaluator:
             for j, code in codes:
                 row[j] = np.nan if row[j] == code else row[j]
             run(layout, parameters, coefficients, row, block, out)
-            answers = apply_link(link, out)[0]
+            answers = self.answers(out)[0]
             return answers if n_outputs > 1 else answers.item()
 
         return predict_one
@@ -101,6 +143,8 @@ def apply_link(link: str, scores: Floats) -> Floats:
     """Turn scores, shaped (rows, outputs), into answers."""
     if link == "identity":
         return scores
-    from scipy.special import expit, softmax
-
-    return np.asarray(expit(scores) if link == "logistic" else softmax(scores, axis=1))
+    if link == "logistic":
+        with np.errstate(over="ignore"):
+            return 1 / (1 + np.exp(-scores))
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))

@@ -8,8 +8,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.display import Displayed
 from anfiskit.fuzzy.evaluator import apply_link
-from anfiskit.fuzzy.shapes import SHAPES
-from anfiskit.fuzzy.variables import Category
+from anfiskit.fuzzy.variables import grades_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,7 +115,7 @@ def explain(system: "FuzzySystem", X: Floats) -> Explanation:
     weights = strengths[:, :, None] * (system.consequents > 0)
     if system.output_method == "average":
         weights = _shares(weights)
-    answers = apply_link(system.link, system.evaluator.scores(X))
+    answers = system.evaluator.answers(system.evaluator.scores(X))
     prediction = answers[:, 0] if n_outputs == 1 else answers
     return Explanation(system, _shares(strengths), conclusions, weights * conclusions, prediction)
 
@@ -133,16 +132,8 @@ def memberships(system: "FuzzySystem", X: Floats) -> dict[str, Floats]:
     """Return each input's memberships, shaped (rows, terms)."""
     found = {}
     for variable, x in zip(system.inputs, X.T, strict=True):
-        if isinstance(variable, Category):
-            grades = [
-                np.isin(x, [variable.levels.index(level) for level in term.levels]).astype(float)
-                for term in variable.terms
-            ]
-        else:
-            x = x.clip(*variable.limits) if variable.limits else x
-            grades = [SHAPES[term.shape].membership(x, term.parameters) for term in variable.terms]
-        table = np.reshape(grades, (len(grades), len(x))).T
-        found[variable.name] = np.where(np.isnan(x)[:, None], np.nan, table)
+        grades = [grades_of(variable, term, x) for term in variable.terms]
+        found[variable.name] = np.reshape(grades, (len(grades), len(x))).T
     return found
 
 

@@ -101,9 +101,9 @@ def grade(layout: Layout, parameters: Floats, block: Block) -> None:
         if layout.clauses[c, at.NEGATED]:
             for i in range(width):
                 log_grades[c, i] = log(-math.expm1(log_grades[c, i]))
-        neutral = -math.inf if layout.clauses[c, at.UNDER_OR] else 0.0
+        if_missing = layout.if_missing[c]
         for i in range(width):
-            log_grades[c, i] = neutral if values[j, i] != values[j, i] else log_grades[c, i]
+            log_grades[c, i] = if_missing if values[j, i] != values[j, i] else log_grades[c, i]
 
 
 @step

@@ -18,7 +18,7 @@ _OPERATORS = {"product": PRODUCT, "min": MIN, "probor": PROBOR, "max": MAX}
 
 # The fields of `Layout.inputs`, `.clauses`, `.rules` and `.columns`.
 LOW, HIGH, N_LEVELS, OPTIONAL = range(4)
-INPUT, ADDRESS, FIRST_PARAMETER, N_PARAMETERS, NEGATED, UNDER_OR = range(6)
+INPUT, ADDRESS, FIRST_PARAMETER, N_PARAMETERS, NEGATED = range(5)
 OPERATOR, N_CLAUSES, N_SHARED, FIRST_CLAUSE = range(4)
 SOURCE, LEVEL = range(2)
 # Values of a column's LEVEL that are no level.
@@ -41,6 +41,7 @@ class Layout(NamedTuple):
 
     inputs: Floats
     clauses: Ints  # a row for each distinct clause, however many rules use it
+    if_missing: Floats  # each clause's log membership where its input is missing
     rules: Ints  # N_SHARED counts the leading clauses that a rule shares with the one before
     columns: Ints  # the consequent columns after the first, which is the intercept's 1
     stand_ins: Floats  # each of those columns' value where its input is missing
@@ -72,7 +73,7 @@ def lay_out(system: "FuzzySystem", columns: Sequence[Column]) -> Layout:
     operators = np.where(
         system.uses_or, _OPERATORS[system.or_method], _OPERATORS[system.and_method]
     )
-    clauses, table = _distinct_clauses(system)
+    clauses, if_missing, table = _distinct_clauses(system)
     n_clauses = (table >= 0).sum(axis=1)
     same = np.logical_and.accumulate(table[1:] == table[:-1], axis=1).sum(axis=1)
     # A rule's last product goes straight into its strength, so that one cannot be shared.
@@ -85,6 +86,7 @@ def lay_out(system: "FuzzySystem", columns: Sequence[Column]) -> Layout:
     return Layout(
         inputs=np.array([_describe(variable) for variable in system.inputs], float).reshape(-1, 4),
         clauses=np.ascontiguousarray(clauses),
+        if_missing=if_missing,
         rules=np.ascontiguousarray(rules, dtype=np.int64),
         columns=np.array([sources, [level for level, _ in codes]], np.int64).T.copy(),
         stand_ins=np.array([stand_in for _, stand_in in codes], float),
@@ -170,8 +172,8 @@ def padded(count: int, multiple: int = TILE) -> int:
     return -(-count // multiple) * multiple
 
 
-def _distinct_clauses(system: "FuzzySystem") -> tuple[Ints, Ints]:
-    """List the distinct clauses, and each rule's among them, padded on the right with -1."""
+def _distinct_clauses(system: "FuzzySystem") -> tuple[Ints, Floats, Ints]:
+    """List the distinct clauses, their `if_missing`, and each rule's clauses, padded with -1."""
     terms: list[tuple[int, int, int, int]] = []
     first_terms, n_parameters = [], 0
     for j, variable in enumerate(system.inputs):
@@ -195,7 +197,12 @@ def _distinct_clauses(system: "FuzzySystem") -> tuple[Ints, Ints]:
     counts = present.sum(axis=1)
     table = np.full((system.n_rules, counts.max()), -1)
     table[np.arange(table.shape[1]) < counts[:, None]] = (used.cumsum() - 1)[keys]
-    return np.column_stack([described, distinct // 2 % 2, distinct % 2]), table
+    negated, under_or = distinct // 2 % 2, distinct % 2
+    stored = np.array([t.missing for v in system.inputs for t in v.terms], float)[distinct // 4]
+    # With no stored membership a clause drops out: it is true under AND, and false under OR.
+    if_missing = np.where(np.isnan(stored), 1 - under_or, abs(negated - stored))
+    with np.errstate(divide="ignore"):
+        return np.column_stack([described, negated]), np.log(if_missing), table
 
 
 def _describe(variable: Input | Category) -> tuple[float, float, int, bool]:

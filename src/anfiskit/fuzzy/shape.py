@@ -74,9 +74,9 @@ class Shape:
     def membership(self, x: ArrayLike, parameters: Sequence[float]) -> Floats:
         """Return the membership of each value, from 0 to 1, or NaN for NaN."""
         values = np.array(x, dtype=float, order="C")
-        log_grades, slopes = np.empty_like(values), np.empty(MAX_PARAMETERS * values.size)
+        log_grades, derivatives = np.empty_like(values), np.empty(MAX_PARAMETERS * values.size)
         call = self._compiled.ctypes
-        arrays = (values, np.array(parameters, dtype=float), log_grades, slopes)
+        arrays = (values, np.array(parameters, dtype=float), log_grades, derivatives)
         call(values.size, *(array.ctypes.data_as(call.argtypes[1]) for array in arrays))
         return np.exp(np.where(np.isnan(values), np.nan, log_grades))
 
@@ -84,7 +84,7 @@ class Shape:
         """Say where a term sits on its axis: the mean of its positions, nearer its full side."""
         places = [p for p, kind in zip(parameters, self.kinds, strict=True) if kind == POSITION]
         if not self.family:
-            return sum(places) / len(places)
+            return sum(places) / len(places) if places else math.inf
         if "top" in self.parameters:
             return parameters[self.parameters.index("top")]
         steepness = parameters[self.kinds.index(STEEPNESS)]
@@ -109,16 +109,16 @@ class Shape:
     def _compiled(self) -> Any:
         grade, count = self.grade, len(self.kinds)
 
-        def over_rows(n: int, x: Floats, given: Floats, log_grades: Floats, slopes: Floats) -> None:
-            first, second = given[0], given[1]
+        def over_rows(n: int, x: Floats, given: Floats, log_grades: Floats, by: Floats) -> None:
+            first, second = given[0] if count else 0.0, given[1] if count else 0.0
             third, fourth = given[2] if count > 2 else 0.0, given[3] if count > 3 else 0.0
             for i in range(n):
                 graded = grade(x[i], first, second, third, fourth)
-                log_grades[i], slopes[i], slopes[n + i] = graded[0], graded[1], graded[2]
+                log_grades[i], by[i], by[n + i] = graded[0], graded[1], graded[2]
                 if count > 2:
-                    slopes[2 * n + i] = graded[3]
+                    by[2 * n + i] = graded[3]
                 if count > 3:
-                    slopes[3 * n + i] = graded[4]
+                    by[3 * n + i] = graded[4]
 
         # A cache file of its own: processes that compile different shapes must not share an index.
         over_rows.__qualname__ = f"{self.name}_over_rows"
@@ -126,7 +126,13 @@ class Shape:
 
 
 class Registry(dict[str, Shape]):
-    """The shapes, by name."""
+    """The shapes, by name. One without parameters can be looked up, but is no choice to list."""
+
+    def __init__(self) -> None:
+        self.unlisted: dict[str, Shape] = {}
+
+    def __missing__(self, name: str) -> Shape:
+        return self.unlisted[name]
 
     def add(
         self,
@@ -142,7 +148,7 @@ class Registry(dict[str, Shape]):
         """Make the decorated function a shape of the same name. See `Shape` for the arguments."""
 
         def register(grade: Grader) -> Grader:
-            self[grade.__name__] = Shape(
+            (self if kinds else self.unlisted)[grade.__name__] = Shape(
                 name=grade.__name__,
                 grade=step(grade),
                 parameters=tuple(kinds),

@@ -22,7 +22,7 @@ SHAPES = Registry()
 
 def shape_named(name: str) -> Shape:
     """Look a shape up, or refuse the name with a suggestion."""
-    if name not in SHAPES:
+    if name not in SHAPES and name not in SHAPES.unlisted:
         raise InputError(f"There is no shape called {name}: {suggest(name, SHAPES)}")
     return SHAPES[name]
 
@@ -256,3 +256,9 @@ def ramp_down(x: float, top: float, foot: float, _: float, __: float) -> Graded:
     if x >= foot:
         return -math.inf, 0.0, 0.0, 0.0, 0.0
     return _alone(_mirrored(_straight_rise(-x, -foot, -top)))
+
+
+@SHAPES.add("", {}, start=lambda center, half: (), bounded=True)
+def nowhere(x: float, _: float, __: float, ___: float, ____: float) -> Graded:
+    """Hold for no value. It is the shape of the term in "x is missing"."""
+    return -math.inf, 0.0, 0.0, 0.0, 0.0

@@ -11,8 +11,9 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError, NoRuleWarning, count_of, first_few, suggest
-from anfiskit.fuzzy.evaluator import Evaluator, apply_link
+from anfiskit.fuzzy.evaluator import Evaluator
 from anfiskit.fuzzy.explanation import Explanation, explain, memberships, strength_shares
+from anfiskit.fuzzy.layout import coefficients_of
 from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.variables import Category, Column, Input, Output, require_unique
 
@@ -132,6 +133,21 @@ class FuzzySystem(Displayed):
         lists = dict.fromkeys(term.columns for output in self.outputs for term in output.terms)
         return tuple(dict.fromkeys(column for columns in lists for column in columns))
 
+    @cached_property
+    def is_additive(self) -> bool:
+        """Whether each rule adds a constant, times the product of its clauses, to an intercept."""
+        intercepts = ~self.antecedents.any(axis=1) & (self.weights > 0)
+        return bool(
+            (self.output_method, self.and_method) == ("sum", "product")
+            and not (self.columns or self.uses_or.any())
+            and self.consequents[intercepts].any(axis=0).all()
+        )
+
+    @property
+    def amounts(self) -> Floats:
+        """What each rule of an additive system adds at full strength: (n_rules, n_outputs)."""
+        return coefficients_of(self, self.columns)[:, :, 0].T * self.weights[:, None]
+
     def predict(self, X: Table, *, no_rule: Literal["nan", "midpoint"] = "nan") -> Floats:
         """Return the answers, shaped (n_rows,) for one output and (n_rows, n_outputs) for more.
 
@@ -147,7 +163,7 @@ class FuzzySystem(Displayed):
         if no_rule not in ("nan", "midpoint"):
             raise InputError(f"no_rule cannot be {no_rule}: choose from nan, midpoint.")
         matrix = as_matrix(X, self.inputs)
-        answers = apply_link(self.link, self.evaluator.scores(matrix))
+        answers = self.evaluator.answers(self.evaluator.scores(matrix))
         if (unanswered := np.isnan(answers)).any():
             if no_rule == "midpoint":
                 middles = [sum(output.range) / 2 for output in self.outputs]

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few, suggest
 from anfiskit.fuzzy.shapes import shape_named
 
@@ -21,13 +24,18 @@ class Term:
         A key of `SHAPES`.
     parameters : tuple of float
         In the input's units, in the order that the shape names them.
+    missing : float, optional
+        The membership of a missing value, usually the mean of the training rows. Without it, a
+        clause on this term drops out of its rule where the input is missing.
     """
 
     name: str
     shape: str
     parameters: tuple[float, ...]
+    missing: float | None = None
 
     def __post_init__(self) -> None:
+        _require_membership(self)
         if fault := shape_named(self.shape).fault(self.parameters):
             raise InputError(f"The term {self.name} is not a valid {self.shape}: {fault}.")
 
@@ -43,8 +51,8 @@ class Input:
         The values that the system is meant for. Checks and figures cover it; nothing is clipped.
     terms : tuple of Term
     missing : float, optional
-        Stands in the consequents where the input is missing, while its clauses drop out.
-        Without it, such a row's answer is NaN.
+        Stands in the consequents where the input is missing. Without it, such a row's answer
+        is NaN.
     limits : (float, float), optional
         Values beyond these are clipped to them, with a warning.
     missing_codes : tuple of float
@@ -70,10 +78,14 @@ class Input:
 
 @dataclass(frozen=True)
 class LevelSet:
-    """A crisp term of a category: true for the listed levels and false for the others."""
+    """A crisp term of a category: true for the listed levels. `missing` is as in `Term`."""
 
     name: str
     levels: tuple[str, ...]
+    missing: float | None = None
+
+    def __post_init__(self) -> None:
+        _require_membership(self)
 
 
 @dataclass(frozen=True)
@@ -88,7 +100,7 @@ class Category:
     terms : tuple of LevelSet
     missing : tuple of float, optional
         One frequency per level. They stand in for the levels' indicators where the input is
-        missing, while its clauses drop out. Without them, such a row's answer is NaN.
+        missing. Without them, such a row's answer is NaN.
     missing_codes : tuple of str
         Values that mean "missing", and so draw no warning.
     """
@@ -167,15 +179,72 @@ class Output:
     range : (float, float)
         The values expected. Answers are not clipped to it.
     terms : tuple of OutputTerm
+    floor, ceiling : float, optional
+        Answers are clipped to these, after the link.
     """
 
     name: str
     range: tuple[float, float]
     terms: tuple[OutputTerm, ...]
+    floor: float | None = None
+    ceiling: float | None = None
 
     def __post_init__(self) -> None:
+        if ends := [end for end in (self.floor, self.ceiling) if end is not None]:
+            _require_span((ends[0], ends[-1]), f"floor and ceiling of {self.name}")
         require_unique((term.name for term in self.terms), f"terms of {self.name}")
         _require_span(self.range, f"range of {self.name}")
+
+
+def missing_term(name: str) -> Term:
+    """Make the term of "x is missing" for a number. A category's is a set of no levels."""
+    return Term(name, "nowhere", (), 1.0)
+
+
+def is_missing_term(term: Term | LevelSet) -> bool:
+    """Tell whether a term holds where its input is missing, and nowhere else."""
+    is_empty = term.shape == "nowhere" if isinstance(term, Term) else not term.levels
+    return is_empty and term.missing == 1
+
+
+def grades_of(variable: Input | Category, term: Any, x: Floats) -> Floats:
+    """Return a term's memberships. That of a missing value is the term's own, or else NaN."""
+    if isinstance(variable, Category):
+        members = set(term.levels)
+        table = np.array([level in members for level in variable.levels], float)
+        grades = table.take(np.fmax(x, 0).astype(np.intp), mode="clip")
+    else:
+        seen = x.clip(*variable.limits) if variable.limits else x
+        low, high = (*term.parameters, 0, 0)[:2]
+        if term.shape == "nowhere":
+            grades = np.zeros(len(x))
+        elif term.shape in ("ramp_up", "ramp_down") and low < high:  # these compile nothing
+            with np.errstate(over="ignore", invalid="ignore"):
+                done = seen - low if term.shape == "ramp_up" else high - seen
+                grades = (done / (high - low)).clip(0, 1)
+        else:
+            grades = shape_named(term.shape).membership(seen, term.parameters)
+    grades[np.isnan(x)] = np.nan if term.missing is None else term.missing
+    return np.asarray(grades)
+
+
+def with_mean_memberships(
+    variable: Input | Category, x: Floats, weights: Floats | None = None
+) -> Input | Category:
+    """Make a missing value a typical one: give each term its mean membership in the known `x`.
+
+    The means are rounded to whole percentages or, if rarer, to two digits, to be read in rule text.
+    """
+    known = ~np.isnan(x)
+    weights = np.ones(known.sum()) if weights is None else weights[known]
+    if variable.missing is None or not weights.any():
+        return variable
+
+    def typical(term: Term | LevelSet) -> Term | LevelSet:
+        mean = np.average(grades_of(variable, term, x[known]), weights=weights)
+        return term if is_missing_term(term) else replace(term, missing=float(f"{mean:.2g}"))
+
+    return with_terms(variable, map(typical, variable.terms))
 
 
 def allowing_gaps(variable: Input | Category) -> Input | Category:
@@ -199,6 +268,11 @@ def require_unique(names: Iterable[str], what: str) -> None:
     if len(set(listed)) < len(listed):
         repeats = [name for name, count in Counter(listed).items() if count > 1]
         raise InputError(f"The {what} must differ, but these repeat: {first_few(repeats)}.")
+
+
+def _require_membership(term: Term | LevelSet) -> None:
+    if term.missing is not None and not 0 <= term.missing <= 1:
+        raise InputError(f"A missing value must be from 0% to 100% true, not {term.missing:.0%}.")
 
 
 def _require_finite(numbers: Iterable[float], what: str) -> None:

@@ -11,7 +11,6 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
 from anfiskit.fuzzy import Category, FuzzySystem, Input
-from anfiskit.fuzzy.evaluator import apply_link
 from anfiskit.plots import space, style
 
 if TYPE_CHECKING:
@@ -111,7 +110,7 @@ def _answers(
         matrix[:, j] = (
             values.round() if isinstance(system.inputs[j], Category) else values
         ).ravel()
-    answers = apply_link(system.link, system.evaluator.scores(matrix))
+    answers = system.evaluator.answers(system.evaluator.scores(matrix))
     return places, answers[:, output].reshape(places[0].shape)
 
 

@@ -1,0 +1,153 @@
+"""Additive systems as plain lists of rules, each of which adds a number to a sum."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anfiskit.errors import InputError, suggest
+from anfiskit.fuzzy.system import FuzzySystem, Link
+from anfiskit.fuzzy.variables import (
+    Category,
+    Input,
+    LevelSet,
+    Output,
+    OutputTerm,
+    Term,
+    grades_of,
+    missing_term,
+    with_terms,
+)
+
+
+class Clause(NamedTuple):
+    """A condition on one input. `ramp`, `among` and `absent` make the usual ones."""
+
+    input: str
+    term: Term | LevelSet
+    negated: bool = False
+
+
+class Rule(NamedTuple):
+    """Adds its numbers, one for each output, times the product of its clauses' memberships.
+
+    A rule with no clause is the intercept. An input comes at most once in a rule.
+    """
+
+    clauses: tuple[Clause, ...]
+    adds: tuple[float, ...]
+
+
+def ramp(name: str, start: float, end: float, missing: float | None = None) -> Clause:
+    """Go from false at `start` to true at `end`. The input "falls" if the end is the lower.
+
+    `missing` is the membership of a missing value, and by default that of the input's stand-in.
+    """
+    corners = float(min(start, end)), float(max(start, end))
+    return Clause(name, Term("", "ramp_up" if start <= end else "ramp_down", corners, missing))
+
+
+def among(name: str, levels: Iterable[str], missing: float | None = None) -> Clause:
+    """Hold for some levels of a category and, by default, by their frequency if it is missing."""
+    return Clause(name, LevelSet("", tuple(levels), missing))
+
+
+def absent(name: str) -> Clause:
+    """Hold where an input, of either kind, is missing."""
+    return Clause(name, missing_term(""))
+
+
+def additive_system(
+    inputs: Sequence[Input | Category],
+    outputs: Sequence[Output],
+    rules: Iterable[Rule],
+    *,
+    link: Link = "identity",
+    name: str = "",
+) -> FuzzySystem:
+    """Make a zero-order Sugeno system with a weighted sum. Its rules keep their order.
+
+    The inputs and outputs need no terms: they get those of the rules. If no rule is an
+    intercept, one that adds 0 comes last.
+
+    Examples
+    --------
+    >>> system = additive_system(
+    ...     [Input("age", (18, 90), missing=50.0), Category("smoker", ("no", "yes"))],
+    ...     [Output("cost", (0, 100), ())],
+    ...     [Rule((), (10,)), Rule((ramp("age", 40, 80, 0.3), among("smoker", ["yes"])), (20,))],
+    ... )
+    >>> system.predict({"age": [60, 90, None], "smoker": "yes"})
+    array([20., 30., 16.])
+    """
+    listed, variables = list(rules), list(inputs)
+    if all(rule.clauses for rule in listed):
+        listed.append(Rule((), (0.0,) * len(outputs)))
+    places = {variable.name: j for j, variable in enumerate(inputs)}
+    antecedents = np.zeros((len(listed), len(inputs)), np.int64)
+    for row, rule in zip(antecedents, listed, strict=True):
+        for clause in rule.clauses:
+            if (j := places.get(clause.input)) is None:
+                raise InputError(f"{clause.input} is no input: {suggest(clause.input, places)}")
+            if row[j]:
+                raise InputError(f"{clause.input} comes twice in one rule.")
+            variables[j], number = with_term(variables[j], clause.term)
+            row[j] = -number if clause.negated else number
+    by_output = zip(outputs, zip(*(rule.adds for rule in listed), strict=True), strict=True)
+    return FuzzySystem(
+        tuple(variables),
+        tuple(replace(output, terms=constants(adds)) for output, adds in by_output),
+        antecedents,
+        np.tile(np.arange(1, len(listed) + 1)[:, None], len(outputs)),
+        output_method="sum",
+        link=link,
+        name=name,
+    )
+
+
+def additive_rules(system: FuzzySystem) -> list[Rule]:
+    """List an additive system's rules, as `additive_system` takes them."""
+    if not system.is_additive:
+        raise InputError("The system is not additive: its rules do not each add one number.")
+    rules = []
+    for row, adds in zip(system.antecedents.tolist(), system.amounts.tolist(), strict=True):
+        numbered = zip(system.inputs, row, strict=True)
+        clauses = (Clause(v.name, v.terms[abs(k) - 1], k < 0) for v, k in numbered if k)
+        rules.append(Rule(tuple(clauses), tuple(adds)))
+    return rules
+
+
+def constants(adds: Iterable[float]) -> tuple[OutputTerm, ...]:
+    """Make an output's terms, one for each rule."""
+    return tuple(OutputTerm(f"rule{r}", float(add)) for r, add in enumerate(adds, start=1))
+
+
+def with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, int]:
+    """Find a term's number in an input, adding it if need be.
+
+    A term without a name gets a numbered one, which stays true when the term is tuned.
+    """
+    if isinstance(variable, Category) and term == missing_term(term.name):
+        term = LevelSet(term.name, (), 1.0)
+    if not term.name and term.missing is None:
+        term = replace(term, missing=typical_membership(variable, term))
+    for number, other in enumerate(variable.terms, start=1):
+        if replace(term, name=term.name or other.name) == other:
+            return variable, number
+    number = len(variable.terms) + 1
+    name = term.name or f"term{number}"
+    while any(name == other.name for other in variable.terms):
+        name += "_"
+    return with_terms(variable, [*variable.terms, replace(term, name=name)]), number
+
+
+def typical_membership(variable: Input | Category, term: Term | LevelSet) -> float | None:
+    """Return the membership of an input's stand-in for a missing value, if it has one."""
+    if variable.missing is None:
+        return None
+    if isinstance(variable, Category):
+        grades = grades_of(variable, term, np.arange(len(variable.levels), dtype=float))
+        return min(max(round(math.fsum(grades * variable.missing), 12), 0.0), 1.0)
+    return round(float(grades_of(variable, term, np.array([variable.missing]))[0]), 12)
