@@ -126,7 +126,8 @@ def test_an_input_that_nearly_gives_the_target_is_named_though_no_score_is_perfe
 
 def test_a_gap_is_tested_on_patients_and_not_on_their_rows():
     X, score, _ = patients(40)
-    X, models = X[["smoker"]], {"line": LinearRegression(), "mean": DummyRegressor()}
+    score, X = score + 1.5 * X["smoker"], X[["smoker"]]
+    models = {"line": LinearRegression(), "mean": DummyRegressor()}
     once = compare(X, score, models=models, groups=X.index)
     rows = X.index.repeat(20)
     repeated = compare(X.loc[rows], score[rows], models=models, groups=rows)
