@@ -66,7 +66,7 @@ def test_every_field_is_read_and_written():
         Column("brand", "Sputnik V"),
         Column("age", None, True),
     )
-    assert (raised.intercept, raised.slopes) == (0.4, (-0.005, 1e-7, 2))
+    assert (raised.intercept, raised.coefficients) == (0.4, (-0.005, 1e-7, 2))
     assert system.antecedents.tolist() == [[-2, 1], [2, -1], [1, 0], [0, 0], [0, 0]]
     assert system.consequents.tolist() == [[1, 1], [2, 0], [0, 1], [1, 0], [0, 0]]
     assert system.weights.tolist() == [1, 0.8, 1, 0.001, 1]
@@ -105,7 +105,7 @@ def test_a_shape_may_be_typed_in_many_ways(typed, plain):
 def test_a_formula_is_any_sum_of_products():
     system = read(HEAD + "  mixed = -fever + cough*2 + -3\n + 0.5 \u00d7 2\n" + RULE)
     mixed = system.outputs[0].terms[2]
-    assert (mixed.intercept, mixed.slopes) == (-2, (-1, 2))
+    assert (mixed.intercept, mixed.coefficients) == (-2, (-1, 2))
 
 
 @pytest.mark.parametrize(

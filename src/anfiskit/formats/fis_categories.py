@@ -1,12 +1,12 @@
 """Rewrite a system for numbers alone, which is all that a ``.fis`` file knows.
 
 Levels become integer codes, and a set of levels a flat-topped term around its codes. Two things
-take more rules, because no one term or slope can say them:
+take more rules, because no one term or coefficient can say them:
 
 - A set whose codes are not neighbours. Its rule is repeated for each of its levels.
-- Slopes for a category of three levels or more. The rule is repeated for each level, with that
-  level's slope in its intercept. With n such categories, each gets its own repeats at 1/n of the
-  weight and n times the slopes, so that the counts of levels add and do not multiply.
+- Coefficients for a category of three levels or more. The rule is repeated for each level, with
+  that level's coefficient in its intercept. With n such categories, each gets its own repeats at
+  1/n of the weight and n times the coefficients, so that the counts of levels add, not multiply.
 """
 
 import re
@@ -139,23 +139,23 @@ def _numeric(
     term: OutputTerm, coded: dict[str, _Coded], fixed: Column | None = None, times: int = 1
 ) -> OutputTerm:
     """Rewrite a formula in codes, for complete rows in which the indicator `fixed` is 1."""
-    constants, slopes = [term.intercept], defaultdict[Column, float](float)
-    for column, slope in zip(term.columns, term.slopes, strict=True):
+    constants, coefficients = [term.intercept], defaultdict[Column, float](float)
+    for column, coefficient in zip(term.columns, term.coefficients, strict=True):
         if column.missing:
             continue
         if column.level is None:
-            slopes[column] += slope
+            coefficients[column] += coefficient
         elif len(codes := coded[column.input].codes) > 2:
-            constants.append(times * slope if column == fixed else 0.0)
+            constants.append(times * coefficient if column == fixed else 0.0)
         elif len(codes) == 1:
-            constants.append(slope)
+            constants.append(coefficient)
         else:  # an indicator for one of two levels is a straight line in the code
             own = codes[column.level]
             other = sum(codes.values()) - own
-            slopes[Column(column.input)] += slope / (own - other)
-            constants.append(-other * slope / (own - other))
+            coefficients[Column(column.input)] += coefficient / (own - other)
+            constants.append(-other * coefficient / (own - other))
     name = f"{term.name}_{fixed.level}" if fixed else term.name
-    return OutputTerm(name, sum(constants), tuple(slopes), tuple(slopes.values()))
+    return OutputTerm(name, sum(constants), tuple(coefficients), tuple(coefficients.values()))
 
 
 def _renamed(terms: list[OutputTerm]) -> tuple[OutputTerm, ...]:

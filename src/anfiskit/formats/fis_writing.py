@@ -141,10 +141,14 @@ def _shape(term: Term) -> tuple[str, Iterable[float]]:
 
 
 def _formula(term: OutputTerm, places: dict[str, int]) -> tuple[str, Iterable[float]]:
-    slopes = [0.0] * len(places)
-    for column, slope in zip(term.columns, term.slopes, strict=True):
-        slopes[places[column.input]] += slope
-    return ("linear", [*slopes, term.intercept]) if term.columns else ("constant", [term.intercept])
+    coefficients = [0.0] * len(places)
+    for column, coefficient in zip(term.columns, term.coefficients, strict=True):
+        coefficients[places[column.input]] += coefficient
+    return (
+        ("linear", [*coefficients, term.intercept])
+        if term.columns
+        else ("constant", [term.intercept])
+    )
 
 
 def _spaced(numbers: Iterable[float]) -> str:

@@ -170,7 +170,7 @@ def _store_formula(term: OutputTerm) -> _OutputTerm:
     columns = (
         _Indicator(*c) if c.missing or c.level is not None else c.input for c in term.columns
     )
-    return _OutputTerm(term.name, term.intercept, tuple(columns), term.slopes)
+    return _OutputTerm(term.name, term.intercept, tuple(columns), term.coefficients)
 
 
 def _restore_formula(stored: _OutputTerm) -> OutputTerm:

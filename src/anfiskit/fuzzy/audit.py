@@ -1,4 +1,4 @@
-"""Check a system's rules for what an expert would want to mend."""
+"""Check a system's rules for what an expert would want to fix."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator

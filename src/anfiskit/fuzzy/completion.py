@@ -17,9 +17,9 @@ from anfiskit.fuzzy.variables import Category, Input, LevelSet, Output, Term
 MAX_GRID = 4096
 # A clause describes a value if it is at least this true of it.
 _MOSTLY = 0.5
-# An echo is heard only where no rule fires, and one that ignores categories only after that.
-_ECHO_WEIGHT, _LAST_ECHO_WEIGHT = 1e-6, 1e-12
-# The width of an echo's tails, as a share of the range: narrow, so that the nearest prevails.
+# A low-weight copy answers where no other rule fires, and one that ignores categories after that.
+_COPY_WEIGHT, _LAST_COPY_WEIGHT = 1e-6, 1e-12
+# The width of a copy's tails, as a share of the range: narrow, so that the nearest prevails.
 _TAIL = 0.1
 
 Variable = TypeVar("Variable", Input, Category)
@@ -41,7 +41,7 @@ def complete(system: FuzzySystem) -> FuzzySystem:
 
     1. Each combination of terms that no rule describes gets the conclusion of the nearest rules,
        by steps from term to term. A grid of more than `MAX_GRID` combinations skips this.
-    2. If gaps remain, as between two terms, each given rule gets a faint echo with unbounded
+    2. If gaps remain, as between two terms, each given rule gets a low-weight copy with unbounded
        terms, so that the nearest rule answers there.
     """
     live = live_rules(system)
@@ -54,7 +54,7 @@ def complete(system: FuzzySystem) -> FuzzySystem:
     system = _fill_grid(system)
     for keep_categories in (True, False):
         if has_gaps(system):
-            system = _echo(system, sources, keep_categories=keep_categories)
+            system = _add_copies(system, sources, keep_categories=keep_categories)
     return system
 
 
@@ -132,7 +132,7 @@ def _conclude(output: Output, said: Ints, distances: Floats) -> Ints:
     return np.where(least > 0, descending[closest] + 1, 0)
 
 
-def _echo(system: FuzzySystem, sources: Ints, *, keep_categories: bool) -> FuzzySystem:
+def _add_copies(system: FuzzySystem, sources: Ints, *, keep_categories: bool) -> FuzzySystem:
     inputs, antecedents = list(system.inputs), system.antecedents[sources]
     for j, (variable, numbers) in enumerate(zip(system.inputs, antecedents.T, strict=True)):
         if isinstance(variable, Category):
@@ -142,7 +142,7 @@ def _echo(system: FuzzySystem, sources: Ints, *, keep_categories: bool) -> Fuzzy
         for number in np.unique(given[given != 0]):
             variable, numbers[given == number] = _with_term(variable, _nearby(axis, number))
         inputs[j] = variable
-    weights = system.weights[sources] * (_ECHO_WEIGHT if keep_categories else _LAST_ECHO_WEIGHT)
+    weights = system.weights[sources] * (_COPY_WEIGHT if keep_categories else _LAST_COPY_WEIGHT)
     # An OR rule that has lost every clause must fire always, and not never.
     emptied = system.antecedents[sources].any(axis=1) & ~antecedents.any(axis=1)
     uses_or = system.uses_or[sources] & ~emptied

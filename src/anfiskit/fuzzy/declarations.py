@@ -22,10 +22,10 @@ _RANGE_ADVICE = "Give its range, as in: input age in [0, 100]"
 
 
 @dataclass
-class Draft:
+class Declaration:
     """A variable that is being read.
 
-    Its terms are known by name even if they are faulty, so that a slip is reported only where
+    Its terms are known by name even if they are faulty, so that a mistake is reported only where
     it was made, and not at every rule that depends on it.
     """
 
@@ -73,7 +73,7 @@ class Draft:
         self.variable = Output(self.name, _span(statement), ())
         statement.end()
 
-    def read_term(self, statement: Statement, inputs: "Drafts") -> None:
+    def read_term(self, statement: Statement, inputs: "Declarations") -> None:
         """Read ``name = meaning``."""
         name = statement.name("a term's name").text
         self.term_names.add(name)
@@ -104,16 +104,16 @@ class Draft:
         return self.term_names.find(word) + 1
 
 
-class Drafts(list[Draft]):
+class Declarations(list[Declaration]):
     """The inputs, or the outputs."""
 
     def __init__(self, what: str) -> None:
         self.names = Names(what)
 
-    def declare(self, draft: Draft) -> None:
+    def declare(self, declaration: Declaration) -> None:
         """Add a variable."""
-        self.names.add(draft.name)
-        self.append(draft)
+        self.names.add(declaration.name)
+        self.append(declaration)
 
 
 def matlab_term(name: str, function: str, parameters: list[float]) -> Term:
@@ -165,9 +165,9 @@ def _shaped_term(name: str, statement: Statement) -> Term:
     return Term(name, shape.name, tuple(given[position] for position in sorted(given)))
 
 
-def _formula(name: str, statement: Statement, inputs: Drafts) -> OutputTerm:
+def _formula(name: str, statement: Statement, inputs: Declarations) -> OutputTerm:
     """Read a sum of numbers and of numbers times columns."""
-    intercept, columns, slopes = 0.0, [], []
+    intercept, columns, coefficients = 0.0, [], []
     while True:
         factor: float = statement.sign()
         column = None
@@ -184,25 +184,27 @@ def _formula(name: str, statement: Statement, inputs: Drafts) -> OutputTerm:
             intercept += factor
         else:
             columns.append(column)
-            slopes.append(factor)
+            coefficients.append(factor)
         if statement.peek().key not in ("+", "-"):
-            return OutputTerm(name, intercept, tuple(columns), tuple(slopes))
+            return OutputTerm(name, intercept, tuple(columns), tuple(coefficients))
 
 
-def _column(statement: Statement, inputs: Drafts) -> Column:
+def _column(statement: Statement, inputs: Declarations) -> Column:
     is_indicator = statement.take("(")
-    draft = inputs[inputs.names.find(statement.name("a number or an input"))]
+    declaration = inputs[inputs.names.find(statement.name("a number or an input"))]
     if not is_indicator:
-        if isinstance(draft.variable, Category):
-            example = f"({spell(draft.name)} is {spell(draft.variable.levels[0])})"
-            raise InputError(f"{spell(draft.name)} is no number. Use a level, as in {example}.")
-        return Column(draft.name)
+        if isinstance(declaration.variable, Category):
+            example = f"({spell(declaration.name)} is {spell(declaration.variable.levels[0])})"
+            raise InputError(
+                f"{spell(declaration.name)} is no number. Use a level, as in {example}."
+            )
+        return Column(declaration.name)
     statement.expect("is")
-    if isinstance(draft.variable, Category) and statement.peek().key != "missing":
-        level = draft.levels.find(statement.name("a level"))
-        column = Column(draft.name, draft.variable.levels[level])
+    if isinstance(declaration.variable, Category) and statement.peek().key != "missing":
+        level = declaration.levels.find(statement.name("a level"))
+        column = Column(declaration.name, declaration.variable.levels[level])
     else:
         statement.expect("missing")
-        column = Column(draft.name, missing=True)
+        column = Column(declaration.name, missing=True)
     statement.expect(")")
     return column

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from anfiskit.errors import InputError, count_of
 
-# Nobody mends more at one sitting, and a file of another kind would fault on every line.
+# Nobody fixes more at one sitting, and a file of another kind would fault on every line.
 _MOST_FAULTS = 20
 
 

@@ -80,19 +80,19 @@ def load(layout: Layout, X: Floats, start: int, block: Block) -> None:
 
 @step
 def grade(layout: Layout, parameters: Floats, block: Block) -> None:
-    """Find how true each clause is, as `log_grades`, and its term's `slopes`."""
+    """Find how true each clause is, as `log_grades`, and its term's `derivatives`."""
     values, log_grades, width = block.values, block.log_grades, _lanes(block.width)
     for c in range(log_grades.shape[0]):
         j, first = layout.clauses[c, at.INPUT], layout.clauses[c, at.FIRST_PARAMETER]
         if layout.clauses[c, at.ADDRESS]:
-            first_slope = MAX_PARAMETERS * c if block.slopes.shape[0] > MAX_PARAMETERS else 0
+            row = MAX_PARAMETERS * c if block.derivatives.shape[0] > MAX_PARAMETERS else 0
             call_row_function(
                 layout.clauses[c, at.ADDRESS],
                 width,
                 values.ctypes.data + 8 * width * j,
                 parameters.ctypes.data + 8 * first,
                 log_grades.ctypes.data + 8 * width * c,
-                block.slopes.ctypes.data + 8 * width * first_slope,
+                block.derivatives.ctypes.data + 8 * width * row,
             )
         else:
             for i in range(width):

@@ -56,7 +56,7 @@ class Block(NamedTuple):
     values: Floats
     columns: Floats
     log_grades: Floats
-    slopes: Floats
+    derivatives: Floats
     grades: Floats
     partial: Floats
     strengths: Floats
@@ -122,8 +122,8 @@ def coefficients_of(system: "FuzzySystem", columns: Sequence[Column]) -> Floats:
         by_term = np.zeros((1 + len(output.terms), 1 + len(columns)))
         for row, term in zip(by_term[1:], output.terms, strict=True):
             row[0] = term.intercept
-            for column, slope in zip(term.columns, term.slopes, strict=True):
-                row[places[column]] += slope
+            for column, coefficient in zip(term.columns, term.coefficients, strict=True):
+                row[places[column]] += coefficient
         coefficients[k] = by_term[system.consequents[:, k]]
     return coefficients
 
@@ -135,14 +135,14 @@ def block_width(n_rows: int) -> int:
 
 
 def new_block(layout: Layout, width: int, *, keep: bool = False) -> Block:
-    """Allocate scratch space. Unless they are kept, conclusions and slopes overwrite each other."""
+    """Allocate scratch space. Unless kept, conclusions and derivatives overwrite each other."""
     n_outputs, n_rules = layout.takes_part.shape
     arrays = scratch(
         width,
         values=len(layout.inputs),
         columns=TILE + padded(len(layout.columns)),
         log_grades=len(layout.clauses),
-        slopes=MAX_PARAMETERS * (max(len(layout.clauses), 1) if keep else 1),
+        derivatives=MAX_PARAMETERS * (max(len(layout.clauses), 1) if keep else 1),
         grades=len(layout.clauses),
         partial=1 + layout.rules.shape[1] - FIRST_CLAUSE,
         strengths=n_rules,

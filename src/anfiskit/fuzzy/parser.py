@@ -7,7 +7,7 @@ import numpy as np
 
 from anfiskit.arrays import Ints
 from anfiskit.errors import InputError, suggest
-from anfiskit.fuzzy.declarations import Draft, Drafts
+from anfiskit.fuzzy.declarations import Declaration, Declarations
 from anfiskit.fuzzy.faults import Faults, LineError
 from anfiskit.fuzzy.system import MAX_INPUTS, MAX_RULES, FuzzySystem
 from anfiskit.fuzzy.text import SETTINGS
@@ -42,10 +42,10 @@ class _Reader:
     """Reads in three passes, so that nothing has to be defined before it is used."""
 
     def __init__(self) -> None:
-        self.inputs, self.outputs = Drafts("an input"), Drafts("an output")
+        self.inputs, self.outputs = Declarations("an input"), Declarations("an output")
         self.settings: dict[str, Any] = {}
         self.rule_statements: list[Statement] = []
-        self.current: Draft | None = None
+        self.current: Declaration | None = None
 
     def read(self, text: str) -> FuzzySystem:
         faults = Faults()
@@ -53,10 +53,10 @@ class _Reader:
             with faults.at(statement.line):
                 self._sort(statement)
             self._require_fit()
-        for draft in (*self.inputs, *self.outputs):
-            for statement in draft.definitions:
+        for declaration in (*self.inputs, *self.outputs):
+            for statement in declaration.definitions:
                 with faults.at(statement.line):
-                    draft.read_term(statement, self.inputs)
+                    declaration.read_term(statement, self.inputs)
         rules = []
         for statement in self.rule_statements:
             with faults.at(statement.line):
@@ -101,7 +101,7 @@ class _Reader:
         if statement.peek().key in _RULE_STARTS:
             self.rule_statements.append(statement)
         elif side := statement.take("input", "output"):
-            self.current = Draft(statement.name(f"the {side}'s name").text)
+            self.current = Declaration(statement.name(f"the {side}'s name").text)
             if side == "input":
                 self.inputs.declare(self.current)
                 self.current.read_input(statement)
@@ -153,22 +153,22 @@ class _Reader:
 
 
 def _clause(
-    statement: Statement, drafts: Drafts, chosen: dict[int, int], *, may_negate: bool
+    statement: Statement, declarations: Declarations, chosen: dict[int, int], *, may_negate: bool
 ) -> None:
     """Read ``variable is [not] term``, perhaps in brackets, into `chosen`."""
     bracketed = statement.take("(")
-    word = statement.name(drafts.names.what)
+    word = statement.name(declarations.names.what)
     if statement.peek().kind == "word" and statement.peek().key != "is":
-        is_whole = drafts.names.get(word.text) is not None and statement.peek(1).key != "is"
+        is_whole = declarations.names.get(word.text) is not None and statement.peek(1).key != "is"
         raise statement.unexpected("'is'", _CLAUSE_ADVICE if is_whole else "")
     if statement.peek().kind == "end" and not may_negate:
         raise LineError(word.line, f"name the output too, as in: risk is {spell(word.text)}")
-    position = drafts.names.find(word)
+    position = declarations.names.find(word)
     statement.expect("is", advice=_CLAUSE_ADVICE)
     negated = statement.take("not")
     if negated and not may_negate:
         raise LineError(word.line, "a conclusion cannot have 'not'. Name the term that holds.")
-    term = drafts[position].term_number(statement.name("a term"))
+    term = declarations[position].term_number(statement.name("a term"))
     if position in chosen:
         problem = f"{spell(word.text)} comes twice in one rule. Define one term that covers both."
         raise LineError(word.line, problem)
@@ -196,8 +196,11 @@ def _ending(statement: Statement) -> tuple[float, bool]:
     return weight, inferred
 
 
-def _finished(drafts: list[Any]) -> tuple[Any, ...]:
-    return tuple(replace(draft.variable, terms=tuple(draft.terms)) for draft in drafts)
+def _finished(declarations: list[Any]) -> tuple[Any, ...]:
+    return tuple(
+        replace(declaration.variable, terms=tuple(declaration.terms))
+        for declaration in declarations
+    )
 
 
 def _table(rows: tuple[dict[int, int], ...], width: int) -> Ints:

@@ -46,8 +46,8 @@ def _smooth_rise(x: float, foot: float, top: float) -> Edge:
     done = (x - foot) / (top - foot)
     nearest = done if done <= 0.5 else 1.0 - done
     grade = 2 * nearest * nearest if done <= 0.5 else 1.0 - 2 * nearest * nearest
-    slope = 4 * nearest / (grade * (top - foot)) if grade > 0 else 0.0
-    return log(grade), slope * (done - 1.0), -slope * done
+    gradient = 4 * nearest / (grade * (top - foot)) if grade > 0 else 0.0
+    return log(grade), gradient * (done - 1.0), -gradient * done
 
 
 @step

@@ -129,7 +129,7 @@ class FuzzySystem(Displayed):
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        """Everything that some output term has a slope for."""
+        """Everything that some output term has a coefficient for."""
         lists = dict.fromkeys(term.columns for output in self.outputs for term in output.terms)
         return tuple(dict.fromkeys(column for columns in lists for column in columns))
 

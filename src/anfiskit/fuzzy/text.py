@@ -76,14 +76,14 @@ def is_word(name: str) -> bool:
 def formula_text(term: OutputTerm, digits: int | None = None, spelled: Speller = str) -> str:
     """Write an output term's formula, as in "0.4 + 0.005 * age"."""
     return number_text(term.intercept, digits) + "".join(
-        f" {'-' if slope < 0 else '+'} {number_text(abs(slope), digits)}"
+        f" {'-' if coefficient < 0 else '+'} {number_text(abs(coefficient), digits)}"
         f" * {column_text(column, spelled)}"
-        for column, slope in zip(term.columns, term.slopes, strict=True)
+        for column, coefficient in zip(term.columns, term.coefficients, strict=True)
     )
 
 
 def column_text(column: Column, spelled: Speller = str) -> str:
-    """Name what a slope multiplies: "age", "(age is missing)" or "(brand is Moderna)"."""
+    """Name what a coefficient multiplies: "age", "(age is missing)" or "(brand is Moderna)"."""
     if column.missing:
         return f"({spelled(column.input)} is missing)"
     if column.level is not None:

@@ -29,7 +29,7 @@ _TYPESET = {"\u2212": "-", "\u2013": "-", "\u00d7": "*", "\u00b7": "*"}
 _THRESHOLD = "Define a term, as in old = ramp_up(75, 85), and write: age is old"
 _ELSE = "For a catch-all, write: always risk is low with 0.001"
 # Advice for what people write from habit, wherever it is out of place.
-_SLIPS = {
+_HABITS = {
     **dict.fromkeys("<>\u2264\u2265", _THRESHOLD),
     **dict.fromkeys(("else", "otherwise"), _ELSE),
     "%": "Write 10% as 0.1.",
@@ -178,8 +178,8 @@ class Statement:
         found = "the line ends" if token.kind == "end" else f"found {token.text[:40]!r}"
         if token.kind == "sign" and token.text[0] in "\"'\u201c\u2018":
             advice = "The quote is never closed."
-        elif token.key in _SLIPS:
-            advice = _SLIPS[token.key]
+        elif token.key in _HABITS:
+            advice = _HABITS[token.key]
         elif token.kind == "word" and token.key not in _RESERVED and not advice:
             advice = self._quoting_advice()
         return LineError(token.line, f"expected {wanted}, but {found}. {advice}".rstrip())

@@ -146,27 +146,29 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class OutputTerm:
-    """What a rule concludes: ``intercept + sum(slope * column)``, a constant if it has no slopes.
+    """What a rule concludes: ``intercept + sum(coefficient * column)``, or just a constant.
 
     Attributes
     ----------
     name : str
     intercept : float
     columns : tuple of Column
-    slopes : tuple of float
+    coefficients : tuple of float
         One per column.
     """
 
     name: str
     intercept: float
     columns: tuple[Column, ...] = ()
-    slopes: tuple[float, ...] = ()
+    coefficients: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        if not math.isfinite(sum(self.slopes, self.intercept)):  # quick, as there may be thousands
-            _require_finite((self.intercept, *self.slopes), f"coefficients of {self.name}")
-        if len(self.columns) != len(self.slopes):
-            raise InputError(f"The output term {self.name} needs one slope for each column.")
+        if not math.isfinite(
+            sum(self.coefficients, self.intercept)
+        ):  # quick, as there may be thousands
+            _require_finite((self.intercept, *self.coefficients), f"coefficients of {self.name}")
+        if len(self.columns) != len(self.coefficients):
+            raise InputError(f"The output term {self.name} needs one coefficient for each column.")
 
 
 @dataclass(frozen=True)

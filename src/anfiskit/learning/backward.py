@@ -52,7 +52,7 @@ def add_premise_gradient(
         for p in range(layout.clauses[c, at.N_PARAMETERS]):
             for i in range(width):
                 missing = block.values[j, i] != block.values[j, i]
-                spare[0, i] = 0.0 if missing else block.slopes[MAX_PARAMETERS * c + p, i]
+                spare[0, i] = 0.0 if missing else block.derivatives[MAX_PARAMETERS * c + p, i]
             _add_products(spare, 0, by_clause, c, out, first + p)
 
 

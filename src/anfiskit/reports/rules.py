@@ -130,9 +130,9 @@ def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str
 def _with_short_formulas(
     system: FuzzySystem, rules: list[int], importance: Mapping[str, float]
 ) -> FuzzySystem:
-    """Keep the slopes of the most important inputs, or else those that reach furthest.
+    """Keep the coefficients of the most important inputs, or else those that reach furthest.
 
-    A category that a rule tests comes last: where that rule fires, its slopes hardly vary.
+    A category that a rule tests comes last: where that rule fires, its coefficients hardly vary.
     """
     spans = {v.name: np.ptp(v.range) for v in system.inputs if isinstance(v, Input)}
 
@@ -140,11 +140,13 @@ def _with_short_formulas(
         tested = {v.name for v, k in zip(system.inputs, clauses, strict=True) if k} - set(spans)
         settled = [column.input in tested for column in term.columns]
         reach = [1 if column.missing else spans.get(column.input, 1) for column in term.columns]
-        effects = np.abs(term.slopes) * reach
+        effects = np.abs(term.coefficients) * reach
         shares = np.sign(effects) * [importance.get(column.input, 0) for column in term.columns]
         kept = sorted(np.lexsort((-effects, -shares, settled))[:_MOST_SLOPES])
-        columns, slopes = (tuple(part[k] for k in kept) for part in (term.columns, term.slopes))
-        return OutputTerm(term.name, term.intercept, columns, slopes)
+        columns, coefficients = (
+            tuple(part[k] for k in kept) for part in (term.columns, term.coefficients)
+        )
+        return OutputTerm(term.name, term.intercept, columns, coefficients)
 
     outputs = []
     for output, used in zip(system.outputs, system.consequents[rules].T.tolist(), strict=True):

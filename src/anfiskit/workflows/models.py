@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
-from anfiskit.fuzzy.evaluator import apply_link
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.tables.columns.values import Reading
 from anfiskit.workflows.lags import Lags
@@ -83,7 +82,7 @@ class Model:
 
     def answers(self, matrix: Floats) -> Floats:
         """Return the system's answers, shaped (n_rows, n_outputs)."""
-        return apply_link(self.system.link, self.system.evaluator.scores(matrix))
+        return self.system.evaluator.answers(self.system.evaluator.scores(matrix))
 
     def blocks(self, n_rows: int) -> Iterator[slice]:
         """Cut rows into runs whose explanations fit in memory. There is always one."""

@@ -152,4 +152,4 @@ def _rules(model: Model, matrix: Floats, observed: Floats) -> pd.DataFrame:
 
 def _coefficients(system: FuzzySystem, terms: list[int]) -> int:
     concluded = [output.terms[k - 1] for output, k in zip(system.outputs, terms, strict=True) if k]
-    return sum(1 + int(np.count_nonzero(term.slopes)) for term in concluded)
+    return sum(1 + int(np.count_nonzero(term.coefficients)) for term in concluded)

@@ -48,9 +48,14 @@ def _parameters(system: FuzzySystem) -> Iterator[tuple[Place, float]]:
     for output in system.outputs:
         for concluded in output.terms:
             place = output.name, concluded.name
-            if system.link == "logistic" and not concluded.slopes:  # as the expert would write it
+            if (
+                system.link == "logistic" and not concluded.coefficients
+            ):  # as the expert would write it
                 yield (*place, "value"), float(expit(concluded.intercept))
             else:
-                yield (*place, "intercept" if concluded.slopes else "value"), concluded.intercept
-            for column, slope in zip(concluded.columns, concluded.slopes, strict=True):
+                yield (
+                    (*place, "intercept" if concluded.coefficients else "value"),
+                    concluded.intercept,
+                )
+            for column, slope in zip(concluded.columns, concluded.coefficients, strict=True):
                 yield (*place, column_text(column)), slope
