@@ -1,9 +1,11 @@
 import csv
 import gzip
 import io
+import pickle
 import zipfile
 from contextlib import suppress
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -14,8 +16,9 @@ from hypothesis import strategies as st
 
 from anfiskit.errors import DataWarning, InputError
 from anfiskit.formats.tables import read_chunks, read_table
-from anfiskit.tables.columns.kinds import categories
+from anfiskit.tables.columns.levels import categories
 from anfiskit.tables.reading import delimited, sources
+from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import numbers
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
@@ -52,7 +55,7 @@ def saved(book):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(delimited, "BLOCK_LETTERS", 64)
 
 
 SAME_TABLE = {
@@ -69,6 +72,10 @@ SAME_TABLE = {
     "old mac line ends": CLEAN.replace("\n", "\r"),
     "decomposed accents": CLEAN.replace("ü", "u\u0308").replace("o P", "o\xa0P"),
     "title": "Cases by place, 2021\n\n" + CLEAN,
+    "full title": "Weekly report,Health office,As of:,2021-02-01\n" + CLEAN,
+    "full title of words": "Weekly report,Health office,Berlin,final\n" + CLEAN,
+    "german total": EUROPEAN + "Gesamt;;1207;2,25\n",
+    "any word for a total": CLEAN + "Yhteensä,,1207,2.25\n",
     "padded title": "Cases by place,,,\n,,,\n" + CLEAN,
     "export details": "Exported:,2021-02-01\n# Source: a ministry\n" + CLEAN,
     "group names": "Where,,What,\n" + CLEAN,
@@ -189,7 +196,7 @@ def test_a_stray_word_is_kept_and_named_by_its_line():
 
 def test_a_mark_that_could_be_either_is_not_guessed():
     text = "place;cases\nA;1.234\nB;987\n"
-    with pytest.warns(DataWarning, match="--decimal"):
+    with pytest.warns(DataWarning, match='decimal="comma"'):
         assert read(text)["cases"].tolist() == ["1.234", "987"]
     assert read(text, decimal="comma")["cases"].tolist() == [1234, 987]
     assert read(text, decimal=".")["cases"].tolist() == [1.234, 987]
@@ -220,8 +227,11 @@ def test_an_accent_far_down_a_file_sets_its_encoding():
         (b"", "is empty"),
         (b"a,b\n", "no rows"),
         (b"a,b\n1,2\n3,4,5\n6,7\n8,9\n", "more cells .* line 3"),
-        (b"rate\n1,5\n2,5\n", "more cells .* --separator"),
+        (b"rate\n1,5\n2,5\n", "more cells .* give separator"),
         (b'a,b\n1,x\n2,"open\n3,y\n', "line 3: a cell opens"),
+        (b'a,b\n1,"open\n2,y\n3,"z"\n', "line 2: a cell opens"),
+        (b"a," * 10_000 + b"a\n" + b"1," * 10_000 + b"1\n", "10,001 columns"),
+        (gzip.compress(b"1,2\n" * 2**23, 4), "200 times its size"),
         (gzip.compress(CLEAN.encode())[:-20], "cut short"),
         (zipped(**{"a.csv": CLEAN, "b.csv": CLEAN}), "holds a.csv, b.csv"),
         (zipped(**{"xl/workbook.xml": "<"}), "not a readable workbook"),
@@ -275,6 +285,45 @@ def test_a_workbook_is_read_as_it_looks():
         read_table(saved(book), sheet="visit")
 
 
+def test_a_workbooks_percentages_are_read_as_they_are_shown():
+    book = openpyxl.Workbook()
+    for row in ["spo2", "rate", "mg"], [0.92, 0.57, 0.5], [1, 0.125, 2]:
+        book.active.append(row)
+    for column, shown in zip("ABC", ["0%", "0.0 %", '0" %"'], strict=True):
+        for cell in book.active[column]:
+            cell.number_format = shown
+    typed = read("spo2,rate,mg\n92%,57%,0.5\n100%,12.5%,2\n")
+    assert read_table(saved(book)).to_dict("list") == typed.to_dict("list")
+    assert origin_of(typed).percent == ("spo2", "rate")
+
+
+def test_a_cell_at_a_sheets_far_end_is_named_and_harms_no_other_sheet():
+    book = openpyxl.Workbook()
+    for row in ["a", "b"], [1, 2], [3, 4]:
+        book.active.append(row)
+    book.create_sheet("Notes")["XFD1048576"] = "x"
+    assert read_table(saved(book))["b"].tolist() == [2, 4]
+    book.active["Z1048576"] = "x"
+    with pytest.raises(InputError, match="stray cell at Z1048576"):
+        read_table(saved(book))
+
+
+@pytest.mark.parametrize("name", ["visits.ods", "visits.xls"])
+def test_other_workbooks_are_read(name):
+    table = read_table(Path(__file__).with_name("workbooks") / name)
+    assert table[list(EXPECTED)].to_dict("list") == EXPECTED
+    if "spo2" in table:
+        assert table["spo2"].tolist() == [92, 57, 100]
+
+
+def test_an_origin_survives_pickling_and_does_not_hinder_parquet():
+    table = read("Title\n\nage,n\n30,1\nforty,2\n52,3\n", name="a.csv")
+    assert read_table(table.to_parquet()).equals(table)
+    with pytest.raises(InputError, match=r"a.csv.*line 5") as caught:
+        numbers(pickle.loads(pickle.dumps(table))["age"])
+    assert "forty" not in caught.value.notice.worded(quoting=False)
+
+
 def test_parquet_keeps_its_types_and_every_digit():
     frame = pd.DataFrame(EXPECTED).assign(id=pd.array([2**60 + 1, None, 3]))
     table = read_table(frame.set_axis([5, 9, 2]).to_parquet())
@@ -303,7 +352,7 @@ def test_chunks_give_every_cell_back_as_typed(cells, line_end):
     file = io.StringIO()
     csv.writer(file, lineterminator=line_end).writerows([["n", "a", "b"], *rows])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "BLOCK_BYTES", 32)
+        patch.setattr(delimited, "BLOCK_LETTERS", 32)
         assert pd.concat(read_chunks(file.getvalue().encode())).to_numpy().tolist() == rows
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from anfiskit.errors import InputError
-from anfiskit.formats.tables import read_chunks
+from anfiskit.formats.tables import read_chunks, read_table
 from anfiskit.formats.writing import write_csv
 
 
@@ -34,6 +34,13 @@ def test_a_formula_stays_text(cell):
 )
 def test_numbers_and_other_text_are_unharmed(cell):
     assert written(cell) == cell
+
+
+def test_what_is_written_is_read_back_and_guarded_only_once():
+    frame = pd.DataFrame({"=sign": ["+ve", "-ve", "'t Zandt"], "n": [1, 2, 3]})
+    text = csv_text(frame)
+    assert read_table(text.encode()).to_dict("list") == frame.to_dict("list")
+    assert csv_text(read_chunks(text.encode())) == text
 
 
 def test_dates_are_iso_and_floats_keep_their_digits():

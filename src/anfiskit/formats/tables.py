@@ -1,8 +1,10 @@
 """Read a table from any usual file, whole or a chunk at a time."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +12,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from anfiskit.errors import DataWarning, InputError
+from anfiskit.notices import Notice
 from anfiskit.tables.columns.kinds import find_columns, kind_of_cells, names_identifiers
 from anfiskit.tables.reading.cells import MISSING, tidy, without_empty
 from anfiskit.tables.reading.data_rows import Body
 from anfiskit.tables.reading.dates import dates, plain_dates
 from anfiskit.tables.reading.delimited import DelimitedText
 from anfiskit.tables.reading.grids import Grid
-from anfiskit.tables.reading.line_numbers import line_jumps, name_cells, name_column
-from anfiskit.tables.reading.numbers import altered_as_numbers, find_decimal, numbers, plain_numbers
+from anfiskit.tables.reading.line_numbers import Origin, name_cells, name_column
+from anfiskit.tables.reading.numbers import (
+    altered_as_numbers,
+    find_decimal,
+    numbers,
+    offering_missing,
+    plain_numbers,
+)
 from anfiskit.tables.reading.sources import Opened, Source, open_source
 from anfiskit.tables.series.weeks import holds_year_weeks
 
@@ -73,22 +82,27 @@ def read_table(
     """
     with open_source(source, name) as opened:
         if opened.kind == "parquet":
-            return pd.concat(_parquet_chunks(opened))
+            return _with_notices(pd.concat(_parquet_chunks(opened)), Origin(opened.name))
         reader = _Reader(opened, sheet, decimal, encoding, separator, header, whole=True)
         (grid,) = reader.body
-    outline = pd.DataFrame(columns=reader.body.names)
-    outline.attrs = attrs = reader.attrs(grid)
-    as_text = find_columns(outline, text)
-    notices, columns = reader.notices, {}
-    for label, cells in zip(reader.body.names, grid.columns, strict=True):
-        if label in as_text:
-            columns[label] = tidy(cells).to_pandas()
-        else:
-            columns[label] = _typed(cells, label, attrs, date_format, notices)
-    table = pd.DataFrame(columns)
-    table.attrs = attrs | {"missing_words": _missing_words(table, grid), "notices": notices}
+    origin, cells = reader.origin(grid), dict(zip(reader.body.names, grid.columns, strict=True))
+    kept = find_columns(origin.attach(pd.DataFrame(columns=list(cells))), text) if text else []
+    notices = reader.notices
+    columns = {
+        label: tidy(each).to_pandas()
+        if label in kept
+        else _typed(each, label, origin, date_format, notices)
+        for label, each in cells.items()
+    }
+    numeric = {label: cells[label] for label, c in columns.items() if c.dtype.kind in "fi"}
+    origin = replace(
+        origin,
+        missing_words=_missing_words(columns, numeric),
+        percent=tuple(label for label, each in cells.items() if _has_percent_signs(each)),
+        notices=tuple(notices),
+    )
     _warn(notices)
-    return table
+    return _with_notices(pd.DataFrame(columns), origin)
 
 
 def read_chunks(
@@ -116,8 +130,7 @@ def read_chunks(
             texts = [cells.fill_null("").to_pandas().array for cells in grid.columns]
             chunk = pd.DataFrame(dict(zip(reader.body.names, texts, strict=True)))
             chunk.index += done
-            chunk.attrs = reader.attrs(grid, done)
-            yield chunk
+            yield reader.origin(grid, done).attach(chunk)
             done += len(grid)
     _warn(reader.notices)
 
@@ -152,34 +165,32 @@ class _Reader:
         )
 
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         return self._file_notices + self.body.notices
 
-    def attrs(self, grid: Grid, start: int = 0) -> dict[Hashable, object]:
-        """Give what later steps need to read a grid's columns and to name its lines."""
-        lines = line_jumps(grid.lines, start)
-        return {"name": self.body.name, "decimal": self.decimal, "lines": lines}
+    def origin(self, grid: Grid, start: int = 0) -> Origin:
+        return Origin(self.body.name, grid.lines, start, self.decimal)
+
+
+def _with_notices(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
+    table.attrs["notices"] = list(map(str, origin.notices))  # for the caller: nothing reads them
+    return origin.attach(table)
 
 
 def _typed(
-    cells: pa.Array,
-    label: str,
-    attrs: dict[Hashable, object],
-    date_format: str | None,
-    notices: list[str],
-) -> object:
+    cells: pa.Array, label: str, origin: Origin, date_format: str | None, notices: list[Notice]
+) -> Any:
     """Give a column the type that all its cells fit, and note the cells that prevent one."""
     if names_identifiers(label) and not _all_digits(cells):
         return tidy(cells).to_pandas()
     cells = without_empty(cells)
-    values = plain_numbers(cells) if attrs["decimal"] == "." else None
+    values = plain_numbers(cells) if origin.decimal == "." else None
     if values is None and not date_format and (times := plain_dates(cells)) is not None:
         return times
     if values is not None and not altered_as_numbers(cells).any():
         return _narrowed(values, cells)
     cells = tidy(cells)
-    column = cells.to_pandas().rename(label)
-    column.attrs = attrs
+    column = origin.attach(cells.to_pandas().rename(label))
     kind = kind_of_cells(cells)
     try:
         if kind == "date" and not holds_year_weeks(column):
@@ -187,13 +198,23 @@ def _typed(
         if kind == "number":
             values = numbers(column).to_numpy()
             if not (altered := altered_as_numbers(cells)).any():
-                return _narrowed(values, cells, str(attrs["decimal"]))
+                return _narrowed(values, cells, str(origin.decimal))
             notices.append(
-                f"{name_column(column)} stays text, to keep {name_cells(column, altered)} as typed."
+                Notice(
+                    "{where} stays text, to keep {cells} as typed.",
+                    kind="kept_as_text",
+                    where=name_column(column),
+                    cells=name_cells(column, altered),
+                    column=label,
+                )
             )
     except InputError as error:
-        notices.append(str(error))
+        notices.append(offering_missing(error.notice))
     return column.array
+
+
+def _has_percent_signs(cells: pa.Array) -> bool:
+    return bool(pc.any(pc.ends_with(cells[:100], "%")).as_py())
 
 
 def _all_digits(cells: pa.Array) -> bool:
@@ -210,13 +231,13 @@ def _narrowed(values: np.ndarray, cells: pa.Array, decimal: str = ".") -> np.nda
     return whole if np.array_equal(whole, values) else values
 
 
-def _missing_words(table: pd.DataFrame, grid: Grid) -> list[str]:
+def _missing_words(columns: dict[str, Any], numeric: dict[str, pa.Array]) -> tuple[str, ...]:
     """List the words that this file writes where a number is missing."""
     words: set[str] = set()
-    for dtype, label, cells in zip(table.dtypes, table, grid.columns, strict=True):
-        if dtype == np.float64 and (gaps := np.isnan(table[label].to_numpy())).any():
+    for label, cells in numeric.items():
+        if (gaps := np.isnan(columns[label])).any():
             words.update(cells.filter(gaps).unique().drop_null().to_pylist())
-    return sorted({word.strip().lower() for word in words} & MISSING)
+    return tuple(sorted({word.strip().lower() for word in words} & MISSING))
 
 
 def _parquet_chunks(opened: Opened) -> Iterator[pd.DataFrame]:
@@ -231,9 +252,8 @@ def _parquet_chunks(opened: Opened) -> Iterator[pd.DataFrame]:
                     table[name] = pd.array(cells.to_pylist())
             table = table.drop(columns="__index_level_0__", errors="ignore")
             table.index += done
-            table.attrs = {"name": opened.name, "notices": []}
             done += len(table)
-            yield table
+            yield Origin(opened.name).attach(table)
     except pa.ArrowException as error:
         raise InputError(f"{opened.name} is damaged: {error}") from error
     if not done:

@@ -1,27 +1,29 @@
 """Write tables as CSV that is safe to open in a spreadsheet."""
 
-import csv
 import gzip
 import io
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from anfiskit.errors import InputError
 from anfiskit.files import PathLike, atomic_write
+from anfiskit.tables.reading.cells import FORMULA_START, byte_view, flags
+from anfiskit.tables.reading.numbers import plain_numbers
 
-# A sign starts a formula too, unless all that follows is a number or more dashes.
-_FORMULA = re.compile(
-    r"\s*(?:[=@\uff1d\uff20]|[-+\uff0b\uff0d](?![$\u20ac\u00a3]?[\d.,'\s]*(?:e[-+]?\d+)?%?\s*\Z|-+\Z|inf\Z))",
-    re.IGNORECASE,
+_TEXT = pa.large_string()
+# A sign starts no formula if all that follows is a number or more dashes.
+_SIGNED_NUMBER = (
+    r"(?i)^\s*[-+\x{ff0b}\x{ff0d}]([$\x{20ac}\x{a3}]?[\d.,'\s]*(e[-+]?\d+)?%?\s*|-+|inf)$"
 )
-_PLAIN = r"[0-9A-Za-z]|(?:-[0-9.]+)?$"
+_HARMLESS_FIRST_BYTES = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".parquet", ".zip", ".json", ".html"}
 
 
@@ -36,9 +38,9 @@ def write_csv(
     if not isinstance(destination, str | os.PathLike):
         if isinstance(destination, io.TextIOWrapper):  # a pipe's own encoding may lack some letters
             destination.flush()
-            destination.buffer.writelines(piece.encode("utf-8") for piece in _pieces(tables, ","))
+            destination.buffer.writelines(_pieces(tables, ","))
         else:
-            destination.writelines(_pieces(tables, ","))
+            destination.writelines(str(piece, "utf-8") for piece in _pieces(tables, ","))
         return
     require_csv_name(destination)
     name = Path(destination).name.lower()
@@ -49,7 +51,7 @@ def write_csv(
         else nullcontext(file) as output,
     ):
         for piece in _pieces(tables, "\t" if _suffix(destination) == ".tsv" else ","):
-            output.write(piece.encode("utf-8"))
+            output.write(piece)
 
 
 def require_csv_name(path: PathLike) -> None:
@@ -62,30 +64,61 @@ def _suffix(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def _pieces(tables: pd.DataFrame | Iterable[pd.DataFrame], separator: str) -> Iterator[str]:
+def _pieces(tables: pd.DataFrame | Iterable[pd.DataFrame], separator: str) -> Iterator[memoryview]:
     for number, table in enumerate([tables] if isinstance(tables, pd.DataFrame) else tables):
-        safe = pd.DataFrame(
-            {at: _safe_column(column) for at, (_, column) in enumerate(table.items())}
-        )
-        header = [str(_safe(name)) for name in table.columns] if number == 0 else False
-        as_csv = partial(
-            safe.to_csv, sep=separator, header=header, index=False, lineterminator="\n"
-        )
-        text = as_csv()
-        # Older Pythons leave a bare carriage return unquoted, where it would start a new row.
-        yield as_csv(quoting=csv.QUOTE_ALL) if "\r" in text else text
+        if number == 0:
+            names = _cells(pd.Series(list(map(str, table.columns)), dtype=object), separator)
+            yield _lines([names[at : at + 1] for at in range(len(names))], separator)
+        yield _lines([_cells(column, separator) for _, column in table.items()], separator)
 
 
-def _safe_column(column: pd.Series) -> pd.Series:
-    column = column.reset_index(drop=True)
-    if column.dtype.kind in "biufmM":
-        return column
-    cells = column.astype(object)
-    if isinstance(column.dtype, pd.StringDtype):  # most text is cleared without a Python loop
-        suspect = ~column.str.match(_PLAIN, na=True).astype(bool)
-        return cells.mask(suspect, cells[suspect].map(_safe)) if suspect.any() else cells
-    return cells.map(_safe)
+def _lines(columns: list[pa.Array], separator: str) -> memoryview:
+    """Join cells into lines. Arrow's own writer would put quotation marks around all text."""
+    if len(columns) == 1:  # an empty line would be skipped
+        columns = [pc.replace_substring_regex(columns[0].fill_null(""), "^$", '""')]
+    ends = _joined([columns[-1], pa.scalar("", _TEXT)], "\n")
+    bounds, text = byte_view(_joined([*columns[:-1], ends], separator))
+    return text[bounds[0] : bounds[-1]].data
 
 
-def _safe(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+def _joined(parts: list[pa.Array | pa.Scalar], separator: str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, pa.scalar(separator, _TEXT), null_handling="replace")
+
+
+def _cells(column: pd.Series, separator: str) -> pa.Array:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.cat.codes.to_numpy()
+        levels = _cells(column.cat.categories.to_series(), separator)
+        return levels.take(pa.array(codes, mask=codes < 0))
+    if column.dtype.kind in "iuf":
+        return _array(column).cast(_TEXT)
+    if not isinstance(column.dtype, pd.StringDtype):
+        column = column.astype(str).mask(column.isna())
+    return _quoted(_guarded(_array(column).cast(_TEXT)), separator)
+
+
+def _array(column: pd.Series) -> pa.Array:
+    cells = pa.array(column, from_pandas=True)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _guarded(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before formulas. The first byte, or a cast, clears most cells quickly."""
+    bounds, text = byte_view(cells)
+    marked = ~_HARMLESS_FIRST_BYTES[text.take(bounds[:-1], mode="clip")] & (np.diff(bounds) > 0)
+    if not marked.any() or plain_numbers(suspects := cells.filter(marked)) is not None:
+        return cells
+    starts = flags(pc.match_substring_regex(suspects, f"^{FORMULA_START}"))
+    marked[marked] = starts & ~flags(pc.match_substring_regex(suspects, _SIGNED_NUMBER))
+    return pc.if_else(marked, _joined([pa.scalar("'", _TEXT), cells], ""), cells)
+
+
+def _quoted(cells: pa.Array, separator: str) -> pa.Array:
+    bounds, text = byte_view(cells)
+    whole = text[bounds[0] : bounds[-1]].tobytes()
+    if not (marks := [mark for mark in (separator, '"', "\n", "\r") if mark.encode() in whole]):
+        return cells
+    marked = pc.match_substring_regex(cells, f"[{''.join(marks)}]")
+    inner = pc.replace_substring(cells, '"', '""') if '"' in marks else cells
+    quote = pa.scalar('"', _TEXT)
+    return pc.if_else(marked, _joined([quote, inner, quote], ""), cells)

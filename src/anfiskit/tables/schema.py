@@ -11,7 +11,7 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, UnseenLevelWarning, count_of, first_few
 from anfiskit.notices import Notice, joined
 from anfiskit.tables.frames import Table, as_array, as_pandas, has_names, named_columns
-from anfiskit.tables.spelling import as_text
+from anfiskit.tables.spelling import as_text, number_or_word
 
 if TYPE_CHECKING:
     from anfiskit.workflows.lags import Lags
@@ -103,7 +103,7 @@ class ColumnSchema:
         if not len(codes):
             return self
         texts = (as_text(code).strip() for code in codes if code is not None and code == code)
-        added = texts if self.levels is not None else map(_number_or_word, texts)
+        added = texts if self.levels is not None else map(number_or_word, texts)
         return replace(self, missing_codes=tuple(dict.fromkeys([*self.missing_codes, *added])))
 
     def read(self, cells: Any) -> tuple[Floats, dict[str, int]]:
@@ -235,13 +235,6 @@ def sorted_sample(matrix: Floats) -> Floats:
         return np.sort(matrix, axis=0)
     ends = [_reduce_rows(pick, matrix) for pick in (np.fmin, np.fmax)]
     return np.sort(np.vstack([matrix[:: len(matrix) // _SAMPLE_ROWS], *ends]), axis=0)
-
-
-def _number_or_word(text: str) -> MissingCode:
-    try:
-        return float(text) if np.isfinite(float(text)) else text
-    except ValueError:
-        return text
 
 
 def _reduce_rows(reduction: np.ufunc, matrix: Any) -> Any:

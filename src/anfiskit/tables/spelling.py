@@ -29,6 +29,15 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+def number_or_word(value: object) -> float | str:
+    """Read a code for missing, as it was typed."""
+    text = as_text(value).strip()
+    try:
+        return float(text) if np.isfinite(float(text)) else text
+    except ValueError:
+        return text
+
+
 def fold(name: object) -> str:
     """Reduce a name to what a reader would call the same: no case, spacing or typography.
 

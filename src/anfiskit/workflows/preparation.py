@@ -14,7 +14,7 @@ from anfiskit.tables.columns.filters import filter_rows
 from anfiskit.tables.columns.kinds import find_column
 from anfiskit.tables.columns.values import columns_named, read_columns, read_groups, read_times
 from anfiskit.tables.reading.cells import as_text, fold
-from anfiskit.tables.reading.line_numbers import name_rows
+from anfiskit.tables.reading.line_numbers import name_rows, origin_of
 from anfiskit.workflows.lags import Lags
 from anfiskit.workflows.plan import Plan, plan_columns
 from anfiskit.workflows.selection import Dataset, Selection
@@ -103,7 +103,7 @@ def prepare(
         },
         lags=lags,
         choices=(*_choices(cases, lags, left_out), *plan.choices),
-        notices=(*whole.attrs.get("notices", ()), *notices),
+        notices=(*origin_of(whole).notices, *notices),
     )
 
 

@@ -13,8 +13,8 @@ from anfiskit.errors import InputError
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.columns.levels import factorize, is_ordered
-from anfiskit.tables.reading.cells import MISSING
-from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.reading.cells import MISSING, cells_of, flags
+from anfiskit.tables.reading.numbers import numbers, without_words
 from anfiskit.tables.schema import ColumnSchema
 from anfiskit.tables.spelling import TRUTHS, fold, is_yes_or_no
 
@@ -69,12 +69,14 @@ def _holds_numbers(column: pd.Series, numeric: ColumnSchema) -> bool:
     """Tell numbers, perhaps with a fault that reading will name, from levels such as 1, 2, 3+."""
     if column.dtype.kind in "fiumMc" or _are_number_objects(column):
         return True
-    if (kind := kind_of(_without_words(column, numeric))) != "number":
+    if words := [code for code in numeric.missing_codes if isinstance(code, str)]:
+        column = column.mask(flags(without_words(cells_of(column), words).is_null()))
+    if (kind := kind_of(column)) != "number":
         return kind == "empty" and not isinstance(column.dtype, pd.CategoricalDtype)
     if column.nunique() > min(_FEW_LEVELS, column.count() / _ROWS_PER_LEVEL):
         return True
     try:
-        numbers(_without_words(column, numeric))
+        numbers(column)
     except InputError as error:
         return error.notice.kind != "not_numbers"
     return True
@@ -95,19 +97,11 @@ def _numbers(column: pd.Series, schema: ColumnSchema) -> Any:
         )
     if _are_number_objects(column):
         return column.to_numpy(float, na_value=np.nan)
-    column = _without_words(column, schema)
     try:
-        return numbers(column)
-    except InputError:
+        return numbers(column, missing=schema.missing_codes)
+    except InputError:  # yes and no may feed an input from 0 to 1
         texts = labels(column)
-        filled = [text for text in texts.dropna().unique() if text.lower() not in MISSING]
-        if not is_yes_or_no(filled):
+        if not is_yes_or_no([t for t in texts.dropna().unique() if t.lower() not in MISSING]):
             raise
-    return numbers(texts.map({text: TRUTHS.get(fold(text), text) for text in filled}))
-
-
-def _without_words(column: pd.Series, schema: ColumnSchema) -> pd.Series:
-    if not (words := {fold(code) for code in schema.missing_codes if isinstance(code, str)}):
-        return column
-    texts = labels(column)
-    return texts.mask(texts.isin([text for text in texts.dropna().unique() if fold(text) in words]))
+    truths = texts.map(lambda text: TRUTHS.get(fold(text), text), na_action="ignore")
+    return numbers(truths, missing=schema.missing_codes)

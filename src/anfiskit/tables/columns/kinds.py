@@ -12,6 +12,7 @@ from anfiskit.tables.columns.levels import categories as categories
 from anfiskit.tables.columns.levels import respelled as respelled
 from anfiskit.tables.reading.cells import cells_of, spread_sample, without_missing
 from anfiskit.tables.reading.dates import looks_like_dates
+from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import are_codes, mostly_numbers
 from anfiskit.tables.spelling import fold, name_key
 
@@ -30,7 +31,7 @@ def find_column(table: pd.DataFrame, key: str | int) -> Hashable:
     ('New_cases', 'Date')
     """
     names: list[Hashable] = list(table.columns)
-    file = table.attrs.get("name", "The table")
+    file = origin_of(table).name or "The table"
     if isinstance(key, str):
         for spelling in (str, fold, name_key):
             found = [name for name in names if spelling(name) == spelling(key)]
@@ -113,6 +114,5 @@ def labels(column: pd.Series) -> pd.Series:
     >>> labels(pd.Series([7.0, 12.0])).tolist(), labels(pd.Series(["NA", " 01"])).tolist()
     (['7', '12'], ['NA', '01'])
     """
-    result = cells_of(column).to_pandas().set_axis(column.index).rename(column.name)
-    result.attrs = column.attrs
-    return result
+    texts = cells_of(column).to_pandas().set_axis(column.index).rename(column.name)
+    return origin_of(column).attach(texts)

@@ -11,6 +11,7 @@ from anfiskit.arrays import Ints
 from anfiskit.errors import DataWarning, first_few
 from anfiskit.notices import Notice
 from anfiskit.tables.reading.cells import ALWAYS_MISSING, cells_of
+from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.spelling import as_text, level_key, merge_levels
 
 
@@ -46,7 +47,7 @@ def factorize(
     counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:].tolist()
     commonest = sorted((-count, text) for count, text in zip(counts, texts, strict=True) if text)
     seen = list(dict.fromkeys(text for _, text in commonest))
-    missing = _missing(seen, known, column.attrs.get("missing_words", ()), missing_codes)
+    missing = _missing(seen, known, origin_of(column).missing_words, missing_codes)
     spelling = merge_levels([text for text in seen if text not in missing], known)
 
     new = [spelling[text] for text in texts if text in spelling]

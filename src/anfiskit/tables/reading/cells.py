@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from anfiskit.arrays import Bools
+from anfiskit.arrays import Bools, Ints
 from anfiskit.tables.spelling import as_text as as_text
 from anfiskit.tables.spelling import fold as fold
 
@@ -26,6 +27,9 @@ MISSING = ALWAYS_MISSING | {
     "\u2013",
     "\u2014",
 }
+# A spreadsheet may run text that starts so. `write_csv` guards it, and `tidy` drops the guard.
+FORMULA_START = r"[\s\pZ]*[-+=@\x{ff0b}\x{ff0d}\x{ff1d}\x{ff20}]"
+_GUARDED_FORMULA = f"^'({FORMULA_START})"
 
 
 def cells_of(column: pd.Series) -> pa.Array:
@@ -51,6 +55,8 @@ def tidy(cells: pa.Array) -> pa.Array:
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, _GUARDED_FORMULA, r"\1")
     return without_empty(pc.ascii_trim(cells, " \t\r\n\0\x1a"))
 
 
@@ -77,6 +83,13 @@ def among(cells: pa.Array, words: frozenset[str]) -> pa.Array:
 def without_missing(cells: pa.Array) -> pa.Array:
     """Make null the words that stand for a missing number or date."""
     return blank(cells, among(cells, MISSING))
+
+
+def byte_view(cells: pa.Array) -> tuple[Ints, NDArray[np.uint8]]:
+    """Give the place where each cell starts and the last one ends, and the bytes of the text."""
+    _, offsets, text = cells.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
+    return bounds, np.frombuffer(text or b"\0", np.uint8)
 
 
 def flags(marked: pa.Array) -> Bools:

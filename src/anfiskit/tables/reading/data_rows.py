@@ -8,9 +8,11 @@ import pyarrow.compute as pc
 
 from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.cells import flags, tidy
 from anfiskit.tables.reading.grids import Grid
 from anfiskit.tables.reading.headers import count_footer, find_top, unique_names
+from anfiskit.tables.reading.line_numbers import name_places
 
 
 class Body:
@@ -18,7 +20,7 @@ class Body:
 
     def __init__(self, first: Grid, rest: Iterator[Grid], name: str, header: int | None) -> None:
         self.name, self.rest = name, rest
-        self.notices: list[str] = []
+        self.notices: list[Notice] = []
         first = _without_empty_rows(first)
         if not len(first):
             raise InputError(f"{name} is empty.")
@@ -39,7 +41,7 @@ class Body:
         if renamed := [
             new for new, old in zip(self.names, typed, strict=False) if old and old != new
         ]:
-            self.notices.append(f"Columns with a repeated name are called {first_few(renamed)}.")
+            self._note(f"Columns with a repeated name are called {first_few(renamed)}.")
 
     def __iter__(self) -> Iterator[Grid]:
         held = self.first
@@ -63,25 +65,26 @@ class Body:
         too_long = ~_all_empty(grid.columns[width:], len(grid))
         if too_long.any():
             raise InputError(
-                f"{self.name} has more cells than its {count_of(width, 'column')} on "
-                f"{_name_lines(grid.lines[too_long])}. Put quotation marks around text that holds "
-                "the separator, or give --separator or --header."
+                "{file} has more cells than its {columns} on {lines}. Put quotation marks around "
+                "text that holds the separator, or give {separator} or {header}.",
+                file=self.name,
+                columns=count_of(width, "column"),
+                lines=name_places("line", grid.lines[too_long]),
+                separator=Option("separator"),
+                header=Option("header"),
             )
         grid = grid.with_width(width)
         if grid.columns[-1].null_count:
-            short = _name_lines(grid.lines[flags(grid.columns[-1].is_null())])
-            self.notices.append(
-                f"{self.name} has too few cells on {short}. The rest count as empty."
-            )
+            short = name_places("line", grid.lines[flags(grid.columns[-1].is_null())])
+            self._note(f"{self.name} has too few cells on {short}. The rest count as empty.")
         return grid
 
     def _set_aside(self, lines: Ints, why: str) -> None:
         if len(lines):
-            self.notices.append(f"Left out {_name_lines(lines)} {why} in {self.name}.")
+            self._note(f"Left out {name_places('line', lines)} {why} in {self.name}.")
 
-
-def _name_lines(lines: Ints) -> str:
-    return f"line{'s' if len(lines) > 1 else ''} {first_few(lines)}"
+    def _note(self, text: str) -> None:
+        self.notices.append(Notice(text, kind="file_layout"))
 
 
 def _without_empty_rows(grid: Grid) -> Grid:

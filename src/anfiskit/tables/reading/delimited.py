@@ -1,115 +1,133 @@
 """Split CSV and its relatives into cells, a block at a time."""
 
 import codecs
-import csv
 import io
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import IO
+import re
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from anfiskit.arrays import Ints
 from anfiskit.errors import InputError
 from anfiskit.files import encoding_of
-from anfiskit.tables.reading.grids import Grid
+from anfiskit.notices import Notice, Option
+from anfiskit.tables.reading.grids import Grid, require_width
 from anfiskit.tables.reading.sources import Opened
 
-_SAMPLE_BYTES = 2**17
-BLOCK_BYTES = 2**21  # large enough for speed, small enough for any memory
-_HEAD_LINES = 30
+BLOCK_LETTERS = 2**21  # large enough for speed, small enough for any memory
+MAX_ROW_LETTERS = 2**24
+_SAMPLE_BYTES, _HEAD_LINES, _DIALECT_LETTERS = 2**17, 30, 2**15
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 class DelimitedText:
-    """The grids of a text file, with the encoding and separator that they were read by."""
+    """The grids of a text file, with the separator that they were split at."""
 
     def __init__(self, opened: Opened, encoding: str | None, separator: str | None) -> None:
         self.name = opened.name
-        self.notices: list[str] = []
-        self.file = self._as_utf8(opened, encoding)
-        self.head = b"".join(islice(self.file, _HEAD_LINES)).removeprefix(codecs.BOM_UTF8)
-        separator = separator or _find_separator(self.head.decode("utf-8"), opened.suffix)
+        self.notices: list[Notice] = []
+        codec = _checked(encoding or self._encoding(opened))
+        self.file = opened.stack.enter_context(io.TextIOWrapper(opened.file, codec))
+        self.head = "".join(islice(iter(self._line, ""), _HEAD_LINES)).removeprefix("\ufeff")
+        separator = separator or _find_separator(self.head, opened.suffix)
         self.separator = _SEPARATOR_NAMES.get(separator, separator)
         if len(self.separator.encode("utf-8")) != 1 or self.separator in '"\r\n':
             raise InputError(f"The separator is one character, tab or space, not {separator!r}.")
 
     def __iter__(self) -> Iterator[Grid]:
-        block, line, width = self.head, 1, 0
+        block, line, width = self.head, 1, 1
         while block:
-            if grid := self._split_regular(block, line, width):
-                line += len(grid)
-            else:
-                grid, line, width = self._split_any(block, line)
-            yield grid
-            block = self.file.read(BLOCK_BYTES) + self.file.readline()
+            text = self._unpadded(block).removesuffix("\n") + "\n"
+            data = text.encode("utf-8")
+            n_lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+            grid = self._split(data, width)
+            if len(grid) < n_lines or '"' in text[text.rfind("\n", 0, -1) + 1 :]:
+                starts, broken = _first_lines(grid, text)
+                if broken is not None:  # the block may just end within a cell
+                    block += self._rest_of_cell(block, line + starts[broken])
+                    continue
+                grid = Grid(grid.columns, starts)
+            yield Grid(grid.columns, grid.lines + line)
+            line, width = line + n_lines, sum(c[-10:].null_count < 5 for c in grid.columns)
+            block = self.file.read(BLOCK_LETTERS) + self._line()
 
-    def _as_utf8(self, opened: Opened, encoding: str | None) -> IO[bytes]:
+    def _encoding(self, opened: Opened) -> str:
         # ASCII reads alike in every encoding, so the sample is the first block with anything else.
         file = opened.file
         blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES), b"")
-        first = next(blocks, b"")
-        sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
+        sample = next((block for block in blocks if not block.isascii() or 0 in block), b"")
         file.seek(0)
-        codec = _checked(encoding or encoding_of(sample, self.name))
-        if not (encoding or sample.isascii() or codec.startswith("utf")):
-            self.notices.append(
-                f"{self.name} was read as {codec}. If its letters look wrong, give --encoding."
-            )
-        is_utf8 = codec.startswith("utf-8") or (sample.isascii() and not codec.startswith("utf"))
-        return file if is_utf8 and b"\n" in first else opened.as_utf8(codec)
+        codec = encoding_of(sample, self.name) if sample else "utf-8"
+        if not (sample.isascii() or codec.lower().startswith("utf")):
+            template = "{file} was read as {codec}. If its letters look wrong, give {option}."
+            facts = {"file": self.name, "codec": _checked(codec), "option": Option("encoding")}
+            self.notices.append(Notice(template, kind="encoding", changes_answer=False, **facts))
+        return codec
 
-    def _split_regular(self, block: bytes, line: int, width: int) -> Grid | None:
-        """Split at compiled speed, if each line is one row of the expected width."""
-        if not width or self.separator == " " or self._spaced(block):
-            return None
-        names = [str(position) for position in range(width)]
-        try:
-            table = arrow_csv.read_csv(
-                pa.py_buffer(block),
-                arrow_csv.ReadOptions(
-                    use_threads=False, column_names=names, block_size=len(block) + 1
-                ),
-                arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-            )
-        except pa.ArrowInvalid:
-            return None
-        n_lines = 1 + np.count_nonzero(np.frombuffer(block, np.uint8)[:-1] == ord("\n"))
-        if len(table) != n_lines or table[-1][-1].as_py().endswith("\n"):
-            return None  # a quoted cell runs over a line end
-        return Grid(
-            [column.chunk(0) for column in table.combine_chunks()], np.arange(line, line + n_lines)
+    def _line(self) -> str:
+        if len(line := self.file.readline(MAX_ROW_LETTERS)) == MAX_ROW_LETTERS:
+            raise InputError(f"{self.name} has a line past the limit of 16 MB. It is no table.")
+        return line
+
+    def _rest_of_cell(self, block: str, line: int) -> str:
+        if len(block) < MAX_ROW_LETTERS and (more := self.file.read(len(block)) + self._line()):
+            return more
+        raise InputError(
+            f"{self.name}, line {line}: a cell opens with a quotation mark and does not end with "
+            "one. Close the quotation, or remove the mark."
         )
 
-    def _split_any(self, block: bytes, line: int) -> tuple[Grid, int, int]:
-        """Split rows of any shape. Also return the next line's number and the likely width."""
-        own = io.StringIO(block.decode("utf-8"), newline="").readlines()
-        further = (text.decode("utf-8") for text in iter(self.file.readline, b""))
-        lines: Iterable[str] = chain(own, further)  # a quoted cell may run past the block
+    def _unpadded(self, block: str) -> str:
+        """Drop the spaces that line columns up, or that stand before a quoted cell."""
         if self.separator == " ":
-            lines = (text.replace("\t", " ").strip() for text in lines)
-        skip_spaces = self.separator == " " or self._spaced(block)
-        reader = csv.reader(
-            lines, delimiter=self.separator, skipinitialspace=skip_spaces, strict=True
-        )
-        rows, starts = [], []
-        while reader.line_num < len(own):
-            starts.append(line + reader.line_num)
-            try:
-                rows.append(next(reader))
-            except csv.Error as error:
-                raise InputError(
-                    f"{self.name}, line {starts[-1]}: a cell opens with a quotation mark and does "
-                    "not end with one. Close the quotation, or remove the mark."
-                ) from error
-        width = max(map(len, rows[-10:]))
-        return Grid.of_rows(rows, starts), line + reader.line_num, width
+            block = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", block)
+            return re.sub(r'("[^"]*")|[ \t]+', lambda found: found[1] or " ", block)
+        if '"' not in block or f'{self.separator} "' not in block:
+            return block
+        cell = rf'(?m)(^|{re.escape(self.separator)}) *("(?:[^"]|"")*")'
+        return re.sub(cell, r"\1\2", block)
 
-    def _spaced(self, block: bytes) -> bool:
-        """Tell whether quoted cells stand a space away from their separator."""
-        return b'"' in block and f'{self.separator} "'.encode() in block
+    def _split(self, data: bytes, width: int) -> Grid:
+        """Split rows of any width, and number them from 0. Arrow takes one width at a time."""
+        require_width(width, self.name)
+        others: dict[int, dict[int, str]] = {}
+
+        def set_aside(row: arrow_csv.InvalidRow) -> str:
+            others.setdefault(row.actual_columns, {})[row.number - 1] = row.text
+            return "skip"
+
+        names = [str(position) for position in range(max(width, 1))]
+        table = arrow_csv.read_csv(
+            pa.py_buffer(data),
+            arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=len(data) + 1),
+            arrow_csv.ParseOptions(
+                delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=set_aside
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+        aside = [number for rows in others.values() for number in rows]
+        numbers = np.delete(np.arange(len(table) + len(aside)), aside)
+        grids = [Grid([column.chunk(0) for column in table.combine_chunks()], numbers)]
+        for size, rows in others.items():
+            part = self._split("\n".join([*rows.values(), ""]).encode("utf-8"), size)
+            grids.append(Grid(part.columns, np.array(list(rows))))
+        return Grid.join(grids).in_order() if others else grids[0]
+
+
+def _first_lines(grid: Grid, text: str) -> tuple[Ints, int | None]:
+    """Find each row's first line, and the first row with a line end that is not duly quoted."""
+    inner = [pc.count_substring(cells, "\n").fill_null(0).to_numpy() for cells in grid.columns]
+    heights = 1 + np.sum(inner, axis=0)
+    starts, lines = np.cumsum(heights) - heights, text.split("\n")
+    for row, column in np.argwhere(np.transpose(inner)):
+        cell = grid.columns[column][row].as_py().replace('"', '""')
+        if f'"{cell}"' not in "\n".join(lines[starts[row] : starts[row] + heights[row]]):
+            return starts, row
+    return starts, None
 
 
 def _checked(encoding: str) -> str:
@@ -123,5 +141,6 @@ def _find_separator(head: str, suffix: str) -> str:
     from clevercsv import Detector
 
     candidates = [",", ";", "\t", "|"] + ([] if suffix in (".csv", ".tsv") else [" "])
-    dialect = Detector().detect(head.replace("\0", ""), delimiters=candidates)
+    whole_lines = head[: head.find("\n", _DIALECT_LETTERS) + 1 or None][: 8 * _DIALECT_LETTERS]
+    dialect = Detector().detect(whole_lines.replace("\0", ""), delimiters=candidates)
     return str((dialect and dialect.delimiter) or "\t")  # one column: nothing to split at

@@ -8,6 +8,18 @@ import numpy as np
 import pyarrow as pa
 
 from anfiskit.arrays import Bools, Ints
+from anfiskit.errors import InputError
+
+MAX_COLUMNS = 10_000
+
+
+def require_width(width: int, name: str) -> None:
+    """Refuse a table that is too wide, before any work is spent on it."""
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. Keep those that you "
+            "need or, if each is a case, turn the table so that they are its rows."
+        )
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,11 @@ class Grid:
         """Cut or pad to a number of columns."""
         padding = [pa.nulls(len(self), pa.large_string())] * (width - len(self.columns))
         return Grid(self.columns[:width] + padding, self.lines)
+
+    def in_order(self) -> "Grid":
+        """Sort the rows by their lines."""
+        order = pa.array(np.argsort(self.lines))
+        return Grid([column.take(order) for column in self.columns], np.sort(self.lines))
 
     def without(self, rows: Bools) -> "Grid":
         """Leave out the marked rows."""

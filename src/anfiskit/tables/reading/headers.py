@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from anfiskit.errors import InputError
-from anfiskit.tables.reading.cells import MISSING, fold, tidy
+from anfiskit.tables.reading.cells import MISSING, tidy
 from anfiskit.tables.reading.dates import looks_like_dates
 from anfiskit.tables.reading.grids import Grid
+from anfiskit.tables.spelling import fold
 
 Row = list[str]
 
@@ -19,7 +20,11 @@ _ROWS_EXAMINED = 80
 _COLUMNS_EXAMINED = 100
 _NUMBER = re.compile(r"[-+\u2212($\u20ac\u00a3]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?[-)%]?|-?inf", re.I)
 _COMMENT = re.compile(r"[#%](\s|$)|```|sep=")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.I)
+_TOTAL = re.compile(
+    r"((grand )?totaa?l[est]?|sum(me|m?a)?|(ins)?gesamt(summe)?|razem|celkem|toplam"
+    r"|\u5408[\u8a08\u8ba1]|\u0438\u0442\u043e\u0433\u043e)( g[eé]n[eé]ral| \(.*\))?:?",
+    re.I,
+)
 _NOTE = re.compile(r"(data )?(sources?|notes?)\b.*:", re.I)
 _FOOTNOTE = re.compile(r"[*#\u00a9\u2020]|```|\(\d+ rows")
 
@@ -60,7 +65,9 @@ def count_footer(grid: Grid, kinds: list[str]) -> int:
     firsts = [next(filter(None, row), "") for row in rows]
     count = 0
     for row, first, cells in reversed(list(zip(rows, firsts, _kinds_of_cells(rows), strict=True))):
-        is_total = _TOTAL.fullmatch(first) and firsts.count(first) == 1 and cells.count("word") == 1
+        undated = ("word", "date") in zip(cells, kinds, strict=False) and "date" not in cells
+        is_label = _TOTAL.fullmatch(first) or (undated and first.replace(" ", "").isalpha())
+        is_total = is_label and firsts.count(first) == 1 and cells.count("word") == 1
         is_sentence = _FOOTNOTE.match(first) or len(first.split()) > 2
         stands_alone = not any(row[1:]) and (len(row) == 1 or _clashes(cells, kinds))
         is_note = _NOTE.match(first) or (is_sentence and stands_alone)
@@ -150,7 +157,7 @@ def _find_header(rows: list[Row], cells: list[list[str]], kinds: list[str]) -> i
     best, most = None, 0
     for at, row in enumerate(rows):
         filled = sum(map(bool, row))
-        if _is_remark(row, rows[-1]):
+        if _is_remark(row, rows[-1]) or (best is None and _is_full_title(rows, cells, kinds, at)):
             continue
         if all_words and not _is_title(row, width):
             return at
@@ -165,6 +172,18 @@ def _find_header(rows: list[Row], cells: list[list[str]], kinds: list[str]) -> i
 def _is_title(row: Row, width: int) -> bool:
     # A short name above two columns is more likely the header of one, with decimal commas.
     return not any(row[1:]) and (width > 2 or (width == 2 and len(row[0].split()) > 2))
+
+
+def _is_full_title(rows: list[Row], cells: list[list[str]], kinds: list[str], at: int) -> bool:
+    """Tell a title that fills its row, as "Report;As of:;31.03.2024" does, from a header."""
+    below = at + 1
+    if below + 1 >= len(rows) or cells[below] != ["word"] * len(kinds):
+        return False
+    if len(set(rows[below])) < len(rows[below]) or _is_units(rows[below], cells[below], kinds):
+        return False
+    has_value = cells[at].count("number") + cells[at].count("date") == 1
+    has_label = any(cell.endswith(":") for cell in rows[at])
+    return bool(_clashes(cells[below], kinds)) and (has_value or has_label or "date" in kinds)
 
 
 def _is_remark(row: Row, data: Row) -> bool:

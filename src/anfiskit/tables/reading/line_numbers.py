@@ -1,39 +1,65 @@
-"""Say where in its file a row came from.
+"""Say which file, and which line of it, a row came from."""
 
-A table's ``attrs`` hold its file's name and the rows at which its line numbers jump, so a message
-can name a line for as long as the index labels are kept.
-"""
-
-import re
-from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import first_few
-
-_MOST_JUMPS = 2000
-_SAMPLE_DATE = re.compile(r"(?<=a date like ).*?(?=: )")
-_QUOTED_CELL = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*\1 \(((?:line|row) [^)]+)\)""")
+from anfiskit.notices import Notice, Private
 
 
-def line_jumps(lines: Ints, start: int) -> str:
-    """Sum up the line numbers of rows that are labelled from `start`, as ``attrs["lines"]``.
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What is known of a table's file, which its cells no longer show.
 
-    It is text because pandas copies attrs deeply at every step, and writes them to JSON.
-
-    >>> line_jumps(np.array([2, 3, 5, 6]), 0)
-    '0:2 2:3'
+    Attributes
+    ----------
+    name : str
+    lines : array of int or None
+        The line of each row, from the row labelled `start` on.
+    start : int
+    decimal : str or None
+        The decimal mark, or None if the file does not settle it.
+    missing_words : tuple of str
+        What the file writes for a missing number.
+    percent : tuple of str
+        The columns whose numbers had a percent sign.
+    notices : tuple of Notice
     """
-    if len(lines) and lines[-1] - lines[0] == len(lines) - 1:
-        lines = lines[:1]  # no jump after the first
-    offsets = lines - np.arange(start, start + len(lines))
-    jumps = np.flatnonzero(np.diff(offsets, prepend=-1))
-    if len(jumps) > _MOST_JUMPS:
-        return ""
-    return " ".join(f"{start + at}:{offsets[at]}" for at in jumps)
+
+    name: str = ""
+    lines: Ints | None = field(default=None, repr=False)
+    start: int = 0
+    decimal: str | None = "."
+    missing_words: tuple[str, ...] = ()
+    percent: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+    def attach(self, data: Any) -> Any:
+        """Put this on a frame or a series, from where pandas hands it on to their parts."""
+        if self.name:
+            data.attrs["name"] = name = _Name(self.name)
+            name.origin = self
+        return data
+
+
+class _Name(str):
+    """A file's name, with its origin. pandas copies ``attrs`` deeply, and writes them as JSON."""
+
+    origin: Origin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def origin_of(data: pd.DataFrame | pd.Series) -> Origin:
+    """Return the origin of a table that was read from a file, or of any part of it."""
+    name = data.attrs.get("name", "")
+    return name.origin if isinstance(name, _Name) else Origin(str(name))
 
 
 def name_rows(data: pd.DataFrame | pd.Series, rows: Iterable[object]) -> str:
@@ -42,42 +68,36 @@ def name_rows(data: pd.DataFrame | pd.Series, rows: Iterable[object]) -> str:
     >>> name_rows(pd.Series([4, 5, 6]), [0, 2])
     'rows 1, 3'
     """
-    noun, places = _places(data, rows)
+    return name_places(*_places(data, rows))
+
+
+def name_places(noun: str, places: Sequence[object] | Ints) -> str:
+    """List the first few rows or lines."""
     return f"{noun}{'s' if len(places) > 1 else ''} {first_few(places)}"
 
 
-def name_cells(column: pd.Series, marked: Bools) -> str:
-    """Quote the first few marked cells of a column, each with its place."""
+def name_cells(column: pd.Series, marked: Bools) -> Notice:
+    """Quote the first few marked cells with their places. A report shows only the places."""
     cells = column[marked]
     noun, places = _places(column, cells.index)
-    return first_few(
+    quoted = first_few(
         f"{str(cell).strip()[:40]!r} ({noun} {place})"
         for cell, place in zip(cells, places, strict=True)
     )
-
-
-def without_cells(message: str) -> str:
-    """Take the cells that a message quotes out of it, for readers who are not to see the rows.
-
-    >>> without_cells("Not numbers: 'died 2/14' (line 3), 'x' (line 9).")
-    'Not numbers: line 3, line 9.'
-    """
-    return _SAMPLE_DATE.sub("the others", _QUOTED_CELL.sub(r"\2", message))
+    return Notice("{cells}", cells=Private(quoted, name_places(noun, places)))
 
 
 def name_column(column: pd.Series) -> str:
     """Name a column, and its file if it has one."""
-    file = column.attrs.get("name")
+    file = origin_of(column).name
     return f"Column {column.name}" + (f" of {file}" if file else "")
 
 
 def _places(data: pd.DataFrame | pd.Series, rows: Iterable[object]) -> tuple[str, list[object]]:
-    labels = list(rows)
-    positions = [int(label) for label in labels if isinstance(label, int | np.integer)]
-    if len(positions) < len(labels):
-        return "row", labels
-    jumps = [tuple(map(int, jump.split(":"))) for jump in data.attrs.get("lines", "").split()]
-    if not jumps:
-        return "row", [position + 1 for position in positions]
-    starts, offsets = zip(*jumps, strict=True)
-    return "line", [at + offsets[bisect_right(starts, at) - 1] for at in positions]
+    labels, origin = pd.Index(list(rows)), origin_of(data)
+    if labels.dtype.kind not in "iu":
+        return "row", list(labels)
+    at = np.asarray(labels) - origin.start
+    if origin.lines is None or not ((at >= 0) & (at < len(origin.lines))).all():
+        return "row", list(labels + 1)
+    return "line", origin.lines[at].tolist()

@@ -1,6 +1,6 @@
 """Read numbers as people write them: with either decimal mark, and with thousands set apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,15 +10,18 @@ import pyarrow.compute as pc
 
 from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import InputError, count_of
+from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.cells import (
     blank,
+    byte_view,
     cells_of,
     flags,
     spread_sample,
     tidy,
     without_missing,
 )
-from anfiskit.tables.reading.line_numbers import name_cells, name_column
+from anfiskit.tables.reading.line_numbers import name_cells, name_column, origin_of
+from anfiskit.tables.spelling import fold, number_or_word
 
 _THOUSANDS = {".": "[, '\u2019]", ",": "[. '\u2019]"}
 # Groups of two come before the last group of three in India: 3,43,08,140.
@@ -32,7 +35,7 @@ _EXACT_DIGITS = 15  # a float cannot hold every longer whole number
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedNumbers:
     """Cells read as numbers."""
 
     values: Floats
@@ -40,55 +43,88 @@ class Reading:
     ambiguous: Bools  # another number under the other decimal mark
 
 
-def numbers(column: pd.Series) -> pd.Series:
+def numbers(column: pd.Series, *, missing: Iterable[object] = ()) -> pd.Series:
     """Read a column as floats, or say which of its cells are not numbers.
 
-    Empty cells, and words such as NA, None and n/a, are NaN.
+    Empty cells, words such as NA, None and n/a, and the `missing` words and numbers are NaN.
 
     Examples
     --------
-    >>> numbers(pd.Series(["1.234,5", "n/a", "-0,5"])).tolist()
-    [1234.5, nan, -0.5]
+    >>> numbers(pd.Series(["1.234,5", "n/a", "-0,5", "x", "-9"]), missing=["X", -9]).tolist()
+    [1234.5, nan, -0.5, nan, nan]
     """
+    codes = [number_or_word(code) for code in missing]
     if pd.api.types.is_numeric_dtype(column):
         values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        reading = Reading(values, np.isinf(values), np.zeros(len(values), dtype=bool))
+        parsed = ParsedNumbers(values, np.isinf(values), np.zeros(len(values), dtype=bool))
     else:
-        reading = read_numbers(cells_of(column), column.attrs.get("decimal", "."))
-    if reading.misfits.any():
-        count = count_of(
-            int(reading.misfits.sum()), "cell that is not a number", "cells that are not numbers"
-        )
+        parsed = read_numbers(without_words(cells_of(column), codes), origin_of(column).decimal)
+    if n_misfits := int(parsed.misfits.sum()):
         raise InputError(
-            f"{name_column(column)} has {count}: "
-            f"{name_cells(column, reading.misfits)}. Correct or empty each one.",
+            "{where} has {count}: {cells}. Correct or empty each one.",
             kind="not_numbers",
+            where=name_column(column),
+            count=count_of(n_misfits, "cell that is not a number", "cells that are not numbers"),
+            cells=name_cells(column, parsed.misfits),
+            column=column.name,
+            code=_likely_code(column[parsed.misfits]),
         )
-    if reading.ambiguous.any():
+    if parsed.ambiguous.any():
         raise InputError(
-            f"{name_column(column)} has {name_cells(column, reading.ambiguous)}, where the mark "
-            "may set off decimals or thousands. Give --decimal point or --decimal comma."
+            "{where} has {cells}, where the mark may set off decimals or thousands. Give {point} "
+            "or {comma}.",
+            kind="ambiguous_decimal",
+            where=name_column(column),
+            cells=name_cells(column, parsed.ambiguous),
+            column=column.name,
+            point=Option("decimal", "point"),
+            comma=Option("decimal", "comma"),
         )
-    result = pd.Series(reading.values, index=column.index, name=column.name)
-    result.attrs = column.attrs
-    return result
+    coded = np.isin(parsed.values, [code for code in codes if not isinstance(code, str)])
+    values = np.where(coded, np.nan, parsed.values) if codes else parsed.values
+    return origin_of(column).attach(pd.Series(values, column.index, name=column.name, copy=False))
 
 
-def read_numbers(cells: pa.Array, decimal: str | None) -> Reading:
+def offering_missing(notice: Notice) -> Notice:
+    """Add the option that settles it, to a notice of cells that are not numbers."""
+    if notice.kind != "not_numbers":
+        return notice
+    column, code = notice.facts["column"], notice.facts["code"]
+    option = Option("missing", [f"{column}={code}"] if code else None)
+    template = f"{notice.template} If a word means missing, give {{option}}."
+    return Notice(template, kind=notice.kind, **notice.facts, option=option)
+
+
+def without_words(cells: pa.Array, codes: Iterable[object]) -> pa.Array:
+    """Make null the tidy cells that spell one of the codes that are words."""
+    if not (words := {fold(code) for code in codes if isinstance(code, str)}):
+        return cells
+    found = [text for text in cells.drop_null().unique().to_pylist() if fold(text) in words]
+    return blank(cells, pc.is_in(cells, pa.array(found, cells.type)))
+
+
+def _likely_code(misfits: pd.Series) -> str | None:
+    """Pick a word that repeats or is short. Any other may be a note about a patient."""
+    counts = misfits.astype(str).str.strip().value_counts()
+    word = str(counts.index[0])
+    return word if (counts.iloc[0] > 1 or len(word) <= 3) and not {*word} & {*",="} else None
+
+
+def read_numbers(cells: pa.Array, decimal: str | None) -> ParsedNumbers:
     """Read tidy cells by the file's decimal mark, unless the other fits this column better."""
     none = np.zeros(len(cells), dtype=bool)
     if decimal == "." and (plain := plain_numbers(cells)) is not None:
-        return Reading(plain, none, none)
+        return ParsedNumbers(plain, none, none)
     cells = _bare(without_missing(cells))
     values, misfits = _read_by(cells, decimal or ".")
     if decimal and not misfits.any():
-        return Reading(values, misfits, none)
+        return ParsedNumbers(values, misfits, none)
     others, other_misfits = _read_by(cells, "." if decimal == "," else ",")
     if other_misfits.sum() < misfits.sum():
-        return Reading(others, other_misfits, none)
+        return ParsedNumbers(others, other_misfits, none)
     if decimal is None and other_misfits.sum() == misfits.sum():
-        return Reading(values, misfits, np.abs(values - others) > 0)
-    return Reading(values, misfits, none)
+        return ParsedNumbers(values, misfits, np.abs(values - others) > 0)
+    return ParsedNumbers(values, misfits, none)
 
 
 def plain_numbers(cells: pa.Array) -> Floats | None:
@@ -112,9 +148,8 @@ def mostly_numbers(sample: pa.Array) -> bool:
 
 def altered_as_numbers(cells: pa.Array) -> Bools:
     """Mark the cells that would lose leading zeros or last digits if they became numbers."""
-    _, offsets, text = cells.buffers()
-    bounds = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
-    lengths, characters = np.diff(bounds), np.frombuffer(text or b"\0", np.uint8)
+    bounds, characters = byte_view(cells)
+    lengths = np.diff(bounds)
     # A look at each cell's first bytes is ten times quicker than the pattern, and spares most.
     first, second = (characters.take(bounds[:-1] + at, mode="clip") for at in (0, 1))
     marked: Bools = (first == ord("0")) & (second != ord(".")) & (lengths > 1)

@@ -5,9 +5,10 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Literal, cast
@@ -17,8 +18,11 @@ from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike, expanded, explained
 
 Source = PathLike | bytes | IO[bytes] | IO[str]
+SizeCheck = Callable[[int], None]
 
 MAX_UNPACKED_BYTES = 2 * 2**30
+# No real table packs this well. A small one may, and is harmless.
+MAX_PACKING_RATIO, _HARMLESS_BYTES = 200, 2**24
 _BEST_GZIP_RATIO = 1032
 _TABLE_SUFFIXES = {".csv", ".tsv", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -33,11 +37,6 @@ class Opened:
     name: str
     suffix: str  # of the file inside, if it was packed
     stack: ExitStack
-
-    def as_utf8(self, encoding: str) -> IO[bytes]:
-        """Copy the text as UTF-8, with a line feed in every line end."""
-        text = self.stack.enter_context(io.TextIOWrapper(self.file, encoding))
-        return _copy(text, self.stack)
 
 
 @contextmanager
@@ -75,30 +74,33 @@ def _open(source: Source, stack: ExitStack) -> IO[bytes]:
     return file if file.seekable() else _copy(file, stack)
 
 
-def _copy(stream: IO[bytes] | IO[str], stack: ExitStack, packed: str = "") -> IO[bytes]:
+def _copy(
+    stream: IO[bytes] | IO[str], stack: ExitStack, check: SizeCheck | None = None
+) -> IO[bytes]:
     """Copy a stream to a nameless file, which stays in memory while it is small."""
     copy = stack.enter_context(SpooledTemporaryFile(max_size=2**26))  # noqa: SIM115
     while piece := stream.read(2**22):
         copy.write(piece.encode("utf-8") if isinstance(piece, str) else piece)
-        if packed:
-            _check_size(copy.tell(), packed)
+        if check:
+            check(copy.tell())
     copy.seek(0)
     return copy
 
 
 def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> Opened:
     inner = name.lower().removesuffix(".gz")
+    check = partial(_check_size, packed=file.seek(0, os.SEEK_END), name=name)
     if _starts_with(file, b"\x1f\x8b"):
-        _check_size(_declared_gzip_size(file), name)
-        file = _copy(cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb")), stack, name)
-    if _starts_with(file, b"PK\x03\x04") and not _is_zipped_workbook(file, name):
+        check(_declared_gzip_size(file))
+        file = _copy(cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb")), stack, check)
+    if _starts_with(file, b"PK\x03\x04") and not _is_zipped_workbook(file, check):
         with ZipFile(file) as archive, archive.open(_only_table(archive, name)) as member:
-            file, inner = _copy(member, stack, name), member.name.lower()
+            file, inner = _copy(member, stack, check), member.name.lower()
     suffix = PurePosixPath(inner).suffix
     if _starts_with(file, b"PAR1") and _ends_with(file, b"PAR1"):
         return Opened(file, "parquet", name, suffix, stack)
     if _starts_with(file, b"\xd0\xcf\x11\xe0") or (
-        _starts_with(file, b"PK\x03\x04") and _is_zipped_workbook(file, name)
+        _starts_with(file, b"PK\x03\x04") and _is_zipped_workbook(file, check)
     ):
         return Opened(file, "workbook", name, suffix, stack)
     return Opened(file, "text", name, suffix, stack)
@@ -126,9 +128,9 @@ def _declared_gzip_size(file: IO[bytes]) -> int:
     return declared if declared <= packed * _BEST_GZIP_RATIO else 0  # a cut file ends in noise
 
 
-def _is_zipped_workbook(file: IO[bytes], name: str) -> bool:
+def _is_zipped_workbook(file: IO[bytes], check: SizeCheck) -> bool:
     with ZipFile(file) as archive:
-        _check_size(sum(member.file_size for member in archive.infolist()), name)
+        check(sum(member.file_size for member in archive.infolist()))
         names = archive.namelist()
     file.seek(0)
     return not _WORKBOOK_PARTS.isdisjoint(names)
@@ -147,9 +149,9 @@ def _only_table(archive: ZipFile, name: str) -> str:
     return (tables or files)[0]
 
 
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_UNPACKED_BYTES:
+def _check_size(size: int, packed: int, name: str) -> None:
+    if size > min(MAX_UNPACKED_BYTES, max(MAX_PACKING_RATIO * packed, _HARMLESS_BYTES)):
         raise InputError(
-            f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GB. "
-            "Unpack it yourself, or save it as CSV."
+            f"{name} unpacks to more than the limit: {MAX_UNPACKED_BYTES / 2**30:g} GB, or "
+            f"{MAX_PACKING_RATIO} times its size. Unpack it yourself, or save it as CSV."
         )

@@ -1,5 +1,9 @@
 """Read a sheet of an Excel or OpenDocument workbook as cells of text."""
 
+from contextlib import suppress
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -11,28 +15,53 @@ from python_calamine import (
 )
 
 from anfiskit.errors import InputError, first_few, suggest
-from anfiskit.tables.reading.cells import as_text, fold
-from anfiskit.tables.reading.grids import Grid
+from anfiskit.notices import Notice, Option
+from anfiskit.tables.reading.grids import Grid, require_width
 from anfiskit.tables.reading.sources import Opened
+from anfiskit.tables.reading.workbook_xml import ExcelParts, as_percent, with_percent_signs
+from anfiskit.tables.spelling import as_text, fold
 
 
-def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[str]]:
+def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Notice]]:
     """Read the named sheet, or else the fullest, with any notice about that choice."""
     try:
-        with CalamineWorkbook.from_filelike(opened.file) as workbook:
-            names = _sheet_names(workbook, sheet, opened.name)
-            sheets = [_load(workbook, name) for name in names]
-    except CalamineError as error:
+        return _read_sheet(opened, sheet)
+    except (CalamineError, BadZipFile, ParseError, KeyError) as error:
         raise InputError(
             f"{opened.name} is not a readable workbook ({error}). Save it again, with no password."
         ) from error
-    sheets = [each for each in sheets if each.start is not None]
-    if not sheets:
+
+
+def _read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Notice]]:
+    file = opened.file
+    archive = opened.stack.enter_context(ZipFile(file)) if is_zipfile(file) else None
+    parts = ExcelParts(archive)
+    if archive is not None and "content.xml" in archive.namelist():
+        file = with_percent_signs(archive)
+    file.seek(0)
+    with CalamineWorkbook.from_filelike(file) as workbook:
+        names = _sheet_names(workbook, sheet, opened.name)
+        strays = {name: stray for name in names if (stray := parts.stray_cell(name))}
+        sheets = {name: _load(workbook, name) for name in names if name not in strays}
+    sizes = {name: each.height * each.width for name, each in sheets.items() if each.start}
+    sizes |= {name: stray.n_filled for name, stray in strays.items()}
+    if not sizes:
         return Grid.join([]), []
-    chosen = max(sheets, key=lambda each: each.height * each.width)
-    others = first_few(each.name for each in sheets if each is not chosen)
-    notice = f"Read the fullest sheet, {chosen.name}. Give --sheet for another: {others}."
-    return _grid(chosen), [notice] if others else []
+    if (chosen := max(sizes, key=sizes.__getitem__)) in strays:
+        raise InputError(
+            f"Sheet {chosen} of {opened.name} has a stray cell at {strays[chosen].place}, far from "
+            "its table. Delete that cell, and save the workbook again."
+        )
+    require_width(sheets[chosen].width, opened.name)
+    notice = Notice(
+        "Read the fullest sheet, {sheet}. Give {option} for another: {others}.",
+        kind="sheet_chosen",
+        changes_answer=True,
+        sheet=chosen,
+        option=Option("sheet"),
+        others=first_few(name for name in sizes if name != chosen),
+    )
+    return _grid(sheets[chosen], parts.percent_cells(chosen)), [notice] * (len(sizes) > 1)
 
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -54,15 +83,22 @@ def _sheet_names(workbook: CalamineWorkbook, sheet: str | int | None, name: str)
     return [by_key[fold(sheet)]]
 
 
-def _grid(sheet: CalamineSheet) -> Grid:
+def _grid(sheet: CalamineSheet, percent_cells: list[tuple[int, int]]) -> Grid:
     top, left = sheet.start or (0, 0)
-    rows = [
-        [cell.value if isinstance(cell, CellError) else as_text(cell) for cell in row]
-        for row in sheet.to_python(preserve_errors=True)
-    ]
+    values = sheet.to_python(preserve_errors=True)
+    for row, column in percent_cells:
+        if 0 <= row - top < sheet.height and 0 <= column - left < sheet.width:
+            cell = values[row - top][column - left]
+            values[row - top][column - left] = as_percent(cell) if type(cell) is float else cell
     # A merged cell stores its value once, but the reader sees it beside each of its rows.
-    for (first, column), (last, _) in sheet.merged_cell_ranges or []:
-        if first >= top and 0 <= column - left < sheet.width:
-            for row in rows[first - top + 1 : last - top + 1]:
-                row[column - left] = rows[first - top][column - left]
-    return Grid.of_rows(rows, range(top + 1, top + 1 + len(rows)))
+    with suppress(MergedCellsNotSupported):
+        for (first, column), (last, _) in sheet.merged_cell_ranges:
+            if first >= top and 0 <= column - left < sheet.width:
+                for cells in values[first - top + 1 : last - top + 1]:
+                    cells[column - left] = values[first - top][column - left]
+    rows = {
+        line: [cell.value if isinstance(cell, CellError) else as_text(cell) for cell in cells]
+        for line, cells in enumerate(values, top + 1)
+        if cells.count("") < len(cells)
+    }
+    return Grid.of_rows(list(rows.values()), list(rows))
