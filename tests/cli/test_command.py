@@ -138,7 +138,7 @@ def test_a_warning_is_one_plain_line_and_never_repeats_the_error(run, monkeypatc
 def test_a_warning_that_is_also_a_notice_is_given_once(run, examples):
     table = examples["outbreak.csv"].query("region == 'Capital'")
     table.assign(admissions=table["admissions"].cumsum()).to_csv("totals.csv", index=False)
-    assert run("forecast totals.csv --horizon 1").err.count("Give --no-cumulative") == 1
+    assert run("forecast totals.csv --horizon 1").err.count("give --no-cumulative") == 1
 
 
 @pytest.mark.parametrize(

@@ -70,13 +70,6 @@ def test_changing_every_value_after_the_origin_changes_no_forecast(dates, settin
     assert before.relative_wis != after.relative_wis
 
 
-@pytest.mark.parametrize("known", [[], ["week"]])
-def test_later_values_do_not_decide_whether_earlier_ones_are_totals(known):
-    rising = waves().assign(cases=lambda rows: rows.groupby("place")["cases"].cumsum(), week=1)
-    collapsing = rising.assign(cases=rising["cases"].where(rising["date"] <= ORIGIN, 5))
-    pd.testing.assert_frame_equal(*(predictions(run(t, known=known)) for t in (rising, collapsing)))
-
-
 def test_covariates_known_ahead_are_seen_but_later_values_are_not():
     table = waves().assign(holiday=lambda rows: 1.0 * (rows.index % 5 == 1))
     table["cases"] *= 1 - table["holiday"] / 2

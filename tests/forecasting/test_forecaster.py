@@ -324,7 +324,7 @@ def test_a_short_steep_rise_leaves_room_for_a_turn():
 @pytest.mark.parametrize(("shift", "times"), [(0, 100), (-500, 1)])
 def test_newer_data_far_from_the_fitted_is_not_pulled_back_to_it(shift, times):
     calm = dated(np.random.default_rng(0).poisson(50, 80) - 50 * bool(shift))
-    newer = calm * times + shift
+    newer = (calm * times + shift).shift(80, freq="D")
     forecast = ANFISForecaster(horizon=2).fit(calm).predict(newer)["forecast"]
     assert forecast.to_numpy() == pytest.approx(newer.mean(), rel=0.25)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from anfiskit import ANFISForecaster
 from anfiskit.errors import DataWarning
 from anfiskit.forecasting import Panel, Period
-from anfiskit.forecasting.repairs import is_signed, mend
+from anfiskit.forecasting.repairs import is_signed, repair
 from anfiskit.tables.series.panel import TooShortError
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
@@ -17,11 +17,13 @@ STEADY = [100, 104, 96, 102, 98] * 4
 
 def panel_of(*series, days=1, cumulative=False):
     names = tuple("abcdef"[: len(series)])
-    return Panel(names, Period("day", days), 0, np.array(series, float), cumulative)
+    return Panel(
+        names, Period("day", days), 0, np.array(series, float), cumulative, open_ended=True
+    )
 
 
 def mended(values, **options):
-    panel = mend(panel_of(values, **options), signed=False, trim=True).panel
+    panel = repair(panel_of(values, **options), signed=False).panel
     return panel.values[0], " ".join(panel.notices)
 
 
@@ -45,7 +47,7 @@ def test_a_drop_in_a_total_is_reported_and_gives_no_nan():
     values, notices = mended(totals, cumulative=True)
     np.testing.assert_array_equal(values[-3:], [20, NAN, 25])
     assert "1 downward correction (1970-01-10)" in notices
-    forecaster = ANFISForecaster().fit(totals)
+    forecaster = ANFISForecaster(cumulative=True).fit(totals)
     assert forecaster.cumulative_
     assert (forecaster.predict().iloc[:, 4:] >= 140).all(axis=None)
 

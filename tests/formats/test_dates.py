@@ -49,7 +49,7 @@ def test_numbers_and_longer_periods_are_dates_too(cell, day):
 
 def test_ambiguous_dates_name_both_readings_and_the_option():
     cells = [f"{part:02}/02/2021" for part in range(1, 13)]
-    with pytest.raises(InputError, match=r"01 February 2021 or 02 January 2021.*--date-format"):
+    with pytest.raises(InputError, match=r"01 February 2021 or 02 January 2021.*date_format"):
         read(cells)
     for date_format in ("mdy", "MM/DD/YYYY", "%m/%d/%Y"):
         assert read(cells, date_format=date_format)[-1] == "2021-12-02 00:00:00"
@@ -57,7 +57,7 @@ def test_ambiguous_dates_name_both_readings_and_the_option():
 
 def test_a_short_year_in_front_is_not_taken_for_a_day():
     cells = ["20-01-22", "20-01-23", "20-01-24"]
-    with pytest.raises(InputError, match="--date-format ymd"):
+    with pytest.raises(InputError, match=r"date_format=.ymd"):
         read(cells)
     assert read(cells, date_format="ymd")[0] == "2020-01-22 00:00:00"
 
@@ -81,9 +81,9 @@ def test_a_local_day_stays_that_day_over_a_change_of_clocks():
     assert read(pd.to_datetime(cells, utc=True).tz_convert("Europe/Paris")) == read(cells)
 
 
-def test_hours_stay_an_hour_apart_over_a_change_of_clocks():
+def test_local_times_are_kept_over_a_change_of_clocks():
     cells = ["2021-10-31 01:00+02:00", "2021-10-31 02:00+02:00", "2021-10-31 02:00+01:00"]
-    assert read(cells) == ["2021-10-30 23:00:00", "2021-10-31 00:00:00", "2021-10-31 01:00:00"]
+    assert read(cells) == ["2021-10-31 01:00:00", "2021-10-31 02:00:00", "2021-10-31 02:00:00"]
 
 
 def test_iso_weeks_agree_with_the_standard_library():

@@ -94,7 +94,7 @@ def test_publication_dates_are_respected_unasked(weekly):
 
 def test_a_report_says_that_values_were_read_as_totals_and_names_the_month():
     months = pd.date_range("2024-01-01", periods=12, freq="MS")
-    result = forecast_table(pd.DataFrame({"date": months, "beds": np.arange(12) * 10 + 100}))
+    result = forecast_table(pd.DataFrame({"date": months, "cum_beds": np.arange(12) * 10 + 100}))
     assert "read as a cumulative total" in result.notices[0]
     assert result.headline[0].endswith("in March 2025.")
 

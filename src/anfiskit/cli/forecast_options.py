@@ -11,10 +11,6 @@ from anfiskit.cli.options import Reading, data_option, given
 if TYPE_CHECKING:
     from anfiskit.workflows.series import SeriesChoice
 
-HubTarget = Annotated[
-    str | None, Option(metavar="NAME", help="The hub's target, if it has several.")
-]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Series:
@@ -34,6 +30,15 @@ class Series:
         list[str] | None, data_option("--except", metavar="NAMES", help="Leave these series out.")
     ] = None
     where: options.Where = None
+    target: Annotated[
+        str | None, data_option(metavar="NAME", help="The hub's target, if there are several.")
+    ] = None
+    as_of: Annotated[
+        str | None, data_option(metavar="DATE", help="Use only what was known by this date.")
+    ] = None
+    missing: Annotated[
+        list[str] | None, data_option(metavar="CODES", help="Cells that mean missing, such as X.")
+    ] = None
     weeks: Annotated[
         str | None, data_option(metavar="KIND", help="How weeks are numbered: iso or mmwr.")
     ] = None
@@ -84,7 +89,21 @@ class Forecaster:
     ] = False
     duplicates: Annotated[
         str | None,
-        data_option(metavar="HOW", help="Combine a date's values: sum, mean, max or min."),
+        data_option(metavar="HOW", help="Combine a date's values: sum, mean, max, min or count."),
+    ] = None
+    absent: Annotated[
+        str | None,
+        data_option(metavar="WHAT", help="An absent value is zero or missing. Default: judge."),
+    ] = None
+    maximum: Annotated[
+        float | None,
+        data_option(metavar="N", help="The most that a value can be. Default: 100 for percent."),
+    ] = None
+    total: Annotated[
+        str | None,
+        data_option(
+            metavar="NAME", help="The series that is the others' sum, or none. Default: judge."
+        ),
     ] = None
     solver: options.Solver = None
     n_rules: options.NRules = None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from anfiskit.cli.forecast_options import Covariates, Forecaster, HubTarget, Series
+from anfiskit.cli.forecast_options import Covariates, Forecaster, Series
 from anfiskit.cli.options import Reading, Workers, given, number_list, refuse_with
 from anfiskit.cli.paths import CsvOut, ReportOut, TableFile, check_paths
 from anfiskit.cli.terminal import Terminal
@@ -60,7 +60,6 @@ def forecast(
     tasks: Annotated[
         str | None, Option(metavar="FILE.json", help="As --hub, for the hub with this tasks.json.")
     ] = None,
-    target: HubTarget = None,
     reading: Reading,
     workers: Workers,
 ) -> None:
@@ -73,16 +72,14 @@ def forecast(
     check_paths([file, model, tasks], table=out, model=save, report=report)
     if save and save.suffix.lower() in (".rules", ".fis"):
         raise InputError(f"Cannot write {save}: only a .json file can hold a forecaster.")
-    if target and not (hub or tasks):
-        raise InputError("--target is a hub's target, for --hub. Name the column with --value.")
     if hub or tasks:
         refuse_with("A hub", "sets its own columns", quantiles=quantiles, explain=explain)
     if model:
         refuse_with("--model", "keeps its covariates", past=covariates.past, known=covariates.known)
     if tasks:
-        layout: Hub | None = Hub.read(tasks, target=target)
+        layout: Hub | None = Hub.read(tasks, target=columns.target)
     else:
-        layout = Hub(target or Hub.target) if hub else None
+        layout = Hub(columns.target or Hub.target) if hub else None
     with workers.at_work(), terminal.progress("Forecasting") as progress:
         result = forecast_table(
             reading.table(file, text=columns.series),
@@ -128,7 +125,6 @@ def backtest(
             help="Score this file or folder of forecasts too. Repeatable.",
         ),
     ] = None,
-    target: HubTarget = None,
     baseline: Annotated[
         str, Option(metavar="NAME", help="What to score against: flat, drift, seasonal or a rival.")
     ] = "flat",
@@ -142,8 +138,6 @@ def backtest(
     from anfiskit.workflows.forecasts import backtest_table
 
     check_paths([file, *(rivals or ())], table=out, report=report)
-    if target and not rivals:
-        raise InputError("--target is a hub's target, for --rival. Name the column with --value.")
     with workers.at_work(), terminal.progress("Backtesting") as progress:
         result = backtest_table(
             reading.table(file, text=columns.series),
@@ -156,7 +150,6 @@ def backtest(
             step=step,
             delay=delay,
             rivals=rivals or (),
-            target=target,
             baseline=baseline,
             progress=progress,
         )

@@ -7,7 +7,7 @@ from typing import Literal, Self, cast, get_args
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
@@ -22,6 +22,7 @@ from anfiskit.tables.columns.classes import (
 )
 from anfiskit.tables.columns.classes import codes_of as codes_of
 from anfiskit.tables.frames import as_pandas
+from anfiskit.tables.series.timelines import times_of
 
 Task = Literal["auto", "regression", "classification"]
 
@@ -93,7 +94,7 @@ class Cases:
             classes,
             positive_class(classes, counts, positive),
             None if groups is None else _column(groups, "groups", len(inputs)).to_numpy(),
-            None if time is None else _ordered(_column(time, "time", len(inputs))),
+            None if time is None else _times(_column(time, "time", len(inputs))),
             gap,
         )
 
@@ -212,12 +213,10 @@ def _numbers(target: pd.Series) -> Floats:
     return np.asarray(target, dtype=np.float64)
 
 
-def _ordered(time: pd.Series) -> NDArray[np.generic]:
-    if not (is_numeric_dtype(time) or is_datetime64_any_dtype(time)):
-        time = pd.to_datetime(time.astype(str), format="ISO8601", errors="coerce", utc=True)
-        if time.isna().any():  # as text, 1/2/2021 would sort before 12/31/2020
-            raise InputError("time must hold numbers or dates. Convert it with pandas.to_datetime.")
-    return np.asarray(time.values)
+def _times(column: pd.Series) -> NDArray[np.generic]:
+    if (times := times_of(column)).isna().any():
+        raise InputError("time must hold a number or a date in every row.")
+    return np.asarray(times)
 
 
 def _encode(target: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:

@@ -2,8 +2,8 @@
 
 from anfiskit.forecasting.backtesting import backtest
 from anfiskit.forecasting.forecaster import ANFISForecaster
-from anfiskit.forecasting.lags import lagged
 from anfiskit.forecasting.scorecard import Backtest
+from anfiskit.tables.series.lags import lagged
 from anfiskit.tables.series.panel import Panel
 from anfiskit.tables.series.periods import Period
 

@@ -1,8 +1,7 @@
 """Forecast from past dates, as if each were the present, and score the results."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,28 +11,25 @@ from sklearn.base import clone
 
 from anfiskit.arrays import Ints
 from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, first_few, suggest
+from anfiskit.forecasting.accumulator import ScoreAccumulator
 from anfiskit.forecasting.baselines import naive_quantiles
 from anfiskit.forecasting.forecaster import ANFISForecaster
 from anfiskit.forecasting.origins import Archive, choose_origins
 from anfiskit.forecasting.repairs import is_signed
 from anfiskit.forecasting.scorecard import BASELINES, MODEL, Backtest
-from anfiskit.forecasting.tabulation import as_frame, choose_columns
-from anfiskit.forecasting.tally import Tally
 from anfiskit.forecasting.tasks import COLUMNS, LEVELS, MEDIAN, Forecasts, Tasks, line_up_rivals
+from anfiskit.model_selection.parallel import Progress
+from anfiskit.notices import Notice, Option
 from anfiskit.tables.series.panel import TooShortError
 from anfiskit.tables.series.periods import date_text
+from anfiskit.tables.series.schema import SeriesChoice
+from anfiskit.tables.series.tabulation import SeriesTable
 
 
 def backtest(
     forecaster: ANFISForecaster,
     data: Any,
     *,
-    time: str | None = None,
-    value: str | None = None,
-    series: str | None = None,
-    past: Sequence[str] = (),
-    known: Sequence[str] = (),
-    published: str | None = None,
     delay: int = 0,
     origins: Any = None,
     start: Any = None,
@@ -42,7 +38,8 @@ def backtest(
     rivals: Mapping[str, pd.DataFrame] | None = None,
     baseline: str = "flat",
     n_jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
+    **choice: Any,
 ) -> Backtest:
     """Refit a forecaster at each of several past dates, and score it beside naive baselines.
 
@@ -53,10 +50,9 @@ def backtest(
     ----------
     forecaster : ANFISForecaster
         Its settings are used. It is not changed.
-    data, time, value, series, past, known
-        As for `ANFISForecaster.fit`.
-    published : str, optional
-        A column of publication dates, in a table that has a row for each version of a value.
+    data, **choice
+        As for `ANFISForecaster.fit`, or what `ANFISForecaster.read` gave. With `published`, the
+        table has a row for each version of a value.
     delay : int
         Forecasts are made this many days after the origin, and may use what is published by then.
     origins : int or list of dates, optional
@@ -91,10 +87,9 @@ def backtest(
         raise InputError("Give the forecaster first: backtest(ANFISForecaster(horizon=4), data).")
     if taken := {MODEL, *BASELINES} & set(rivals or {}):
         raise InputError(f"A rival cannot be called {first_few(sorted(taken))}. Rename it.")
-    frame = as_frame(data)
-    columns = choose_columns(frame, time, value, series, published, past, known)
-    truth = forecaster.prepare(frame, **asdict(columns))
-    archive, tasks = Archive.build(frame, columns, delay), Tasks(truth, forecaster.horizon)
+    table = data if isinstance(data, SeriesTable) else forecaster.read(data, SeriesChoice(**choice))
+    truth = table.panel
+    archive, tasks = Archive(table, delay), Tasks(truth, forecaster.horizon)
     outside, notices = line_up_rivals(rivals or {}, tasks)
     candidates = _candidates(archive, tasks, outside)
     positions = choose_origins(
@@ -107,17 +102,17 @@ def backtest(
         delayed(_forecast_from)(origin, clone(forecaster), archive, tasks, baselines)
         for origin in truth.dates[positions]
     )
-    tally, skipped, late = Tally(tasks), {}, []
+    scores, skipped, late = ScoreAccumulator(tasks), {}, []
     results = Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
     for done, (origin, models, was_late) in enumerate(results, start=1):
         if isinstance(models, TooShortError):
             skipped[date_text(origin)] = models
         else:
-            tally.add(models | outside)
+            scores.add(models | outside)
             late += [date_text(origin)] * was_late
         if progress is not None:
             progress(done, len(positions))
-    if not tally.own:
+    if not scores.own:
         cause = next(reversed(skipped.values()), "No task has both an outcome and every forecast.")
         raise TooShortError(f"There is no origin to score. {cause}")
 
@@ -126,20 +121,27 @@ def backtest(
             f"Skipped {count_of(len(skipped), 'origin')} with too little data: "
             f"{first_few(skipped, 3)}."
         )
-    if late and published is not None:
+    if late and table.published is not None:
         notices.append(
-            f"At {count_of(len(late), 'origin')} ({first_few(late, 3)}) the origin's own values "
-            "were not yet published. If forecasts are made some days later, set delay."
+            Notice(
+                "At {count} ({dates}) the origin's own values were not yet published. If "
+                "forecasts are made some days later, set {option}.",
+                kind="late_publication",
+                changes_answer=True,
+                count=count_of(len(late), "origin"),
+                dates=first_few(late, 3),
+                option=Option("delay"),
+            )
         )
     notices = [*truth.notices, *notices]
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
-    return tally.result(baseline, tuple(notices))
+    return scores.result(baseline, tuple(notices))
 
 
 def _candidates(archive: Archive, tasks: Tasks, rivals: Mapping[str, Forecasts]) -> Ints | None:
     """Return the origins that publications and rivals offer, or None if any date will do."""
-    publications = archive.publications(tasks.truth)
+    publications = archive.publications()
     if not rivals:
         return publications
     theirs = tasks.origins(next(iter(rivals.values())).tasks)
@@ -168,7 +170,7 @@ def _forecast_from(
     period = tasks.truth.period
     try:
         with warnings.catch_warnings(action="ignore", category=AnfisWarning):
-            panel = archive.at(origin, period, forecaster)
+            panel = archive.at(origin)
             own = forecaster.fit(panel).predict(quantiles=LEVELS)
     except TooShortError as error:
         return origin, error, False
@@ -176,6 +178,7 @@ def _forecast_from(
     numbers = tasks.number(own)
     values = panel.values[pd.Index(panel.names).get_indexer(own["series"].unique())]
     models = {MODEL: Forecasts.of(numbers, own["forecast"].to_numpy(), own[COLUMNS].to_numpy())}
+    occurs = panel.occurs(period.shift(origin, np.arange(1, tasks.horizon + 1)))
     for name in baselines:
         quantiles = naive_quantiles(
             values,
@@ -185,6 +188,6 @@ def _forecast_from(
             drift=name == "drift",
             cumulative=panel.cumulative,
             signed=is_signed(panel),
-        ).reshape(len(own), -1)
+        )[:, occurs].reshape(len(own), -1)
         models[name] = Forecasts.of(numbers, quantiles[:, MEDIAN], quantiles)
     return origin, models, bool(np.isnan(values[:, -1]).all())

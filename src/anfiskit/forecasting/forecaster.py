@@ -15,14 +15,14 @@ from anfiskit.display import DisplayedWhenFitted
 from anfiskit.errors import DataWarning, InputError, first_few
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, Lessons
-from anfiskit.forecasting.layouts import interpret
 from anfiskit.forecasting.outlook import Outlook, antecedents
-from anfiskit.forecasting.repairs import History, is_signed, mend
+from anfiskit.forecasting.repairs import History, is_signed, repair, require_agreement
 from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
-from anfiskit.forecasting.tabulation import Columns, as_frame, choose_columns, tabulate, with_future
 from anfiskit.learning import FitOptions
 from anfiskit.tables.series.panel import MAX_HORIZON, Panel, interpolated, latest
+from anfiskit.tables.series.schema import SeriesChoice, SeriesSchema
+from anfiskit.tables.series.tabulation import SeriesTable, read_series, with_future
 
 DEFAULT_QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 _TUNING_ITERATIONS = 20
@@ -46,8 +46,14 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         forecast as totals that never fall.
     increments : bool
         The values are running totals, but forecast what each period adds.
-    duplicates : {"error", "sum", "mean", "max", "min"}
-        How to combine different values for one series and date.
+    duplicates : {"error", "sum", "mean", "max", "min", "count"}
+        How to combine the rows of one series and date. "count" takes each row as one case.
+    absent : {"auto", "zero", "missing"}
+        What an absent value is. "auto" takes it as zero among small counts that never hold a zero.
+    maximum : float, optional
+        The most that a value can be. By default a share's name sets it, to 100 or 1.
+    total : str or None
+        The series that is the sum of the others. "auto" recognises one.
     n_rules : int or "auto"
         The size of the grid of level by growth. 1 leaves the linear part alone.
     solver : str or optimiser
@@ -63,6 +69,8 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     ----------
     systems_ : tuple of FuzzySystem
         From horizon 1. Each answers with the change in level, on the scale of fourth roots.
+    schema_ : SeriesSchema
+        How the table was read, and how newer data will be.
     period_ : Period
     cumulative_ : bool
         Whether the forecasts are of running totals.
@@ -92,6 +100,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         cumulative: bool | Literal["auto"] = "auto",
         increments: bool = False,
         duplicates: str = "error",
+        absent: str = "auto",
+        maximum: float | None = None,
+        total: str | None = "auto",
         n_rules: int | Literal["auto"] = "auto",
         solver: Any = "auto",
         max_iter: int | Literal["auto"] = "auto",
@@ -103,6 +114,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         self.cumulative = cumulative
         self.increments = increments
         self.duplicates = duplicates
+        self.absent = absent
+        self.maximum = maximum
+        self.total = total
         self.n_rules = n_rules
         self.solver = solver
         self.max_iter = max_iter
@@ -110,43 +124,24 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self,
-        data: Any,
-        *,
-        time: str | None = None,
-        value: str | None = None,
-        series: str | None = None,
-        published: str | None = None,
-        past: Sequence[str] = (),
-        known: Sequence[str] = (),
-        progress: Callable[[int, int], None] | None = None,
+        self, data: Any, *, progress: Callable[[int, int], None] | None = None, **choice: Any
     ) -> Self:
         """Learn the rules and the spread of their errors.
 
         Parameters
         ----------
         data : data frame, pandas series, array or Panel
-            A frame has one row for each series and date, in any order.
-        time, value : str, optional
-            The columns of dates (or whole numbers) and of values, unless only one could be each.
-        series : str, optional
-            The column that names the series, if there are several.
-        published : str, optional
-            The column of publication dates, if values are revised. The latest are used, and the
-            newest are adjusted by how earlier ones were revised.
-        past, known : list of str
-            Numeric covariates: those known only up to the origin, and those known ahead.
+            A frame is in any layout that the command line reads, with its rows in any order.
         progress : callable, optional
             Called with the number of horizons done, and of all.
+        **choice
+            Where the series are, as far as that is not plain: `time`, `value`, `series`,
+            `published`, the covariates `past` and `known`, and the rest of `SeriesChoice`.
         """
         n_rules, options = self._checked_settings()
-        panel, columns = data, None
-        if not isinstance(data, Panel):
-            frame = as_frame(data)
-            columns = choose_columns(frame, time, value, series, published, past, known)
-            panel = self._read(frame, columns, self.cumulative)
+        panel = data if isinstance(data, Panel) else self.prepare(data, **choice)
         signed = is_signed(panel)
-        history = _announced(mend(panel, signed=signed, trim=columns is not None))
+        history = _announced(repair(panel, signed=signed))
         scales = Scales.measure(history.panel, signed=signed)
         features = Features(history.panel, scales, cumulative=panel.cumulative)
         lessons = Lessons.gather(features, self.random_state or 0)
@@ -157,7 +152,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
                 progress(horizon, self.horizon)
 
         self.systems_, self.spreads_ = zip(*learned, strict=True)
-        self.columns_, self.signed_, self.scales_ = columns, signed, scales
+        self.schema_, self.signed_, self.scales_ = panel.schema, signed, scales
         self.recent_, self.series_ = history.recent(), history.panel.names
         self.period_, self.cumulative_ = panel.period, panel.cumulative
         self.stopped_, self.notices_ = history.stopped, history.panel.notices
@@ -190,7 +185,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         levels, outlook = quantile_levels(quantiles), self._outlook(data, future)
         values = outlook.quantiles(self.spreads_, np.r_[0.5, levels])
         table = pd.DataFrame(values, columns=["forecast", *map(quantile_column, levels)])
-        return pd.concat([outlook.rows, table], axis=1)
+        return outlook.occurring(table)
 
     def explain(
         self, data: Any = None, *, future: pd.DataFrame | None = None, top: int = 2
@@ -201,8 +196,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         and the `reason`: the `top` rules in words, as in "level is high and growth is falling".
         """
         outlook = self._outlook(data, future)
-        rows = outlook.rows.assign(forecast=outlook.quantiles(self.spreads_, np.array([0.5])))
-        return pd.concat([rows, outlook.reasons(top)], axis=1)
+        reasons = outlook.reasons(top)
+        reasons.insert(0, "forecast", outlook.quantiles(self.spreads_, np.array([0.5])))
+        return outlook.occurring(reasons)
 
     def inputs(
         self, data: Any, *, horizon: int = 1, only: Sequence[str] | None = None
@@ -230,26 +226,18 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         rows = inputs.index.to_frame(index=False)
         return rows.assign(rule=strongest + 1, share=shares.max(axis=1), antecedent=words)
 
-    def prepare(
-        self,
-        data: Any,
-        *,
-        time: str | None = None,
-        value: str | None = None,
-        series: str | None = None,
-        published: str | None = None,
-        past: Sequence[str] = (),
-        known: Sequence[str] = (),
-    ) -> Panel:
+    def read(self, data: Any, choice: SeriesChoice) -> SeriesTable:
+        """Read a table by these settings, once, for use as of now or of any earlier date."""
+        return read_series(data, SeriesSchema.of(choice, self.get_params()))
+
+    def prepare(self, data: Any, **choice: Any) -> Panel:
         """Lay data out as `fit` would, with no repair: the truth that forecasts are scored on."""
-        self._checked_settings()
-        frame = as_frame(data)
-        columns = choose_columns(frame, time, value, series, published, past, known)
-        return self._read(frame, columns, self.cumulative)
+        return self.read(data, SeriesChoice(**choice)).panel
 
     def repaired(self, data: Any) -> Panel:
         """Return the history as the model sees it, with gaps bridged; totals as they came."""
-        panel, mended = self._panel(data), self._history(data).panel
+        panel = self._panel(data)
+        mended = self._history(panel).panel
         if self.cumulative_:
             totals = panel.select(np.isin(panel.names, mended.names)).until(mended.dates[-1])
             mended = replace(totals, notices=mended.notices)
@@ -270,29 +258,15 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             solver=self.solver, max_iter=max_iter, population=self.population
         )
 
-    def _read(
-        self, frame: pd.DataFrame, columns: Columns, cumulative: bool | Literal["auto"]
-    ) -> Panel:
-        return interpret(
-            tabulate(frame, columns, self.duplicates),
-            columns.value,
-            cumulative=cumulative,
-            as_increments=self.increments,
-            every=self.every,
-        )
-
-    def _columns(self) -> Columns:
-        if self.columns_ is None:
+    def _schema(self) -> SeriesSchema:
+        if self.schema_ is None:
             raise InputError("This forecaster was fitted to a Panel, so give it one from prepare.")
-        return self.columns_
+        return self.schema_
 
     def _panel(self, data: Any) -> Panel:
         """Read newer data as the fitted data was read."""
         check_is_fitted(self)
-        if isinstance(data, Panel):
-            panel = data
-        else:
-            panel = self._read(as_frame(data), self._columns(), self.cumulative_)
+        panel = data if isinstance(data, Panel) else read_series(data, self._schema()).panel
         if panel.period.name != self.period_.name:
             raise InputError(
                 f"The forecaster was fitted to values by the {self.period_.name}, but these come "
@@ -301,7 +275,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         return replace(panel, cumulative=self.cumulative_)
 
     def _history(self, data: Any) -> History:
-        return mend(self._panel(data), signed=self.signed_, trim=not isinstance(data, Panel))
+        return repair(self._panel(data), signed=self.signed_)
 
     def _scales(self, history: History) -> Scales:
         own = Scales.measure(history.panel, signed=self.signed_)
@@ -312,11 +286,12 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         history, scales = self.recent_, self.scales_
         if data is not None:
             history = _announced(self._history(data))
+            require_agreement(history.panel, self.recent_.panel)
             history, scales = history.recent(), self._scales(history)
         if future is not None:
             if not history.panel.known:
                 raise InputError("future is for known-ahead covariates, and fit was given none.")
-            panel = with_future(history.panel, as_frame(future), self._columns())
+            panel = with_future(history.panel, future, self._schema())
             history = replace(history, panel=panel)
         return Outlook(history, scales, self.systems_)
 

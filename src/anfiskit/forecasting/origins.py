@@ -1,6 +1,6 @@
 """Where a backtest forecasts from, and what was known there."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -9,63 +9,46 @@ import pandas as pd
 
 from anfiskit.arrays import Ints
 from anfiskit.errors import InputError, first_few
-from anfiskit.forecasting.forecaster import ANFISForecaster
-from anfiskit.forecasting.tabulation import Columns, times_of
+from anfiskit.notices import Option
 from anfiskit.tables.series.panel import MIN_OBSERVATIONS, Panel, TooShortError
 from anfiskit.tables.series.periods import Period, date_text
+from anfiskit.tables.series.tabulation import SeriesTable
+from anfiskit.tables.series.timelines import as_date
 
 DEFAULT_ORIGINS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Archive:
-    """A table that can be read as it stood at an earlier date.
+    """A table as forecasters saw it, who could use what was published `delay` after an origin."""
 
-    Each origin's panel is prepared from that origin's rows alone, so that later values cannot even
-    decide how the earlier ones are read.
-    """
+    table: SeriesTable
+    delay: int
 
-    frame: pd.DataFrame
-    columns: Columns
-    times: pd.Index
-    usable_from: pd.Index | None
+    def __post_init__(self) -> None:
+        _require_count("delay", self.delay, 0)
 
-    @classmethod
-    def build(cls, frame: pd.DataFrame, columns: Columns, delay: int) -> "Archive":
-        """Date the rows. A forecast may use what is published up to `delay` after its origin."""
-        if not isinstance(delay, Integral) or delay < 0:
-            raise InputError(f"delay must be a whole number of days from 0 up, not {delay}.")
-        times, usable_from = times_of(frame, columns.time), None
-        if columns.published is not None:
-            published = times_of(frame, columns.published)
-            dated = isinstance(times, pd.DatetimeIndex)
-            if dated != isinstance(published, pd.DatetimeIndex):
-                raise InputError(f"{columns.published} and the time must both be dates or numbers.")
-            usable_from = published - (pd.Timedelta(days=delay) if dated else delay)
-        return cls(frame, columns, times, usable_from)
-
-    def at(self, origin: Any, period: Period, forecaster: ANFISForecaster) -> Panel:
+    def at(self, origin: Any) -> Panel:
         """Return what was known at the close of the origin's period."""
+        period = self.table.panel.period
         close = _close(origin, period)
-        past = self.times <= close
-        known = np.full(len(past), True) if self.usable_from is None else self.usable_from <= close
-        rows = self.frame
-        if self.columns.known:
-            hidden = (self.columns.value, *self.columns.past)
-            rows = rows.assign(**{name: rows[name].where(past) for name in hidden})
-        else:
-            known &= past
-        panel = forecaster.prepare(rows[known], **asdict(self.columns))
+        panel = self.table.cut(until=close, published_by=close + self._wait).panel
         off_grid = (period.count([origin])[0] - panel.start) % period.size
         if (panel.period.unit, panel.period.size) != (period.unit, period.size) or off_grid:
             raise TooShortError(f"The values did not yet come by the same {period.name}s.")
         return panel.until(origin)
 
-    def publications(self, truth: Panel) -> Ints | None:
+    def publications(self) -> Ints | None:
         """Return the position of the first origin that could use each publication."""
-        if self.usable_from is None:
+        if self.table.published is None:
             return None
-        return np.unique(_close(truth.dates, truth.period).searchsorted(self.usable_from.unique()))
+        closes = _close(self.table.panel.dates, self.table.panel.period)
+        return np.unique(closes.searchsorted(self.table.published.unique() - self._wait))
+
+    @property
+    def _wait(self) -> Any:
+        numbered = self.table.panel.period.unit == "step"
+        return self.delay if numbered else pd.Timedelta(days=self.delay)
 
 
 def choose_origins(
@@ -83,8 +66,7 @@ def choose_origins(
     if origins is not None and not isinstance(origins, int | np.integer):
         return _listed(origins, truth)
     for name, number in (("origins", origins), ("step", step)):
-        if number is not None and (not isinstance(number, Integral) or number < 1):
-            raise InputError(f"{name} must be a whole number from 1 up, not {number}.")
+        _require_count(name, 1 if number is None else number, 1)
 
     fewest = MIN_OBSERVATIONS + truth.cumulative
     if last < fewest:
@@ -92,12 +74,13 @@ def choose_origins(
             f"A backtest needs at least {fewest + 1} observations, and there are {last + 1}."
         )
     pool = np.arange(last) if candidates is None else candidates[candidates < last]
+    pool = pool[truth.occurs(dates[pool])]
     if start is not None:
-        pool = pool[dates[pool] >= _as_date(start, dates)]
+        pool = pool[dates[pool] >= as_date(start, dates)]
     elif candidates is None and end is None and not (origins and step):
         pool = pool[pool >= max(min(last // 2, last - (origins or 0)), fewest - 1)]
     if end is not None:
-        pool = pool[dates[pool] <= _as_date(end, dates)]
+        pool = pool[dates[pool] <= as_date(end, dates)]
     elif candidates is None and start is None:
         complete = pool[pool + horizon <= last]
         pool = complete if len(complete) >= (origins or MIN_OBSERVATIONS) else pool
@@ -116,7 +99,7 @@ def choose_origins(
 
 def _listed(origins: Any, truth: Panel) -> Ints:
     given = [origins] if np.ndim(origins) == 0 else origins
-    wanted = pd.Index([_as_date(origin, truth.dates) for origin in given])
+    wanted = pd.Index([as_date(origin, truth.dates) for origin in given])
     positions = truth.dates[:-1].get_indexer(wanted)
     if (positions < 0).any() or wanted.empty:
         raise InputError(
@@ -127,13 +110,10 @@ def _listed(origins: Any, truth: Panel) -> Ints:
     return np.unique(positions)
 
 
-def _as_date(given: Any, dates: pd.Index) -> Any:
-    try:
-        if isinstance(dates, pd.DatetimeIndex):
-            return pd.to_datetime(str(given), format="ISO8601").tz_localize(None).normalize()
-        return int(given)
-    except (TypeError, ValueError):
-        raise InputError(f"Write {given} as the data's dates are: {date_text(dates[0])}.") from None
+def _require_count(name: str, number: Any, least: int) -> None:
+    if not isinstance(number, Integral) or int(number) < least:
+        template = "{option} must be a whole number from {least} up, not {given}."
+        raise InputError(template, option=Option(name), least=least, given=number)
 
 
 def _close(dates: Any, period: Period) -> Any:

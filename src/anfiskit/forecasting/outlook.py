@@ -13,6 +13,7 @@ from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.spread import Spread
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
+from anfiskit.notices import Option
 from anfiskit.tables.series.panel import with_length
 from anfiskit.tables.series.periods import date_text
 
@@ -41,6 +42,12 @@ class Outlook:
                 "horizon": horizons[ahead],
             }
         )
+
+    def occurring(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Put a table beside the rows, without those for weekdays that never occur."""
+        if not (kept := self.history.panel.occurs(self.rows["date"])).any():
+            raise InputError("No date within the horizon is a weekday that the data have.")
+        return pd.concat([self.rows, table], axis=1)[kept].reset_index(drop=True)
 
     def quantiles(self, spreads: Sequence[Spread], levels: Floats) -> Floats:
         """Return the values at each quantile level, shaped (rows, levels)."""
@@ -88,10 +95,12 @@ class Outlook:
             table = with_length(panel.covariates[name], len(panel.dates) + len(dates))
             if (absent := np.isnan(table[:, len(panel.dates) :])).any():
                 raise InputError(
-                    f"{name} is known ahead, but has no value on "
-                    f"{first_few(map(date_text, dates[absent.any(axis=0)]))} for "
-                    f"{first_few(np.compress(absent.any(axis=1), panel.names))}. Give those as "
-                    "future, or as rows after the last value."
+                    "{name} is known ahead, but has no value on {dates} for {series}. Give those "
+                    "as rows after the last value, or as {option}.",
+                    name=name,
+                    dates=first_few(map(date_text, dates[absent.any(axis=0)])),
+                    series=first_few(np.compress(absent.any(axis=1), panel.names)),
+                    option=Option("future"),
                 )
 
 

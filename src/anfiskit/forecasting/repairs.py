@@ -1,12 +1,15 @@
-"""The rules for faulty reporting. Each takes a panel and returns it mended, with a notice."""
+"""The rules for faulty reporting. Each takes a panel and returns it repaired, with a notice."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
 from anfiskit.arrays import Bools, Floats, Ints
-from anfiskit.errors import count_of, first_few
+from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.forecasting.revisions import expected_revision
+from anfiskit.notices import Notice, Option
 from anfiskit.tables.series.panel import (
     MIN_OBSERVATIONS,
     Panel,
@@ -26,11 +29,13 @@ _HIGH = 20
 _DUMP = 3
 # With others to learn from, a new series needs only this many values of its own.
 _FEWEST = 3
+# Revisions do not change most of a history by this factor; another measure or unit does.
+_CONTRADICTION = 3
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """The series that can be forecast, mended.
+    """The series that can be forecast, repaired.
 
     Attributes
     ----------
@@ -57,16 +62,17 @@ class History:
         return replace(self, panel=self.panel.since(max(first, 0)))
 
 
-def mend(panel: Panel, *, signed: bool, trim: bool) -> History:
+def repair(panel: Panel, *, signed: bool) -> History:
     """Apply every rule. Values that are `signed` can go negative, and are taken as they come.
 
-    With `trim`, the history ends with the last date on which anything was really reported.
+    An open-ended panel is cut to end with the last date on which anything was really reported.
     """
+    revisions = pd.Series(1.0 if panel.cumulative else expected_revision(panel), panel.names)
     panel, stopped = _without_stopped(panel)
-    totals, gaps = None, _gaps(panel.values)
+    totals, gaps = None, _gaps(panel.values) & panel.occurs(panel.dates)
     if panel.cumulative:
         totals = interpolated(panel.values)[:, -1]
-        panel = replace(panel, values=increments(panel.values), cumulative=False, revision=None)
+        panel = replace(panel, values=increments(panel.values), cumulative=False, vintages=None)
     news = (np.abs(panel.values) > 0).any(axis=0)
     if not signed:
         panel = _set_aside_corrections(panel)
@@ -74,13 +80,13 @@ def mend(panel: Panel, *, signed: bool, trim: bool) -> History:
             panel, shared = _share_weekly_reports(panel)
             gaps &= ~shared
         panel = _set_aside_dumps(_set_aside_unreported(panel))
-        panel = _anticipate_revision(panel)
+        panel = _anticipate_revision(panel, revisions[list(panel.names)].to_numpy())
     if gaps.any():
         panel = panel.noting(
             f"Bridged the gap at {panel.mention(gaps, 'missing date')} with a straight line."
         )
     history = _without_newcomers(History(panel, totals, stopped))
-    if not trim:
+    if not panel.open_ended:
         return history
     end = max(history.last.max(), np.flatnonzero(news).max(initial=0))
     return replace(history, panel=history.panel.until(panel.dates[end]))
@@ -97,6 +103,26 @@ def is_signed(panel: Panel) -> bool:
     return not (rare and (values == values.round()).all())
 
 
+def require_agreement(new: Panel, stored: Panel) -> None:
+    """Refuse newer data that are not the series which a forecaster was fitted to."""
+    lone = len(new.names) == len(stored.names) == 1
+    now, then = (
+        pd.DataFrame(np.abs(panel.values), None if lone else panel.names, panel.dates)
+        for panel in (new, stored)
+    )
+    limit = 1000  # with no date in common, a wave could explain much
+    if (both := now.notna().mul(then.notna(), fill_value=0) > 0).any(axis=None):
+        now, then, limit = now[both], then[both], _CONTRADICTION
+    ratios = (now.mean(axis=1) / then.mean(axis=1)).replace([0, np.inf], np.nan).dropna()
+    if len(ratios) and not 1 / limit < ratios.median() < limit:
+        raise InputError(
+            "The new data contradict the history that the forecaster holds: they are {ratio:.2g} "
+            "times as large. Give it the same measure in the same units, or fit a new one.",
+            kind="contradiction",
+            ratio=ratios.median(),
+        )
+
+
 def _without_stopped(panel: Panel) -> tuple[Panel, dict[str, str]]:
     """Leave out the series with no report in the last period, or in the last week of days."""
     last = latest(~np.isnan(panel.values))[:, -1]
@@ -111,7 +137,10 @@ def _without_stopped(panel: Panel) -> tuple[Panel, dict[str, str]]:
     if stopped:
         reports = first_few(f"{name} (last report {date})" for name, date in stopped.items())
         count = count_of(len(stopped), "series", "series")
-        panel = panel.noting(f"Did not forecast {count} that stopped reporting: {reports}.")
+        template = "Did not forecast {count} that stopped reporting: {reports}."
+        panel = panel.noting(
+            Notice(template, kind="stopped", changes_answer=True, count=count, reports=reports)
+        )
     return panel.select(active), stopped
 
 
@@ -176,6 +205,11 @@ def _set_aside_unreported(panel: Panel) -> Panel:
     run = after - np.arange(length)
     count = np.cumsum(starts, axis=1, dtype=float)
     starts &= count - shifted(count, 28, 0) <= 3
+    # Nor is a zero strange where a third of the high counts so far were followed by one.
+    follows_high = shifted(values, 1) >= _HIGH
+    starts &= np.cumsum(follows_high & zero, axis=1) <= np.maximum(
+        np.cumsum(follows_high, axis=1) / 3, 2
+    )
     if (season := panel.period.season) > 1:
         recurs = (shifted(values, season) == 0) & (shifted(values, season + 1) >= _HIGH / 4)
         starts &= ~recurs & ~((shifted(values, -season) == 0) & (run < season))
@@ -224,13 +258,13 @@ def _set_aside_dumps(panel: Panel) -> Panel:
     )
 
 
-def _anticipate_revision(panel: Panel) -> Panel:
-    if panel.revision is None or (np.abs(panel.revision - 1) < 0.001).all():
+def _anticipate_revision(panel: Panel, revision: Floats) -> Panel:
+    if (np.abs(revision - 1) < 0.001).all():
         return panel
     values = panel.values.copy()
-    values[:, -1] *= panel.revision
+    values[:, -1] *= revision
     return replace(panel, values=values).noting(
-        f"Adjusted the newest values by {np.mean(panel.revision) - 1:+.1%} on average, as earlier "
+        f"Adjusted the newest values by {np.mean(revision) - 1:+.1%} on average, as earlier "
         "ones were revised."
     )
 
@@ -241,13 +275,19 @@ def _without_newcomers(history: History) -> History:
     if (most := counts.max(initial=0)) < MIN_OBSERVATIONS:
         extra = totals is not None  # the first total has no increment
         raise TooShortError(
-            f"A forecast needs at least {MIN_OBSERVATIONS + extra} observations of a series, and "
-            f"the longest has {most + extra} that can be used."
-            + " Turn cumulative off if the values are not running totals."
-            * extra
+            "A forecast needs at least {least} observations of a series, and the longest has "
+            "{most} that can be used."
+            + " If the values are not running totals, give {option}."
+            * extra,
+            least=MIN_OBSERVATIONS + extra,
+            most=most + extra,
+            option=Option("cumulative", False),
         )
     if (kept := counts >= _FEWEST).all():
         return history
     names = first_few(np.compress(~kept, panel.names))
-    panel = panel.noting(f"Did not forecast {names}: a series needs {_FEWEST} observations.")
+    template = "Did not forecast {names}: a series needs {least} observations."
+    panel = panel.noting(
+        Notice(template, kind="too_short", changes_answer=True, names=names, least=_FEWEST)
+    )
     return History(panel.select(kept), None if totals is None else totals[kept], history.stopped)

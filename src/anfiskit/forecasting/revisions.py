@@ -1,8 +1,8 @@
-"""Values that were published more than once: the latest version, and the revision to expect."""
+"""Values that were published more than once: the revision to expect."""
 
 import numpy as np
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Floats
 from anfiskit.tables.series.panel import Panel
 
 _HALF_LIFE = 6  # in weeks, or in periods if those are longer
@@ -12,19 +12,14 @@ _LARGEST = 0.4
 _POOLING = 4.0
 
 
-def latest_versions(cells: Ints, issued: Ints, values: Floats, panel: Panel) -> tuple[Ints, Floats]:
-    """Return the rows that hold each cell's latest version, and each series' expected revision.
-
-    A row has a cell of the flattened panel, a date of publication and a value. The revision is the
-    factor from a value that was the newest when it was published to its latest version.
-    """
-    order = np.lexsort((issued, cells))
-    cells, issued, values = cells[order], issued[order], values[order]
-    first = np.flatnonzero(np.diff(cells, prepend=-1))
-    last = np.append(first[1:], len(cells)) - 1
-    current = order[issued == np.repeat(issued[last], last - first + 1)]
-
-    series, steps = np.divmod(cells[first], len(panel.dates))
+def expected_revision(panel: Panel) -> Floats:
+    """Return each series' factor from a value that was the newest to its latest version."""
+    if panel.vintages is None:
+        return np.ones(len(panel.names))
+    series, steps, issued, values = panel.vintages
+    first = np.flatnonzero(np.diff(series, prepend=-1) | np.diff(steps, prepend=-1))
+    last = np.append(first[1:], len(series)) - 1
+    series, steps = series[first], steps[first]
     steps[np.isnan(values[first])] = -1  # a row with no value is no news
     _, publication = np.unique(issued[first], return_inverse=True)
     newest = np.full(publication.max() + 1, -1)
@@ -38,4 +33,4 @@ def latest_versions(cells: Ints, issued: Ints, values: Floats, panel: Panel) -> 
     n_series = len(panel.names)
     total, seen = (np.bincount(series[telling], w, n_series) for w in (weight * change, weight))
     usual = total.sum() / (seen.sum() + n_series / 2)
-    return current, np.exp((total + _POOLING * usual) / (seen + _POOLING))
+    return np.asarray(np.exp((total + _POOLING * usual) / (seen + _POOLING)))

@@ -14,9 +14,9 @@ from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column
-from anfiskit.forecasting.tabulation import times_of
 from anfiskit.tables.series.panel import Panel
 from anfiskit.tables.series.periods import date_text
+from anfiskit.tables.series.timelines import times_of
 
 LEVELS = np.array(HUB_LEVELS)
 COLUMNS = [quantile_column(level) for level in HUB_LEVELS]
@@ -72,7 +72,7 @@ class Tasks:
     def number(self, forecasts: pd.DataFrame) -> Ints:
         """Give each row its task's number, or -1 if it has no actual value to be scored on."""
         dates = self.truth.dates
-        origin, date = (dates.get_indexer(times_of(forecasts, key)) for key in ("origin", "date"))
+        origin, date = (dates.get_indexer(times_of(forecasts[key])) for key in ("origin", "date"))
         series, step = self._find_series(forecasts), date - origin - 1
         scorable = (origin >= 0) & (series >= 0) & (step >= 0) & (step < self.horizon)
         scorable &= ~np.isnan(self.truth.values[series, date])
@@ -177,7 +177,7 @@ def _line_up(name: str, rival: pd.DataFrame, tasks: Tasks) -> Forecasts:
 
 
 def _mismatch(name: str, rival: pd.DataFrame, truth: Panel) -> str:
-    origins = times_of(rival, "origin")
+    origins = times_of(rival["origin"])
     series = first_few(rival["series"].unique(), 3) if "series" in rival else "one series"
     return (
         f"No forecast by {name} can be scored. It forecasts {series} from origins "

@@ -1,6 +1,8 @@
 """Bring a model that an earlier release stored up to today's format, before it is rebuilt."""
 
+import math
 from collections.abc import Callable
+from typing import Any
 
 from anfiskit.formats.state import StoredEstimator, Value, restore, store
 from anfiskit.fuzzy.rows import schema_of
@@ -25,8 +27,24 @@ def _add_schema(stored: StoredEstimator) -> None:
     stored.fitted["schema_"] = store(schema, {})
 
 
+def _add_series_schema(stored: StoredEstimator) -> None:
+    """Gather a forecaster's columns and settings. It knew no ceiling, total or omitted zeros."""
+    if stored.name != "ANFISForecaster" or not stored.fitted:
+        return
+    fitted: dict[str, Any] = stored.fitted
+    del fitted["recent_"].fields["panel"].fields["revision"]
+    if schema := fitted.pop("columns_"):
+        schema.name = "SeriesSchema"
+        schema.fields |= {
+            key: stored.settings[key] for key in ("duplicates", "every", "increments")
+        }
+        schema.fields |= {"cumulative": fitted["cumulative_"], "absent": "missing", "settled": True}
+        schema.fields |= {"maximum": store(math.inf, {}), "total": None}
+    fitted["schema_"] = schema
+
+
 # By the version that they read: steps that each change one stored estimator in place.
-_STEPS: dict[int, list[Callable[[StoredEstimator], None]]] = {1: [_add_schema]}
+_STEPS: dict[int, list[Callable[[StoredEstimator], None]]] = {1: [_add_schema, _add_series_schema]}
 
 
 def upgraded(stored: Value, version: int) -> Value:

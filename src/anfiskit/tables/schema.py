@@ -14,7 +14,7 @@ from anfiskit.tables.frames import Table, as_array, as_pandas, has_names, named_
 from anfiskit.tables.spelling import as_text, number_or_word
 
 if TYPE_CHECKING:
-    from anfiskit.workflows.lags import Lags
+    from anfiskit.tables.series.lags import Lags
 
 MissingCode = float | str
 

@@ -1,116 +1,82 @@
-"""A table of series and a user's options, made ready for a forecaster."""
+"""Read a table of series once, and set up the forecaster that goes with it."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
-from dataclasses import asdict, dataclass, replace
+import re
+from collections.abc import Mapping
+from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
 
-from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.forecasting import ANFISForecaster, Panel
-from anfiskit.forecasting.tabulation import Columns
-from anfiskit.tables.columns.kinds import find_columns, kind_of
-from anfiskit.tables.series.layouts import names_a_version
-from anfiskit.workflows.series import SeriesChoice, select_series
+from anfiskit.errors import InputError, count_of
+from anfiskit.forecasting import ANFISForecaster, Period
+from anfiskit.notices import Notice, Option, joined
+from anfiskit.tables.frames import match_labels
+from anfiskit.tables.series.schema import SeriesChoice, as_names
+from anfiskit.tables.series.tabulation import SeriesTable, read_series
 
 _HORIZONS = {"day": 14, "month": 3}  # and 4 of any other period
+_SPANS = {
+    "day": ("day", 1),
+    "week": ("day", 7),
+    "month": ("month", 1),
+    "quarter": ("month", 3),
+    "year": ("month", 12),
+}
 
 
-@dataclass(frozen=True, eq=False)
-class ForecastJob:
-    """A long frame, its columns' parts, the forecaster to use, and how all were arrived at."""
+def read_for_new(
+    table: pd.DataFrame | SeriesTable, choice: SeriesChoice, settings: Mapping[str, Any]
+) -> tuple[SeriesTable, ANFISForecaster]:
+    """Find the series, and set up a new forecaster. A setting of None is left as it is."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    forecaster = ANFISForecaster(**given)
+    read = table if isinstance(table, SeriesTable) else forecaster.read(table, choice)
+    period = read.panel.period
+    if "horizon" in given:
+        return read, forecaster.set_params(horizon=_periods(given["horizon"], period))
+    forecaster.set_params(horizon=_HORIZONS.get(period.name, 4))
+    return read.choosing(f"Horizon: {count_of(forecaster.horizon, period.name)}."), forecaster
 
-    frame: pd.DataFrame
-    columns: Columns
-    forecaster: ANFISForecaster
-    reported: Panel
-    choices: tuple[str, ...]
-    notices: tuple[str, ...]
 
-    @classmethod
-    def read(
-        cls,
-        table: pd.DataFrame,
-        choice: SeriesChoice,
-        settings: Mapping[str, Any],
-        past: Sequence[str],
-        known: Sequence[str],
-        published: str | None,
-    ) -> "ForecastJob":
-        """Find the series, and set up a new forecaster. A setting of None is left as it is."""
-        past, known = (tuple(map(str, find_columns(table, names))) for names in (past, known))
-        versions = find_columns(table, [published]) if published else _versions(table, choice)
-        if len(versions) > 1:
-            raise InputError(f"Name the column of publication dates: {first_few(versions)}.")
-        version = str(versions[0]) if versions else None
-        keep = [*past, *known, *filter(None, [version])]
-        long = select_series(table, replace(choice, keep=keep))
-        given = {name: value for name, value in settings.items() if value is not None}
-        columns = Columns(long.value, long.time, long.series, version, past, known)
-        forecaster, choices = ANFISForecaster(**given), list(long.choices)
-        reported = forecaster.prepare(long.frame, **asdict(columns))
-        if version and not published:
-            choices.append(f"Publication dates: {version}.")
-        if "horizon" not in given:
-            forecaster.set_params(horizon=_HORIZONS.get(reported.period.name, 4))
-            choices.append(f"Horizon: {count_of(forecaster.horizon, reported.period.name)}.")
-        return cls(long.frame, columns, forecaster, reported, tuple(choices), long.notices)
-
-    @classmethod
-    def read_for(
-        cls,
-        model: ANFISForecaster,
-        table: pd.DataFrame,
-        choice: SeriesChoice,
-        settings: Mapping[str, Any],
-        published: str | None,
-    ) -> "ForecastJob":
-        """Find the series for a fitted forecaster, in the columns that it knows if they exist."""
-        if not isinstance(model, ANFISForecaster):
-            raise InputError("That model is not a forecaster. Use it with `predict`.")
-        fitted, usual = model.get_params(), ANFISForecaster().get_params()
-        changed = [
-            name
-            for name, value in settings.items()
-            if value not in (None, fitted[name], usual[name])
-        ]
-        if settings.get("horizon") not in (None, model.horizon):
-            changed = list(dict.fromkeys(["horizon", *changed]))
-        if changed:
-            saved = first_few(f"{name}={fitted[name]}" for name in changed)
-            raise InputError(f"A saved forecaster keeps its settings ({saved}). Fit a new one.")
-
-        before = model.columns_ or Columns("")
-        time, value, series = (
-            name if name in table else None for name in (before.time, before.value, before.series)
+def read_for_saved(
+    model: ANFISForecaster,
+    table: pd.DataFrame | SeriesTable,
+    choice: SeriesChoice,
+    settings: Mapping[str, Any],
+) -> SeriesTable:
+    """Find the series for a fitted forecaster, in the columns that it knows if they exist."""
+    if not isinstance(model, ANFISForecaster):
+        raise InputError("That model is not a forecaster. Use it with `predict`.")
+    fitted, usual = model.get_params(), ANFISForecaster(horizon=model.horizon).get_params()
+    if changed := [k for k, value in settings.items() if value not in (None, fitted[k], usual[k])]:
+        saved = joined((Notice("{it}", it=Option(name, fitted[name])) for name in changed), ", ")
+        raise InputError(
+            "A saved forecaster keeps its settings ({saved}). Fit a new one.", saved=saved
         )
-        choice = replace(
-            choice,
-            time=choice.time or time,
-            value=choice.value or value,
-            series=choice.series or list(filter(None, [series])),
-        )
-        spellings = dict(
-            zip(find_columns(table, before.covariates), before.covariates, strict=True)
-        )
-        job = cls.read(
-            table.rename(columns=spellings), choice, fitted, before.past, before.known, published
-        )
-        model = copy(model)
-        model.columns_ = job.columns
-        return replace(job, forecaster=model)
+    if isinstance(table, SeriesTable):
+        return table
+    if (schema := model.schema_) is None:
+        return model.read(table, choice)
+    given = {each.name: value for each in fields(choice) if (value := getattr(choice, each.name))}
+    for part in {"time", "value", "series", "published"} - set(given):
+        names = as_names(getattr(schema, part))
+        if len(match_labels(table.columns, names)) < len(names):
+            given |= {part: None, "settled": False}
+    return read_series(table, replace(schema, **given))
 
 
-def _versions(table: pd.DataFrame, choice: SeriesChoice) -> list[Any]:
-    """Find publication dates unasked, or a backtest would see revisions from its future."""
-    time = find_columns(table, [choice.time] if choice.time else [])
-    named = [name for name in table if names_a_version(name) and name not in time]
-    found = [name for name in named if kind_of(table[name]) == "date" and table[name].nunique() > 1]
-    if (
-        found
-        and not time
-        and all(kind_of(table[name]) != "date" for name in table if name not in found)
-    ):
-        return []  # the only dates there are must be the time
-    return found
+def _periods(horizon: Any, period: Period) -> Any:
+    """Count the periods in a span such as "2 weeks". A number is one already."""
+    if not isinstance(horizon, str):
+        return horizon
+    if found := re.fullmatch(rf"\s*(\d+)\s*({'|'.join(_SPANS)})?s?\s*", horizon.casefold()):
+        unit, size = _SPANS.get(found[2], (period.unit, period.size))
+        count, rest = divmod(int(found[1]) * size, period.size)
+        if unit == period.unit and not rest:
+            return count
+    raise InputError(
+        "The values come by the {period}, so {option} must count those, and {given} does not.",
+        period=period.name,
+        option=Option("horizon"),
+        given=horizon,
+    )

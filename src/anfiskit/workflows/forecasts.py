@@ -1,8 +1,8 @@
 """Forecast or backtest the series in a table."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,13 @@ from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.formats.forecasts import read_forecasts
 from anfiskit.formats.hub import Hub
+from anfiskit.model_selection.parallel import Progress
 from anfiskit.tables.columns.kinds import labels
 from anfiskit.tables.series.panel import TooShortError
-from anfiskit.workflows.forecast_jobs import ForecastJob
+from anfiskit.tables.series.schema import SeriesChoice
+from anfiskit.tables.series.tabulation import SeriesTable
+from anfiskit.workflows.forecast_jobs import read_for_new, read_for_saved
 from anfiskit.workflows.headlines import headline, summarize_outlook
-from anfiskit.workflows.series import SeriesChoice
-
-Progress = Callable[[int, int], None]
 
 _REPORT_ORIGINS = 10
 _REPORT_SERIES = 12
@@ -94,7 +94,7 @@ class BacktestResult(Displayed):
 
 
 def forecast_table(
-    table: pd.DataFrame,
+    table: pd.DataFrame | SeriesTable,
     choice: SeriesChoice | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
@@ -113,12 +113,13 @@ def forecast_table(
 
     Parameters
     ----------
-    table : DataFrame
+    table : DataFrame, or what `ANFISForecaster.read` made of one
     choice : SeriesChoice, optional
     settings : dict, optional
-        Keywords of `ANFISForecaster`. The default horizon is 14 days, 4 weeks or 3 months.
+        Keywords of `ANFISForecaster`. The horizon may be a span such as "2 weeks", and is by
+        default 14 days, 4 weeks or 3 months.
     past, known, published
-        As for `ANFISForecaster.fit`. A column whose name says so is taken for `published` unasked.
+        In place of those of `choice`.
     quantiles : iterable of float, optional
     model : ANFISForecaster, optional
         A fitted forecaster, to use as it is.
@@ -132,34 +133,34 @@ def forecast_table(
         As for `backtest`.
     """
     levels = quantile_levels(DEFAULT_QUANTILES if quantiles is None else quantiles)
-    choice, settings = choice or SeriesChoice(), dict(settings or {})
+    choice, settings = _with_columns(choice, past, known, published), dict(settings or {})
     if hub is not None:
         choice = _by_location(table, choice)
         if settings.get("horizon") is None and model is None:
             settings["horizon"] = hub.horizon
     if model is None:
-        job = ForecastJob.read(table, choice, settings, past, known, published)
-        model = job.forecaster.fit(job.frame, **asdict(job.columns), progress=progress)
+        read, model = read_for_new(table, choice, settings)
+        model.fit(read.panel, progress=progress)
         data = None
     else:
-        job = ForecastJob.read_for(model, table, choice, settings, published)
-        model, data = job.forecaster, job.frame
+        read = read_for_saved(model, table, choice, settings)
+        data = read.panel
 
     every_level = np.r_[levels, HUB_LEVELS, hub.levels if hub else ()]
     forecasts = model.predict(data, quantiles=every_level)
-    reported, repaired = job.reported, model.repaired(job.frame)
+    reported, repaired = read.panel, model.repaired(read.panel)
     counts = bool((np.nan_to_num(reported.values) % 1 == 0).all())
-    outlook = summarize_outlook(forecasts, repaired, job.columns.value, counts=counts)
+    outlook = summarize_outlook(forecasts, repaired, read.value, counts=counts)
     result = ForecastResult(
         model=model,
-        value=job.columns.value,
+        value=read.value,
         forecast=_at_levels(forecasts, levels),
         fan=_at_levels(forecasts, HUB_LEVELS),
         history=_side_by_side(reported, repaired),
         outlook=outlook,
         headline=tuple(headline(outlook, totals=repaired.cumulative)),
-        choices=job.choices,
-        notices=(*job.notices, *(model.notices_ if data is None else repaired.notices)),
+        choices=read.choices,
+        notices=repaired.notices,
     )
     if hub is not None:
         # Some hubs ask for counts as whole numbers, and none refuses them.
@@ -171,9 +172,9 @@ def forecast_table(
             reasons = model.explain(data)["reason"]
             result = replace(result, forecast=result.forecast.assign(reason=reasons))
         if report:
-            shares = model.rule_shares(job.frame, only=list(outlook["series"][:_REPORT_SERIES]))
+            shares = model.rule_shares(reported, only=list(outlook["series"][:_REPORT_SERIES]))
             result = replace(result, reasons=model.explain(data), rule_shares=shares)
-            result = _with_backtest(result, job, n_jobs, progress)
+            result = _with_backtest(result, read, n_jobs, progress)
     return result
 
 
@@ -194,13 +195,21 @@ def backtest_table(
     `rivals` and `target` are as for `read_forecasts`, and further options are those of `backtest`.
     The rest are as for `forecast_table`.
     """
-    outside = read_forecasts(rivals, target=target)
-    choice = choice or SeriesChoice()
+    choice = _with_columns(choice, past, known, published)
+    choice = replace(choice, target=target or choice.target)
+    outside = read_forecasts(rivals, target=choice.target)
     if names := {name for rival in outside.values() for name in set(rival.get("series", ()))}:
         choice = _by_location(table, choice, names)
-    job = ForecastJob.read(table, choice, settings or {}, past, known, published)
-    result = backtest(job.forecaster, job.frame, **asdict(job.columns), rivals=outside, **options)
-    return BacktestResult(result, job.columns.value, job.choices, (*job.notices, *result.notices))
+    read, forecaster = read_for_new(table, choice, settings or {})
+    result = backtest(forecaster, read, rivals=outside, **options)
+    return BacktestResult(result, read.value, read.choices, result.notices)
+
+
+def _with_columns(
+    choice: SeriesChoice | None, past: Sequence[str], known: Sequence[str], published: str | None
+) -> SeriesChoice:
+    given: dict[str, Any] = {"past": past, "known": known, "published": published}
+    return replace(choice or SeriesChoice(), **{k: names for k, names in given.items() if names})
 
 
 def _by_location(
@@ -227,17 +236,16 @@ def _side_by_side(reported: Panel, repaired: Panel) -> pd.DataFrame:
 
 
 def _with_backtest(
-    result: ForecastResult, job: ForecastJob, n_jobs: int | None, progress: Progress | None
+    result: ForecastResult, read: SeriesTable, n_jobs: int | None, progress: Progress | None
 ) -> ForecastResult:
     delay = 0
-    if job.columns.published is not None:  # forecasts wait as long as the promptest report took
-        wait = (job.frame[job.columns.published] - job.frame[job.columns.time]).min()
+    if read.published is not None:  # forecasts wait as long as the promptest report took
+        wait = (read.published - read.times).min()
         delay = max(int(getattr(wait, "days", wait)), 0)
     try:
         found = backtest(
-            job.forecaster,
-            job.frame,
-            **asdict(job.columns),
+            result.model,
+            read,
             delay=delay,
             origins=_REPORT_ORIGINS,
             n_jobs=n_jobs,

@@ -11,7 +11,7 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.tables.columns.values import Reading
-from anfiskit.workflows.lags import Lags
+from anfiskit.tables.series.lags import Lags
 
 # Explanations hold rows by rules by outputs; this many cells at a time is 16 MB an array.
 BLOCK_CELLS = 2_000_000

@@ -19,10 +19,10 @@ from anfiskit.tables.columns.values import (
     match_inputs,
     read_columns,
     read_groups,
-    read_times,
 )
 from anfiskit.tables.reading.cells import fold
-from anfiskit.workflows.lags import Lags
+from anfiskit.tables.series.lags import Lags
+from anfiskit.tables.series.timelines import times_of
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.reasons import for_output, nearest_words, reasons
 from anfiskit.workflows.tally import Tally
@@ -217,7 +217,7 @@ def _lagged_inputs(
     readings += [r for r in model.readings() if r.column not in lags.names]
     values = _read_as(table, readings, given)
     groups = read_groups(table[find_column(table, lags.group)]) if lags.group else None
-    time = read_times(table[find_column(table, lags.time)], lags.date_format) if lags.time else None
+    time = times_of(table[find_column(table, lags.time)], lags.date_format) if lags.time else None
     return lags.past(values, groups, time).join(values)[names]
 
 

@@ -12,10 +12,11 @@ from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.tables.columns import roles
 from anfiskit.tables.columns.filters import filter_rows
 from anfiskit.tables.columns.kinds import find_column
-from anfiskit.tables.columns.values import columns_named, read_columns, read_groups, read_times
+from anfiskit.tables.columns.values import columns_named, read_columns, read_groups
 from anfiskit.tables.reading.cells import as_text, fold
 from anfiskit.tables.reading.line_numbers import name_rows, origin_of
-from anfiskit.workflows.lags import Lags
+from anfiskit.tables.series.lags import Lags
+from anfiskit.tables.series.timelines import times_of
 from anfiskit.workflows.plan import Plan, plan_columns
 from anfiskit.workflows.selection import Dataset, Selection
 
@@ -162,7 +163,7 @@ def _assemble(
     y, X = values[plan.target.column], values.drop(columns=plan.target.column)
     # Groups are read before the filter, which may remove the row that a group is written on.
     groups = read_groups(whole[plan.group]).loc[y.index] if plan.group else None
-    time = read_times(whole[plan.time].loc[y.index], selection.date_format) if plan.time else None
+    time = times_of(whole[plan.time].loc[y.index], selection.date_format) if plan.time else None
     if groups is not None and selection.group is None:  # nobody asked for it, so it costs no row
         groups = groups.fillna("row " + y.index.to_series().astype(str))
     rows = _Rows(X, y, groups, time)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.tables.columns.values import MissingCode
-from anfiskit.workflows.lags import Lags
+from anfiskit.tables.series.lags import Lags
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.tables.columns.kinds import find_column, find_columns, kind_of, labels
+from anfiskit.tables.columns.kinds import find_column, find_columns, labels
 from anfiskit.tables.columns.levels import factorize
-from anfiskit.tables.columns.roles import numbers_are_dates
 from anfiskit.tables.reading.cells import MISSING, as_text, fold
-from anfiskit.tables.reading.dates import dates
 from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.spelling import TRUTHS
 
@@ -67,13 +65,6 @@ def read_groups(column: pd.Series) -> pd.Series:
     """Read the group of each row. One that is written only on its first row is filled down."""
     groups = labels(column).str.lower()
     return groups.ffill() if groups.dropna().is_unique else groups
-
-
-def read_times(column: pd.Series, date_format: str | None) -> pd.Series:
-    """Read dates, or numbers such as years."""
-    if kind_of(column) == "number" and not numbers_are_dates(column):
-        return numbers(column)
-    return dates(column, date_format=date_format)
 
 
 def columns_named(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from anfiskit.arrays import Bools
 from anfiskit.errors import InputError, count_of
+from anfiskit.notices import Option, Private
 from anfiskit.tables.reading.cells import cells_of, flags, without_missing
-from anfiskit.tables.reading.line_numbers import name_cells, name_column
+from anfiskit.tables.reading.line_numbers import name_cells, name_column, origin_of
 
 Times = NDArray[np.datetime64]
 
@@ -31,7 +32,7 @@ _NOISE = re.compile(
 _DAY_AND_CLOCK = (
     r"(?i)^(?P<day>.*?)(?:[t ,]+(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d(?:\.\d+)?))? *(?P<half>[ap]m)? *(?:z|utc|gmt)?"
-    r"(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+    r"(?:[+-]\d\d:?(?:\d\d)?)?)?$"
 )
 _LIKE_A_DATE = (
     rf"(?i)^(\d{{1,4}}[-/. \x{{5e74}}]+\d{{1,2}}[-/. \x{{6708}}]+\d{{1,4}}\x{{65e5}}?([t ,].*:.*)?"
@@ -43,7 +44,7 @@ _UNIT = "datetime64[us]"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedDates:
     """Cells read as dates."""
 
     values: Times
@@ -55,8 +56,7 @@ class Reading:
 def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
     """Read a column as dates, all in one format, or say why that cannot be done.
 
-    Times are kept as the clock showed them, without their zone. Only where both the zone and the
-    time of day vary, as in hourly data over a change to summer time, are they moved to UTC.
+    Times are kept as the clock showed them, without their zone, so a local day stays that day.
 
     Parameters
     ----------
@@ -70,28 +70,44 @@ def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
     >>> dates(pd.Series(["01/02/2021", "13/02/2021"])).dt.month.tolist()
     [2, 2]
     """
-    if pd.api.types.is_datetime64_dtype(column):
-        return column
+    if isinstance(column.dtype, pd.PeriodDtype):
+        weekly = isinstance(column.dt.freq, pd.offsets.Week)  # a week is dated by its last day
+        return column.dt.to_timestamp(how="end").dt.normalize() if weekly else column.dt.start_time
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return column.dt.tz_localize(None)
+    if pd.api.types.infer_dtype(column) == "date":
+        return column.astype(_UNIT)
     reading = read_dates(cells_of(column), date_format)
     if reading.misfits.any():
         fitting = column[~np.isnat(reading.values)]
         like = f"a date like {fitting.iloc[0]}" if len(fitting) else "a date"
         count = count_of(int(reading.misfits.sum()), "cell that is", "cells that are")
         raise InputError(
-            f"{name_column(column)} has {count} not {like}: {name_cells(column, reading.misfits)}. "
-            "Write every date in one way, or describe it with --date-format."
+            "{where} has {count} not {like}: {cells}. Write every date in one way, or describe it "
+            "with {option}.",
+            kind="not_dates",
+            where=name_column(column),
+            count=count,
+            like=Private(like, "a date like the others"),
+            cells=name_cells(column, reading.misfits),
+            option=Option("date_format"),
         )
     if reading.rival is not None:
         at = int(np.argmax(np.abs(reading.values - reading.rival) > np.timedelta64(0, "s")))
         one, other = (pd.Timestamp(times[at]) for times in (reading.values, reading.rival))
         raise InputError(
-            f"{name_column(column)} has ambiguous dates: {column.iloc[at]} may be {one:%d %B %Y} "
-            f"or {other:%d %B %Y}. Give the order of day and month with "
-            f"--date-format {' or --date-format '.join(reading.orders)}."
+            "{where} has ambiguous dates: {doubt}. Give the order of day and month with {first} "
+            "or {second}.",
+            kind="ambiguous_dates",
+            where=name_column(column),
+            doubt=Private(
+                f"{column.iloc[at]} may be {one:%d %B %Y} or {other:%d %B %Y}",
+                "either part may be the day",
+            ),
+            first=Option("date_format", reading.orders[0]),
+            second=Option("date_format", reading.orders[1]),
         )
-    result = pd.Series(reading.values, index=column.index, name=column.name)
-    result.attrs = column.attrs
-    return result
+    return origin_of(column).attach(pd.Series(reading.values, column.index, name=column.name))
 
 
 def looks_like_dates(cells: pa.Array) -> Bools:
@@ -99,27 +115,29 @@ def looks_like_dates(cells: pa.Array) -> Bools:
     return flags(pc.match_substring_regex(cells, _LIKE_A_DATE))
 
 
-def read_dates(cells: pa.Array, date_format: str | None) -> Reading:
+def read_dates(cells: pa.Array, date_format: str | None) -> ParsedDates:
     """Read tidy cells by the format that fits most of them."""
     cells = without_missing(cells)
     filled = flags(cells.is_valid())
     if date_format and "%" in date_format:
         values = _by_pattern(cells, date_format)
         if not np.isnat(values).all():  # otherwise the pattern was meant for another column
-            return Reading(values, filled & np.isnat(values))
+            return ParsedDates(values, filled & np.isnat(values))
         date_format = None
     orders = [_order(date_format)] if date_format else list(_BY_ORDER)
     if (iso := plain_dates(cells)) is not None:
-        return Reading(iso, filled & np.isnat(iso))
+        return ParsedDates(iso, filled & np.isnat(iso))
     parts = pc.extract_regex(cells.fill_null(""), _DAY_AND_CLOCK)
     days = pc.struct_field(parts, "day").fill_null("").dictionary_encode()
     codes, clock = days.indices.to_numpy(), _clock(parts)
     (order, best), *rivals = _best_formats(days.dictionary.to_pylist(), np.bincount(codes), orders)
     values = best[codes] + clock
     if not rivals:
-        return Reading(values, filled & np.isnat(values))
+        return ParsedDates(values, filled & np.isnat(values))
     rival_order, rival = rivals[0]
-    return Reading(values, filled & np.isnat(values), rival[codes] + clock, (order, rival_order))
+    return ParsedDates(
+        values, filled & np.isnat(values), rival[codes] + clock, (order, rival_order)
+    )
 
 
 def _order(date_format: str) -> str:
@@ -127,7 +145,9 @@ def _order(date_format: str) -> str:
     order = "".join(dict.fromkeys(re.sub(r"[\W_]", "", date_format.lower())))
     if order not in _BY_ORDER:
         raise InputError(
-            f"--date-format is dmy, mdy, ymd or a pattern such as %d.%m.%Y, not {date_format}."
+            "{option} is dmy, mdy, ymd or a pattern such as %d.%m.%Y, not {given}.",
+            option=Option("date_format"),
+            given=date_format,
         )
     return order
 
@@ -136,7 +156,9 @@ def _by_pattern(cells: pa.Array, pattern: str) -> Times:
     try:
         times = pd.to_datetime(cells.to_pandas(), format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
-        raise InputError(f"--date-format {pattern} cannot be used: {error}.") from error
+        raise InputError(
+            "{option} cannot be used: {cause}.", option=Option("date_format", pattern), cause=error
+        ) from error
     return np.asarray(times.dt.tz_localize(None), dtype=_UNIT)
 
 
@@ -214,9 +236,4 @@ def _clock(parts: pa.StructArray) -> NDArray[np.timedelta64]:
     hour, afternoon = number("hour"), holds("half", "pm")
     hour = np.where(afternoon | holds("half", "am"), hour % 12 + 12 * afternoon, hour)
     seconds = 3600 * hour + 60 * number("minute") + number("second")
-    zone = 3600 * number("zone_hour") + 60 * number("zone_minute")
-    zone[holds("sign", "-")] *= -1
-    timed = ~holds("hour", "")
-    if len(np.unique(zone[timed])) > 1 and len(np.unique(seconds[timed])) > 1:
-        seconds -= zone
     return np.asarray(np.round(seconds * 1e6), dtype="timedelta64[us]")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import InputError, first_few
+from anfiskit.notices import Option
 from anfiskit.tables.columns.kinds import Kind, labels, names_identifiers, respelled, words_in
 from anfiskit.tables.reading.cells import cells_of
 from anfiskit.tables.reading.dates import looks_like_dates
@@ -17,6 +18,7 @@ _MEASURE_WORDS = {
     *("cases", "deaths", "confirmed", "recovered", "tests", "doses", "admissions", "count"),
     *("rate", "value", "daily", "weekly", "cumulative", "cumul", "mean", "per", "percent"),
 }
+_AGE_WORDS = {"age", "alter", "edad"}
 _VERSION_WORDS = {"vintage", "issue", "version", "revision", "published", "asof"}
 # A column that tells apart only a few rows holds remarks on repeated rows, not names of series.
 _ROWS_TOLD_APART = 0.95
@@ -100,6 +102,7 @@ def infer_values(
     `picked` says that the user picks series by name, which only columns can answer to here.
     """
     numeric = [name for name, kind in kinds.items() if kind == "number"]
+    numeric = [name for name in numeric if not _numbers_rows(table, name)] or numeric
     if not numeric:
         raise InputError(
             f"There is no column of numbers to forecast in {table.attrs.get('name', 'the table')}. "
@@ -110,19 +113,39 @@ def infer_values(
     if len(numeric) > 1:
         groups = table.groupby(list(series) or np.zeros(len(table)), dropna=False, observed=True)
         varies = groups[numeric].nunique().max() > 1
-        numeric = [
-            name for name in numeric if varies[name] and not _numbers_rows(table, name)
-        ] or numeric
+        numeric = [name for name in numeric if varies[name]] or numeric
     if len(numeric) > 1:
         raise InputError(
-            f"The values could be {first_few(numeric, 20)}. Choose with --value, "
-            "and list several with commas to make each a series."
+            "The values could be {columns}. Choose with {option}, and list several with commas to "
+            "make each a series.",
+            kind="ambiguous_value",
+            columns=first_few(numeric, 20),
+            option=Option("value"),
         )
     return numeric
 
 
+def is_line_list(table: pd.DataFrame, numeric: Sequence[Hashable], times: pd.Series) -> bool:
+    """Recognise a row for each case: dates recur unevenly, and no number but 1 is a measure."""
+    measured = [
+        name
+        for name in numeric
+        if not (names_identifiers(name) or _AGE_WORDS & words_in(name) or is_counter(table[name]))
+    ]
+    if times.dtype.kind != "M" or not all((table[name] == 1).all() for name in measured):
+        return False
+    return bool(times.dt.normalize().value_counts().nunique() > 1)
+
+
 def _numbers_rows(table: pd.DataFrame, name: Hashable) -> bool:
-    return name == table.columns[0] and is_counter(table[name])
+    """Recognise a first column that counts the rows, also after some were filtered out."""
+    if name != table.columns[0] or names_a_measure(name):
+        return False
+    column = table[name]
+    in_step = (
+        column.dtype.kind == table.index.dtype.kind == "i" and (column - table.index).nunique() == 1
+    )
+    return in_step or is_counter(column)
 
 
 def _are_places(table: pd.DataFrame, names: list[Hashable]) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.tables.series.periods import Period, date_text
+from anfiskit.tables.series.schema import SeriesSchema
 
 MIN_OBSERVATIONS = 8
 MAX_HORIZON = 366
@@ -17,6 +18,24 @@ MAX_HORIZON = 366
 
 class TooShortError(InputError):
     """No series has enough values to forecast from."""
+
+
+class Vintages(NamedTuple):
+    """Each version of each value, in order of series, date and publication.
+
+    `series` and `column` place it in its panel. `issued` is its day of publication as `DAY.count`
+    gives it, or its step.
+    """
+
+    series: Ints
+    column: Ints
+    issued: Ints
+    value: Floats
+
+    def select(self, chosen: Bools) -> "Vintages":
+        """Keep the versions of some series."""
+        series, *rest = (part[chosen[self.series]] for part in self)
+        return Vintages((np.cumsum(chosen) - 1)[series], *rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +56,20 @@ class Panel:
         Columns beyond the last date hold what is known ahead.
     known : tuple of str
         The covariates that are known ahead.
-    revision : array, shape (n_series,), optional
-        The factor by which each value of the last date is expected to be revised.
+    vintages : Vintages, optional
+        Every published version of the values, unless they were summed or differenced.
     notices : tuple of str
         How the table was read, where that is not plain.
+    maximum : float, optional
+        The most that a value can be, as 100 for a percentage.
+    total : str, optional
+        The series that is the sum of the others.
+    closed : tuple of int
+        The weekdays that never occur, with Monday as 0.
+    open_ended : bool
+        Whether the panel ends where its table does, and not at a chosen origin.
+    schema : SeriesSchema, optional
+        How to read newer data alike.
     """
 
     names: tuple[str, ...]
@@ -50,13 +79,24 @@ class Panel:
     cumulative: bool = False
     covariates: dict[str, Floats] = field(default_factory=dict)
     known: tuple[str, ...] = ()
-    revision: Floats | None = None
+    vintages: Vintages | None = None
     notices: tuple[str, ...] = ()
+    maximum: float | None = None
+    total: str | None = None
+    closed: tuple[int, ...] = ()
+    open_ended: bool = False
+    schema: SeriesSchema | None = None
 
     @cached_property
     def dates(self) -> pd.Index:
         """The dates, one period apart, or whole numbers."""
         return self.period.dates(self.start + self.period.size * np.arange(self.values.shape[1]))
+
+    def occurs(self, dates: Any) -> Bools:
+        """Mark the dates that can have a value: all but those on closed weekdays."""
+        if not self.closed:
+            return np.full(len(dates), True)
+        return np.asarray(~pd.DatetimeIndex(dates).day_of_week.isin(self.closed))
 
     def until(self, date: Any) -> "Panel":
         """Return the panel as if `date` were its last. Only known-ahead covariates go further."""
@@ -70,7 +110,8 @@ class Panel:
                 name: with_length(table, max(length, table.shape[1] * (name in self.known)))
                 for name, table in self.covariates.items()
             },
-            revision=self.revision if length == len(self.dates) else None,
+            vintages=self.vintages if length >= len(self.dates) else None,
+            open_ended=False,
         )
 
     def since(self, column: int) -> "Panel":
@@ -80,16 +121,19 @@ class Panel:
             start=self.start + column * self.period.size,
             values=self.values[:, column:].copy(),
             covariates={name: table[:, column:].copy() for name, table in self.covariates.items()},
+            vintages=None,
         )
 
     def select(self, chosen: Bools) -> "Panel":
         """Keep some of the series."""
+        names = tuple(name for name, keep in zip(self.names, chosen, strict=True) if keep)
         return replace(
             self,
-            names=tuple(name for name, keep in zip(self.names, chosen, strict=True) if keep),
+            names=names,
             values=self.values[chosen],
             covariates={name: table[chosen] for name, table in self.covariates.items()},
-            revision=None if self.revision is None else self.revision[chosen],
+            vintages=self.vintages and self.vintages.select(chosen),
+            total=self.total if self.total in names else None,
         )
 
     def noting(self, *notices: str) -> "Panel":

@@ -2,18 +2,21 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
+from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import Kind, kind_of, labels, words_in
 from anfiskit.tables.reading.cells import fold
 from anfiskit.tables.reading.dates import SERIAL_DAYS, dates
-from anfiskit.tables.reading.line_numbers import name_cells, name_column, name_rows
+from anfiskit.tables.reading.line_numbers import name_column, name_rows
 from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.series.layouts import is_counter, names_a_measure
+from anfiskit.tables.series.periods import date_text
 from anfiskit.tables.series.weeks import (
     WEEK_WORDS,
     Calendar,
@@ -26,7 +29,7 @@ _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
 _STEP_NAMES = {"t", "time", "step", "period", "day", "days", "month", "quarter"}
 _LIKELY_SERIALS = (30_000, 55_000)  # a spreadsheet's numbers for the days of 1982 to 2050
-_CALENDAR_GAPS = (0, 1, 7, 14, 28, 29, 30, 31)
+_CALENDAR_GAPS = (1, 7, 14, 28, 29, 30, 31)
 _CALENDAR_WORDS: dict[Calendar, set[str]] = {
     "iso": {"iso", "isoweek", "isoyear", "kw"},
     "mmwr": {"mmwr", "cdc", "epi", "epiweek", "epiyear"},
@@ -69,7 +72,12 @@ def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashabl
     candidates = candidates or steps or named(WEEK_WORDS) or list(serials)
     candidates = candidates or _leading_counter(table, kinds)
     if len(candidates) > 1:
-        raise InputError(f"The time could be {first_few(candidates, 20)}. Choose with --time.")
+        raise InputError(
+            "The time could be {columns}. Choose with {option}.",
+            kind="ambiguous_time",
+            columns=first_few(candidates, 20),
+            option=Option("time"),
+        )
     return candidates
 
 
@@ -77,40 +85,72 @@ def read_time(
     table: pd.DataFrame,
     columns: Sequence[Hashable],
     *,
-    date_format: str | None,
-    weeks: str | None,
+    date_format: str | None = None,
+    weeks: str | None = None,
 ) -> Timeline:
     """Read the time from one column, or from a year with a week, quarter, month or day."""
     if len(columns) > 1:
         return _from_parts(table, columns, weeks)
     column = table[columns[0]]
+    if pd.api.types.is_datetime64_any_dtype(column) or isinstance(column.dtype, pd.PeriodDtype):
+        return Timeline(dates(column))
     if holds_year_weeks(column):
         marked = labels(column).str.contains("w", case=False).any()
         return _from_weeks(column, *split_year_weeks(column), columns, weeks, marked_iso=marked)
     if kind_of(column) == "date" or not _all_numbers(column):
+        if not date_format and not labels(column.head(1000)).str.contains(r"\d").any():
+            raise not_a_time(column.name)
         return Timeline(dates(column, date_format=date_format))
     values = numbers(column)
     low, high = values.min(), values.max()
     is_serial = SERIAL_DAYS[0] <= low and high <= SERIAL_DAYS[1]
     if date_format or 1e7 < low <= high < 3e7 or (is_serial and _names_a_date(column.name)):
         return Timeline(dates(column, date_format=date_format))
-    if _LIKELY_SERIALS[0] <= low and high <= _LIKELY_SERIALS[1] and fold(column.name) != "step":
+    if _holds_serials(values) and fold(column.name) != "step":
         notice = f"Read {column.name} as a spreadsheet's dates. If it counts steps, call it step."
         return Timeline(dates(column), (notice,))
     if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
         return Timeline(dates(column, date_format="%Y%m"))
-    return _in_steps(values) if (values % 1 > 0).any() else Timeline(values)
+    return Timeline(values)
 
 
-def _in_steps(values: pd.Series) -> Timeline:
-    """Count times such as 0.1, 0.2, 0.3 in whole steps."""
+def times_of(column: pd.Series, date_format: str | None = None) -> pd.Series:
+    """Read one column as dates, or as numbers such as years."""
+    times = read_time(
+        column.to_frame(column.name or "time"), [column.name or "time"], date_format=date_format
+    ).times
+    return times.rename(column.name)
+
+
+def as_date(given: Any, like: pd.Index) -> Any:
+    """Read a date that an option gives, as a day or a whole number like those of the data."""
+    try:
+        if isinstance(like, pd.DatetimeIndex):
+            return pd.to_datetime(str(given), format="ISO8601").tz_localize(None).normalize()
+        return int(given)
+    except (TypeError, ValueError):
+        raise InputError(f"Write {given} as the data's dates are: {date_text(like[0])}.") from None
+
+
+def not_a_time(name: Hashable, dated: Sequence[Hashable] = ()) -> InputError:
+    """Say that a column was wrongly chosen as the time."""
+    return InputError(
+        "{column} holds no dates, and no even steps. Choose another column with {option}{hint}.",
+        kind="not_a_time",
+        column=name,
+        option=Option("time"),
+        hint=f", such as {first_few(dated)}" if dated else "",
+    )
+
+
+def in_steps(values: pd.Series) -> Timeline:
+    """Count times such as 0.1, 0.2, 0.3 in whole steps. Dates and whole numbers are kept."""
+    if values.dtype.kind != "f" or not (values % 1 > 0).any():
+        return Timeline(values)
     step = np.diff(np.unique(values.dropna())).min(initial=np.inf)
     steps = (values - values.min()) / step
-    if (uneven := ((steps - steps.round()).abs() > 0.01).to_numpy()).any():
-        raise InputError(
-            f"{name_column(values)} cannot be the time: {name_cells(values, uneven)} is not a "
-            f"whole number of steps of {step:g}. Use dates or evenly spaced numbers."
-        )
+    if ((steps - steps.round()).abs() > 0.01).any():
+        raise not_a_time(values.name)
     notice = f"Counted {values.name} in steps of {step:g}, with {values.min():g} as step 0."
     return Timeline(steps.round(), (notice,))
 
@@ -121,10 +161,10 @@ def _names_a_date(name: Hashable) -> bool:
 
 def _holds_serials(column: pd.Series) -> bool:
     """Tell dates that lost their format in a spreadsheet, by their range and their spacing."""
-    days = column.dropna()
-    if kind_of(days) != "number" or days.nunique() < 5 or not days.between(*_LIKELY_SERIALS).all():
+    if column.dtype.kind not in "iuf" or not column.dropna().between(*_LIKELY_SERIALS).all():
         return False
-    return bool(np.isin(np.abs(np.diff(days)), _CALENDAR_GAPS).mean() > 0.8)
+    days = column.dropna().unique()
+    return len(days) > 4 and np.isin(np.abs(np.diff(days)), _CALENDAR_GAPS).mean() > 0.8
 
 
 def _all_numbers(column: pd.Series) -> bool:
@@ -150,7 +190,10 @@ def _from_parts(table: pd.DataFrame, columns: Sequence[Hashable], weeks: str | N
     year, part, *rest = sorted(columns, key=lambda name: _rank(table[name]))
     words = words_in(part)
     if kind_of(table[year]) == "date" or len(rest) > 1:
-        raise InputError("--time takes one column, or a year with a week, a quarter or a month.")
+        raise InputError(
+            "{option} takes one column, or a year with a week, a quarter or a month.",
+            option=Option("time"),
+        )
     years = numbers(table[year])
     if not rest and words.isdisjoint({"month", "quarter"}):
         counted = labels(table[part]).str.replace(r"(?i)^w(eek)?\s*", "", regex=True)
@@ -184,7 +227,9 @@ def _from_weeks(
 ) -> Timeline:
     """Date each week by the chosen calendar, or else by the one that the data bears out."""
     if chosen and chosen.lower() not in _CALENDAR_WORDS:
-        raise InputError(f"--weeks is iso or mmwr, not {chosen}.")
+        raise InputError(
+            "{option} is iso or mmwr, not {given}.", option=Option("weeks"), given=chosen
+        )
     words = {chosen.lower()} if chosen else set().union(*map(words_in, names))
     calendars = [each for each, signs in _CALENDAR_WORDS.items() if signs & words]
     calendars = calendars or (["iso"] if marked_iso else list(_CALENDAR_WORDS))
@@ -200,14 +245,22 @@ def _from_weeks(
     best = min(calendars, key=faults)
     if (misfits := filled & np.isnat(ends[best])).any():
         raise InputError(
-            f"{name_column(column)} has weeks that the {best.upper()} calendar lacks, on "
-            f"{name_rows(column, column.index[misfits])}. Correct them, or give --weeks."
+            "{column} has weeks that the {calendar} calendar lacks, on {rows}. Correct them, or "
+            "give {option}.",
+            column=name_column(column),
+            calendar=best.upper(),
+            rows=name_rows(column, column.index[misfits]),
+            option=Option("weeks"),
         )
     times = pd.Series(ends[best].astype("datetime64[us]"), index=column.index)
     if len(calendars) == 1:
         return Timeline(times)
     day, other = ("Sunday", "mmwr") if best == "iso" else ("Saturday", "iso")
-    notice = (
-        f"Took the weeks as {best.upper()} weeks, dated by their {day}. Or give --weeks {other}."
+    notice = Notice(
+        "Took the weeks as {calendar} weeks, dated by their {day}. Or give {option}.",
+        kind="week_calendar",
+        calendar=best.upper(),
+        day=day,
+        option=Option("weeks", other),
     )
     return Timeline(times, (notice,))

@@ -33,8 +33,9 @@ def split_year_weeks(column: pd.Series) -> tuple[Floats, Floats]:
     parts = texts.str.extract(_YEAR_WEEK).astype(np.float64)
     if (misfits := (parts[0].isna() & texts.notna()).to_numpy()).any():
         raise InputError(
-            f"{name_column(column)} has cells that are not a year and a week: "
-            f"{name_cells(column, misfits)}. Write them like 2021-W05."
+            "{where} has cells that are not a year and a week: {cells}. Write them like 2021-W05.",
+            where=name_column(column),
+            cells=name_cells(column, misfits),
         )
     return parts[0].to_numpy(), parts[1].to_numpy()
 

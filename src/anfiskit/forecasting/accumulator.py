@@ -17,7 +17,7 @@ _KEPT = sorted(end for ends in INTERVALS.values() for end in ends)
 _LOWER, _UPPER = slice(MEDIAN - 1, None, -1), slice(MEDIAN + 1, None)
 
 
-class Tally:
+class ScoreAccumulator:
     """The scores so far, on the tasks that every model shares."""
 
     def __init__(self, tasks: Tasks) -> None:

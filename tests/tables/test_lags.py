@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from anfiskit import InputError, lagged
-from anfiskit.forecasting.lags import lag_table
+from anfiskit.tables.series.lags import lag_table
 
 
 def test_rows_are_those_of_the_textbook():
@@ -35,7 +35,7 @@ def test_a_series_without_dates_is_taken_in_its_order():
 
 
 def test_a_negative_lag_looks_ahead():
-    table = lag_table(pd.Series([3.0, 1.0, 2.0], index=[3, 1, 2]), [-1])
+    table = lag_table(pd.Series([3.0, 1.0, 2.0]), [-1], pd.Series([3, 1, 2]))
     np.testing.assert_equal(table[-1].to_numpy(), [np.nan, 2, 3])
 
 

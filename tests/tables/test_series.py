@@ -106,9 +106,9 @@ def test_places_across_the_columns():
     [
         ("date,cases,deaths,tests\n2021-01-30,5,1,9\n2021-01-31,4,0,7\n", "cases, deaths, tests"),
         ("onset,report,n\n2021-01-30,2021-02-01,1\n2021-01-31,2021-02-03,2\n", "onset, report"),
-        ("date,n\n01/02/2021,1\n02/02/2021,2\n", "--date-format"),
+        ("date,n\n01/02/2021,1\n02/02/2021,2\n", "date_format"),
         ("date,n\n2021-01-29,1\n2021-01-30,many\n2021-01-31,2\n", r"'many' \(line 3\)"),
-        ("date,n\nJan-21,1\nJan-22,2\n", "--date-format"),
+        ("date,n\nJan-21,1\nJan-22,2\n", "date_format"),
         ("when,n\nspring,1\nsummer,2\n", "No column holds dates"),
         ("date,note\n2021-01-30,a\n2021-01-31,b\n", "no column of numbers"),
         ("iso_year,iso_week,n\n2014,52,1\n2014,53,2\n", "ISO calendar lacks, on line 3"),
@@ -148,18 +148,17 @@ def test_time_is_read_from_its_usual_forms(text, expected):
 
 def test_an_assumed_calendar_is_reported_and_can_be_chosen():
     text = "y,w,n\n2021,1,1\n2021,2,2\n"
-    assert "--weeks mmwr" in select(text, time="y,w").notices[0]
+    assert 'weeks="mmwr"' in select(text, time="y,w").notices[0]
     assert days(text, time="y,w", weeks="MMWR") == ["2021-01-09", "2021-01-16"]
 
 
-def test_the_latest_vintage_is_used_unless_vintages_are_kept():
+def test_the_latest_vintage_is_used():
     text = "vintage,date,n\n2021-02-06,2021-01-30,12\n2021-01-30,2021-01-30,10\n"
     assert select(text).frame["n"].tolist() == [12]
-    assert select(text, keep=["vintage"]).frame["vintage"].dt.day.tolist() == [6, 30]
 
 
 def test_rows_with_no_date_are_reported():
-    long = select("date,n,rain\n2021-01-30,1,0.5\n,2,1\n2021-01-31,3,0\n", keep=["rain"])
+    long = select("date,n,rain\n2021-01-30,1,0.5\n,2,1\n2021-01-31,3,0\n", past=["rain"])
     assert long.notices == ("Left out line 3, where date is empty.",)
     assert long.frame[["n", "rain"]].to_numpy().tolist() == [[1, 0.5], [3, 0]]
 

@@ -76,12 +76,11 @@ def test_a_row_that_is_merely_repeated_counts_once():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"y": [1, np.inf, 2]}, r"inf\)? in row 1"),
-        ({"y": ["1", "many", "2"]}, "'many' in row 1"),
+        ({"y": [1, np.inf, 2]}, r"'inf' \(row 2"),
+        ({"y": ["1", "many", "2"]}, r"'many' \(row 2"),
         ({"y": np.nan}, "y has no values"),
-        ({"date": ["2021-01-01", "2/1/21", "2021-01-03"]}, "'2/1/21' in row 1"),
-        ({"date": ["2021-01-01", "2921-01-02", "2021-01-03"]}, "'2921-01-02' in row 1"),
-        ({"place": ["a", None, "a"]}, "name of a series"),
+        ({"date": ["2021-01-01", "2/1/21", "2021-01-03"]}, r"'2/1/21' \(row 2"),
+        ({"date": ["2021-01-01", "2921-01-02", "2021-01-03"]}, "2921-01-02"),
     ],
 )
 def test_unusable_cells_are_named(change, message):
@@ -91,8 +90,8 @@ def test_unusable_cells_are_named(change, message):
 
 
 def test_columns_are_not_guessed():
-    data = table([1, 5, 2], name="cases").assign(deaths=0)
-    with pytest.raises(InputError, match="one of cases, deaths"):
+    data = table([1, 5, 2], name="cases").assign(deaths=[0, 1, 0])
+    with pytest.raises(InputError, match="could be cases, deaths"):
         prepare(data)
     with pytest.raises(InputError, match="did you mean cases"):
         ANFISForecaster().prepare(data, value="case")
@@ -115,17 +114,9 @@ def test_days_are_summed_into_complete_weeks_only():
 
 
 def test_totals_keep_each_weeks_last_day_or_give_its_increment():
-    totals = table(np.arange(1, 22) ** 2)
+    totals = table(np.arange(1, 22) ** 2, name="cumulative")
     assert prepare(totals, every="week").values.tolist() == [[49, 196, 441]]
     assert prepare(totals, every="week", increments=True).values[0, 1:].tolist() == [147, 245]
-
-
-def test_a_rising_column_is_a_total_unless_its_name_or_the_user_says_otherwise():
-    rising = 2.0 ** np.arange(10)
-    assert prepare(table(rising, name="cases")).cumulative
-    assert not prepare(table(rising, name="New_cases")).cumulative
-    assert not prepare(table(rising, name="cases"), cumulative=False).cumulative
-    assert not prepare(table(np.arange(20) % 4, name="total_admissions")).cumulative
 
 
 def test_weekly_totals_repeated_on_daily_rows_are_read_as_weekly():
@@ -144,7 +135,7 @@ def test_the_latest_publication_counts_and_tells_how_the_newest_will_be_revised(
     with pytest.warns(UserWarning, match="Adjusted the newest values"):
         forecaster = ANFISForecaster().fit(panel)
     assert forecaster.repaired(panel).values[0, -1] == pytest.approx(100, abs=1)
-    assert panel.until(panel.dates[-2]).revision is None
+    assert panel.until(panel.dates[-2]).vintages is None
 
 
 def test_packed_dates_weekly_periods_and_a_grouped_index_are_read_as_dates():
