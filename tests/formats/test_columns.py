@@ -4,7 +4,8 @@ import pytest
 
 from anfiskit.errors import DataWarning, InputError
 from anfiskit.formats.tables import read_table
-from anfiskit.tables.columns.kinds import categories, find_column, find_columns, kind_of
+from anfiskit.tables.columns.kinds import find_column, find_columns, kind_of
+from anfiskit.tables.columns.levels import categories
 from anfiskit.tables.reading.numbers import numbers
 
 TABLE = pd.DataFrame(columns=["Date", "New_cases", "1", "rate, %", "pH", "PH"])

@@ -1,3 +1,6 @@
+import re
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -59,7 +62,7 @@ def test_warnings_come_once_and_count_the_whole_file(expert):
         table = pd.concat(predictor.stream([chunk, chunk[:0], chunk]))
     clipped, unseen, unanswered = (str(warning.message) for warning in caught)
     assert "age in 2 rows" in clipped
-    assert "ward in 4 rows (west, east)" in unseen
+    assert "ward in 4 rows (east, west)" in unseen
     assert "2 of 6 rows" in unanswered
     assert predictor.added == ("prediction", "word")
     assert predictor.notices == (clipped, unseen, unanswered)
@@ -69,7 +72,7 @@ def test_warnings_come_once_and_count_the_whole_file(expert):
 def test_columns_can_be_mapped_in_order_and_the_error_says_so(expert):
     lines = "unit,years", "north,70"
     assert scored(Predictor(expert, inputs=["years,unit"]), *lines)["word"].tolist() == ["high"]
-    with pytest.raises(InputError, match=r"lacks: age, ward.*--inputs"):
+    with pytest.raises(InputError, match=r"lacks: age, ward.*with inputs"):
         scored(Predictor(expert), *lines)
     with pytest.raises(InputError, match="2 inputs"):
         scored(Predictor(expert, inputs=["years"]), *lines)
@@ -97,7 +100,7 @@ def test_a_threshold_moves_the_decision_and_not_the_probabilities(classes):
     model = ANFISClassifier(**QUICK, positive_class="died").fit(X, y)
     plain = Predictor(model).predict(X)
     assert plain["prediction"].tolist() == model.predict(X).tolist()
-    assert plain.iloc[:, 2:].to_numpy() == pytest.approx(model.predict_proba(X))
+    assert plain.filter(like="probability").to_numpy() == pytest.approx(model.predict_proba(X))
     eager = Predictor(model, positive="Died", threshold=0.1).predict(X)
     assert (eager["prediction"] == "died").equals(plain["probability_died"] >= 0.1)
     with pytest.raises(InputError, match="from 0 to 1"):
@@ -108,8 +111,8 @@ def test_a_regressor_gives_its_interval():
     X = pd.DataFrame({"x": np.linspace(0, 1, 60)})
     model = ANFISRegressor(**QUICK).fit(X, np.sin(9 * X["x"]))
     table = Predictor(model, level=0.8).predict(X)
-    assert table.columns.tolist() == ["x", "prediction", "lower", "upper"]
-    assert table.iloc[:, 2:].to_numpy() == pytest.approx(model.predict_interval(X, 0.8))
+    assert table.columns.tolist() == ["x", "prediction", "lower", "upper", "outside_range"]
+    assert table.iloc[:, 2:4].to_numpy() == pytest.approx(model.predict_interval(X, 0.8))
     with pytest.raises(InputError, match="no class"):
         Predictor(model, positive="yes")
 
@@ -177,14 +180,53 @@ def test_python_and_exports_answer_as_the_command_does_or_refuse(tmp_path):
     expected = Predictor(model).predict(worded)["prediction"]
     for copy in model, FuzzySystem.from_text(str(model.system_)):
         np.testing.assert_array_equal(copy.predict(table.replace({"dose": {3: np.nan}})), expected)
-        with pytest.raises(InputError, match="lost"):
-            copy.predict(worded)
+    np.testing.assert_array_equal(model.predict(worded), expected)
+    with pytest.raises(InputError, match="lost"):
+        copy.predict(worded)
 
     model = saved(fit_table(table, Selection("y", lags=[0]), settings=QUICK, cv=2), tmp_path)
     with pytest.raises(InputError, match="y_lag0"):
         model.predict(table)
     model.fit(table[["dose"]], table["y"])
     np.testing.assert_allclose(Predictor(model).predict(table)["prediction"], model.predict(table))
+
+
+@pytest.fixture(scope="module")
+def clinic():
+    X = pd.DataFrame({"pressure": np.linspace(90, 200, 40), "spo2": np.resize([0.8, 0.9, 1], 40)})
+    return ANFISRegressor(**QUICK).fit(X, X["pressure"] / 10)
+
+
+def test_a_row_outside_the_training_range_is_marked_with_its_inputs(clinic):
+    predictor = Predictor(clinic)
+    table = scored(predictor, "pressure,spo2", "120,0.9", "-99,0.9", "0,7", "202,", "89,1")
+    assert table["outside_range"].tolist() == ["", "pressure", "pressure; spo2", "", ""]
+    assert "pressure in 2 rows, spo2 in 1 row" in predictor.notices[0]
+
+
+def test_an_input_in_other_units_is_refused_with_the_likely_cause(clinic):
+    lines = "pressure,spo2", *["120,92%"] * 5
+    with pytest.raises(InputError, match=r"spo2 is about 92.*percent.*allow_outside=True"):
+        scored(Predictor(clinic), *lines)
+    assert set(scored(Predictor(clinic, allow_outside=True), *lines)["outside_range"]) == {"spo2"}
+
+
+def test_a_new_table_may_have_its_own_word_for_missing(clinic):
+    lines = "pressure,spo2", "X,0.9", ",0.9"
+    with pytest.raises(InputError, match="pressure=X"):
+        scored(Predictor(clinic), *lines)
+    assert scored(Predictor(clinic, missing=["pressure=x"]), *lines)["prediction"].nunique() == 1
+
+
+def test_the_command_scores_a_saved_model_without_the_slow_libraries(clinic, tmp_path):
+    save(clinic, tmp_path / "m.json")
+    (tmp_path / "new.csv").write_text("pressure,spo2\n120,0.9\n")
+    command = "-X importtime -m anfiskit predict m.json new.csv --explain --out out.csv"
+    done = subprocess.run([sys.executable, *command.split()], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0
+    assert not re.findall(
+        rb" (sklearn|matplotlib|scipy\.(?:special|stats|optimize))\n", done.stderr
+    )
 
 
 def test_a_probability_at_the_threshold_is_positive(expert):

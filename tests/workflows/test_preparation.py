@@ -4,6 +4,7 @@ import pytest
 
 from anfiskit.errors import DataWarning, InputError
 from anfiskit.formats.tables import read_table
+from anfiskit.notices import Option
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Selection
 
@@ -122,7 +123,7 @@ def test_lags_count_steps_of_a_time_in_fractions():
         (["x,y", "1,0", "2,1", "4,2/21/2020", "5,0"], {}, "mixes numbers and dates.*line 4"),
         (["x,y", "1,0", "2,2/21/2020", "4,1"], {"task": "classification"}, "numbers and dates"),
         (["x,y", "1,2021-03-01", "2,2021-03-02"], {}, "holds dates"),
-        (["x,y", "1,1", "high,2", "3,3"], {}, "'high' .line 3(.|\n)*--categorical"),
+        (["x,y", "1,1", "high,2", "3,3"], {}, "'high' .line 3(.|\n)*categorical"),
         (["x,y", "1,1", "2,2", "3,many"], {}, "'many' .line 4"),
         (["x,y", *(f"{k % 3},name{k}" for k in range(12))], {}, "Classes must repeat"),
         (["x,y", "1,7", "2,7"], {}, "y is 7 in every row"),
@@ -131,7 +132,7 @@ def test_lags_count_steps_of_a_time_in_fractions():
         (["x,y", "1,1", "2,3"], {"inputs": ["x,y"]}, "y is the target"),
         (["x,y", "2021-03-01,1", "2021-03-02,3"], {"inputs": ["x"]}, "date cannot be an input"),
         (["x,y", "1,1", "2,3"], {"missing": ["x"]}, "like glucose=0"),
-        (["x,y", "1,1", "2,3"], {"ahead": 2}, "--ahead needs --lags"),
+        (["x,y", "1,1", "2,3"], {"ahead": 2}, "ahead needs lags"),
         (["x,y", "1,1", "2,3"], {"lags": [-1]}, "count back from 0"),
         (["x,y", "1,1", "2,3"], {"lags": [5]}, "No row is left"),
     ],
@@ -147,14 +148,41 @@ def test_spellings_of_yes_and_no_are_one_level_each_in_inputs_and_target():
     dataset = prepare(table, Selection("y"))
     assert dataset.cases.balance() == {"No": 4, "Yes": 4}
     assert dataset.cases.X.nunique().to_dict() == {"smoker": 3, "wind": 5}
-    assert "Y as Yes" in dataset.notices[0]
+    assert "Y as Yes" in dataset.notices[1]
 
 
-def test_a_target_far_from_the_rest_is_pointed_out_with_its_remedy():
-    lines = ["x,stay", *(f"{k % 7},{k % 11}.5" for k in range(30)), "3,99999"]
-    (notice,) = prepare(csv(*lines), Selection("stay")).notices
-    assert "99999 in line 32" in notice
-    assert len(prepare(csv(*lines), Selection("stay", missing=["stay=99999"])).cases) == 30
+def test_a_wild_target_is_named_by_its_line_and_dropped_unless_it_is_kept():
+    table = csv("x,stay", *(f"{k % 7},{k % 11}.5" for k in range(30)), "3,99999")
+    dataset = prepare(table, Selection("stay"))
+    assert "stay is otherwise from 0.5 to 10.5, so 99999 in line 32" in dataset.notices[0]
+    assert dataset.notices[0].changes_answer
+    assert dataset.index.tolist() == list(range(30))
+    assert len(prepare(table, Selection("stay", keep_outliers=True)).cases) == 31
+
+
+def test_a_heap_of_zeros_is_named_but_a_count_of_zero_is_not():
+    steps = np.arange(90)
+    table = pd.DataFrame({"glucose": (70 + steps) * (steps % 9 > 0), "visits": steps % 30})
+    (notice,) = prepare(table.assign(y=steps % 2), Selection("y")).notices
+    assert notice.options == [Option("missing", ["glucose=0"])]
+
+
+def test_a_spreadsheets_serial_dates_are_left_out_but_amounts_of_their_size_are_not():
+    steps = np.arange(30)
+    table = pd.DataFrame({"seen": 44206 + steps // 2, "pay": 31000 + 700 * steps, "y": steps % 2})
+    assert prepare(table, Selection("y")).left_out == {"seen": "a date"}
+
+
+def test_a_row_filter_is_told_first_and_rows_keep_their_labels():
+    table = ward().set_axis([f"case {k}" for k in range(24)])
+    dataset = prepare(table, Selection("died", where=["sex=m"]))
+    assert dataset.notices[0] == "Kept 12 of 24 rows, where sex=m."
+    assert dataset.index.equals(table.index[1::2])
+
+
+def test_too_many_inputs_are_refused_before_any_is_read():
+    with pytest.raises(InputError, match="1,001 columns to learn from"):
+        prepare(pd.DataFrame(np.eye(2, 1002)), Selection("0"))
 
 
 def test_no_training_target_lies_after_the_first_test_row():

@@ -57,6 +57,9 @@ class Columns:
     drop_duplicates: Annotated[
         bool, data_option("--drop-duplicates", help="Keep one of any identical rows.")
     ] = False
+    keep_outliers: Annotated[
+        bool, data_option("--keep-outliers", help="Learn from wild values, such as an age of 999.")
+    ] = False
 
     def selection(self, reading: Reading) -> "Selection":
         """Return the choice as the workflows take it."""

@@ -75,6 +75,13 @@ def predict(
     *,
     out: CsvOut = None,
     inputs: InputsInOrder = None,
+    missing: Annotated[
+        list[str] | None,
+        Option(metavar="COL=VALUE", help="This value means missing too. May be repeated."),
+    ] = None,
+    allow_outside: Annotated[
+        bool, Option("--allow-outside", help="Score even an input far from its training range.")
+    ] = False,
     explain: Annotated[
         bool, Option("--explain", help="Add the rules behind each prediction.")
     ] = False,
@@ -90,14 +97,16 @@ def predict(
     reading: Reading,
 ) -> None:
     """Add a model's predictions to the rows of a table, of any size."""
-    from anfiskit.formats.models import load
+    from anfiskit.formats.models import load_state
     from anfiskit.reports.predictions import predictions_report
     from anfiskit.workflows import Predictor
 
     check_paths([model, file], table=out)
     predictor = Predictor(
-        load(model),
+        load_state(model),
         inputs=inputs or (),
+        missing=missing or (),
+        allow_outside=allow_outside,
         explain=explain,
         positive=positive,
         threshold=threshold,

@@ -176,14 +176,14 @@ class Cases:
             Folds((split,), f"a test table of {count_of(len(inputs), 'row')}"),
         )
 
-    def fit(self, estimator: BaseEstimator) -> BaseEstimator:
+    def fit(self, estimator: BaseEstimator, **keywords: object) -> BaseEstimator:
         """Fit a copy of the estimator, with the groups and the time if its `fit` takes them."""
         structure = {
             name: values
             for name, values in (("groups", self.groups), ("time", self.time))
             if values is not None and has_fit_parameter(estimator, name)
         }
-        return clone(estimator).fit(self.X, self.labels, **structure)
+        return clone(estimator).fit(self.X, self.labels, **structure, **keywords)
 
 
 def fingerprints(table: pd.DataFrame) -> NDArray[np.uint64]:

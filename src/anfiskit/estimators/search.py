@@ -19,11 +19,12 @@ from anfiskit.estimators.regressor import ANFISRegressor
 from anfiskit.estimators.structures import ScoreCache, Space, Structure
 from anfiskit.estimators.validation import FitArguments, fitted_copy, held_out_loss
 from anfiskit.fuzzy import SHAPES, Explanation, FuzzySystem
-from anfiskit.fuzzy.rows import Table
 from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.optimize import Method, minimize
 from anfiskit.optimize.driver import check_count
+from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.tables.schema import Schema
 
 _GENERATIONS = 500
 _PATIENCE = 50
@@ -132,12 +133,13 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         *,
         groups: ArrayLike | None = None,
         time: ArrayLike | None = None,
+        schema: Schema | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Search, then fit the best structure. See `ANFISRegressor.fit` for the arguments."""
         from sklearn.metrics import check_scoring
 
-        grid = self._checked_grid()
+        grid, X, y = self._checked_grid(), as_pandas(X), as_pandas(y)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         by_row = {"sample_weight": sample_weight, "groups": groups, "time": time}
         # The quickest of fits refuses bad data and settings now, and tells numbers from categories.
@@ -166,7 +168,9 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         cache = ScoreCache(space, losses)
         self._explore(space, cache, seed, progress)
         self._record(cache, faults)
-        self.best_estimator_ = grid.set_params(**self.best_params_).fit(X, y, **by_row)
+        self.best_estimator_ = grid.set_params(**self.best_params_).fit(
+            X, y, **by_row, schema=schema
+        )
         return self
 
     def predict(self, X: Table) -> Any:

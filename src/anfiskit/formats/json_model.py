@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -9,7 +10,7 @@ import msgspec
 from anfiskit import __version__
 from anfiskit.errors import InputError
 from anfiskit.formats.migrations import upgraded
-from anfiskit.formats.state import StoredEstimator, restore, store
+from anfiskit.formats.state import StoredEstimator, Value, restore, store
 from anfiskit.formats.system_schema import Node, StoredSystem
 
 FORMAT_VERSION = 2
@@ -48,7 +49,7 @@ def write_json(model: object) -> tuple[str, list[str]]:
     return msgspec.json.format(_encode(file), indent=1) + "\n", notices
 
 
-def read_json(text: str) -> Any:
+def read_json(text: str, rebuild: Callable[[Value], Any] = restore) -> Any:
     """Check a model's file, and rebuild the model."""
     version = _decode(text, _Header, "It is not an anfiskit model file").version
     if version > FORMAT_VERSION:
@@ -63,7 +64,7 @@ def read_json(text: str) -> Any:
             "a .rules file."
         )
     try:
-        return restore(upgraded(file.model, version))
+        return rebuild(upgraded(file.model, version))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, OverflowError) as error:

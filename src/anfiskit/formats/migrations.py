@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable
 from typing import Any
+from dataclasses import replace
 
-from anfiskit.formats.state import StoredEstimator, Value, restore, store
+from anfiskit.formats.state import StoredEstimator, Value, listed_class, restore, store
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.tables.schema import ColumnSchema, Schema
 from anfiskit.tables.spelling import as_text
@@ -15,7 +16,7 @@ def _add_schema(stored: StoredEstimator) -> None:
     if stored.name not in ("ANFISRegressor", "ANFISClassifier") or not stored.fitted:
         return
     system = restore(stored.fitted["system_"])
-    words = restore(stored.fitted.get("missing_words_")) or {}
+    words = restore(stored.fitted.pop("missing_words_", None)) or {}
     inputs = tuple(c.with_codes(words.get(c.name, ())) for c in schema_of(system.inputs).inputs)
     schema = Schema(inputs, tuple(ColumnSchema(output.name) for output in system.outputs))
     if "classes_" in stored.fitted:
@@ -24,6 +25,10 @@ def _add_schema(stored: StoredEstimator) -> None:
         positive = restore(stored.fitted["positive_index_"]) if len(classes) == 2 else None
         target = ColumnSchema(name, tuple(map(as_text, classes)))
         schema = Schema(inputs, (target,), classes, positive)
+    if lagged := restore(stored.fitted.pop("lags_", None)):
+        lags = listed_class("Lags")(**lagged)
+        # A model that was fitted again, to other columns, still had its old lags.
+        schema = replace(schema, lags=lags if set(lags.names) & set(schema.names) else None)
     stored.fitted["schema_"] = store(schema, {})
 
 

@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -10,7 +12,7 @@ from anfiskit.files import PathLike, decode, read_bytes, write_text
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
 from anfiskit.formats.json_model import read_json, write_json
-from anfiskit.formats.state import CLASSES, fitted_state
+from anfiskit.formats.state import CLASSES, fitted_state, restore_state
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.parser import read_rules
 from anfiskit.notices import Option
@@ -18,7 +20,8 @@ from anfiskit.notices import Option
 MODEL_SUFFIXES = (".json", ".rules", ".fis")
 MAX_MODEL_BYTES = 256 * 2**20
 
-_READERS = {".json": read_json, ".rules": read_rules, ".fis": read_fis}
+Readers = dict[str, Callable[[str], Any]]
+_READERS: Readers = {".json": read_json, ".rules": read_rules, ".fis": read_fis}
 _MARKS = {".json": r"\A\s*{", ".fis": r"^\[System]", ".rules": r"^[ \t]*input\s"}
 
 
@@ -68,6 +71,15 @@ def load(path: PathLike) -> Any:
     return parse(read_bytes(path, limit=MAX_MODEL_BYTES), path)
 
 
+def load_state(path: PathLike) -> Any:
+    """Load a model to score tables with, without importing scikit-learn, which is slow to load.
+
+    An estimator comes as a plain object with its attributes, which `Predictor` takes in its place.
+    """
+    readers = _READERS | {".json": partial(read_json, rebuild=restore_state)}
+    return parse(read_bytes(path, limit=MAX_MODEL_BYTES), path, readers)
+
+
 def export(model: Any, suffix: str) -> Export:
     """Make the text that `save` would write to a file with this suffix."""
     if not isinstance(model, FuzzySystem):
@@ -79,18 +91,18 @@ def export(model: Any, suffix: str) -> Export:
             text, notices = write_fis(system_of(model))
         case _:
             return Export(*write_json(model))
-    if getattr(model, "lags_", None):
+    if getattr(getattr(model, "schema_", None), "lags", None):
         notices.append("The file does not say how to build the lagged inputs. A .json file does.")
     return Export(text, notices)
 
 
-def parse(data: bytes, name: PathLike) -> Any:
+def parse(data: bytes, name: PathLike, readers: Readers = _READERS) -> Any:
     """Read a model from a file's bytes. Its content decides the format if its name does not."""
     _require_size(data, name)
     if not data.strip():
         raise InputError(f"{name} is empty.")
     text = decode(data, name)
-    reader = _READERS.get(PurePath(name).suffix.lower()) or _READERS[_likely_suffix(text, name)]
+    reader = readers.get(PurePath(name).suffix.lower()) or readers[_likely_suffix(text, name)]
     try:
         return reader(text)
     except InputError as error:

@@ -5,6 +5,7 @@ import datetime
 import math
 from collections.abc import Mapping
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal, Union
 
 import numpy as np
@@ -137,11 +138,11 @@ def restore(stored: Value) -> Any:
         case StoredSystem():
             return restore_system(stored)
         case StoredEstimator():
-            estimator = _listed_class(stored.name)(**_restore_each(stored.settings))
+            estimator = listed_class(stored.name)(**_restore_each(stored.settings))
             vars(estimator).update(_restore_each(stored.fitted))
             return estimator
         case _Record():
-            return _listed_class(stored.name)(**_restore_each(stored.fields))
+            return listed_class(stored.name)(**_restore_each(stored.fields))
         case _Sequence():
             return _SEQUENCES[stored.kind](map(restore, stored.items))
         case _Dict():
@@ -157,6 +158,14 @@ def restore(stored: Value) -> Any:
             return Notice(stored.text, kind=stored.kind, changes_answer=stored.changes_answer)
         case _:
             return stored
+
+
+def restore_state(stored: Value) -> Any:
+    """Rebuild a value, with a plain object for an estimator's settings and fitted attributes."""
+    if not isinstance(stored, StoredEstimator):
+        return restore(stored)
+    state = stored.settings | stored.fitted
+    return SimpleNamespace(**{name: restore_state(value) for name, value in state.items()})
 
 
 def _store_object(value: Any, unsaved: dict[str, str]) -> StoredEstimator | _Record:
@@ -202,10 +211,11 @@ def _restore_each(stored: dict[str, Value]) -> dict[str, Any]:
 
 
 def _is_listed(cls: type) -> bool:
-    return cls.__name__ in CLASSES and cls is _listed_class(cls.__name__)
+    return cls.__name__ in CLASSES and cls is listed_class(cls.__name__)
 
 
-def _listed_class(name: str) -> Any:
+def listed_class(name: str) -> Any:
+    """Import one of `CLASSES`."""
     if name not in CLASSES:
         raise InputError(f"A model file cannot hold a {name}.")
     return getattr(import_module(CLASSES[name]), name)

@@ -1,7 +1,7 @@
 """What a table's columns mean: decided once, stored with a model, and used to read new rows."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, UnseenLevelWarning, count_of, first_few
-from anfiskit.notices import Notice, joined
+from anfiskit.notices import Notice, Private, joined
 from anfiskit.tables.frames import Table, as_array, as_pandas, has_names, named_columns
 from anfiskit.tables.spelling import as_text, number_or_word
 
@@ -172,13 +172,22 @@ class Schema:
         """
         matrix, unseen = read_matrix(X, self.inputs)
         for name, levels in unseen.items():
-            warnings.warn(
-                f"{name} has {count_of(len(levels), 'level')} that the model does not know, "
-                f"treated as missing: {first_few(levels)}.",
-                UnseenLevelWarning,
-                stacklevel=4,
-            )
+            warnings.warn(unseen_notice(name, levels), UnseenLevelWarning, stacklevel=4)
         return matrix
+
+    def frame(self, matrix: Floats, index: Any = None) -> Any:
+        """Turn rows that were read into a pandas frame of numbers and categories."""
+        import pandas as pd
+
+        def decoded(column: ColumnSchema, values: Floats) -> Any:
+            if column.levels is None:
+                return values
+            codes = np.nan_to_num(values, nan=-1).astype(np.int64)
+            return pd.Categorical.from_codes(codes, column.levels, column.ordered)
+
+        return pd.DataFrame(
+            dict(zip(self.names, map(decoded, self.inputs, matrix.T), strict=True)), index
+        )
 
     def summarising(self, X: Floats, y: Floats) -> Self:
         """Add the summary of training rows, as they were read. Classes come as their positions."""
@@ -193,14 +202,15 @@ def read_matrix(
     if isinstance(X, Encoded):
         return X.matrix, {}
     X, names = as_pandas(X), [column.name for column in columns]
-    if has_names(X, names):
+    if not names or has_names(X, names):
         cells = named_columns(X, names)
     else:
         array = as_array(X, names)
         if array.dtype.kind in "fiub" and not any(c.levels or c.missing_codes for c in columns):
             return np.ascontiguousarray(array, dtype=float), {}
         cells = list(array.T)
-    matrix = np.empty((min({len(each) for each in cells} - {1} or {1}), len(columns)))
+    n_rows = min({len(each) for each in cells} - {1} or {1}) if cells else len(X)
+    matrix = np.empty((n_rows, len(columns)))
     unseen, faults = {}, []
     for j, column in enumerate(columns):
         try:
@@ -210,6 +220,17 @@ def read_matrix(
     if faults:
         raise InputError(joined(faults, "\n"))
     return matrix, {name: levels for name, levels in unseen.items() if levels}
+
+
+def unseen_notice(name: str, levels: Collection[str]) -> Notice:
+    """Say that a column has levels that its schema lacks."""
+    return Notice(
+        "{column} has {count} that the model does not know, treated as missing{levels}.",
+        kind="unseen_levels",
+        column=name,
+        count=count_of(len(levels), "level"),
+        levels=Private(f": {first_few(levels)}", ""),
+    )
 
 
 def decide(probabilities: Floats, positive: int | None, threshold: float | None = None) -> Ints:

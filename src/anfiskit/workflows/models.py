@@ -1,17 +1,18 @@
 """One view of any model for tables: an estimator, a structure search or a bare system."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
+from anfiskit.estimators.intervals import half_width
+from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.tables.columns.values import Reading
-from anfiskit.tables.series.lags import Lags
+from anfiskit.fuzzy.variables import Input
+from anfiskit.tables.schema import Schema
 
 # Explanations hold rows by rules by outputs; this many cells at a time is 16 MB an array.
 BLOCK_CELLS = 2_000_000
@@ -24,61 +25,57 @@ class Model:
     Attributes
     ----------
     system : FuzzySystem
+    schema : Schema
+        How to read the system's inputs. A bare system has classes only if its link is softmax.
     estimator : estimator or None
-    classes : tuple
-        Empty for a regressor, and for a bare system unless its link is softmax.
-    positive : int or None
-        Of two classes, the one whose probability the system gives.
-    missing_words : dict
-        By input, words that mean missing among numbers. The system itself knows the other codes.
-    lags : Lags or None
-        How the inputs are made from a series, if they are.
+        Only its attributes are used, so the stand-in from `load_state` serves too.
     """
 
     system: FuzzySystem
-    estimator: BaseEstimator | None
-    classes: tuple[Hashable, ...]
-    positive: int | None
-    missing_words: dict[str, list[str]]
-    lags: Lags | None
+    schema: Schema
+    estimator: Any = None
 
     @classmethod
     def of(cls, model: object) -> Self:
         """Take apart what `load` or `fit` returned."""
         if isinstance(model, FuzzySystem):
-            names = tuple(output.name for output in model.outputs)
-            return cls(model, None, names if model.link == "softmax" else (), None, {}, None)
-        estimator: BaseEstimator = getattr(model, "best_estimator_", model)
+            names = tuple(output.name for output in model.outputs if model.link == "softmax")
+            return cls(model, replace(schema_of(model.inputs), classes=names))
+        estimator: Any = getattr(model, "best_estimator_", model)
         if hasattr(estimator, "systems_"):
-            raise InputError("That model is a forecaster. Use it with `forecast FILE --model`.")
+            raise InputError("That model is a forecaster. Forecast with it: it scores no rows.")
         if not hasattr(estimator, "system_"):
             raise InputError(
                 f"A {type(model).__name__} cannot score a table's rows. That takes a fitted "
                 "regressor or classifier, or a system of rules."
             )
-        classes = tuple(np.asarray(getattr(estimator, "classes_", ())).tolist())
-        lags = Lags(**estimator.lags_) if hasattr(estimator, "lags_") else None
-        if lags and not any(v.name in lags.names for v in estimator.system_.inputs):
-            lags = None  # it has since been fitted again, to other columns
-        return cls(
-            estimator.system_,
-            estimator,
-            classes,
-            estimator.positive_index_ if len(classes) == 2 else None,
-            getattr(estimator, "missing_words_", {}),
-            lags,
-        )
+        return cls(estimator.system_, estimator.schema_, estimator)
 
-    def readings(self) -> list[Reading]:
-        """Say how to read the column of each input."""
-        return [
-            Reading(
-                variable.name,
-                getattr(variable, "levels", None),
-                (*variable.missing_codes, *self.missing_words.get(variable.name, ())),
-            )
-            for variable in self.system.inputs
-        ]
+    @property
+    def classes(self) -> tuple[Hashable, ...]:
+        """The labels, or none for a model of numbers."""
+        return self.schema.classes
+
+    @property
+    def positive(self) -> int | None:
+        """Of two classes, the one whose probability the system gives."""
+        return self.schema.positive
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which a classifier predicts its positive class, if it has one."""
+        return getattr(self.estimator, "threshold", None)
+
+    @property
+    def training_ranges(self) -> dict[int, tuple[float, float]]:
+        """By position, the range of each numeric input of a fitted model."""
+        inputs = () if self.estimator is None else self.system.inputs
+        return {j: v.range for j, v in enumerate(inputs) if isinstance(v, Input)}
+
+    def intervals(self, answers: Floats, level: float) -> Floats:
+        """Return a regressor's intervals around its answers, with a last axis for the two ends."""
+        reach = half_width(self.estimator.error_ladder_, level)
+        return np.stack([answers - reach, answers + reach], axis=-1)
 
     def answers(self, matrix: Floats) -> Floats:
         """Return the system's answers, shaped (n_rows, n_outputs)."""

@@ -1,58 +1,51 @@
 """Give each of a table's columns its part: target, input, group, time, or none."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from anfiskit.errors import InputError, first_few
+from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
+from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns import roles
 from anfiskit.tables.columns.kinds import find_column, kind_of, labels
 from anfiskit.tables.columns.values import (
-    MissingCode,
-    Reading,
     columns_named,
     match_inputs,
     parse_missing_codes,
     read_groups,
 )
-from anfiskit.tables.reading.cells import cells_of, fold
+from anfiskit.tables.reading.cells import cells_of
 from anfiskit.tables.reading.dates import looks_like_dates
 from anfiskit.tables.reading.line_numbers import name_cells, name_column
+from anfiskit.tables.schema import ColumnSchema, MissingCode, Schema
+from anfiskit.tables.spelling import fold
 from anfiskit.workflows.selection import Selection
 
+# Past this, a fit takes too long to be what was meant, and its rules could not be checked.
+MAX_INPUTS = 1_000
 # An identifier with fewer values than this, such as a ward's, is too coarse to split by unasked.
 MIN_INFERRED_GROUPS = 10
 NO_GROUP = "none"
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
     """Which columns to read and how, and the choices behind that."""
 
-    target: Reading
-    inputs: tuple[Reading, ...]
+    schema: Schema
     group: str | None
     time: str | None
     left_out: dict[str, str]
     choices: tuple[str, ...]
-
-    def knowing(self, columns: dict[str, pd.Series]) -> Self:
-        """Fix each category's spellings to those read, so that a second table takes them too."""
-
-        def fixed(reading: Reading) -> Reading:
-            if reading.levels is None:
-                return reading
-            return replace(reading, levels=tuple(columns[reading.column].dropna().unique()))
-
-        return replace(self, target=fixed(self.target), inputs=tuple(map(fixed, self.inputs)))
+    notices: tuple[Notice, ...]
 
 
 def plan_columns(
     table: pd.DataFrame, whole: pd.DataFrame, selection: Selection, start: FuzzySystem | None
-) -> Plan:
+) -> ColumnPlan:
     """Settle what the user left open, from the chosen rows of a whole table."""
     target = str(find_column(table, selection.target))
     ungrouped = fold(selection.group or "") == NO_GROUP and NO_GROUP not in map(fold, table)
@@ -67,46 +60,57 @@ def plan_columns(
     codes = parse_missing_codes(table, selection.missing)
 
     others = [name for name in table if name not in (target, group, time)]
-    reasons = {name: why for name in others if (why := roles.why_not_an_input(table[name]))}
     free = [name for name in others if name not in dropped]
+    if len(free) > MAX_INPUTS and not (selection.inputs or selection.lags or start):
+        raise InputError(
+            "There are {count:,} columns to learn from, and the limit is {limit:,}. Choose some "
+            "with {option}.",
+            count=len(free),
+            limit=MAX_INPUTS,
+            option=Option("inputs"),
+        )
+    reasons = {name: why for name in others if (why := roles.why_not_an_input(table[name]))}
     if start is not None and not selection.lags:
         names = match_inputs([v.name for v in start.inputs], table, selection.inputs)
-        levels = [getattr(variable, "levels", None) for variable in start.inputs]
+        own = zip(schema_of(start.inputs).inputs, names, strict=True)
+        found = [(replace(c, name=n).with_codes(codes.get(n, ())), list[Notice]()) for c, n in own]
     else:
         names = _inputs(table, selection, free, reasons, coded, dropped)
-        levels = [() if name in coded or kind_of(table[name]) == "text" else None for name in names]
+        found = [
+            ColumnSchema.infer(name, table[name], codes.get(name, ()), categorical=name in coded)
+            for name in names
+            if name != target
+        ]
     if target in names and not selection.lags:
         raise InputError(f"{target} is the target, so it cannot also be an input.")
     chosen_freely = not (selection.inputs or selection.lags or start)
     unused = {name: why for name, why in reasons.items() if name not in names}
     left_out = {name: why for name, why in unused.items() if name in free}
 
-    choices = []
+    choices: list[str] = []
     # People drop an identifier to keep it from the inputs, and do not mean to split its rows.
     infers_group = selection.group is None and not selection.lags
     if infers_group and (group := _repeating_identifier(whole, unused)):
-        choices.append(
-            f"{group} repeats, so its rows stay on one side of every split. "
-            f"If they are independent, give --group {NO_GROUP}."
+        template = (
+            "{column} repeats, so its rows stay on one side of every split. If they are "
+            "independent, give {option}."
         )
+        choices.append(Notice(template, column=group, option=Option("group", NO_GROUP)))
     dated = [name for name, why in left_out.items() if why == roles.DATE]
     if time is None and selection.lags and dated:
         if len(dated) > 1:
-            raise InputError(f"Lags could go by {first_few(dated)}. Name one with --time.")
+            raise InputError(
+                "Lags could go by {columns}. Name one with {option}.",
+                columns=first_few(dated),
+                option=Option("time"),
+            )
         time = dated[0]
         choices.append(f"The lags go by {time}.")
-    return Plan(
-        _target(table[target], selection, target in coded, tuple(codes.get(target, ()))),
-        tuple(
-            Reading(name, known, tuple(codes.get(name, ())))
-            for name, known in zip(names, levels, strict=True)
-            if name != target
-        ),
-        group,
-        time,
-        left_out if chosen_freely else {},
-        tuple(choices),
-    )
+    outcome, notices = _target(table[target], selection, target in coded, codes.get(target, []))
+    notices = [notice for _, more in found for notice in more] + notices
+    schema = Schema(tuple(column for column, _ in found), (outcome,))
+    left_out = left_out if chosen_freely else {}
+    return ColumnPlan(schema, group, time, left_out, tuple(choices), tuple(notices))
 
 
 def _inputs(
@@ -121,8 +125,10 @@ def _inputs(
         named = [name for name in columns_named(table, selection.inputs) if name not in dropped]
         if dated := [n for n in named if kind_of(table[n]) == "date" and n not in coded]:
             raise InputError(
-                f"A date cannot be an input: {first_few(dated)}. Give it as --time, or make a "
-                "number from it, such as the days since admission."
+                "A date cannot be an input: {columns}. Give it as {option}, or make a number from "
+                "it, such as the days since admission.",
+                columns=first_few(dated),
+                option=Option("time"),
             )
         return named
     useful = [name for name in free if name not in reasons or name in coded]
@@ -141,10 +147,10 @@ def _repeating_identifier(table: pd.DataFrame, left_out: dict[str, str]) -> str 
 
 
 def _target(
-    column: pd.Series, selection: Selection, coded: bool, codes: tuple[MissingCode, ...]
-) -> Reading:
+    column: pd.Series, selection: Selection, coded: bool, codes: list[MissingCode]
+) -> tuple[ColumnSchema, list[Notice]]:
     if (kind := kind_of(column)) == "empty":
-        raise InputError(f"{name_column(column)} is empty, so it cannot be the target.")
+        raise _no_target(column, "is empty")
     if not is_numeric_dtype(column):
         _refuse_dates(column, "words" if kind == "text" else "numbers")
     as_classes = kind == "text" or coded or selection.task == "classification"
@@ -152,7 +158,14 @@ def _target(
         raise InputError(f"Lags need a target of numbers, but {column.name} is read as classes.")
     # Classes that are whole numbers stay numbers, so that 10 sorts after 9.
     whole = kind == "number" and is_numeric_dtype(column) and not (column.dropna() % 1).any()
-    return Reading(str(column.name), () if as_classes and not whole else None, codes)
+    if as_classes and not whole:
+        return ColumnSchema.infer(str(column.name), column, codes, categorical=True)
+    return ColumnSchema(str(column.name)).with_codes(codes), []
+
+
+def _no_target(column: pd.Series, why: str) -> InputError:
+    template = "{where} {why}, so it cannot be the target. Choose another with {option}."
+    return InputError(template, where=name_column(column), why=why, option=Option("target"))
 
 
 def _refuse_dates(target: pd.Series, others: str) -> None:
@@ -160,10 +173,11 @@ def _refuse_dates(target: pd.Series, others: str) -> None:
     distinct = cells.dropna().drop_duplicates()
     is_date = looks_like_dates(cells_of(distinct)) & pd.to_numeric(distinct, errors="coerce").isna()
     if is_date.all():
-        raise InputError(f"{name_column(target)} holds dates, so it cannot be the target.")
+        raise _no_target(target, "holds dates")
     if is_date.any():
-        found = name_cells(target, cells.isin(distinct[is_date]).to_numpy())
         raise InputError(
-            f"{name_column(target)} mixes {others} and dates: {found}. If a date means yes, "
-            "write 1 in its place."
+            "{where} mixes {others} and dates: {cells}. If a date means yes, write 1 in its place.",
+            where=name_column(target),
+            others=others,
+            cells=name_cells(target, cells.isin(distinct[is_date]).to_numpy()),
         )

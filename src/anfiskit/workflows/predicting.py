@@ -9,30 +9,36 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from anfiskit.arrays import Floats
+from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import AnfisWarning, InputError, first_few
-from anfiskit.fuzzy.rows import as_matrix
+from anfiskit.notices import Option
 from anfiskit.tables.columns.classes import find_class
 from anfiskit.tables.columns.kinds import find_column
+from anfiskit.tables.columns.ranges import mostly_far, outside_range
 from anfiskit.tables.columns.values import (
-    Reading,
     match_inputs,
-    read_columns,
+    parse_missing_codes,
     read_groups,
 )
-from anfiskit.tables.reading.cells import fold
-from anfiskit.tables.series.lags import Lags
+from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.tables.reading.line_numbers import origin_of
+from anfiskit.tables.reading.numbers import offering_missing
+from anfiskit.tables.schema import ColumnSchema, Schema, decide, read_matrix
 from anfiskit.tables.series.timelines import times_of
+from anfiskit.tables.spelling import fold
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.reasons import for_output, nearest_words, reasons
-from anfiskit.workflows.tally import Tally
+from anfiskit.workflows.warning_counter import WarningCounter
+
+Unseen = dict[str, dict[str, int]]
 
 
 class Predictor:
     """Adds a model's answers to a table, whose rows, order and columns stay as they are.
 
     The new columns are `prediction`; `probability_<class>` for a classifier, or `lower` and
-    `upper` for a regressor; `word`, the nearest output term, for rules that an expert named; and
+    `upper` for a regressor; `word`, the nearest output term, for rules that an expert named;
+    `outside_range`, the inputs that lie outside a fitted model's training range; and
     on request `reasons`, `inferred_share` and `drivers`. With several outputs, each name ends in
     the output's. A name that the table already has gets a number.
 
@@ -41,18 +47,22 @@ class Predictor:
     model : fitted estimator or FuzzySystem
     inputs : sequence of str
         The columns for the model's inputs, in order. By default they are found by name.
+    missing : sequence of str
+        Further values that mean missing in this table, each as "glucose=<40".
     explain : bool
         Add each row's leading rules with their shares, the share from inferred rules and, where
         rules conclude formulas, the inputs that move the answer most.
     positive : label, optional
         The class that `threshold` is about. Of two, the default is the model's own.
     threshold : float, optional
-        Predict the positive class from this probability up. For a bare system, it adds
-        `above_threshold`.
+        Predict the positive class from this probability up. The default is the model's own. For a
+        bare system, it adds `above_threshold`.
     level : float
         The chance that a regressor's interval holds the truth.
     date_format : str, optional
         For the time that lags go by, if this table writes it unlike the training table.
+    allow_outside : bool
+        Score a table even if one of its inputs is mostly far outside the training range.
 
     Attributes
     ----------
@@ -85,69 +95,102 @@ class Predictor:
         model: object,
         *,
         inputs: Sequence[str] = (),
+        missing: Sequence[str] = (),
         explain: bool = False,
         positive: Hashable | None = None,
         threshold: float | None = None,
         level: float = 0.9,
         date_format: str | None = None,
+        allow_outside: bool = False,
     ) -> None:
         self._model = Model.of(model)
-        if date_format and (lags := self._model.lags):
-            self._model = replace(self._model, lags=replace(lags, date_format=date_format))
         self.added: tuple[str, ...] = ()
-        self._inputs, self._explain, self._level = inputs, explain, level
-        self._threshold = threshold
+        self._inputs, self._missing, self._explain, self._level = inputs, missing, explain, level
+        self._date_format, self._allow_outside = date_format, allow_outside
         self._positive = _positive(self._model, positive, threshold)
-        self._tally = Tally()
+        is_own = threshold is None and self._positive == self._model.positive
+        self._threshold = self._model.threshold if is_own else threshold
+        self._counter = WarningCounter(self._model)
 
     @property
     def n_rows(self) -> int:
         """The rows scored so far."""
-        return self._tally.n_rows
+        return self._counter.n_rows
 
     @property
     def notices(self) -> tuple[str, ...]:
         """The messages of the last table's warnings."""
-        return tuple(self._tally.warnings(self._model).values())
+        return tuple(notice for notice, _ in self._counter.warnings())
 
-    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+    def predict(self, table: Table) -> pd.DataFrame:
         """Score a whole table."""
         (scored,) = self.stream([table])
         return scored
 
-    def stream(self, chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    def stream(self, chunks: Iterable[Table]) -> Iterator[pd.DataFrame]:
         """Score a table in chunks, and warn once at its end. Lags need the table in one piece."""
-        self._tally = Tally()
-        for chunk in _joined(chunks) if self._model.lags else chunks:
+        self._counter, frames = WarningCounter(self._model), map(as_pandas, chunks)
+        for chunk in [pd.concat(frames)] if self._model.schema.lags else frames:
             with warnings.catch_warnings(action="ignore", category=AnfisWarning):
                 scored = self._score(chunk)
             yield scored
-        for category, message in self._tally.warnings(self._model).items():
-            warnings.warn(message, category, stacklevel=2)
+        for notice, category in self._counter.warnings():
+            warnings.warn(notice, category, stacklevel=2)
 
-    def read_inputs(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Return a table's rows as the model takes them, under its inputs' names."""
-        model, table = self._model, table.rename(columns=str)
-        if model.lags:
-            return _lagged_inputs(table.reset_index(drop=True), model, model.lags, self._inputs)
-        return _read_as(table, model.readings(), self._inputs)
+    def read_inputs(self, table: Table) -> pd.DataFrame:
+        """Return a table's rows as the model takes them. An unknown level is missing."""
+        table = as_pandas(table)
+        return self._model.schema.frame(self._read(table)[0], table.index)
+
+    def _read(self, table: pd.DataFrame) -> tuple[Floats, Unseen]:
+        schema, table = self._model.schema, table.rename(columns=str)
+        if not (lags := schema.lags):
+            return self._read_columns(table, schema)
+        table = table.reset_index(drop=True)
+        series = [ColumnSchema(name).with_codes(codes) for name, codes in lags.columns.items()]
+        sources = Schema((*series, *(c for c in schema.inputs if c.name not in lags.names)))
+        matrix, unseen = self._read_columns(table, sources)
+        values = origin_of(table).attach(sources.frame(matrix))
+        groups = read_groups(table[find_column(table, lags.group)]) if lags.group else None
+        written = self._date_format or lags.date_format
+        time = times_of(table[find_column(table, lags.time)], written) if lags.time else None
+        return schema.read(lags.past(values, groups, time).join(values)), unseen
+
+    def _read_columns(self, table: pd.DataFrame, schema: Schema) -> tuple[Floats, Unseen]:
+        """Read the table's own columns for the schema's inputs."""
+        codes = parse_missing_codes(table, self._missing)
+        found = dict(
+            zip(match_inputs(schema.names, table, self._inputs), schema.inputs, strict=True)
+        )
+        own = [replace(c, name=name).with_codes(codes.get(name, ())) for name, c in found.items()]
+        try:
+            matrix, unseen = read_matrix(table, own)
+        except InputError as error:
+            raise InputError(offering_missing(error.notice)) from None
+        return matrix, {found[name].name: levels for name, levels in unseen.items()}
 
     def _score(self, chunk: pd.DataFrame) -> pd.DataFrame:
-        model, X = self._model, self.read_inputs(chunk)
-        matrix = as_matrix(X, model.system.inputs)
-        answers = model.answers(matrix)
+        model, (matrix, unseen) = self._model, self._read(chunk)
+        if not (self.n_rows or self._allow_outside):
+            _refuse_far_inputs(model, matrix)
+        answers, names = model.answers(matrix), model.schema.names
         # The model would fill in a history that is not there with its mean.
-        no_history = X.filter(model.lags.names).isna().any(axis=1).to_numpy() if model.lags else []
-        answers[no_history] = np.nan
-        self._tally.add(model.system, X, answers)
+        lagged = np.isin(names, model.schema.lags.names if model.schema.lags else [])
+        answers[no_history := np.isnan(matrix[:, lagged]).any(axis=1)] = np.nan
+        ranges = model.training_ranges.items()
+        outside = {names[j]: outside_range(matrix[:, j], *ends) for j, ends in ranges}
+        self._counter.add(matrix, answers, outside, unseen)
 
-        added = self._classes(answers) if model.classes else self._numbers(X, answers)
+        added = self._classes(answers) if model.classes else self._numbers(answers)
         added |= nearest_words(model, matrix, answers)
+        if outside:
+            added["outside_range"] = _marks(outside, len(matrix))
         if self._explain:
             added |= reasons(model, matrix, answers)
         taken = {fold(name) for name in chunk}
         new = pd.DataFrame({_free_name(name, taken): values for name, values in added.items()})
-        new.iloc[no_history] = np.nan
+        if no_history.any():
+            new.iloc[no_history] = np.nan
         self.added = tuple(new.columns)
         return pd.concat([chunk, new.set_axis(chunk.index)], axis=1)
 
@@ -156,23 +199,15 @@ class Predictor:
         chances = answers.clip(0, 1)  # an expert's formula can stray beyond
         if answers.shape[1] == 1:
             chances = np.where(np.arange(2) == self._model.positive, chances, 1 - chances)
-        ranked = chances.copy()
-        if self._threshold is not None:
-            ranked[:, self._positive] = np.where(
-                chances[:, self._positive] >= self._threshold, 2, -1
-            )
-        decided = np.where(np.isnan(chances).any(axis=1), len(classes), ranked.argmax(axis=1))
+        decided = decide(chances, self._positive, self._threshold)
+        decided[np.isnan(chances[:, 0])] = -1
         by_class = {f"probability_{label}": chances[:, k] for k, label in enumerate(classes)}
-        return {
-            "prediction": pd.Series([*classes, None], dtype=object).to_numpy()[decided],
-            **by_class,
-        }
+        return {"prediction": pd.array(classes).take(decided, allow_fill=True), **by_class}
 
-    def _numbers(self, X: pd.DataFrame, answers: Floats) -> dict[str, ArrayLike]:
-        system, estimator = self._model.system, self._model.estimator
-        columns = {"prediction": answers}
-        if estimator is not None and len(X):
-            ends = estimator.predict_interval(X, level=self._level).reshape(*answers.shape, 2)
+    def _numbers(self, answers: Floats) -> dict[str, ArrayLike]:
+        system, columns = self._model.system, {"prediction": answers}
+        if self._model.estimator is not None:
+            ends = self._model.intervals(answers, self._level)
             columns |= {"lower": ends[..., 0], "upper": ends[..., 1]}
         added: dict[str, ArrayLike] = {
             for_output(name, system, k): values[:, k]
@@ -197,36 +232,34 @@ def _positive(model: Model, label: Hashable | None, threshold: float | None) -> 
         return find_class(label, model.classes)
     if threshold is not None and model.positive is None:
         raise InputError(
-            f"Say which of {first_few(model.classes)} the threshold is for: --positive."
+            "Say which of {classes} the threshold is for, with {option}.",
+            classes=first_few(model.classes),
+            option=Option("positive"),
         )
     return model.positive or 0
 
 
-def _joined(chunks: Iterable[pd.DataFrame]) -> list[pd.DataFrame]:
-    parts = list(chunks)
-    whole = pd.concat(parts)
-    whole.attrs = parts[0].attrs
-    return [whole]
+def _refuse_far_inputs(model: Model, matrix: Floats) -> None:
+    """Refuse inputs in other units. A series, or a model that extrapolates, may leave its range."""
+    if model.schema.lags or getattr(model.estimator, "extrapolate", None) == "linear":
+        return
+    for j, ends in model.training_ranges.items():
+        if cause := mostly_far(model.schema.inputs[j].name, matrix[:, j], *ends):
+            raise InputError(
+                "{cause} Correct it or, to score the table as it is, give {option}.",
+                kind=cause.kind,
+                cause=cause,
+                option=Option("allow_outside", True),
+            )
 
 
-def _lagged_inputs(
-    table: pd.DataFrame, model: Model, lags: Lags, given: Sequence[str]
-) -> pd.DataFrame:
-    names = [variable.name for variable in model.system.inputs]
-    readings = [Reading(name, None, tuple(codes)) for name, codes in lags.columns.items()]
-    readings += [r for r in model.readings() if r.column not in lags.names]
-    values = _read_as(table, readings, given)
-    groups = read_groups(table[find_column(table, lags.group)]) if lags.group else None
-    time = times_of(table[find_column(table, lags.time)], lags.date_format) if lags.time else None
-    return lags.past(values, groups, time).join(values)[names]
-
-
-def _read_as(table: pd.DataFrame, readings: list[Reading], given: Sequence[str]) -> pd.DataFrame:
-    """Read the table's own columns, and return them under the model's names."""
-    names = [reading.column for reading in readings]
-    found = match_inputs(names, table, given)
-    own = [replace(reading, column=c) for reading, c in zip(readings, found, strict=True)]
-    return pd.DataFrame(read_columns(table, own)).set_axis(names, axis=1)
+def _marks(outside: dict[str, Bools], n_rows: int) -> ArrayLike:
+    """Name each row's inputs that are outside their range. Most rows have none."""
+    names, marked = np.array(list(outside)), np.array(list(outside.values()))
+    rows, codes = marked.any(axis=0), np.zeros(n_rows, np.int64)
+    patterns, places = np.unique(marked[:, rows].T, axis=0, return_inverse=True)
+    codes[rows] = 1 + places.ravel()
+    return pd.array(["", *("; ".join(names[pattern]) for pattern in patterns)]).take(codes)
 
 
 def _free_name(name: str, taken: set[str]) -> str:

@@ -6,22 +6,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from anfiskit.arrays import Floats
 from anfiskit.comparison.cases import Cases
 from anfiskit.errors import DataWarning, InputError, count_of, first_few
+from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
+from anfiskit.notices import Notice, Option, joined
 from anfiskit.tables.columns import roles
 from anfiskit.tables.columns.filters import filter_rows
 from anfiskit.tables.columns.kinds import find_column
-from anfiskit.tables.columns.values import columns_named, read_columns, read_groups
-from anfiskit.tables.reading.cells import as_text, fold
-from anfiskit.tables.reading.line_numbers import name_rows, origin_of
-from anfiskit.tables.series.lags import Lags
+from anfiskit.tables.columns.outliers import heaps_of_zeros, set_aside_outliers
+from anfiskit.tables.columns.values import columns_named, read_groups
 from anfiskit.tables.series.timelines import times_of
-from anfiskit.workflows.plan import Plan, plan_columns
+from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.tables.reading.line_numbers import name_rows, origin_of
+from anfiskit.tables.reading.numbers import offering_missing
+from anfiskit.tables.schema import ColumnSchema, Schema, read_matrix, unseen_notice
+from anfiskit.tables.spelling import as_text, fold
+from anfiskit.tables.series.lags import Lags
+from anfiskit.workflows.plan import ColumnPlan, plan_columns
 from anfiskit.workflows.selection import Dataset, Selection
-
-# Even costs and counts seldom lie this many times their usual span beyond it.
-FAR_SPANS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +43,9 @@ class _Rows:
 
 
 def prepare(
-    table: pd.DataFrame,
+    table: Table,
     selection: Selection,
-    test: pd.DataFrame | None = None,
+    test: Table = None,
     *,
     start: FuzzySystem | None = None,
 ) -> Dataset:
@@ -50,6 +54,7 @@ def prepare(
     Parameters
     ----------
     table : DataFrame
+        From pandas, polars or Arrow.
     selection : Selection
     test : DataFrame, optional
         Rows to score on, read in the same way.
@@ -63,13 +68,19 @@ def prepare(
     >>> dataset.inputs, dataset.left_out, dataset.cases.task
     (['age'], {'id': 'an identifier'}, 'classification')
     """
-    notices: list[str] = []
-    whole = _tidy(table)
-    table = _filtered(whole, selection)
-    plan = plan_columns(table, whole, selection, start)
-    lags = _lags(plan, selection)
-    columns = _read(table, plan, notices)
-    rows = _assemble(whole, columns, plan, lags, selection, notices)
+    whole = _tidy(table, "")
+    chosen = _filtered(whole, selection)
+    plan = plan_columns(chosen, whole, selection, start)
+    notices = [*_filter_notices(whole, chosen, selection), *plan.notices]
+    schema = replace(plan.schema, lags=(lags := _lags(plan, selection)))
+    X, y = _read(chosen, schema, notices)
+    if not (selection.keep_outliers or lags):  # a series' peaks are what it is learned for
+        X, y, schema, wild = set_aside_outliers(
+            X, y, schema, None, lambda rows: name_rows(chosen, chosen.index[rows])
+        )
+        notices += wild + heaps_of_zeros(X, schema)
+    plan, target = replace(plan, schema=schema), schema.targets[0].name
+    rows = _assemble(whole, _frame(X, y, schema, chosen), plan, selection, notices)
 
     left_out = dict(plan.left_out)
     if start is None:
@@ -77,90 +88,115 @@ def prepare(
     if not (inputs := [name for name in rows.X if name not in left_out]):
         reasons = first_few(f"{name} is {why}" for name, why in left_out.items())
         why = f": {reasons}" if reasons else ""
-        raise InputError(f"No column is left to learn {plan.target.column} from{why}.")
-    coded = plan.target.column in columns_named(table, selection.categorical)
+        raise InputError(f"No column is left to learn {target} from{why}.")
+    coded = target in columns_named(table, selection.categorical)
     cases = _cases(
         rows, inputs, lags, replace(selection, task="classification") if coded else selection
     )
 
-    if not cases.classes and not lags:
-        notices += _far_targets(whole, rows.y)
-
-    held = None
+    tested = None
     if test is not None:
-        tested = _test_rows(_tidy(test), plan.knowing(columns), lags, selection, notices)
+        tested = _test_rows(_tidy(test, "the test table"), plan, selection, notices)
         tested = tested if lags else _without_familiar_groups(tested, rows, selection, notices)
-        held = tested.X[inputs], tested.y
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
+    described = {column.name: column for column in schema.inputs}
+    columns = [described.get(name, ColumnSchema(name)) for name in inputs]
+    if start is not None and len(start.inputs) == len(columns):  # with lags, they pair by order
+        pairs = zip(columns, schema_of(start.inputs).inputs, strict=True)
+        columns = [
+            replace(own, levels=its.levels).with_codes(its.missing_codes) for own, its in pairs
+        ]
     return Dataset(
         cases=cases,
-        test=held,
+        test=None if tested is None else (tested.X[inputs], tested.y),
         left_out=left_out,
-        missing_codes={
-            r.column: list(r.missing_codes)
-            for r in plan.inputs
-            if r.missing_codes and r.column in inputs
-        },
-        lags=lags,
+        schema=replace(schema, inputs=tuple(columns)),
+        index=_given_labels(table, rows.y.index),
+        test_index=None if tested is None else _given_labels(test, tested.y.index),
+        test_groups=None if tested is None or tested.groups is None else tested.groups.to_numpy(),
         choices=(*_choices(cases, lags, left_out), *plan.choices),
         notices=(*origin_of(whole).notices, *notices),
     )
 
 
-def _tidy(table: pd.DataFrame) -> pd.DataFrame:
-    """Give a frame from any source text labels, and an index that numbers its rows."""
-    table = table.rename(columns=str)
+def _tidy(given: Table, name: str) -> pd.DataFrame:
+    """Give a frame from any source text labels, a name, and an index that numbers its rows."""
+    table = as_pandas(given).rename(columns=str)
+    table.attrs.setdefault("name", name)
     if table.empty:
-        raise InputError(f"{table.attrs.get('name', 'The table')} has no rows.")
+        raise InputError(f"{origin_of(table).name or 'The table'} has no rows.")
     if table.columns.has_duplicates:
         twice = first_few(table.columns[table.columns.duplicated()])
         raise InputError(f"More than one column is called {twice}. Rename them.")
-    numbered = table.index.is_unique and pd.api.types.is_integer_dtype(table.index)
-    return table if numbered else table.reset_index(drop=True)
+    return table if _is_numbered(table.index) else table.reset_index(drop=True)
+
+
+def _is_numbered(index: pd.Index) -> bool:
+    return bool(index.is_unique and pd.api.types.is_integer_dtype(index))
+
+
+def _given_labels(given: Table, numbers: pd.Index) -> pd.Index:
+    index = getattr(given, "index", None)
+    return index[numbers] if isinstance(index, pd.Index) and not _is_numbered(index) else numbers
 
 
 def _filtered(table: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     return filter_rows(table, selection.where, date_format=selection.date_format)
 
 
-def _lags(plan: Plan, selection: Selection) -> Lags | None:
+def _filter_notices(whole: pd.DataFrame, kept: pd.DataFrame, selection: Selection) -> list[Notice]:
+    text = f"Kept {len(kept):,} of {len(whole):,} rows, where {' and '.join(selection.where)}."
+    return [Notice(text, kind="row_filter", changes_answer=True)] if selection.where else []
+
+
+def _lags(plan: ColumnPlan, selection: Selection) -> Lags | None:
     if not selection.lags:
         if selection.ahead != 1:
-            raise InputError("--ahead needs --lags, as in --lags 0,1,2.")
+            example = Option("lags", [0, 1, 2])
+            raise InputError(
+                "{ahead} needs lags, as in {lags}.", ahead=Option("ahead"), lags=example
+            )
         return None
-    series = {
-        r.column: list(r.missing_codes) for r in (plan.target, *plan.inputs) if r.levels is None
-    }
+    columns = (*plan.schema.targets, *plan.schema.inputs)
+    series = {c.name: list(c.missing_codes) for c in columns if c.levels is None}
     steps = list(dict.fromkeys(map(int, selection.lags)))
     return Lags(series, steps, selection.ahead, plan.time, plan.group, selection.date_format)
 
 
-def _read(table: pd.DataFrame, plan: Plan, notices: list[str]) -> dict[str, pd.Series]:
+def _read(table: pd.DataFrame, schema: Schema, notices: list[Notice]) -> tuple[Floats, Floats]:
+    """Read the inputs and the target."""
     try:
-        with warnings.catch_warnings(action="ignore", category=DataWarning):  # warned of later
-            columns = read_columns(table, (plan.target, *plan.inputs))
+        matrix, unseen = read_matrix(table, (*schema.inputs, *schema.targets))
     except InputError as error:
+        others = Notice(
+            "Or read a column as levels with {categorical}, or leave it out with {drop}.",
+            categorical=Option("categorical"),
+            drop=Option("drop"),
+        )
+        raise InputError(joined([offering_missing(error.notice), others], "\n")) from None
+    if strangers := unseen.get(schema.targets[0].name):
         raise InputError(
-            f"{error}\nOr name a word for missing with --missing COLUMN=WORD, read a column as "
-            "levels with --categorical, or leave it out with --drop."
-        ) from None
-    told = table.attrs.get("notices", ())
-    notices += [n for c in columns.values() for n in c.attrs.get("notices", ()) if n not in told]
-    return columns
+            f"The test table has classes that no training row has: {first_few(strangers)}."
+        )
+    notices += [unseen_notice(name, levels) for name, levels in unseen.items()]
+    return matrix[:, :-1], matrix[:, -1:]
+
+
+def _frame(X: Floats, y: Floats, schema: Schema, table: pd.DataFrame) -> pd.DataFrame:
+    """Put the target before the inputs, with the table's index."""
+    return Schema((*schema.targets, *schema.inputs)).frame(np.hstack([y, X]), table.index)
 
 
 def _assemble(
     whole: pd.DataFrame,
-    columns: dict[str, pd.Series],
-    plan: Plan,
-    lags: Lags | None,
+    values: pd.DataFrame,
+    plan: ColumnPlan,
     selection: Selection,
-    notices: list[str],
+    notices: list[Notice],
 ) -> _Rows:
     """Add groups, times and lags to the columns, and drop the rows that lack one or the target."""
-    values = pd.DataFrame(columns)
-    y, X = values[plan.target.column], values.drop(columns=plan.target.column)
+    y, X, lags = values.iloc[:, 0], values.iloc[:, 1:], plan.schema.lags
     # Groups are read before the filter, which may remove the row that a group is written on.
     groups = read_groups(whole[plan.group]).loc[y.index] if plan.group else None
     time = times_of(whole[plan.time].loc[y.index], selection.date_format) if plan.time else None
@@ -169,6 +205,7 @@ def _assemble(
     rows = _Rows(X, y, groups, time)
     needed = {f"no {part.name}": part for part in (y, groups, time) if part is not None}
     if lags:
+        origin_of(whole).attach(values)
         past, future = lags.past(values, groups, time), lags.future(y, groups, time)
         X = past.join(values.drop(columns=list(lags.columns)))
         rows = _Rows(X, future, groups, _steps(y, groups) if time is None else time)
@@ -179,9 +216,10 @@ def _assemble(
     usable = pd.Series(True, y.index)
     for lack, part in needed.items():
         if (lacking := part.isna() & usable).any():
-            source = f" of {name}" if (name := whole.attrs.get("name")) else ""
+            source = f" of {name}" if (name := origin_of(whole).name) else ""
             count, places = count_of(int(lacking.sum()), "row"), name_rows(whole, y.index[lacking])
-            notices.append(f"Dropped {count}{source} with {lack}: {places}.")
+            text = f"Dropped {count}{source} with {lack}: {places}."
+            notices.append(Notice(text, kind="rows_dropped", changes_answer=not lags))
             usable &= ~lacking
     if not usable.any():
         raise InputError(f"No row is left. {notices[-1]}")
@@ -213,50 +251,39 @@ def _cases(rows: _Rows, inputs: list[str], lags: Lags | None, selection: Selecti
     )
 
 
-def _far_targets(table: pd.DataFrame, y: pd.Series) -> list[str]:
-    """Point out values, such as a code of 99999, that would outweigh every other row."""
-    low, high = y.quantile(0.05, "higher"), y.quantile(0.95, "lower")
-    reach = FAR_SPANS * (high - low)
-    if reach <= 0 or (far := y[~y.between(low - reach, high + reach)]).empty:
-        return []
-    return [
-        f"{y.name} is mostly from {low:g} to {high:g}, but {first_few(map(as_text, far.unique()))} "
-        f"in {name_rows(table, far.index)}, which will sway the fit and its scores. If that is a "
-        f"slip or a code, give --missing {y.name}={as_text(far.iloc[0])}."
-    ]
-
-
 def _test_rows(
-    test: pd.DataFrame, plan: Plan, lags: Lags | None, selection: Selection, notices: list[str]
+    test: pd.DataFrame, plan: ColumnPlan, selection: Selection, notices: list[Notice]
 ) -> _Rows:
     """Read a test table. It needs a group or a time only if lags go by them."""
-    present = {fold(name) for name in test}
-    group = plan.group if lags or fold(plan.group or "") in present else None
-    plan = replace(plan, group=group, time=plan.time if lags else None)
-    wanted = [reading.column for reading in (plan.target, *plan.inputs)]
-    wanted += [name for name in (plan.group, plan.time) if name]
-    test.attrs.setdefault("name", "the test table")
+    schema, present = plan.schema, {fold(name) for name in test}
+    group = plan.group if schema.lags or fold(plan.group or "") in present else None
+    plan = replace(plan, group=group, time=plan.time if schema.lags else None)
+    wanted = [schema.targets[0].name, *schema.names, *filter(None, (plan.group, plan.time))]
     test = test.rename(columns={find_column(test, name): name for name in wanted})
-    columns = _read(_filtered(test, selection), plan, notices)
-    return _assemble(test, columns, plan, lags, selection, notices)
+    chosen = _filtered(test, selection)
+    values = _frame(*_read(chosen, schema, notices), schema, chosen)
+    return _assemble(test, values, plan, selection, notices)
 
 
 def _without_familiar_groups(
-    tested: _Rows, training: _Rows, selection: Selection, notices: list[str]
+    tested: _Rows, training: _Rows, selection: Selection, notices: list[Notice]
 ) -> _Rows:
     if tested.groups is None or not (shared := tested.groups.isin(training.groups)).any():
         return tested
     count, name = count_of(int(shared.sum()), "test row"), tested.groups.name
     if selection.group is None:  # the two files may just number their own rows from 1
-        notices.append(f"{name} is also in training for {count}. To drop them, give it as --group.")
+        text = "{column} is also in training for {count}. To drop them, give {option}."
+        notices.append(Notice(text, column=name, count=count, option=Option("group", name)))
         return tested
     if shared.all():
         raise InputError(f"Every {name} of the test table is also in training, so none can test.")
-    notices.append(f"Dropped {count} whose {name} is also in training.")
+    text = f"Dropped {count} whose {name} is also in training."
+    notices.append(Notice(text, kind="rows_dropped", changes_answer=True))
     return tested.keep(~shared)
 
 
 def _choices(cases: Cases, lags: Lags | None, left_out: dict[str, str]) -> list[str]:
+    task: str
     if lags:
         task = f"Regression: {cases.target}, {count_of(lags.ahead, 'step')} ahead."
     elif cases.classes:
@@ -265,7 +292,8 @@ def _choices(cases: Cases, lags: Lags | None, left_out: dict[str, str]) -> list[
         if cases.positive is not None:
             task += f" The positive class is {cases.positive_label}."
         if len(cases.classes) > 2 and not isinstance(cases.classes[0], str):
-            task += " If they are amounts, give --task regression."
+            option = Option("task", "regression")
+            task = Notice("{task} If they are amounts, give {option}.", task=task, option=option)
     else:
         task = f"Regression: {cases.target} holds numbers."
     choices = [task, f"{count_of(cases.X.shape[1], 'input')}: {first_few(cases.X.columns, 12)}."]

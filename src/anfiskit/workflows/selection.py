@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from anfiskit.comparison.cases import Cases, Task
-from anfiskit.tables.columns.values import MissingCode
+from anfiskit.tables.schema import Schema
 from anfiskit.tables.series.lags import Lags
 
 
@@ -41,6 +43,8 @@ class Selection:
         The class that a risk is about.
     drop_duplicates : bool
         Keep one of any rows with the same inputs and target.
+    keep_outliers : bool
+        Learn from wild values, such as an age of 999, and do not set them aside.
     date_format : str, optional
     """
 
@@ -58,6 +62,7 @@ class Selection:
     positive: str | None = None
     drop_duplicates: bool = False
     date_format: str | None = None
+    keep_outliers: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +75,11 @@ class Dataset:
     test : (X, y) or None
     left_out : dict
         Why each column that could have been an input is not.
-    missing_codes : dict
-        By input, the values that were read as missing.
-    lags : Lags or None
+    schema : Schema
+        How the inputs and the target were read.
+    index, test_index : Index or None
+        The label of each row of `cases`, and of `test`, in the table that was given.
+    test_groups : array or None
     choices : tuple of str
         What was inferred, in sentences.
     notices : tuple of str
@@ -82,10 +89,17 @@ class Dataset:
     cases: Cases
     test: tuple[pd.DataFrame, pd.Series] | None
     left_out: dict[str, str]
-    missing_codes: dict[str, list[MissingCode]]
-    lags: Lags | None
+    schema: Schema
+    index: pd.Index
+    test_index: pd.Index | None
+    test_groups: NDArray[np.generic] | None
     choices: tuple[str, ...]
     notices: tuple[str, ...]
+
+    @property
+    def lags(self) -> Lags | None:
+        """How the inputs were made from a series, if they were."""
+        return self.schema.lags
 
     @property
     def target(self) -> str:

@@ -10,10 +10,12 @@ import pandas as pd
 
 from anfiskit.arrays import Bools
 from anfiskit.errors import DataWarning, InputError, suggest
-from anfiskit.tables.columns.kinds import categories, find_column, kind_of, labels
-from anfiskit.tables.reading.cells import fold
+from anfiskit.notices import Notice, Option
+from anfiskit.tables.columns.kinds import find_column, kind_of, labels
+from anfiskit.tables.columns.levels import categories
 from anfiskit.tables.reading.dates import dates
 from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.spelling import fold
 
 _SIGN = re.compile(r"<=|>=|!=|==|=|<|>")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -36,7 +38,7 @@ def filter_rows(
     for condition in where:
         table = table[_meets(table, condition, date_format)]
         if table.empty:
-            raise InputError(f"No row is left after --where {condition}.")
+            raise _refusal("No row is left after {option}.", condition)
     return table
 
 
@@ -51,6 +53,10 @@ def match_names(typed: str, names: Iterable[str]) -> dict[str, list[str]]:
         spellings.setdefault(fold(name), []).append(name)
     parts = [typed] if fold(typed) in spellings else typed.split(",")
     return {part.strip(): spellings.get(fold(part), []) for part in parts}
+
+
+def _refusal(template: str, condition: str) -> InputError:
+    return InputError(template, option=Option("where", [condition]))
 
 
 def _meets(table: pd.DataFrame, condition: str, date_format: str | None) -> Bools:
@@ -73,7 +79,7 @@ def _meets(table: pd.DataFrame, condition: str, date_format: str | None) -> Bool
 def _parse(table: pd.DataFrame, condition: str) -> tuple[pd.Series, str, str]:
     signs = list(_SIGN.finditer(condition))
     if not signs:
-        raise InputError(f"--where {condition} has no comparison. Write it like age>=60 or sex=F.")
+        raise _refusal("{option} has no comparison. Write it like age>=60 or sex=F.", condition)
     names = {fold(name) for name in table.columns}  # a name may itself hold a sign
     sign = next(
         (each for each in signs[::-1] if fold(condition[: each.start()]) in names), signs[0]
@@ -88,7 +94,7 @@ def _comparable(
     """Read a column, and the values that it is compared with, as dates or as numbers."""
     is_date = kind_of(column) == "date"
     values = dates(column, date_format=date_format) if is_date else numbers(column)
-    fault = f"--where {condition} needs {'a date like 2021-03-31' if is_date else 'a number'}."
+    fault = "{option} needs a date like 2021-03-31." if is_date else "{option} needs a number."
     try:
         wanted = (
             dates(pd.Series(typed), date_format=date_format)
@@ -96,9 +102,9 @@ def _comparable(
             else numbers(pd.Series(typed))
         )
     except InputError as error:
-        raise InputError(fault) from error
+        raise _refusal(fault, condition) from error
     if wanted.isna().any():
-        raise InputError(fault)
+        raise _refusal(fault, condition)
     if is_date and (wanted == wanted.dt.normalize()).all():
         values = values.dt.normalize()  # a day includes its evening
     return values, wanted
@@ -111,5 +117,7 @@ def _among_names(column: pd.Series, typed: str, sign: str) -> pd.Series:
         fault = f"No row has {part} in {column.name}; {suggest(part, names)}"
         if sign != "!=" and not any(found.values()):
             raise InputError(fault)
-        warnings.warn(fault, DataWarning, stacklevel=2)
+        warnings.warn(
+            Notice(fault, kind="row_filter", changes_answer=True), DataWarning, stacklevel=2
+        )
     return column.isin([name for same in found.values() for name in same])

@@ -28,7 +28,8 @@ def infer_column(
 ) -> tuple[ColumnSchema, list[Notice]]:
     """Do the work of `ColumnSchema.infer`."""
     column, numeric = _series(cells, name), ColumnSchema(name).with_codes(missing_codes)
-    if not categorical and _holds_numbers(column, numeric):
+    remarks: list[Notice] = []
+    if not categorical and _holds_numbers(column, numeric, remarks):
         return numeric, []
     described = ColumnSchema(name, (), ordered=is_ordered(column)).with_codes(missing_codes)
     _, levels, notices = factorize(column, (), described.missing_codes)
@@ -42,7 +43,7 @@ def infer_column(
             n_rows=len(column),
             option=Option("categorical", [name]),
         )
-    return replace(described, levels=tuple(levels) or ("unknown",)), notices
+    return replace(described, levels=tuple(levels) or ("unknown",)), remarks + notices
 
 
 def read_cells(cells: Any, schema: ColumnSchema) -> tuple[Floats, dict[str, int]]:
@@ -65,7 +66,7 @@ def _series(cells: Any, name: str) -> pd.Series:
     return pd.Series(cells, name=name, dtype=object if cells.dtype.kind in "OUS" else None)
 
 
-def _holds_numbers(column: pd.Series, numeric: ColumnSchema) -> bool:
+def _holds_numbers(column: pd.Series, numeric: ColumnSchema, remarks: list[Notice]) -> bool:
     """Tell numbers, perhaps with a fault that reading will name, from levels such as 1, 2, 3+."""
     if column.dtype.kind in "fiumMc" or _are_number_objects(column):
         return True
@@ -78,8 +79,10 @@ def _holds_numbers(column: pd.Series, numeric: ColumnSchema) -> bool:
     try:
         numbers(column)
     except InputError as error:
-        return error.notice.kind != "not_numbers"
-    return True
+        if error.notice.kind == "not_numbers":
+            text = "{column} has few values, and not all are numbers, so it is read as a category."
+            remarks.append(Notice(text, kind="category", changes_answer=True, column=column.name))
+    return not remarks
 
 
 def _are_number_objects(column: pd.Series) -> bool:

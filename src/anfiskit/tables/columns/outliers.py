@@ -19,6 +19,8 @@ _MIN_ROWS, _MIN_DISTINCT = 20, 5
 _MOST_SHARE, _MOST_ROWS, _MORE_ROWS_PER_ROW = 0.05, 20, 0.001
 _CODES = [sign * (10.0**digits - 1) for digits in range(2, 10) for sign in (1, -1)]
 _ROWS_FOR_A_LINE = 2_000
+# Zeros stand apart if the next value is this many of the lowest values' usual steps away.
+_MIN_ZEROS, _STEPS = 3, 3
 
 RowNamer = Callable[[Bools], str]
 
@@ -51,8 +53,11 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
     known = ~np.isnan(values) & (weights > 0)
     distinct, places = np.unique(values[known], return_inverse=True)
     rows = np.bincount(places, weights[known] / min(np.median(weights[weights > 0]), 1))
-    if len(distinct) < _MIN_DISTINCT or rows.sum() < _MIN_ROWS:
+    if len(distinct) < 3 or rows.sum() < _MIN_ROWS:
         return np.zeros(len(values), bool)
+    coded = np.isin(distinct, _CODES) & (rows < rows.sum() / 2)
+    if len(distinct) < _MIN_DISTINCT:  # too few for a scale, but a 99 among 0s and 1s is plain
+        return np.isin(values, distinct[coded & (np.abs(distinct[~coded]).max(initial=0) < 10)])
     # Distinct values set the scale, so neither a code nor a heap of zeros can sway it.
     tail = min(len(distinct) // 20 + 1, _MOST_ROWS + int(len(distinct) * _MORE_ROWS_PER_ROW))
     low, high = distinct[tail], distinct[-1 - tail]
@@ -66,9 +71,31 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
             break
         first, last = ends
     far = (distinct < distinct[first]) | (distinct > distinct[last])
-    coded = far & np.isin(distinct, _CODES) & (rows < rows.sum() / 2)
     most = min(_MOST_SHARE * rows.sum(), _MOST_ROWS + _MORE_ROWS_PER_ROW * rows.sum())
-    return np.isin(values, distinct[far if rows[far & ~coded].sum() <= most else coded])
+    return np.isin(values, distinct[far if rows[far & ~coded].sum() <= most else far & coded])
+
+
+def heaps_of_zeros(X: Floats, schema: Schema) -> list[Notice]:
+    """Name the inputs whose zeros stand apart from their other values, as a code for missing does.
+
+    They may be true zeros, so they are not set aside.
+    """
+    names = []
+    for column, values in zip(schema.inputs, X.T, strict=True):
+        if column.levels is None and np.count_nonzero(values == 0) >= _MIN_ZEROS:
+            lowest = np.unique(values[~np.isnan(values)])[:_MIN_ROWS]
+            steps = np.diff(lowest[:11])
+            if len(lowest) == _MIN_ROWS and not lowest[0] and steps[0] > _STEPS * np.median(steps):
+                names.append(column.name)
+    notice = Notice(
+        "The zeros in {columns} lie well below the other values. If they mean missing, give "
+        "{option}.",
+        kind="heap_of_zeros",
+        changes_answer=True,
+        columns=first_few(names, 10),
+        option=Option("missing", [f"{','.join(names)}=0"]),
+    )
+    return [notice] if names else []
 
 
 def _wild(

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.tables.columns.kinds import kind_of, labels, words_in
-from anfiskit.tables.reading.cells import fold
+from anfiskit.tables.reading.dates import SERIAL_DAYS
+from anfiskit.tables.spelling import fold
 
 IDENTIFIER = "an identifier"
 ROW_NUMBER = "a row number"
@@ -15,7 +16,10 @@ DATE = "a date"
 MAX_LEVELS = 100
 # Below this many different values, being all different may be chance.
 MIN_SERIAL_ROWS = 10
-_SERIALS = (10_000, 75_000)  # the years 1927 to 2105
+_DATE_WORDS = frozenset({"date", "dob", "birthdate", "born", "datum", "fecha"})
+# Under any other name, spreadsheet serials must lie in 1982 to 2050, and within ten years: few
+# amounts keep within 5% of their middle.
+_RECENT_SERIALS, _MOST_DAYS = (30_000, 55_000), 3_660
 # A name with one of these words always marks an identifier.
 _ID_WORDS = frozenset({"id", "ids", "uid", "uuid", "guid", "mrn", "ssn", "identifier"})
 _PERSONS = re.compile(r"(patient|subject|participant|person)(id|no|nr|num|number|code|name)?")
@@ -53,13 +57,17 @@ def names_a_person(name: str) -> bool:
 
 
 def numbers_are_dates(column: pd.Series) -> bool:
-    """Recognise dates written as 20210131 or, under a name that says so, as spreadsheet serials."""
+    """Recognise dates written as 20210131, or as a spreadsheet's serial numbers."""
     if kind_of(column) != "number":
         return False
     values = pd.to_numeric(column, errors="coerce").dropna()
-    if "date" in words_in(column.name) and values.between(*_SERIALS).all():
+    if values.empty:
+        return False
+    if _DATE_WORDS & words_in(column.name) and values.between(*SERIAL_DAYS).all():
         return True
-    if values.empty or not values.between(1900_01_01, 2100_01_01).all():
+    if values.between(*_RECENT_SERIALS).all() and np.ptp(values) <= _MOST_DAYS:
+        return len(values) >= MIN_SERIAL_ROWS and values.nunique() > 2 and not (values % 1).any()
+    if not values.between(1900_01_01, 2100_01_01).all():
         return False
     return bool(pd.to_datetime(labels(values), format="%Y%m%d", errors="coerce").notna().all())
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import InputError, count_of
-from anfiskit.notices import Notice, Option
+from anfiskit.notices import Notice, Option, joined
 from anfiskit.tables.reading.cells import (
     blank,
     byte_view,
@@ -60,6 +60,7 @@ def numbers(column: pd.Series, *, missing: Iterable[object] = ()) -> pd.Series:
     else:
         parsed = read_numbers(without_words(cells_of(column), codes), origin_of(column).decimal)
     if n_misfits := int(parsed.misfits.sum()):
+        words = column[parsed.misfits].astype(str).str.strip().value_counts()
         raise InputError(
             "{where} has {count}: {cells}. Correct or empty each one.",
             kind="not_numbers",
@@ -67,7 +68,8 @@ def numbers(column: pd.Series, *, missing: Iterable[object] = ()) -> pd.Series:
             count=count_of(n_misfits, "cell that is not a number", "cells that are not numbers"),
             cells=name_cells(column, parsed.misfits),
             column=column.name,
-            code=_likely_code(column[parsed.misfits]),
+            code=_likely_code(words),
+            words=list(words.index[:10]),
         )
     if parsed.ambiguous.any():
         raise InputError(
@@ -86,7 +88,9 @@ def numbers(column: pd.Series, *, missing: Iterable[object] = ()) -> pd.Series:
 
 
 def offering_missing(notice: Notice) -> Notice:
-    """Add the option that settles it, to a notice of cells that are not numbers."""
+    """Add the option that settles it, to a notice of cells that are not numbers, or to several."""
+    if parts := [part for name, part in notice.facts.items() if name.startswith("part_")]:
+        return joined(map(offering_missing, parts), "\n")
     if notice.kind != "not_numbers":
         return notice
     column, code = notice.facts["column"], notice.facts["code"]
@@ -103,9 +107,8 @@ def without_words(cells: pa.Array, codes: Iterable[object]) -> pa.Array:
     return blank(cells, pc.is_in(cells, pa.array(found, cells.type)))
 
 
-def _likely_code(misfits: pd.Series) -> str | None:
+def _likely_code(counts: pd.Series) -> str | None:
     """Pick a word that repeats or is short. Any other may be a note about a patient."""
-    counts = misfits.astype(str).str.strip().value_counts()
     word = str(counts.index[0])
     return word if (counts.iloc[0] > 1 or len(word) <= 3) and not {*word} & {*",="} else None
 
