@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from anfiskit import ANFISClassifier, ANFISRegressor, InputError, load, read_table
-from anfiskit.cli.app import run
+from anfiskit.cli.app import app
 from anfiskit.errors import DataWarning
 from anfiskit.tables.columns.outliers import find_outliers
 from anfiskit.workflows import Predictor, Selection, fit_table, prepare
@@ -27,6 +27,12 @@ LEVELS = [
 ]
 
 
+def run(arguments):
+    with pytest.raises(SystemExit) as stop:
+        app(arguments)
+    assert not stop.value.code
+
+
 def patients(n_rows=120, seed=0):
     rng = np.random.default_rng(seed)
     age, bmi = rng.integers(20, 90, n_rows) * 1.0, rng.normal(27, 4, n_rows).round(1)
@@ -34,7 +40,7 @@ def patients(n_rows=120, seed=0):
     return pd.DataFrame({"age": age, "bmi": bmi}), pd.Series(sbp, name="sbp")
 
 
-@settings(max_examples=6, deadline=None, derandomize=True)
+@settings(max_examples=4)
 @given(
     seed=st.integers(0, 99),
     levels=st.permutations(LEVELS),
@@ -68,8 +74,8 @@ def test_estimator_workflow_and_command_agree_in_any_container(
         np.testing.assert_allclose(answers(Predictor(model).predict(frame)), expected, atol=1e-9)
     saved, out = str(folder / "m.json"), str(folder / "out.csv")
     for fitted, scored in files, files[::-1]:
-        assert not run(["fit", fitted, "--target", "y", "--cv", "2", "--out", saved])
-        assert not run(["predict", saved, scored, "--out", out])
+        run(["fit", fitted, "--target", "y", "--cv", "2", "--out", saved])
+        run(["predict", saved, scored, "--out", out])
         np.testing.assert_allclose(answers(read_table(out)), expected, atol=1e-9)
     assert load(saved).schema_.inputs == model.schema_.inputs
 

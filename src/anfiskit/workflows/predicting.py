@@ -202,7 +202,7 @@ class Predictor:
         decided = decide(chances, self._positive, self._threshold)
         decided[np.isnan(chances[:, 0])] = -1
         by_class = {f"probability_{label}": chances[:, k] for k, label in enumerate(classes)}
-        return {"prediction": pd.array(classes).take(decided, allow_fill=True), **by_class}
+        return {"prediction": pd.Series(classes).array.take(decided, allow_fill=True), **by_class}
 
     def _numbers(self, answers: Floats) -> dict[str, ArrayLike]:
         system, columns = self._model.system, {"prediction": answers}
@@ -259,7 +259,7 @@ def _marks(outside: dict[str, Bools], n_rows: int) -> ArrayLike:
     rows, codes = marked.any(axis=0), np.zeros(n_rows, np.int64)
     patterns, places = np.unique(marked[:, rows].T, axis=0, return_inverse=True)
     codes[rows] = 1 + places.ravel()
-    return pd.array(["", *("; ".join(names[pattern]) for pattern in patterns)]).take(codes)
+    return pd.Series(["", *("; ".join(names[pattern]) for pattern in patterns)]).array.take(codes)
 
 
 def _free_name(name: str, taken: set[str]) -> str:

@@ -12,8 +12,9 @@ from anfiskit.tables.schema import ColumnSchema, Schema, sorted_sample
 from anfiskit.tables.spelling import as_text
 
 # The gap must be this share of the span of the rest, on a scale that is logarithmic in the tails.
-# That is 11 standard deviations out in a normal column, and a long tail of costs seldom has one.
-_GAP = 0.75
+# That is 11 standard deviations out in a normal column. A long tail, as of costs, must also be
+# passed by this many times its own length.
+_GAP, _TAILS = 0.75, 2
 _MIN_ROWS, _MIN_DISTINCT = 20, 5
 # More rows than these make a pattern, and not a slip: a share, and a count for long tables.
 _MOST_SHARE, _MOST_ROWS, _MORE_ROWS_PER_ROW = 0.05, 20, 0.001
@@ -65,8 +66,9 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
         scaled = np.arcsinh((distinct - (low / 2 + high / 2)) / (high - low))
     first, last = tail, len(distinct) - 1 - tail
     while True:
-        reach = _GAP * (scaled[last] - scaled[first])
-        ends = np.searchsorted(scaled, [scaled[first] - reach, scaled[last] + reach]) - [0, 1]
+        tails = scaled[[first, last]] - scaled[[tail, -1 - tail]]
+        reach = np.maximum(_GAP * (scaled[last] - scaled[first]), _TAILS * np.abs(tails))
+        ends = np.searchsorted(scaled, scaled[[first, last]] + reach * [-1, 1]) - [0, 1]
         if tuple(ends) == (first, last):
             break
         first, last = ends
