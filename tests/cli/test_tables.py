@@ -60,7 +60,7 @@ def test_predict_maps_columns_from_standard_input_and_keeps_the_rest_as_typed(ru
 
 
 def test_a_screen_gets_a_preview_and_the_file_gets_every_chunk(run, folder, monkeypatch):
-    monkeypatch.setattr("anfiskit.tables.reading.delimited.BLOCK_BYTES", 500)
+    monkeypatch.setattr("anfiskit.tables.reading.delimited.BLOCK_LETTERS", 500)
     outcome = run("predict risk.rules patients.csv --out scored.csv", screen=True)
     assert "Scored 90 rows." in outcome.out
     assert len(outcome.out.splitlines()) < 30

@@ -107,7 +107,7 @@ def test_lags_go_by_date_within_each_series():
     cases = prepare(table, Selection("cases", lags=[0, 1], ahead=2, group="place")).cases
     found = sorted(np.column_stack([cases.X[["cases_lag1", "cases_lag0"]], cases.y]).tolist())
     assert found == [[2, 3, 5], [5, 6, 8], [200, 300, 500], [500, 600, 800]]
-    with pytest.raises(InputError, match=r"date repeats.*--group"):
+    with pytest.raises(InputError, match=r"one value for each day.*group"):
         prepare(table, Selection("cases", lags=[0]))
 
 
@@ -133,7 +133,7 @@ def test_lags_count_steps_of_a_time_in_fractions():
         (["x,y", "2021-03-01,1", "2021-03-02,3"], {"inputs": ["x"]}, "date cannot be an input"),
         (["x,y", "1,1", "2,3"], {"missing": ["x"]}, "like glucose=0"),
         (["x,y", "1,1", "2,3"], {"ahead": 2}, "ahead needs lags"),
-        (["x,y", "1,1", "2,3"], {"lags": [-1]}, "count back from 0"),
+        (["x,y", "1,1", "2,3"], {"lags": [-1]}, "from 0 up"),
         (["x,y", "1,1", "2,3"], {"lags": [5]}, "No row is left"),
     ],
 )

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 from dataclasses import replace
+from typing import Any
 
 from anfiskit.formats.state import StoredEstimator, Value, listed_class, restore, store
 from anfiskit.fuzzy.rows import schema_of

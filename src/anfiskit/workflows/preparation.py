@@ -17,13 +17,13 @@ from anfiskit.tables.columns.filters import filter_rows
 from anfiskit.tables.columns.kinds import find_column
 from anfiskit.tables.columns.outliers import heaps_of_zeros, set_aside_outliers
 from anfiskit.tables.columns.values import columns_named, read_groups
-from anfiskit.tables.series.timelines import times_of
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.reading.line_numbers import name_rows, origin_of
 from anfiskit.tables.reading.numbers import offering_missing
 from anfiskit.tables.schema import ColumnSchema, Schema, read_matrix, unseen_notice
-from anfiskit.tables.spelling import as_text, fold
 from anfiskit.tables.series.lags import Lags
+from anfiskit.tables.series.timelines import times_of
+from anfiskit.tables.spelling import as_text, fold
 from anfiskit.workflows.plan import ColumnPlan, plan_columns
 from anfiskit.workflows.selection import Dataset, Selection
 

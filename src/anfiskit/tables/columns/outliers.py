@@ -65,14 +65,16 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
     with np.errstate(over="ignore"):
         scaled = np.arcsinh((distinct - (low / 2 + high / 2)) / (high - low))
     first, last = tail, len(distinct) - 1 - tail
+    gap = _GAP * (1 + 1.5 * _MIN_ROWS / rows.sum())  # few rows leave wider gaps by chance
     while True:
         tails = scaled[[first, last]] - scaled[[tail, -1 - tail]]
-        reach = np.maximum(_GAP * (scaled[last] - scaled[first]), _TAILS * np.abs(tails))
+        reach = np.maximum(gap * (scaled[last] - scaled[first]), _TAILS * np.abs(tails))
         ends = np.searchsorted(scaled, scaled[[first, last]] + reach * [-1, 1]) - [0, 1]
         if tuple(ends) == (first, last):
             break
         first, last = ends
     far = (distinct < distinct[first]) | (distinct > distinct[last])
+    far |= coded & (distinct < 0) & (distinct[~coded][0] >= 0)
     most = min(_MOST_SHARE * rows.sum(), _MOST_ROWS + _MORE_ROWS_PER_ROW * rows.sum())
     return np.isin(values, distinct[far if rows[far & ~coded].sum() <= most else far & coded])
 

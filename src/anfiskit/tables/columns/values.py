@@ -6,11 +6,8 @@ import pandas as pd
 
 from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.notices import Option
-from anfiskit.tables.columns.kinds import find_columns, kind_of, labels
-from anfiskit.tables.columns.roles import numbers_are_dates
+from anfiskit.tables.columns.kinds import find_columns, labels
 from anfiskit.tables.frames import match_labels
-from anfiskit.tables.reading.dates import dates
-from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.schema import MissingCode
 from anfiskit.tables.spelling import number_or_word
 
