@@ -227,3 +227,40 @@ def test_the_verdict_says_when_intervals_were_too_narrow(result):
     surging = waves().assign(cases=lambda rows: rows["cases"].mask(rows["date"] > ORIGIN, 9000))
     assert run(surging).verdict.endswith("held 0% of the outcomes, so they were too narrow.")
     assert "narrow" not in result.verdict
+
+
+def test_a_total_is_scored_alone_and_never_pooled():
+    table = waves()
+    nation = table.groupby("date", as_index=False)["cases"].sum().assign(place="US")
+    found = run(pd.concat([table, nation]))
+    states = found.tasks.query("model == 'ANFIS' and series != 'US'")
+    own = found.scores.set_index("model").loc["ANFIS"]
+    assert (own["tasks"], own["wis"]) == (len(states), pytest.approx(states["wis"].mean()))
+    assert "US" in set(found.by_series["series"])
+
+
+def test_the_verdict_says_whether_the_gap_could_be_chance(result):
+    def with_errors(factors):
+        tasks = pd.concat(
+            result.tasks.assign(
+                origin=WEEKS[2 * k], wis=np.where(result.tasks["model"] == "ANFIS", factor, 1)
+            )
+            for k, factor in enumerate(factors)
+        )
+        return replace(result, tasks=tasks).verdict
+
+    assert "from 4 of those dates, and the gap is unlikely" in with_errors([0.7, 0.8, 0.75, 0.7])
+    assert "from 2 of those dates, and the gap could be" in with_errors([0.2, 1.3, 0.4, 1.1])
+
+
+def test_a_contest_on_final_data_is_called_unequal(result):
+    rivals = {"team": result.forecasts.drop(columns="actual")}
+    final = run(waves(), rivals=rivals, origins=None)
+    as_published = run(waves().eval("issue = date"), rivals=rivals, origins=None)
+    assert ("unequal" in final.verdict, "unequal" in as_published.verdict) == (True, False)
+
+
+def test_origins_are_left_out_whose_publication_lacked_the_history():
+    table = waves().query("place == '01'")
+    filled_in = table["date"].mask(table["date"] < WEEKS[45], WEEKS[-4])
+    assert run(table.assign(issue=filled_in), origins=None).origins.min() == WEEKS[-4]

@@ -24,7 +24,7 @@ class ScoreAccumulator:
         self.tasks = tasks
         self.own: list[Forecasts] = []
         self.scores: defaultdict[str, list[dict[str, Floats]]] = defaultdict(list)
-        self.covered: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(MEDIAN))
+        self.hits: defaultdict[str, list[Floats]] = defaultdict(list)
 
     def add(self, models: Mapping[str, Forecasts]) -> None:
         """Score the forecasts from one origin."""
@@ -43,9 +43,9 @@ class ScoreAccumulator:
                 | score_parts(actual, point, scored, LEVELS[levels])
             )
             hits = covers(actual[:, None], quantiles[:, _LOWER], quantiles[:, _UPPER])
-            self.covered[model] += hits.sum(axis=0)
+            self.hits[model].append(hits.astype(np.float16))  # 0, 1 or NaN
 
-    def result(self, baseline: str, notices: tuple[str, ...]) -> Backtest:
+    def result(self, baseline: str, notices: tuple[str, ...], *, unequal: bool) -> Backtest:
         """Lay out all that was scored."""
         tasks = self.tasks.describe(np.concatenate([own.tasks for own in self.own]))
         values = np.vstack([np.column_stack([own.point, own.quantiles]) for own in self.own])
@@ -56,9 +56,13 @@ class ScoreAccumulator:
             for model, parts in self.scores.items()
         }
         nominal = (LEVELS[_UPPER] - LEVELS[_LOWER]).round(2)
+        total = self.tasks.truth.total if tasks["series"].nunique() > 1 else None
+        pooled = (tasks["series"] != total).to_numpy()
         calibration = {
-            model: pd.DataFrame({"nominal": nominal, "coverage": covered / len(tasks)}).dropna()
-            for model, covered in self.covered.items()
+            model: pd.DataFrame(
+                {"nominal": nominal, "coverage": np.vstack(hits)[pooled].mean(axis=0, dtype=float)}
+            ).dropna()
+            for model, hits in self.hits.items()
         }
         return Backtest(
             forecasts=tasks.join(pd.DataFrame(values, columns=["forecast", *COLUMNS])),
@@ -68,6 +72,8 @@ class ScoreAccumulator:
             baseline=baseline,
             period=self.tasks.truth.period,
             notices=notices,
+            total=total,
+            unequal=unequal,
         )
 
 

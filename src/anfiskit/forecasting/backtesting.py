@@ -14,7 +14,7 @@ from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, fir
 from anfiskit.forecasting.accumulator import ScoreAccumulator
 from anfiskit.forecasting.baselines import naive_quantiles
 from anfiskit.forecasting.forecaster import ANFISForecaster
-from anfiskit.forecasting.origins import Archive, choose_origins
+from anfiskit.forecasting.origins import Archive, choose_origins, usual_delay
 from anfiskit.forecasting.repairs import is_signed
 from anfiskit.forecasting.scorecard import BASELINES, MODEL, Backtest
 from anfiskit.forecasting.tasks import COLUMNS, LEVELS, MEDIAN, Forecasts, Tasks, line_up_rivals
@@ -57,8 +57,8 @@ def backtest(
         Forecasts are made this many days after the origin, and may use what is published by then.
     origins : int or list of dates, optional
         How many origins to spread evenly, or the origins themselves. The default is 30, over the
-        later half of the data. With `published` it is one for each publication, with `rivals` all
-        of theirs, and with both those in common.
+        later half of the data. With `published` it is one for each publication that held half of
+        today's history, with `rivals` all of theirs, and with both those in common.
     start, end : date, optional
         The earliest and the latest origin.
     step : int, optional
@@ -92,6 +92,8 @@ def backtest(
     archive, tasks = Archive(table, delay), Tasks(truth, forecaster.horizon)
     outside, notices = line_up_rivals(rivals or {}, tasks)
     candidates = _candidates(archive, tasks, outside)
+    if candidates is not None and not outside and start is None:
+        candidates = archive.mature(candidates)
     positions = choose_origins(
         truth, tasks.horizon, candidates, origins=origins, start=start, end=end, step=step
     )
@@ -130,13 +132,15 @@ def backtest(
                 changes_answer=True,
                 count=count_of(len(late), "origin"),
                 dates=first_few(late, 3),
-                option=Option("delay"),
+                option=Option("delay", usual_delay(table) or None),
             )
         )
     notices = [*truth.notices, *notices]
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
-    return scores.result(baseline, tuple(notices))
+    return scores.result(
+        baseline, tuple(notices), unequal=bool(outside) and table.published is None
+    )
 
 
 def _candidates(archive: Archive, tasks: Tasks, rivals: Mapping[str, Forecasts]) -> Ints | None:

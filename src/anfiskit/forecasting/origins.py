@@ -45,10 +45,34 @@ class Archive:
         closes = _close(self.table.panel.dates, self.table.panel.period)
         return np.unique(closes.searchsorted(self.table.published.unique() - self._wait))
 
+    def mature(self, origins: Ints) -> Ints:
+        """Keep the origins that knew a history like today's: half as long, or long in any case.
+
+        An early publication may lack the years that were filled in later.
+        """
+        table, truth = self.table, self.table.panel
+        origins = origins[origins < len(truth.dates) - 1]
+        closes = _close(truth.dates[origins], truth.period) + self._wait
+        published = pd.Series(table.published).groupby(table.times).min()
+        lengths = [((published <= close) & (published.index <= close)).sum() for close in closes]
+        periods = np.array(lengths) * len(truth.dates) / len(published)
+        kept = origins[periods >= min(len(truth.dates), truth.period.memory) / 2]
+        return kept if len(kept) > 1 else origins
+
     @property
     def _wait(self) -> Any:
         numbered = self.table.panel.period.unit == "step"
         return self.delay if numbered else pd.Timedelta(days=self.delay)
+
+
+def usual_delay(table: SeriesTable) -> int:
+    """Return the days from the newest value of a publication to that publication, as a median."""
+    if table.published is None:
+        return 0
+    valued = ~np.isnan(table.numbers[:, 0])
+    newest = pd.Series(table.times[valued]).groupby(table.published[valued]).max()
+    wait = pd.Series(newest.index - _close(pd.Index(newest), table.panel.period)).median()
+    return max(int(getattr(wait, "days", wait)), 0)
 
 
 def choose_origins(

@@ -10,6 +10,7 @@ from anfiskit.display import Displayed
 from anfiskit.errors import count_of
 from anfiskit.forecasting.scoring import covers, relative_wis
 from anfiskit.metrics import point_scores
+from anfiskit.model_selection.significance import Gap, paired_p_value
 from anfiskit.tables.series.periods import Period
 from anfiskit.wording import listed, percent
 
@@ -40,6 +41,10 @@ class Backtest(Displayed):
         The model that `relative_wis` divides by.
     period : Period
     notices : tuple of str
+    total : str or None
+        The series that is the sum of the others. It is scored alone, and never pooled with them.
+    unequal : bool
+        Whether the model saw final data, and rivals only what had been published.
     """
 
     forecasts: pd.DataFrame = field(repr=False)
@@ -49,14 +54,21 @@ class Backtest(Displayed):
     baseline: str
     period: Period
     notices: tuple[str, ...]
+    total: str | None = None
+    unequal: bool = False
+
+    @cached_property
+    def _pooled(self) -> pd.DataFrame:
+        return self.tasks[self.tasks["series"] != self.total]
 
     def scores_by(self, *columns: str) -> pd.DataFrame:
         """Score each model within groups of tasks, such as ``scores_by("series", "horizon")``.
 
         `mape`, `rmsre` and the coverages are fractions. Point scores are those of the median.
         """
-        numbers = {name: column.to_numpy() for name, column in self.tasks.items()}
-        groups = self.tasks.groupby(["model", *columns], observed=True).indices.values()
+        tasks = self.tasks if "series" in columns else self._pooled
+        numbers = {name: column.to_numpy() for name, column in tasks.items()}
+        groups = tasks.groupby(["model", *columns], observed=True).indices.values()
         table = pd.DataFrame(
             {name: numbers[name][rows[0]] for name in ("model", *columns)}
             | {"tasks": len(rows), "wis": numbers["wis"][rows].mean()}
@@ -87,7 +99,7 @@ class Backtest(Displayed):
         each series' own, in which all count alike.
         """
         table = self.scores_by()
-        wis = self.tasks.groupby(["series", "model"], observed=True)["wis"].mean().unstack()
+        wis = self._pooled.groupby(["series", "model"], observed=True)["wis"].mean().unstack()
         logs = np.log(wis[(wis > 0).all(axis=1)]).mean()
         per_series = np.exp(logs - logs[self.baseline])
         table.insert(4, "relative_wis_per_series", per_series[table["model"]].to_numpy())
@@ -123,9 +135,28 @@ class Backtest(Displayed):
         """Whether the model scored better than the baseline."""
         return self.relative_wis < 1
 
+    @cached_property
+    def gap(self) -> Gap:
+        """The model's mean WIS less the baseline's, and how easily chance could explain that.
+
+        Forecasts of the same dates err together, so the unit of the test is a run of origins as
+        long as the horizon.
+        """
+        wis = self._wis_by_origin
+        steps = self.period.count(wis.index) // self.period.size
+        runs = (steps - steps.min()) // self.tasks["horizon"].max()
+        differences = wis[MODEL] - wis[self.baseline]
+        return Gap(
+            differences.mean(), paired_p_value(differences.groupby(runs).mean().to_numpy(), 0)
+        )
+
+    @property
+    def _wis_by_origin(self) -> pd.DataFrame:
+        return self._pooled.pivot_table("wis", "origin", "model", observed=True)
+
     @property
     def verdict(self) -> str:
-        """Say plainly how the model did."""
+        """Say plainly how the model did, and how sure that is."""
         scores = self.scores.set_index("model")
         own, ratio = scores.loc[MODEL], self.relative_wis
         outcome = "beat" if self.beats_baseline else "did not beat"
@@ -139,12 +170,21 @@ class Backtest(Displayed):
             f"In forecasts from {count_of(len(self.origins), 'past date')}, the model {outcome} "
             f"{_called(self.baseline)}, {margin}."
         ]
+        wis = self._wis_by_origin
+        wins = f"It did better from {(wis[MODEL] < wis[self.baseline]).sum()} of those dates"
+        chance = "and the gap is unlikely to be" if self.gap.is_real else "and the gap could be"
+        sentences += [f"{wins}, {chance} chance."] * (len(wis) > 1)
         better = scores.index[scores["wis"] < own["wis"]].drop(self.baseline, errors="ignore")
         if len(better):
             sentences.append(f"It did worse than {listed(map(_called, better))}.")
         held = f"Its 95% intervals held {percent(own['coverage_95'])} of the outcomes"
         narrow = own["coverage_95"] < _LEAST_COVERAGE
         sentences.append(f"{held}, so they were too narrow." if narrow else f"{held}.")
+        if self.unequal:
+            sentences.append(
+                "The contest is unequal: the model saw the final, revised data, and its rivals "
+                "only what had been published at the time."
+            )
         return " ".join(sentences)
 
     def __str__(self) -> str:
