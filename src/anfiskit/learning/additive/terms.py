@@ -1,0 +1,139 @@
+"""The candidate terms of every input, and the scan that scores them all in one pass."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from anfiskit.arrays import Floats
+from anfiskit.learning.additive.axes import MISSING, Axis, CategoryAxis, NumericAxis
+
+# A rule needs this many rows' worth of membership, or an eighth of a tiny table.
+_LEAST_ROWS = 10.0
+_CACHED_CELLS = 1 << 24
+
+
+class Clause(NamedTuple):
+    """A term of an input, by its edges on that input's axis."""
+
+    input: int
+    low: int
+    high: int
+    negated: bool = False
+
+    def opposite(self) -> "Clause":
+        """Return the complement."""
+        return Clause(self.input, self.low, self.high, not self.negated)
+
+
+# Clauses in the order of their inputs. The intercept has none.
+Premise = tuple[Clause, ...]
+
+
+class TermTable:
+    """All the terms of one input, with their memberships by bin. The last bin is for missing."""
+
+    def __init__(self, axis: Axis, may_be_missing: bool) -> None:
+        pairs = np.triu_indices(axis.last_edge + 1 - axis.first_edge, 1)
+        low, high = (edge + axis.first_edge for edge in pairs)
+        means = axis.mean(low, high).clip(0, 1)
+        self.edges = list(zip(low.tolist(), high.tolist(), strict=True))
+        self.grades = np.vstack([axis.grades_of_bins(low, high), means])
+        self.costs = axis.search_cost(low, high)
+        self.variances = axis.prior_variance(low, high)
+        if may_be_missing:
+            self.edges.append(MISSING)
+            self.grades = np.column_stack([self.grades, np.arange(axis.n_bins + 1) == axis.n_bins])
+            self.costs, self.variances = np.append(self.costs, 1.0), np.append(self.variances, 1.0)
+        self.places = {edges: place for place, edges in enumerate(self.edges)}
+        self.squares = self.grades**2
+
+
+class CandidateTerms:
+    """Rows, and the terms that rules on them may use.
+
+    Parameters
+    ----------
+    X : array, shape (rows, inputs)
+        NaN is missing, and a category holds its level's index.
+    y : array, shape (rows, outputs)
+    weights : array
+        In rows' worth of evidence.
+    n_levels : mapping
+        Each category's number of levels, by its position.
+    """
+
+    def __init__(self, X: Floats, y: Floats, weights: Floats, n_levels: Mapping[int, int]) -> None:
+        self.columns, self.total = np.ascontiguousarray(X.T), float(weights.sum())
+        self.least_rows = min(_LEAST_ROWS, self.total / 8)
+        self.axes: dict[int, Axis] = {}
+        self.tables: dict[int, TermTable] = {}
+        self._bins: dict[int, np.ndarray] = {}
+        target = _leading_component(y, weights)
+        for j, x in enumerate(self.columns):
+            if not (known := ~np.isnan(x)).any():
+                continue
+            axis: Axis = (
+                CategoryAxis.of(x[known], weights[known], target[known], n_levels[j])
+                if j in n_levels
+                else NumericAxis.of(x[known], weights[known], self.least_rows)
+            )
+            may_be_missing = weights[~known].sum() >= self.least_rows
+            if axis.n_bins > 1 or may_be_missing:
+                self.axes[j], self.tables[j] = axis, TermTable(axis, may_be_missing)
+                self._bins[j] = np.where(known, axis.bins(x), axis.n_bins).astype(np.int32)
+        self.membership = lru_cache(max(64, _CACHED_CELLS // len(X)))(self._membership)
+
+    def grades(self, clause: Clause, x: Floats) -> Floats:
+        """Return a clause's memberships for any values. A missing one has the mean membership."""
+        j, low, high, negated = clause
+        if (low, high) == MISSING:
+            grades = np.isnan(x).astype(float)
+        else:
+            grades = self.axes[j].grades(x, low, high)
+            grades[np.isnan(x)] = self.typical(clause._replace(negated=False))
+        return 1 - grades if negated else grades
+
+    def typical(self, clause: Clause) -> float:
+        """Return the membership of a missing value, to two digits."""
+        table = self.tables[clause.input]
+        mean = float(f"{table.grades[-1, table.places[clause.low, clause.high]]:.2g}")
+        return round(1 - mean, 12) if clause.negated else mean
+
+    def strengths(self, premises: Sequence[Premise], X: Floats | None = None) -> Floats:
+        """Return firing strengths, shaped (premises, rows): of `X`, or quickly of the own rows."""
+        n_rows = self.columns.shape[1] if X is None else len(X)
+        strengths = np.empty((len(premises), n_rows), np.float32 if X is None else float)
+        grades = self.membership
+        if X is not None:
+            columns = np.ascontiguousarray(X.T)
+            grades = lru_cache(None)(lambda clause: self.grades(clause, columns[clause.input]))
+        for row, premise in zip(strengths, premises, strict=True):
+            if len(premise) < 2:
+                row[:] = grades(premise[0]) if premise else 1
+                continue
+            np.multiply(grades(premise[0]), grades(premise[1]), out=row)
+            for clause in premise[2:]:
+                row *= grades(clause)
+        return strengths
+
+    def histograms(self, values: Floats, inputs: Sequence[int]) -> list[Floats]:
+        """Sum the columns of `values`, shaped (rows, m), by bin. Each input's is (bins, m)."""
+        starts = np.cumsum([0, *(len(self.tables[j].grades) for j in inputs)], dtype=np.int32)
+        bins = np.column_stack([self._bins[j] for j in inputs]) + starts[:-1]
+        row_starts = np.arange(0, bins.size + 1, len(inputs), dtype=np.int32)
+        parts = np.ones(bins.size, values.dtype), bins.ravel(), row_starts
+        sums = sparse.csc_array(parts, shape=(starts[-1], len(bins))) @ values
+        return np.split(sums.astype(float), starts[1:-1])
+
+    def _membership(self, clause: Clause) -> Floats:
+        return self.grades(clause, self.columns[clause.input]).astype(np.float32)
+
+
+def _leading_component(y: Floats, weights: Floats) -> Floats:
+    """Reduce the targets to one centred column, by which levels can be ranked."""
+    centred = y - weights @ y / weights.sum()
+    direction = np.linalg.eigh(centred.T * weights @ centred)[1][:, -1]
+    return np.asarray(centred @ direction * np.sign(direction[np.abs(direction).round(9).argmax()]))
