@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.metrics import r2_score
@@ -36,7 +37,7 @@ def test_every_classifier_runs_on_an_unprepared_table():
     result = compare(X, outcome, cv=2)
     board = result.leaderboard.set_index("model")
     assert sorted(board.index) == sorted(model_names("classification"))
-    assert len(board) == 19
+    assert len(board) == 20
     assert board["log_loss"].is_monotonic_increasing
     assert result.positive == "died"
     assert (board["tp"] + board["fn"] == np.sum(outcome == "died")).all()
@@ -48,8 +49,17 @@ def test_every_classifier_runs_on_an_unprepared_table():
 def test_every_regressor_beats_the_mean_whatever_the_units():
     X, score, _ = patients()
     result = compare(X, 1e6 + 1e4 * score, cv=2)
-    assert [entry.name for entry in result.entries][8:] == ["mean"]
+    assert [entry.name for entry in result.entries][9:] == ["mean"]
     assert result["SVR"].scores["r2"] > 0.6
+
+
+def test_the_strong_rivals_find_a_curve_and_boosting_stops_before_it_learns_noise():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": rng.uniform(-2, 2, 300), "heaped": rng.poisson(0.7, 300)})
+    y = rng.logistic(size=300) < X["dose"] ** 2 - 1.3
+    models = ["logistic regression", "spline logistic", "gradient boosting"]
+    result = compare(X, y, models=[*models, ("plain", HistGradientBoostingClassifier())], cv=2)
+    assert {entry.name for entry in result.entries[:2]} == set(models[1:])
 
 
 def test_scores_equal_scikit_learns_with_imputation_inside_each_fold():
@@ -89,7 +99,7 @@ def test_groups_and_time_reach_fit_and_the_inner_splits():
     compare(X, row / 2, models="anfis", anfis=Spy(), groups=row // 4, time=row + 100)
     assert len(seen) == 5
     assert all((g, t) == ([r // 4 for r in rows], [r + 100 for r in rows]) for rows, g, t in seen)
-    inner = rivals.Training(Cases.build(X, row / 2, groups=row // 4), 1).inner_splits()
+    inner = rivals.Training(Cases.build(X, row / 2, groups=row // 4), X).inner_splits()
     assert [set(train // 4) & set(test // 4) for train, test in inner] == [set()] * 3
 
 
@@ -234,7 +244,7 @@ def test_the_task_is_read_from_the_target(y, task):
         ({"models": [SVR(), SVR()]}, "Two models are called SVR"),
         ({"rank_by": "auc"}, "no regression score auc"),
         ({"groups": [1, 2]}, "groups needs one value for each of the 4 rows"),
-        ({"time": ["1/2/2021"] * 4}, "numbers or dates"),
+        ({"time": ["1/2/2021"] * 4}, "ambiguous dates"),
         ({"y": [1, np.nan, 2.5, np.inf]}, "2 rows, at positions 1, 3"),
         ({"y": list("aabb"), "positive": "c"}, "no class c"),
         ({"y": list("aabb"), "test": ([[1]], ["c"])}, "no training row has: c"),

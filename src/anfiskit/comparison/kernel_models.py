@@ -1,22 +1,52 @@
-"""The kernel models that ANFIS papers compare with, and that scikit-learn lacks."""
+"""The kernel models that ANFIS papers compare with, on kernel matrices made by BLAS.
 
+Left to itself, libsvm works out each entry of a kernel alone, which takes several times as long.
+"""
+
+import math
 from collections.abc import Callable, Iterable
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import pairwise_distances_chunked
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.model_selection.splits import Split
+from anfiskit.model_selection.splits import Split, even_sample
 
-WORKING_MEGABYTES = 32
+Kernel = Callable[[Floats, Floats], Floats]
+
+_BLOCK_CELLS = 200_000  # of a kernel matrix at once, which stay in the processor's cache
+# A fit costs rows times landmarks squared, so fewer rows afford more: all, for 1,250 rows.
+_WORK, _TUNING_WORK, _FEWEST_LANDMARKS = 2e9, 3e8, 350
+_REWEIGHTINGS = 2
+
+
+def gaussian_kernel(A: Floats, B: Floats, *, gamma: float) -> Floats:
+    """Return ``exp(-gamma |a - b|²)`` for each pair of rows."""
+    exponents = _squared_distances(A, B, -gamma)
+    # Far below this, exp takes a slow path, and its answers slow every later sum.
+    return np.asarray(np.exp(exponents.clip(-80, 0, out=exponents), out=exponents))
+
+
+def polynomial_kernel(A: Floats, B: Floats, *, gamma: float, degree: int) -> Floats:
+    """Return ``(1 + gamma a·b) ** degree`` for each pair of rows."""
+    base = (gamma * A) @ B.T + 1
+    return np.asarray(math.prod([base] * (degree - 1), start=base))  # pow() is far slower
+
+
+def cubed_distances(A: Floats, B: Floats) -> Floats:
+    """Return the sum of ``|a - b|³`` for each pair of rows."""
+    binary = ((A == 0) | (A == 1)).all(axis=0) & ((B == 0) | (B == 1)).all(axis=0)
+    total = _squared_distances(A[:, binary], B[:, binary], 1)  # there a cube equals a square
+    for a, b in zip(*(rows.T[~binary].astype(np.float32) for rows in (A, B)), strict=True):
+        gaps = np.abs(a[:, None] - b)
+        total += gaps * gaps * gaps
+    return total
 
 
 class LSSVM(RegressorMixin, BaseEstimator):
@@ -40,20 +70,24 @@ class LSSVM(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Solve for the intercept and one coefficient per row."""
         self.rows_, target = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
-        gram = rbf_kernel(self.rows_, gamma=self.sigma**-2)
+        gram = _by_blocks(self._kernel, self.rows_, self.rows_)
         gram[np.diag_indices_from(gram)] += 1 / self.gamma
         # Eliminating b leaves two positive definite systems with the same matrix.
         sides = np.column_stack([target, np.ones(len(target))])
-        for_target, for_ones = cho_solve(cho_factor(gram, overwrite_a=True), sides).T
+        factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+        for_target, for_ones = cho_solve(factor, sides, check_finite=False).T
         self.intercept_ = for_target.sum() / for_ones.sum()
         self.dual_coef_ = for_target - self.intercept_ * for_ones
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predict one number per row."""
-        return _over_distances(
-            self, X, lambda d2: self.intercept_ + np.exp(-d2 / self.sigma**2) @ self.dual_coef_
-        )
+        rows = _checked(self, X)
+        sums = _by_blocks(lambda A, B: self._kernel(A, B) @ self.dual_coef_, rows, self.rows_)
+        return np.asarray(self.intercept_ + sums)
+
+    def _kernel(self, A: Floats, B: Floats) -> Floats:
+        return gaussian_kernel(A, B, gamma=self.sigma**-2)
 
 
 class GRNN(RegressorMixin, BaseEstimator):
@@ -78,43 +112,130 @@ class GRNN(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predict one number per row. A far-away row gets its nearest neighbour's target."""
-        return _over_distances(
-            self, X, lambda d2: softmax(-d2 / (2 * self.sigma**2), axis=1) @ self.targets_
-        )
+
+        def weighted_mean(A: Floats, B: Floats) -> Floats:
+            exponents = _squared_distances(A, B, -0.5 / self.sigma**2)
+            exponents -= exponents.max(axis=1, keepdims=True)
+            weights = np.exp(exponents.clip(-80, 0).astype(np.float32))
+            return np.asarray(weights @ self.targets_ / weights.sum(axis=1, dtype=np.float64))
+
+        return _by_blocks(weighted_mean, _checked(self, X), self.rows_)
+
+
+class FixedSizeMachine(RegressorMixin, BaseEstimator):
+    """A Gaussian kernel machine for many rows, with a coefficient for only some of them.
+
+    This is the fixed-size LSSVM of Suykens et al. (2002), which still learns from every row. It
+    chooses among the `sigmas` and `gammas` of `LSSVM` on one split. With an `epsilon`, it is then
+    reweighted to the loss of a support vector regression, smoothed inside that tube.
+    """
+
+    def __init__(
+        self, sigmas: Floats, gammas: Floats, split: Split, epsilon: float | None = None
+    ) -> None:
+        self.sigmas = sigmas
+        self.gammas = gammas
+        self.split = split
+        self.epsilon = epsilon
+
+    def fit(self, X: Floats, y: Floats) -> Self:
+        """Choose the width and the penalty, and fit all the rows."""
+        train, test = self.split
+        trials = []
+        for sigma in self.sigmas:
+            basis, penalty = self._basis(X, train, sigma, _TUNING_WORK)
+            seen = basis[train]
+            gram, moments = seen.T @ seen, y[train] @ seen
+            for gamma in self.gammas:
+                errors = (basis @ _solve(gram + penalty / gamma, moments) - y)[test]
+                trials.append((errors @ errors, np.abs(errors).mean(), sigma, gamma))
+        _, usual_error, sigma, gamma = min(trials)
+        basis, penalty = self._basis(X, np.arange(len(X)), sigma, _WORK)
+        self.coef_ = _solve(basis.T @ basis + penalty / gamma, y @ basis)
+        for _ in range(_REWEIGHTINGS if self.epsilon else 0):
+            roots = np.sqrt(usual_error / np.abs(basis @ self.coef_ - y).clip(self.epsilon))
+            weighted = basis * roots[:, None]
+            self.coef_ = _solve(weighted.T @ weighted + penalty / gamma, (y * roots) @ weighted)
+        return self
+
+    def predict(self, X: Floats) -> Floats:
+        """Predict one number per row."""
+        return _by_blocks(lambda A, B: self.kernel_(A, B) @ self.coef_, X, self.landmarks_)
+
+    def _basis(self, X: Floats, among: Ints, sigma: float, work: float) -> tuple[Floats, Floats]:
+        """Pick landmarks. Return each row's kernel with them, and theirs with each other."""
+        count = max(int(math.sqrt(work / len(among))), _FEWEST_LANDMARKS)
+        picked = among[even_sample(np.zeros_like(among), count)]
+        self.landmarks_, self.kernel_ = X[picked], partial(gaussian_kernel, gamma=sigma**-2)
+        basis = _by_blocks(self.kernel_, X, self.landmarks_)
+        return basis, basis[picked]
 
 
 class PlattScaled(ClassifierMixin, BaseEstimator):
-    """A margin classifier that keeps its own decisions and gains probabilities.
+    """A support vector machine that keeps its own decisions and gains probabilities.
 
     They come from a logistic regression on the margins of held-out rows. scikit-learn's
     calibrators either ignore groups and time, or change the decisions.
     """
 
-    def __init__(self, estimator: BaseEstimator, splits: Iterable[Split]) -> None:
+    def __init__(self, estimator: BaseEstimator, kernel: Kernel, splits: Iterable[Split]) -> None:
         self.estimator = estimator
+        self.kernel = kernel
         self.splits = splits
 
-    def fit(self, X: Floats, y: Ints) -> Self:
+    def fit(self, X: Floats, y: Any) -> Self:
         """Fit the classifier on all rows, and its scale on the splits."""
-        self.estimator_ = clone(self.estimator).fit(X, y)
+        self.rows_, gram = X, _by_blocks(self.kernel, X, X)
+        self.estimator_ = clone(self.estimator).fit(gram, y)
         self.classes_ = self.estimator_.classes_
-        # A split's margins line up with the final ones only if it has every class on both sides.
-        held = [
-            (_margins(clone(self.estimator).fit(X[train], y[train]), X[test]), y[test])
-            for train, test in self.splits
-            if len(set(y[train])) == len(set(y[test])) == len(self.classes_)
-        ]
-        margins, labels = zip(*held or [(_margins(self.estimator_, X), y)], strict=True)
+        held = []
+        for train, test in self.splits:
+            # A split's margins line up with the final ones only if each side has every class.
+            if len(set(y[train])) == len(set(y[test])) == len(self.classes_):
+                columns = gram.take(train, axis=1)
+                inner = clone(self.estimator).fit(columns[train], y[train])
+                held.append((_margins(inner, columns[test]), y[test]))
+        margins, labels = zip(*held or [(_margins(self.estimator_, gram), y)], strict=True)
         self.scale_ = LogisticRegression().fit(np.vstack(margins), np.concatenate(labels))
         return self
 
-    def predict(self, X: Floats) -> Ints:
+    def predict(self, X: Floats) -> Any:
         """Return the classifier's own decisions."""
-        return np.asarray(self.estimator_.predict(X))
+        return self._apply(self.estimator_.predict, X)
 
     def predict_proba(self, X: Floats) -> Floats:
         """Return one probability per row and class."""
-        return np.asarray(self.scale_.predict_proba(_margins(self.estimator_, X)))
+        margins = self._apply(partial(_margins, self.estimator_), X)
+        return np.asarray(self.scale_.predict_proba(margins))
+
+    def _apply(self, method: Callable[[Floats], Any], X: Floats) -> Any:
+        return _by_blocks(lambda A, B: method(_by_blocks(self.kernel, A, B)), X, self.rows_, 20)
+
+
+class CubicNeighbours(ClassifierMixin, BaseEstimator):
+    """Equal votes of the rows nearest by cubed distance. scikit-learn calls pow() for each cell."""
+
+    def __init__(self, n_neighbors: int) -> None:
+        self.n_neighbors = n_neighbors
+
+    def fit(self, X: Floats, y: ArrayLike) -> Self:
+        """Remember the rows."""
+        self.rows_, (self.classes_, self.codes_) = X, np.unique(y, return_inverse=True)
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        """Return each class's share of the votes."""
+
+        def votes(A: Floats, B: Floats) -> Floats:
+            nearest = cubed_distances(A, B).argpartition(self.n_neighbors - 1)
+            codes = self.codes_[nearest[:, : self.n_neighbors]]
+            return np.asarray(np.eye(len(self.classes_))[codes].mean(axis=1))
+
+        return _by_blocks(votes, X, self.rows_)
+
+    def predict(self, X: Floats) -> Any:
+        """Return the class with most votes."""
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
 def _margins(classifier: BaseEstimator, X: Floats) -> Floats:
@@ -122,15 +243,30 @@ def _margins(classifier: BaseEstimator, X: Floats) -> Floats:
     return 3 * np.reshape(classifier.decision_function(X), (len(X), -1))
 
 
-def _over_distances(
-    model: LSSVM | GRNN, X: ArrayLike, answer: Callable[[Floats], Floats]
-) -> Floats:
-    """Answer block by block from the squared distances to the training rows."""
+def _solve(matrix: Floats, side: Floats) -> Floats:
+    # Wide kernels and repeated landmarks leave the matrix singular to rounding.
+    matrix[np.diag_indices_from(matrix)] *= 1 + 1e-12
+    return np.asarray(cho_solve(cho_factor(matrix, overwrite_a=True, check_finite=False), side))
+
+
+def _checked(model: LSSVM | GRNN, X: ArrayLike) -> Floats:
     check_is_fitted(model)
-    blocks = pairwise_distances_chunked(
-        validate_data(model, X, reset=False, dtype=np.float64),
-        model.rows_,
-        squared=True,
-        working_memory=WORKING_MEGABYTES,
-    )
-    return np.concatenate([answer(block) for block in blocks])
+    return np.asarray(validate_data(model, X, reset=False, dtype=np.float64))
+
+
+def _squared_distances(A: Floats, B: Floats, factor: float) -> Floats:
+    """Return ``factor |a - b|²`` for each pair of rows, as one product of matrices."""
+    left = np.column_stack([-2 * A, np.ones(len(A)), np.einsum("ij,ij->i", A, A)])
+    right = np.column_stack([B, np.einsum("ij,ij->i", B, B), np.ones(len(B))])
+    return np.asarray((factor * left) @ right.T)
+
+
+def _by_blocks(function: Kernel, A: Floats, B: Floats, scale: int = 1) -> Floats:
+    """Stack a function's results for blocks of the rows of `A`, each against all of `B`."""
+    size = max(scale * _BLOCK_CELLS // len(B), 1)
+    first = function(A[:size], B)
+    stacked = np.empty((len(A), *first.shape[1:]), first.dtype)
+    stacked[:size] = first
+    for start in range(size, len(A), size):
+        stacked[start : start + size] = function(A[start : start + size], B)
+    return stacked

@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
 
 from anfiskit.arrays import Floats, Ints
+from anfiskit.comparison.builders import Training
 from anfiskit.comparison.cases import Cases, codes_of, fingerprints
 from anfiskit.comparison.encoding import Encoder
-from anfiskit.comparison.rivals import Rival, Training
+from anfiskit.comparison.rivals import Rival
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,10 @@ def fit_rival(rival: Rival, training: Cases) -> BaseEstimator:
     """Fit a rival with its imputation, scaling and encoding, all on the training rows alone."""
     training = training.sample(rival.most_rows(training))
     if rival.takes == "table":
-        return training.fit(rival.build(Training(training, training.X.shape[1])))
+        return training.fit(rival.build(Training(training, np.empty((0, 0)))))
     encoder = Encoder(fill=rival.takes == "scaled")
     encoded = encoder.fit_transform(training.X)
-    model = clone(rival.build(Training(training, encoded.shape[1])))
+    model = clone(rival.build(Training(training, encoded)))
     return make_pipeline(encoder, model.fit(encoded, training.labels.to_numpy()))
 
 
