@@ -42,7 +42,7 @@ def passes() -> dict[str, tuple[float, int]]:
     system = (
         ANFISRegressor.matlab(n_terms=3, membership="gaussian").fit(four[:999], y[:999]).system_
     )
-    problem, skeleton = grid(Problem.build(X, y, names="abcde", outputs="y"), 2, "gaussian")
+    problem, skeleton = grid(Problem.build(X, y, names="abcde", outputs="y"), 2, ["gaussian"] * 5)
     network = Network(problem, skeleton)
     numbers = problem.rows, network.parameters[None], np.zeros((1, *network.shape))
     # Terms, running products, then for each rule its conclusion and its part in the average.

@@ -87,7 +87,7 @@ def test_consequents_are_the_ridge_solution(n_rows, penalty):
     problem = Problem.build(
         X, y, names="uv", outputs="ab", weights=rng.random(n_rows), prior=prior, scale=False
     )
-    problem, system = grid(problem, 3, "gaussian")
+    problem, system = grid(problem, 3, ["gaussian"] * 2)
     consequents = Consequents(problem, Network(problem, system))
     assert consequents.prefers_dual == (n_rows == 20)
 
@@ -130,7 +130,7 @@ def test_the_dual_form_of_a_grid_agrees_with_the_primal(n_terms):
     X, y = rng.normal(size=(50, 3)), rng.normal(size=50)
     given = {"weights": rng.random(50), "prior": np.array([1.0, 2, 0, -1])}
     problem, system = grid(
-        Problem.build(X, y, names="uvw", outputs="y", **given), n_terms, "triangle"
+        Problem.build(X, y, names="uvw", outputs="y", **given), n_terms, ["triangle"] * 3
     )
     dual, primal = (Consequents(problem, Network(problem, system)) for _ in range(2))
     primal.prefers_dual = False

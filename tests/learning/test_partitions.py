@@ -82,3 +82,21 @@ def test_every_partition_takes_categories_and_gaps(partition):
     X[:3, 0], X[3:6, 1] = np.nan, None
     model = ANFISRegressor(partition=partition).fit(X, y)
     assert model.score(X[6:], y[6:]) > 0.95
+
+
+@pytest.mark.parametrize("partition", ["grid", "kmeans", "grown"])
+def test_a_missing_input_has_each_terms_mean_membership(partition):
+    rng = np.random.default_rng(5)
+    X = rng.exponential(size=(400, 2))
+    y = np.sin(2 * X[:, 0]) + np.abs(X[:, 1] - 1)
+    X[::9, 0] = np.nan  # the other input has no gaps to learn from
+    system = ANFISRegressor(partition=partition, max_iter=8).fit(X, y).system_
+    for variable, x in zip(system.inputs, X.T, strict=True):
+        means = [np.nanmean(SHAPES[t.shape].membership(x, t.parameters)) for t in variable.terms]
+        assert [term.missing for term in variable.terms] == pytest.approx(means, abs=0.006)
+
+
+def test_a_grid_with_far_more_coefficients_than_rows_draws_a_warning():
+    X = np.random.default_rng(6).random((10, 7))
+    with pytest.warns(UserWarning, match="1,024 coefficients, but only 10 distinct rows"):
+        ANFISRegressor(partition="grid", max_iter=1).fit(X, X[:, 0])

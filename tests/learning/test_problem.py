@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from anfiskit.errors import DataWarning
 from anfiskit.fuzzy import Column
 from anfiskit.learning import Problem
 
@@ -80,10 +79,13 @@ def test_being_missing_gets_a_column_only_where_it_tells_something(table):
     assert flags == [Column("u", missing=True)]
 
 
-def test_a_wild_value_does_not_set_the_scale(table):
+def test_copies_and_weights_add_no_observations_but_real_repeats_do(table):
     X, y = table
-    X[0, 1] = 1e9
-    with pytest.warns(DataWarning, match="v has 1 value"):
-        problem = build(X, y)
-    assert problem.given_inputs[1].range == (X[1:, 1].min(), X[1:, 1].max())
-    assert X[0, 1] == 1e9
+    assert build(X, y, weights=np.full(200, 50.0)).n_observed == pytest.approx(200)
+    assert build(1.0 * (X > 0), 1.0 * (y > 0)).n_observed == pytest.approx(200)
+
+
+def test_one_row_with_a_gap_earns_no_column(table):
+    X, y = table
+    X[0, 0], y[0] = np.nan, 4.0
+    assert not any(column.missing for column in build(X, y).columns)

@@ -90,3 +90,9 @@ def test_the_number_of_threads_changes_nothing(settings):
     y = np.sin(4 * X[:, 0]) * X[:, 1] + rng.normal(0, 0.3, len(X))
     one, three = (ANFISRegressor(n_jobs=n, **settings).fit(X, y) for n in (1, 3))
     assert one.system_ == three.system_
+
+
+def test_training_that_diverges_draws_a_warning_and_keeps_the_best(wave):
+    with pytest.warns(UserWarning, match="diverged.*step_size"):
+        model = ANFISRegressor.matlab(n_terms=3, step_size=100).fit(*wave[:2])
+    assert rmse(model, *wave[:2]) == pytest.approx(model.history_["train"].min())

@@ -88,14 +88,27 @@ def test_a_fever_beyond_the_range_is_still_a_fever():
     assert risks[0] == risks[1] > 0.6
 
 
-def test_gaps_in_the_rules_get_a_catch_all_that_is_marked():
-    partial = FuzzySystem.from_text(
-        "\n".join(line for line in RULES.split("\n") if "is normal" not in line)
-    )
-    model = ANFISClassifier(partition=partial, positive_class="died").fit(*patients(500))
-    why = model.explain(pd.DataFrame({"age": 20, "temperature": [96, 103]}))
-    np.testing.assert_allclose(why.inferred_share, [1, 0], atol=1e-9)
-    assert len(model.system_.outputs[0].terms) == 3
+def test_gaps_are_filled_from_the_nearest_rules_with_a_notice():
+    kept = (line for line in RULES.split("\n") if "is not old" not in line)
+    text = "\n".join(kept).replace("gaussian(0, 30)", "ramp_down(30, 60)")
+    partial = FuzzySystem.from_text(text.replace("gaussian(100, 30)", "ramp_up(40, 70)"))
+    with pytest.warns(UserWarning, match="added 1 rule to fill"):
+        model = ANFISClassifier(partition=partial, positive_class="died").fit(*patients(500))
+    np.testing.assert_array_equal(model.system_.consequents, partial.complete().consequents)
+    why = model.explain(pd.DataFrame({"age": 20, "temperature": [96, 104]}))
+    np.testing.assert_allclose(why.inferred_share, [0, 1], atol=1e-9)
+
+
+def test_a_missing_test_counts_as_a_typical_one():
+    rules = RULES + "input glucose in [40, 400]\n  diabetic = ramp_up(200, 250)\n"
+    expert = FuzzySystem.from_text(rules + "if glucose is diabetic then risk is high")
+    X, y = patients(600)
+    X["glucose"] = np.where(np.arange(600) % 50, 90.0, 300.0)
+    X.loc[1::7, "glucose"] = np.nan
+    model = ANFISClassifier(partition=expert, positive_class="died").fit(X, y)
+    assert model.system_.inputs[2].terms[0].missing == pytest.approx(0.02, abs=0.005)
+    young = pd.DataFrame({"age": 10, "temperature": 96, "glucose": [90, np.nan]})
+    assert np.ptp(model.predict_proba(young)[:, 0]) < 0.03
 
 
 def test_a_formula_keeps_its_own_columns():

@@ -9,6 +9,7 @@ import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.learning.scaling import by_column, extremes
+from anfiskit.model_selection.splits import folds_by_group, folds_by_time, folds_in_turn
 
 N_FOLDS = 5
 _ROWS_AT_ONCE = 1 << 16
@@ -25,6 +26,7 @@ class Arrangement(NamedTuple):
     weights: Floats
     fold_starts: tuple[int, ...]  # ends with the number of rows
     places: Any  # for each given row, where it went
+    n_effective: float  # how many independent observations the rows are worth (Kish 1965)
 
 
 def arrange(
@@ -44,48 +46,34 @@ def arrange(
     places[order] = is_first.cumsum(dtype=np.int32) - 1
     del order
 
+    are_counts = bool((merged == merged.round()).all() and merged.max() < 2**53)
+    counts = merged if are_counts else np.diff(starts, append=len(is_first))
+    real = _replicates(X, sources, counts, has_new_inputs[starts])
+    shares = merged / merged.sum()
+    n_effective = 1 / float(shares @ np.divide(shares, counts, out=shares.copy(), where=real))
     if blocks is not None:
         folds = blocks[sources].astype(np.int8)
     else:
-        folds = _take_turns(_classes(y[sources]) if stratify else None, len(sources))
-        are_counts = bool((merged == merged.round()).all() and merged.max() < 2**53)
-        counts = merged if are_counts else np.diff(starts, append=len(is_first))
-        if (dealt := _replicates(X, sources, counts, has_new_inputs[starts])).any():
-            sources, merged, folds = _deal(dealt, counts, sources, merged, folds, seed)
-    del starts
+        folds = folds_in_turn(len(sources), N_FOLDS, _classes(y[sources]) if stratify else None)
+        if real.any():
+            sources, merged, folds = _deal(real, counts, sources, merged, folds, seed)
+    del starts, shares, counts
 
     by_fold = np.argsort(folds, kind="stable")
     new_places = np.empty(len(by_fold), np.int32)
     new_places[by_fold] = np.arange(len(by_fold), dtype=np.int32)
     sizes = np.bincount(folds)
     fold_starts = (0, *sizes[sizes > 0].cumsum().tolist())
-    return Arrangement(sources[by_fold], merged[by_fold], fold_starts, new_places[places])
+    return Arrangement(
+        sources[by_fold], merged[by_fold], fold_starts, new_places[places], n_effective
+    )
 
 
-def blocks_of_groups(groups: Any, weights: Floats, seed: int) -> Ints:
-    """Give each row a fold, so that a group stays whole and the folds weigh about the same."""
-    import pandas as pd
-
-    codes, _ = pd.factorize(groups, sort=True, use_na_sentinel=False)
-    shuffled = np.random.default_rng(seed).permutation(codes.max() + 1)
-    return _equal_blocks(shuffled[codes], weights)
-
-
-def blocks_of_time(time: Any, weights: Floats, groups: Any = None) -> Ints:
-    """Give each row one of five stretches of time. A group goes whole, by its first time."""
-    import pandas as pd
-
-    codes, _ = pd.factorize(time, sort=True)
-    if groups is not None:
-        first = pd.Series(codes).groupby(groups, dropna=False).transform("min")
-        codes, _ = pd.factorize(first, sort=True)
-    return _equal_blocks(codes, weights)
-
-
-def _equal_blocks(ranks: Ints, weights: Floats) -> Ints:
-    totals = np.bincount(ranks, weights)
-    middles = (totals.cumsum() - totals / 2) / totals.sum()
-    return np.asarray((middles * N_FOLDS).astype(np.int64)[ranks])
+def blocks_of(groups: Any, time: Any, weights: Floats, seed: int) -> Ints | None:
+    """Give each row a fold, by stretches of time or else by whole groups, if there are either."""
+    if time is not None:
+        return folds_by_time(time, N_FOLDS, weights=weights, groups=groups)
+    return None if groups is None else folds_by_group(groups, N_FOLDS, weights=weights, seed=seed)
 
 
 def _sort(X: Floats, y: Floats, blocks: Ints | None, seed: int) -> tuple[Ints, Bools, Bools]:
@@ -138,16 +126,6 @@ def _hash(table: Floats, seed: int) -> Any:
 
 def _classes(y: Floats) -> Ints:
     return np.asarray(y.argmax(axis=1) if y.shape[1] > 1 else y[:, 0] > 0.5, np.int16)
-
-
-def _take_turns(classes: Ints | None, count: int) -> Any:
-    """Deal rows to the folds in turn, class after class."""
-    turns = np.tile(np.arange(N_FOLDS, dtype=np.int8), count // N_FOLDS + 1)[:count]
-    if classes is None:
-        return turns
-    folds = np.empty_like(turns)
-    folds[np.argsort(classes, kind="stable")] = turns
-    return folds
 
 
 def _replicates(X: Floats, sources: Ints, counts: Any, has_new_inputs: Bools) -> Bools:

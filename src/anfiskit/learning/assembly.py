@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 
@@ -11,10 +12,14 @@ from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, Output, OutputT
 from anfiskit.fuzzy.system import Link
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.scaling import user_coefficients
-from anfiskit.learning.terms import named_in_order
+from anfiskit.learning.terms import named
 
 # So faint that the catch-all changes no answer that another rule has a say in.
 CATCH_ALL_WEIGHT = 1e-12
+
+Naming = Literal[
+    "given", "rank", "extent"
+]  # of terms: as they came, low to high, or by their limits
 
 
 def inputs_with(system: FuzzySystem, parameters: Floats) -> tuple[Input | Category, ...]:
@@ -26,7 +31,7 @@ def inputs_with(system: FuzzySystem, parameters: Floats) -> tuple[Input | Catego
             list(islice(numbers, len(variable.terms) * len(variable.levels)))
             return variable
         terms = tuple(
-            Term(term.name, term.shape, tuple(islice(numbers, len(term.parameters))))
+            replace(term, parameters=tuple(islice(numbers, len(term.parameters))))
             for term in variable.terms
         )
         return replace(variable, terms=terms)
@@ -35,25 +40,22 @@ def inputs_with(system: FuzzySystem, parameters: Floats) -> tuple[Input | Catego
 
 
 def assemble(
-    problem: Problem,
-    skeleton: FuzzySystem,
-    parameters: Floats,
-    coefficients: Floats,
-    *,
-    rename: bool = True,
+    problem: Problem, system: FuzzySystem, coefficients: Floats, names: Naming
 ) -> FuzzySystem:
-    """Put trained numbers into a skeleton, and fold the learner's scaling back in."""
+    """Give trained premises their conclusions and names, and put them in the user's units."""
     inputs: list[Input | Category] = []
-    antecedents = skeleton.antecedents.copy()
-    learned = zip(inputs_with(skeleton, parameters), problem.given_inputs, strict=True)
-    for j, (variable, given) in enumerate(learned):
+    antecedents, n_rules = system.antecedents.copy(), system.n_rules
+    for j, (variable, given) in enumerate(zip(system.inputs, problem.given_inputs, strict=True)):
+        if j not in problem.gaps:  # the others' mean memberships were needed in training
+            variable = problem.typical(j, variable)
         if isinstance(variable, Input) and isinstance(given, Input):
             variable = problem.input_units.user_input(j, variable, given)
-        if rename:
-            flag = bool(variable.terms) and _is_flag(given, problem.rows.X[:, j])
-            variable, antecedents[:, j] = named_in_order(variable, antecedents[:, j], is_flag=flag)
+            if names != "given" and variable.terms:
+                flag, by_rank = _is_flag(given, problem.rows.X[:, j]), names == "rank"
+                variable, antecedents[:, j] = named(
+                    variable, antecedents[:, j], is_flag=flag, by_rank=by_rank
+                )
         inputs.append(variable)
-    weights, n_rules = parameters[-skeleton.n_rules :], skeleton.n_rules
     outputs = [
         Output(output.name, output.range, terms)
         for output, terms in zip(problem.outputs, output_terms(problem, coefficients), strict=True)
@@ -63,13 +65,13 @@ def assemble(
     if problem.loss == "logistic":
         link = "logistic" if len(outputs) == 1 else "softmax"
     return FuzzySystem(
-        tuple(inputs), tuple(outputs), antecedents, consequents, weights / weights.max(), link=link
+        tuple(inputs), tuple(outputs), antecedents, consequents, system.weights, link=link
     )
 
 
-def _is_flag(given: Input | Category, values: Floats) -> bool:
+def _is_flag(given: Input, values: Floats) -> bool:
     """Tell whether an input holds only 0 and 1. Its `values` may be in any units."""
-    if not isinstance(given, Input) or given.range != (0, 1):
+    if given.range != (0, 1):
         return False
     return not ((np.nanmin(values) < values) & (values < np.nanmax(values))).any()
 
@@ -100,11 +102,16 @@ def has_gaps(system: FuzzySystem) -> bool:
     ]
     if not (np.transpose(may_fail) | negated).any(axis=1).all():
         return False
-    widened = [
+    return coverage.has_gaps(widened(system))
+
+
+def widened(system: FuzzySystem) -> FuzzySystem:
+    """Stretch each input's range to its limits."""
+    inputs = (
         replace(v, range=v.limits) if isinstance(v, Input) and v.limits else v
         for v in system.inputs
-    ]
-    return coverage.has_gaps(replace(system, inputs=tuple(widened)))
+    )
+    return replace(system, inputs=tuple(inputs))
 
 
 def with_catch_all(system: FuzzySystem, conclusions: Sequence[OutputTerm]) -> FuzzySystem:

@@ -1,6 +1,7 @@
 """Clustered partitions: one rule for each cluster, with a term of its own on each input."""
 
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from anfiskit.fuzzy.shapes import HALF_HEIGHT
 from anfiskit.learning.limits import require_room
 from anfiskit.learning.problem import Problem, Rows
 from anfiskit.learning.terms import FIRST, INNER, LAST, level_set, new_term
+from anfiskit.notices import Notice, Option
 
 # Clusters are found on a sample: subtractive clustering takes time quadratic in it.
 _SAMPLE = 4_000
@@ -30,13 +32,13 @@ class Clusters(NamedTuple):
 
 
 def clustered(
-    problem: Problem, method: str, *, n_rules: int, radius: float, membership: str
+    problem: Problem, method: str, *, n_rules: int, radius: float, shapes: Sequence[str]
 ) -> FuzzySystem:
     """Place rules by "kmeans", "fcm" or "subtractive". The last two cluster the targets too."""
     rows = problem.sample(_SAMPLE).rows
     points, firsts = _coordinates(problem, rows)
     if not problem.premise or n_rules == 1:
-        return problem.skeleton({}, np.zeros((1, len(problem.inputs)), np.int64))
+        return problem.one_rule()
     rng = np.random.default_rng(problem.seed)
     if method == "kmeans":
         found = k_means(points, n_rules, rng)
@@ -44,7 +46,7 @@ def clustered(
         found = fuzzy_c_means(np.column_stack([points, rows.y]), rows.weights, n_rules, rng)
     else:
         found = subtractive(np.column_stack([points, rows.y]), rows.weights, radius, n_rules)
-    way_out = "Use fewer rules." if n_rules else "Use a larger radius."
+    way_out = "Use fewer rules." if n_rules else Notice("Use a larger {r}.", r=Option("radius"))
     n_rules = len(found.centers)
     require_room("Clustering", n_rules, 1 + len(problem.columns), len(problem.rows.X), way_out)
 
@@ -60,7 +62,7 @@ def clustered(
         places = np.full(n_rules, INNER)
         places[centers.argmin()], places[centers.argmax()] = FIRST, LAST
         described = zip(centers.tolist(), halves.tolist(), places.tolist(), strict=True)
-        terms[j] = [new_term(str(r), membership, *at, variable) for r, at in enumerate(described)]
+        terms[j] = [new_term(str(r), shapes[j], *at, variable) for r, at in enumerate(described)]
         antecedents[:, j] = range(1, n_rules + 1)
     return problem.skeleton(terms, antecedents)
 

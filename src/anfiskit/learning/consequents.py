@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning.dual import DualForm
 from anfiskit.learning.gauss_newton import NEWTON_STEPS, newton
 from anfiskit.learning.kernels import Sums
@@ -33,16 +34,22 @@ class Consequents:
         How many coefficients one output has to solve for.
     """
 
-    def __init__(self, problem: Problem, network: Network) -> None:
+    def __init__(self, problem: Problem, network: Network, *, allow_dual: bool = True) -> None:
         self.problem, self.network = problem, network
         self.prior = np.ascontiguousarray(np.broadcast_to(problem.prior, network.shape))
         self.size = network.shape[1] * network.shape[2]
-        self.prefers_dual = len(problem.rows.X) < self.size
+        self.prefers_dual = allow_dual and len(problem.rows.X) < self.size
         self._matrix: tuple[Penalty, Floats] | None = None
 
     def on(self, part: Problem) -> "Consequents":
         """Return the same consequents for a part of the problem's rows."""
         return Consequents(part, self.network)
+
+    def under(self, system: FuzzySystem) -> "Consequents":
+        """Return the same consequents for the same rules with other terms."""
+        return Consequents(
+            self.problem, Network(self.problem, system), allow_dual=self.prefers_dual
+        )
 
     def solve(
         self,
@@ -105,6 +112,15 @@ class Consequents:
 
         return step
 
+    def hessians(
+        self, parameters: Floats, coefficients: Floats, penalty: Penalty
+    ) -> tuple[float, Floats]:
+        """Return the loss, and the penalised loss's Hessians by each output's unknowns."""
+        sums = self.network.sweep(
+            self.problem.rows, parameters[None], coefficients[None], moments=True
+        )
+        return sums.loss.item(), self._matrices(sums.moments, penalty)
+
     def cost(self, coefficients: Floats, penalty: Penalty) -> float:
         """Return what the penalty adds to the loss."""
         offsets = coefficients - self.prior
@@ -135,9 +151,13 @@ class Consequents:
         """Return the objective's gradient by the unknowns, given the loss's by the coefficients."""
         return gradient + penalty.pull(at - self.prior)
 
-    def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
+    def _matrices(self, moments: Floats, penalty: Penalty) -> Floats:
         matrices = moments.reshape(-1, moments[0, 0].size).take(self._gram_index(), axis=1)
         matrices += self.penalty_matrix(penalty)
+        return np.asarray(matrices)
+
+    def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
+        matrices = self._matrices(moments, penalty)
         gradients = self._gradient(gradient, at, penalty).reshape(len(matrices), -1, self.size)
         for matrix, gradient in zip(matrices, gradients, strict=True):
             gradient[:] = solve_symmetric(matrix, gradient.T).T

@@ -1,15 +1,18 @@
 """What learning returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import FuzzySystem
+from anfiskit.learning.assembly import inputs_with
 from anfiskit.learning.consequents import Consequents
 from anfiskit.learning.problem import Rows
 from anfiskit.learning.ridge import Penalty
 from anfiskit.learning.validation import out_of_fold
+from anfiskit.learning.workspace import Layers
 
 # Fewer held-out errors than this give too rough a quantile to build intervals on.
 _ENOUGH_ERRORS = 50
@@ -45,6 +48,35 @@ class Fit:
     held_out: tuple[Rows, Floats] | None = None
     validated_loss: float = np.nan
 
+    @cached_property
+    def system(self) -> FuzzySystem:
+        """The network's rules with the fitted terms and weights, in the learner's units."""
+        start = self.consequents.network.system
+        weights = self.parameters[-start.n_rules :]
+        inputs = inputs_with(start, self.parameters)
+        return replace(start, inputs=inputs, weights=weights / max(weights.max(), 1.0))
+
+    @cached_property
+    def objective(self) -> float:
+        """The loss on the problem's rows, plus the penalty on the coefficients."""
+        cost = self.consequents.cost(self.coefficients, self.penalty)
+        return self.loss(self.consequents.problem.rows) + cost
+
+    def loss(self, rows: Rows) -> float:
+        """Return the weighted sum of the rows' losses."""
+        return self.consequents.network.loss(rows, self.parameters, self.coefficients)
+
+    def outputs(self, rows: Rows) -> Floats:
+        """Return the outputs before the link, shaped (rows, outputs)."""
+        return self.consequents.network.outputs(rows, self.parameters, self.coefficients)
+
+    def layers(self) -> Layers:
+        """Return the network's inner values for all the problem's rows."""
+        network, rows = self.consequents.network, self.consequents.problem.rows
+        runs = network.all_layers(rows, self.parameters, self.coefficients)
+        copies = [[array.copy() for array in run] for run in runs]
+        return Layers(*(np.concatenate(same, axis=-1) for same in zip(*copies, strict=True)))
+
     def out_of_fold(self) -> Floats:
         """Predict each given row with consequents fitted to the other folds, in the user's units.
 
@@ -68,7 +100,7 @@ class Fit:
             (rows, outputs), n_fitted = self.held_out, 0
         elif problem.exchangeable and n_rows >= _PLENTY * (self.consequents.size + n_fitted):
             rows, n_fitted = problem.sample(_MOST_ERRORS).rows, n_fitted + self.consequents.size
-            outputs = self.consequents.network.outputs(rows, self.parameters, self.coefficients)
+            outputs = self.outputs(rows)
         else:
             outputs = self._out_of_fold()
         share = min(

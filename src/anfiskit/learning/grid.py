@@ -1,23 +1,26 @@
 """The grid partition: evenly spaced terms, and a rule for every combination (MATLAB's genfis1)."""
 
 import math
+import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from anfiskit.errors import InputError, count_of
+from anfiskit.errors import AnfisWarning, InputError, count_of
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, LevelSet, Term
 from anfiskit.fuzzy.shape import POSITION, WIDTH
 from anfiskit.learning.limits import require_room
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import FIRST, INNER, LAST, level_set, new_term
+from anfiskit.notices import Notice, Option
 
 _WIDEST = 4.0
+# Coefficients for each row. Published grids have up to about five, and the penalty copes with that.
+_TOO_CROWDED = 10
 
 
 def grid(
-    problem: Problem, n_terms: int | Sequence[int], membership: str
+    problem: Problem, n_terms: int | Sequence[int], shapes: Sequence[str]
 ) -> tuple[Problem, FuzzySystem]:
     """Lay a grid over the inputs. A category with any terms gets one for each level.
 
@@ -30,7 +33,12 @@ def grid(
     n_inputs = len(problem.inputs)
     asked = [int(count) for count in np.atleast_1d(n_terms)] * (1 if np.ndim(n_terms) else n_inputs)
     if len(asked) != n_inputs:
-        raise InputError(f"n_terms has {len(asked)} counts, but there are {n_inputs} inputs.")
+        raise InputError(
+            "{option} has {given} counts, but there are {count} inputs.",
+            option=Option("n_terms"),
+            given=len(asked),
+            count=n_inputs,
+        )
     counts = {
         j: len(variable.levels) if isinstance(variable := problem.inputs[j], Category) else asked[j]
         for j in problem.premise
@@ -38,24 +46,30 @@ def grid(
     }
     if 1 in asked and max(asked) > 1:
         dropped = {v.name for v, count in zip(problem.inputs, asked, strict=True) if count == 1}
-        kept = [p for p, column in enumerate(problem.columns) if column.input not in dropped]
-        columns = tuple(problem.columns[p] for p in kept)
-        prior = problem.prior[:, :, [0, *(p + 1 for p in kept)]]
-        problem = replace(problem, columns=columns, prior=prior)
+        problem = problem.with_columns([c.input not in dropped for c in problem.columns])
     n_rules, sizes = math.prod(counts.values()), set(counts.values())
     how_fine = str(min(sizes)) if len(sizes) == 1 else f"up to {max(sizes, default=1)}"
-    require_room(
-        f"A grid of {how_fine} terms on {count_of(len(counts), 'input')}",
-        n_rules,
-        1 + len(problem.columns),
-        len(problem.rows.X),
-        'Use partition="auto" or clustering, or fewer terms or inputs.',
+    what = f"A grid of {how_fine} terms on {count_of(len(counts), 'input')}"
+    way_out = Notice(
+        "Use {option} or clustering, or fewer terms or inputs.", option=Option("partition", "auto")
     )
+    n_rows, n_coefficients = len(problem.rows.X), n_rules * (1 + len(problem.columns))
+    require_room(what, n_rules, 1 + len(problem.columns), n_rows, way_out)
+    if (crowding := n_coefficients / n_rows) > _TOO_CROWDED:
+        notice = Notice(
+            "{what} has {count:,} coefficients, but only {rows} to learn them from. {way_out}",
+            kind="too_many_coefficients",
+            changes_answer=True,
+            what=what,
+            count=n_coefficients,
+            rows=count_of(n_rows, "distinct row"),
+            way_out=way_out,
+        )
+        warnings.warn(notice, AnfisWarning, stacklevel=6)
     antecedents = np.zeros((n_rules, n_inputs), np.int64)
     antecedents[:, list(counts)] = np.indices(list(counts.values())).reshape(-1, n_rules).T + 1
-    crowding = n_rules * (1 + len(problem.columns)) / len(problem.rows.X)
     widening = min(max(crowding, 1.0), _WIDEST) if problem.input_units.rounds else 1.0
-    terms = {j: _spaced(problem.inputs[j], n, membership, widening) for j, n in counts.items()}
+    terms = {j: _spaced(problem.inputs[j], n, shapes[j], widening) for j, n in counts.items()}
     return problem, problem.skeleton(terms, antecedents)
 
 

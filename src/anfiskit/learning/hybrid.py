@@ -32,7 +32,7 @@ def train_hybrid(training: Training, step_size: float) -> None:
             gradient[premises.movable] += premises.stiffness * pull
         if 0 < (length := math.sqrt(gradient.dot(gradient))) < math.inf:
             parameters = premises.repaired(parameters - step_size / length * gradient)
-            if premises.keeps_meaning:
+            if premises.is_constrained:
                 parameters = premises.parameters(premises.clipped(premises.offsets(parameters)))
         coefficients = training.solve(parameters, coefficients)
 

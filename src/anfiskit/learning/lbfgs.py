@@ -38,5 +38,5 @@ def train_lbfgs(training: Training) -> None:
             method="L-BFGS-B",
             bounds=premises.bounds,
             callback=after_iteration,
-            options={"maxiter": training.max_iter, "maxcor": 20, "gtol": 1e-9},
+            options={"maxiter": training.history.most, "maxcor": 20, "gtol": 1e-9},
         )

@@ -1,10 +1,12 @@
 """From a problem and its options to a system."""
 
+import warnings
 from dataclasses import replace
 
+from anfiskit.errors import AnfisWarning, count_of
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.variables import with_terms
-from anfiskit.learning.assembly import assemble, has_gaps, output_terms, with_catch_all
+from anfiskit.learning.assembly import Naming, assemble, has_gaps, output_terms, with_catch_all
 from anfiskit.learning.clusters import clustered
 from anfiskit.learning.consequents import Consequents
 from anfiskit.learning.fit import Fit, Learned
@@ -15,8 +17,9 @@ from anfiskit.learning.options import FitOptions, Partition
 from anfiskit.learning.parameterization import PremiseParameterization
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.solvers import starting_fit, train
-from anfiskit.learning.tuning import ExpertConsequents, ready_for_data
+from anfiskit.learning.tuning import ExpertConsequents, ready_for_data, without_gaps
 from anfiskit.learning.validation import choose_penalty, linear_model, with_shared_penalty
+from anfiskit.notices import Notice
 
 _CLUSTER_COUNTS = (2, 3, 4, 6, 8, 12, 16)
 # More clusters must cut the validated loss to this share, or they are not worth reading.
@@ -30,18 +33,16 @@ def learn(problem: Problem, options: FitOptions) -> Learned:
         return _tune(problem, options.partition, options)
     problem = with_shared_penalty(problem)
     automatic = isinstance(options.partition, str) and options.partition == options.solver == "auto"
-    if automatic and problem.input_units.rounds:  # growth's priors are for standardised columns
-        start, fit = grow(problem, _shaped(options, "bell"))
+    names: Naming = "given" if isinstance(options.partition, Partition) else "rank"
+    if options.partition == "grown" or (automatic and problem.input_units.rounds):
+        (start, fit), names = grow(problem, options), "extent"
     else:
-        problem, skeleton = _place_rules(problem, _shaped(options, "gaussian"))
-        network = Network(problem, skeleton)
-        start = starting_fit(Consequents(problem, network))
+        problem, skeleton = _place_rules(problem, options)
+        start = starting_fit(Consequents(problem, Network(problem, skeleton)))
         fit = train(start, PremiseParameterization(skeleton), options)
 
     def readable(fit: Fit) -> FuzzySystem:
-        problem, skeleton = fit.consequents.problem, fit.consequents.network.system
-        rename = not isinstance(options.partition, Partition)
-        return assemble(problem, skeleton, fit.parameters, fit.coefficients, rename=rename)
+        return assemble(fit.consequents.problem, fit.system, fit.coefficients, names)
 
     system = readable(fit)
     started = system if fit is start else readable(start)
@@ -53,23 +54,18 @@ def learn(problem: Problem, options: FitOptions) -> Learned:
     return Learned(system, started, fit)
 
 
-def _shaped(options: FitOptions, usual: str) -> FitOptions:
-    return replace(options, membership=usual) if options.membership == "auto" else options
-
-
 def _place_rules(problem: Problem, options: FitOptions) -> tuple[Problem, FuzzySystem]:
     if isinstance(partition := options.partition, Partition):
         given = {j: with_terms(problem.given_inputs[j], t) for j, t in partition.terms.items()}
         terms = {j: problem.input_units.learner_input(j, v).terms for j, v in given.items()}
         return problem, problem.skeleton(terms, partition.antecedents)
+    shapes = options.shapes(len(problem.inputs), "gaussian")
     if partition == "grid":
-        return grid(problem, options.n_terms, options.membership)
+        return grid(problem, options.n_terms, shapes)
     method = "kmeans" if partition == "auto" else str(partition)
 
     def with_rules(count: int) -> FuzzySystem:
-        return clustered(
-            problem, method, n_rules=count, radius=options.radius, membership=options.membership
-        )
+        return clustered(problem, method, n_rules=count, radius=options.radius, shapes=shapes)
 
     if options.n_rules or method == "subtractive":
         return problem, with_rules(options.n_rules or 0)
@@ -88,14 +84,25 @@ def _place_rules(problem: Problem, options: FitOptions) -> tuple[Problem, FuzzyS
 
 def _tune(problem: Problem, start: FuzzySystem, options: FitOptions) -> Learned:
     system = ready_for_data(start, problem)
-    consequents = ExpertConsequents(problem, system)
+    consequents = ExpertConsequents(
+        problem, without_gaps(system, problem) if options.max_iter != 0 else system
+    )
     untouched = starting_fit(consequents, consequents.ladder())
     if options.max_iter == 0:
         rows, parameters = problem.rows, untouched.parameters
         outputs = consequents.network.outputs(rows, parameters, consequents.prior)
         fit = replace(untouched, coefficients=consequents.prior, held_out=(rows, outputs))
         return Learned(start, start, fit)
-    loss = consequents.network.loss(problem.rows, untouched.parameters, untouched.coefficients)
-    premises = PremiseParameterization(system, keep_meaning=True).stiffened(problem, loss)
-    fit = train(untouched, premises, options)
-    return Learned(consequents.tuned(fit.parameters, fit.coefficients), start, fit)
+    premises = PremiseParameterization(consequents.network.system, keep_meaning=True)
+    fit = train(untouched, premises.stiffened(problem, untouched.loss(problem.rows)), options)
+    tuned = without_gaps(consequents.tuned(fit.parameters, fit.coefficients), problem)
+    if added := tuned.n_rules - start.n_rules:
+        notice = Notice(
+            "For some cases none of the rules fired. Tuning added {rules} to fill those gaps from "
+            "the nearest rules, marked as inferred. Check them, or write your own.",
+            kind="gaps_filled",
+            changes_answer=True,
+            rules=count_of(added, "rule"),
+        )
+        warnings.warn(notice, AnfisWarning, stacklevel=5)
+    return Learned(tuned, start, fit)

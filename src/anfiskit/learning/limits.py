@@ -1,13 +1,16 @@
 """The sizes past which a fit is refused before anything is allocated."""
 
 from anfiskit.errors import InputError
+from anfiskit.notices import Option
 
 MAX_LEARNED_RULES = 20_000
 # Equations in one least-squares solve. Its matrices then take about 2 GB in all.
 MAX_EQUATIONS = 8_000
 
 
-def require_room(what: str, n_rules: int, n_columns: int, n_rows: int, way_out: str) -> None:
+def require_room(
+    what: str | Option, n_rules: int, n_columns: int, n_rows: int, way_out: str
+) -> None:
     """Refuse a rule base that is too large. There is an equation per coefficient or per row."""
     n_coefficients = n_rules * n_columns
     if n_rules > MAX_LEARNED_RULES:
@@ -20,4 +23,6 @@ def require_room(what: str, n_rules: int, n_columns: int, n_rows: int, way_out: 
         )
     else:
         return
-    raise InputError(f"{what} needs {need}. {way_out}")
+    raise InputError(
+        "{what} needs {need}. {way_out}", kind="too_large", what=what, need=need, way_out=way_out
+    )

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from anfiskit.arrays import Ints
+from anfiskit.errors import InputError
 from anfiskit.fuzzy import FuzzySystem, LevelSet, Term
 from anfiskit.learning.training import Watcher
+from anfiskit.notices import Option
 from anfiskit.optimize import Method
 
-PARTITIONS = ("auto", "grid", "kmeans", "subtractive", "fcm")
+PARTITIONS = ("auto", "grown", "grid", "kmeans", "subtractive", "fcm")
 GRADIENT_SOLVERS = ("hybrid", "lm", "lbfgs")
 
 
@@ -30,7 +32,7 @@ class FitOptions:
     partition: str | Partition | FuzzySystem = "auto"
     n_terms: int | Sequence[int] = 2
     n_rules: int | None = None
-    membership: str = "auto"
+    membership: str | Sequence[str] = "auto"
     radius: float = 0.5
     solver: Method = "auto"
     max_iter: int | None = None
@@ -41,3 +43,17 @@ class FitOptions:
     max_evals: int | None = None
     search: Literal["premise", "all"] = "premise"
     watch: Watcher | None = None
+
+    def shapes(self, n_inputs: int, usual: str) -> list[str]:
+        """Return the shape of each input's terms, with the `usual` one for "auto"."""
+        given = (
+            [self.membership] * n_inputs if isinstance(self.membership, str) else self.membership
+        )
+        if len(given) != n_inputs:
+            raise InputError(
+                "{option} has {given} shapes, but there are {count} inputs.",
+                option=Option("membership"),
+                given=len(given),
+                count=n_inputs,
+            )
+        return [usual if shape == "auto" else shape for shape in given]

@@ -1,14 +1,17 @@
 """How premise parameters may move: as unit-free offsets that keep every term valid."""
 
+import math
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input
+from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, Term
 from anfiskit.fuzzy.layout import parameters_of
-from anfiskit.fuzzy.shape import EXPONENT, POSITION
+from anfiskit.fuzzy.shape import POSITION, STEEPNESS, WIDTH
 from anfiskit.learning.problem import Problem
 
 # A position's offset counts quarters of its input's range, and any other's is a log factor.
@@ -16,6 +19,8 @@ _UNITS_IN_RANGE = 4
 _FARTHEST = 4.0
 # Before it has seen the data, a stiffened term expects to move about this far.
 _EXPECTED_OFFSET = 0.2
+
+Limits = tuple[float, float] | None  # of a parameter's offset, or None if it stays put
 
 
 class PremiseParameterization:
@@ -29,8 +34,11 @@ class PremiseParameterization:
     keep_meaning : bool
         For a system that a person wrote: terms keep their order, and positions at the ends of
         the range stay there.
-    keep_exponents : bool
-        Whether a bell's slope stays as it is.
+    least_widths : array, shape (inputs,), optional
+        For grown rules: no term's half-width falls below this, each is full somewhere in its
+        input's range, and exponents stay as they are. Infinity fixes an input's terms.
+    most_weight : float, optional
+        Lets the weights of the rules after the first move too, up to this many times its own.
     stiffness : float
         Solvers add ``stiffness / 2`` times the offsets' sum of squares to the loss.
 
@@ -39,6 +47,8 @@ class PremiseParameterization:
     movable : array of int
         The places of the movable parameters among all of them.
     bounds : array, shape (movable, 2)
+    is_constrained : bool
+        Whether the bounds carry a meaning, and are not only there to stop a runaway.
     """
 
     def __init__(
@@ -46,34 +56,38 @@ class PremiseParameterization:
         system: FuzzySystem,
         *,
         keep_meaning: bool = False,
-        keep_exponents: bool = False,
+        least_widths: Floats | None = None,
+        most_weight: float | None = None,
         stiffness: float = 0.0,
     ) -> None:
         self.start, self.stiffness = parameters_of(system), stiffness
-        self.keeps_meaning = keep_meaning
+        self.is_constrained = keep_meaning or least_widths is not None
         entries: list[tuple[int, float, float, float]] = []  # place, unit (0 to multiply), bounds
         ascending = defaultdict(list)
-        place = 0
-        for variable, clauses in zip(system.inputs, system.antecedents.T, strict=True):
-            if isinstance(variable, Category):
-                place += len(variable.terms) * len(variable.levels)
-                continue
+        self._edges: list[tuple[int, int, float]] = []  # a foot, its top, and their least gap
+        for j, variable, term, first in _used_terms(system):
+            shape = SHAPES[term.shape]
             unit = (variable.range[1] - variable.range[0]) / _UNITS_IN_RANGE or 1.0
-            used = set(np.abs(clauses).tolist())
-            for t, term in enumerate(variable.terms):
-                shape = SHAPES[term.shape]
-                room = _room(variable, t, unit) if keep_meaning else (-_FARTHEST, _FARTHEST)
-                ends = variable.range if keep_meaning else variable.limits
-                for value, kind in zip(term.parameters, shape.kinds, strict=True):
-                    pinned = shape.bounded and ends is not None and not ends[0] < value < ends[1]
-                    moves = t + 1 in used and not (keep_exponents and kind == EXPONENT)
-                    if moves and kind == POSITION and not pinned:
-                        entries.append((place, unit, *room))
-                    elif moves and kind != POSITION and value != 0:
-                        entries.append((place, 0.0, -_FARTHEST, _FARTHEST))
-                    place += 1
-                if shape.ordered:
-                    ascending[len(shape.kinds)].append(range(place - len(shape.kinds), place))
+            if keep_meaning and system.is_additive:
+                limits = _ramp_limits(variable, term, unit)
+            elif least_widths is None:
+                limits = _limits(variable, term, unit, keep_meaning)
+            elif math.isfinite(least := least_widths[j]):
+                limits = _grown_limits(variable, term, unit, least)
+                for p, name in enumerate(shape.parameters):
+                    if name.endswith("foot"):
+                        self._edges.append((first + p, first + (p - 1 if p else 1), 2 * least))
+            else:
+                continue
+            for p, (kind, own) in enumerate(zip(shape.kinds, limits, strict=True)):
+                entries += [(first + p, unit if kind == POSITION else 0.0, *own)] if own else []
+            if shape.ordered:
+                ascending[len(limits)].append(range(first, first + len(limits)))
+        self._n_of_terms = len(entries)
+        if most_weight:
+            first = len(self.start) - system.n_rules
+            for r, ratio in enumerate(np.log(system.weights[1:] / system.weights[0]), start=1):
+                entries.append((first + r, 0.0, -_FARTHEST - ratio, math.log(most_weight) - ratio))
         table = np.array(entries).reshape(-1, 4)
         self.movable, self.bounds = table[:, 0].astype(np.int64), table[:, 2:]
         self._units, self._multiplied = table[:, 1], table[:, 1] == 0
@@ -109,13 +123,20 @@ class PremiseParameterization:
         return offsets.clip(self.bounds[:, 0], self.bounds[:, 1])
 
     def rates(self, parameters: Floats) -> Floats:
-        """Return the derivative of each movable parameter by its offset."""
-        return np.where(self._multiplied, parameters[self.movable], self._units)
+        """Return the factors that turn the network's derivatives into those by the offsets."""
+        rates = np.where(self._multiplied, parameters[self.movable], self._units)
+        rates[self._n_of_terms :] = 1.0  # a rule weight's is by its logarithm already
+        return rates
 
     def repaired(self, parameters: Floats) -> Floats:
-        """Put the corners of each triangle, trapezoid and ramp back in order, in place."""
+        """Put each term's corners back in order, and far enough apart, in place."""
         for terms in self._ascending:
             parameters[..., terms] = np.sort(parameters[..., terms], axis=-1)
+        for foot, top, gap in self._edges:
+            outermost, outwards = (np.minimum, -gap) if foot < top else (np.maximum, gap)
+            parameters[..., foot] = outermost(
+                parameters[..., foot], parameters[..., top] + outwards
+            )
         return parameters
 
     def cost(self, offsets: Floats) -> Floats:
@@ -123,9 +144,76 @@ class PremiseParameterization:
         return np.asarray(0.5 * self.stiffness * (offsets * offsets).sum(axis=-1))
 
 
-def _room(variable: Input, t: int, unit: float) -> tuple[float, float]:
-    """Let a term move less than half way to its neighbours, so that none can pass another."""
-    middles = [SHAPES[term.shape].middle(term.parameters) for term in variable.terms]
-    gaps = [0.45 * (middle - middles[t]) / unit for middle in middles]
+def _used_terms(system: FuzzySystem) -> Iterator[tuple[int, Input, Term, int]]:
+    """Yield each numeric term that a rule uses: its input, and where its parameters begin."""
+    place = 0
+    for j, variable in enumerate(system.inputs):
+        if isinstance(variable, Category):
+            place += len(variable.terms) * len(variable.levels)
+            continue
+        used = set(np.abs(system.antecedents[~system.inferred, j]).tolist())
+        fillers = set(np.abs(system.antecedents[:, j]).tolist()) - used
+        # Terms that only fill gaps neither move nor hem the others in.
+        own = (term for k, term in enumerate(variable.terms, start=1) if k not in fillers)
+        written = replace(variable, terms=tuple(own)) if fillers else variable
+        for number, term in enumerate(variable.terms, start=1):
+            if number in used and term.parameters:
+                yield j, written, term, place
+            place += len(term.parameters)
+
+
+def _limits(variable: Input, term: Term, unit: float, keep_meaning: bool) -> list[Limits]:
+    shape, anywhere = SHAPES[term.shape], (-_FARTHEST, _FARTHEST)
+    room = anywhere
+    if keep_meaning:
+        room = _room(shape.middle(term.parameters), _middles(variable.terms), unit)
+    ends = variable.range if keep_meaning else variable.limits
+
+    def limits(value: float, kind: int) -> Limits:
+        if kind != POSITION:
+            return anywhere if value else None
+        return None if shape.bounded and ends and not ends[0] < value < ends[1] else room
+
+    return list(map(limits, term.parameters, shape.kinds))
+
+
+def _room(place: float, others: Iterable[float], unit: float) -> tuple[float, float]:
+    """Let a place move less than half way to its neighbours, so that none can pass another."""
+    gaps = [0.45 * (other - place) / unit for other in others]
     lowest = max((gap for gap in gaps if gap < 0), default=-1.0)
     return lowest, min((gap for gap in gaps if gap > 0), default=1.0)
+
+
+def _middles(terms: Iterable[Term]) -> list[float]:
+    return [SHAPES[term.shape].middle(term.parameters) for term in terms if term.parameters]
+
+
+def _ramp_limits(variable: Input, term: Term, unit: float) -> list[Limits]:
+    """Keep all the corners on an input in order, so that ramps never come to overlap."""
+    limits = _limits(variable, term, unit, keep_meaning=True)
+    if set(SHAPES[term.shape].kinds) != {POSITION}:
+        return limits
+    corners = [corner for other in variable.terms for corner in other.parameters]
+    return [
+        _room(corner, [*corners, *variable.range], unit)
+        if own and corners.count(corner) == 1
+        else None
+        for corner, own in zip(term.parameters, limits, strict=True)
+    ]
+
+
+def _grown_limits(variable: Input, term: Term, unit: float, least: float) -> list[Limits]:
+    shape = SHAPES[term.shape]
+
+    def limits(name: str, value: float, kind: int, usual: Limits) -> Limits:
+        if kind == WIDTH:
+            return math.log(least / abs(value)), _FARTHEST
+        if kind == STEEPNESS:
+            return -_FARTHEST, math.log(2 / least / abs(value))
+        if kind != POSITION or not usual:
+            return None
+        low, high = ((end - value) / unit for end in variable.range)
+        return usual if name.endswith("foot") else (min(low, 0.0), max(high, 0.0))
+
+    usual = _limits(variable, term, unit, keep_meaning=False)
+    return list(map(limits, shape.parameters, term.parameters, shape.kinds, usual))

@@ -47,7 +47,7 @@ def train_population(
 
     def after_generation(run: Run) -> bool:
         # Optimisers differ in what they call a generation, so an iteration is `size` evaluations.
-        due = run.nfev >= min((training.n_iter + 1) * size, max_evals)
+        due = run.nfev >= min((len(training.history) + 1) * size, max_evals)
         return due and training.record(*best, run.nfev)
 
     minimize(

@@ -4,31 +4,31 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, Output, OutputTerm
-from anfiskit.fuzzy.variables import with_terms
-from anfiskit.learning.arrangement import arrange, blocks_of_groups, blocks_of_time
+from anfiskit.fuzzy.variables import with_mean_memberships, with_terms
+from anfiskit.learning.arrangement import Arrangement, arrange, blocks_of
 from anfiskit.learning.scaling import (
     Summary,
     Units,
     by_column,
     require_moderate,
     summarise,
-    tame_outliers,
 )
 
 Loss = Literal["squared", "logistic"]
 
 # Only a category's commonest levels get an indicator: each costs a coefficient in every rule.
 MAX_INDICATORS = 64
-# Being missing is informative if it shifts the target by this many standard errors.
-_INFORMATIVE = 2.0
+# Being missing is informative if it shifts the target by this many standard errors, in enough rows.
+_INFORMATIVE, _LEAST_MISSING = 2.0, 10
+_ROWS_FOR_MEANS = 20_000
 
 
 class Rows(NamedTuple):
@@ -62,6 +62,8 @@ class Problem:
         Where each fold begins, and the last ends. In time order, the last fold is the latest.
     places : array of int
         For each given row, its place among `rows`, or -1 if it had no weight.
+    unit_weight : float
+        The weight that counts as one observation. Copying a table adds no observations.
     validation : Rows, optional
         Rows that judge training and take no part in it.
     inputs, given_inputs : tuple of Input or Category
@@ -70,6 +72,8 @@ class Problem:
         In the user's units, as yet without terms.
     premise : tuple of int
         The inputs that clauses may test.
+    gaps : tuple of int
+        The inputs that are missing in some training or validation rows.
     columns : tuple of Column
         What consequents may have slopes for.
     prior : array, shape (outputs, 1, 1 + columns)
@@ -84,12 +88,14 @@ class Problem:
     rows: Rows
     fold_starts: tuple[int, ...]
     places: Ints
+    unit_weight: float
     validation: Rows | None
     loss: Loss
     inputs: tuple[Input | Category, ...]
     given_inputs: tuple[Input | Category, ...]
     outputs: tuple[Output, ...]
     premise: tuple[int, ...]
+    gaps: tuple[int, ...]
     columns: tuple[Column, ...]
     prior: Floats
     penalty: float | None
@@ -131,11 +137,9 @@ class Problem:
         then a slope for each consequent input, which must all be numeric and complete.
         """
         levels, y = levels or {}, y.reshape(len(y), -1)
-        rows, fold_starts, places = _arranged(X, y, weights, groups, time, loss, seed)
+        rows, arrangement = _arranged(X, y, weights, groups, time, loss, seed)
         of_X, of_y = summarise(rows.X, rows.weights), summarise(rows.y, rows.weights)
-        if bounded and scale:
-            of_X = tame_outliers(rows.X, rows.weights, of_X, names, list(levels))
-        elif not scale:
+        if not scale:
             require_moderate(of_X, names)
             require_moderate(of_y, outputs)
         given = tuple(
@@ -155,7 +159,8 @@ class Problem:
 
         varies = of_X.high > of_X.low
         sloped = among(consequent)
-        columns = _columns(given, sloped, varies | (prior is not None), rows)
+        has_gaps = np.any([np.isnan(run).any(axis=1) for _, run in by_column(rows.X)], axis=0)
+        columns = _columns(given, sloped, varies | (prior is not None), has_gaps, rows)
         if prior is None:
             base = np.zeros((y.shape[1], 1 + len(columns)))
             if penalty is None:
@@ -176,17 +181,20 @@ class Problem:
                 )
             y_held = out_units.convert(y_held.reshape(len(y_held), -1))
             held = Rows(in_units.convert(X_held), y_held, np.ones(len(y_held)))
+            has_gaps |= np.isnan(held.X).any(axis=0)
         ranges = zip(outputs, of_y.low.tolist(), of_y.high.tolist(), strict=True)
         return cls(
             rows=rows,
-            fold_starts=fold_starts,
-            places=places,
+            fold_starts=arrangement.fold_starts,
+            places=arrangement.places,
+            unit_weight=float(rows.weights.sum()) / arrangement.n_effective,
             validation=held,
             loss=loss,
             inputs=tuple(in_units.learner_input(j, variable) for j, variable in enumerate(given)),
             given_inputs=given,
             outputs=tuple(Output(name, (low, high), ()) for name, low, high in ranges),
             premise=tuple(j for j in among(premise) if varies[j]),
+            gaps=tuple(np.flatnonzero(has_gaps).tolist()),
             columns=columns,
             prior=base[:, None, :],
             penalty=penalty,
@@ -205,9 +213,8 @@ class Problem:
 
     @property
     def n_observed(self) -> float:
-        """How many observations the rows stand for. Whole weights count repeats."""
-        are_counts = (self.rows.weights == self.rows.weights.round()).all()
-        return self._total_weight if are_counts else float(np.count_nonzero(self.places >= 0))
+        """How many independent observations the rows are worth."""
+        return self._total_weight / self.unit_weight
 
     @cached_property
     def _total_weight(self) -> float:
@@ -231,6 +238,29 @@ class Problem:
         starts = (0, *np.cumsum([len(fold) for fold in kept]).tolist())
         return replace(self, rows=self.rows.take(np.concatenate(kept)), fold_starts=starts)
 
+    def with_columns(self, kept: Sequence[bool] | Bools) -> "Problem":
+        """Let consequents have slopes for only the marked columns."""
+        columns = tuple(compress(self.columns, kept))
+        return replace(self, columns=columns, prior=self.prior[:, :, [True, *kept]])
+
+    def one_rule(self) -> FuzzySystem:
+        """Make the skeleton of one rule that always fires."""
+        return self.skeleton({}, np.zeros((1, len(self.inputs)), np.int64))
+
+    def typical(self, j: int, variable: Input | Category) -> Input | Category:
+        """Give the j-th input's terms their mean memberships, for use where it is missing."""
+        X, _, weights = self._sample_for_means
+        return with_mean_memberships(variable, X[:, j], weights) if variable.terms else variable
+
+    def with_typical_gaps(self, system: FuzzySystem) -> FuzzySystem:
+        """Do that for the inputs that have gaps here, which are all that training needs."""
+        inputs = (self.typical(j, v) if j in self.gaps else v for j, v in enumerate(system.inputs))
+        return replace(system, inputs=tuple(inputs)) if self.gaps else system
+
+    @cached_property
+    def _sample_for_means(self) -> Rows:
+        return self.sample(_ROWS_FOR_MEANS).rows
+
     def skeleton(self, terms: Mapping[int, Sequence[Any]], antecedents: Any) -> FuzzySystem:
         """Make a rule base from terms in the learner's units. Its rules conclude nothing yet."""
         inputs = [
@@ -240,7 +270,7 @@ class Problem:
         unknown = (OutputTerm("unknown", 0.0),)
         outputs = tuple(Output(output.name, output.range, unknown) for output in self.outputs)
         consequents = np.ones((len(antecedents), len(outputs)), np.int64)
-        return FuzzySystem(tuple(inputs), outputs, antecedents, consequents)
+        return self.with_typical_gaps(FuzzySystem(tuple(inputs), outputs, antecedents, consequents))
 
     def error(self, loss: float, rows: Rows) -> float:
         """Restate a summed loss for people: as RMSE or log loss."""
@@ -257,25 +287,19 @@ class Problem:
 
 def _arranged(
     X: Floats, y: Floats, weights: Floats | None, groups: Any, time: Any, loss: Loss, seed: int
-) -> tuple[Rows, tuple[int, ...], Ints]:
+) -> tuple[Rows, Arrangement]:
     if weights is None:
         weights = np.broadcast_to(1.0, len(X))
     elif not (kept := weights > 0).all():
         groups, time = (None if by is None else np.asarray(by)[kept] for by in (groups, time))
-        rows, fold_starts, kept_places = _arranged(
-            X[kept], y[kept], weights[kept], groups, time, loss, seed
-        )
+        rows, found = _arranged(X[kept], y[kept], weights[kept], groups, time, loss, seed)
         places = np.full(len(X), -1)
-        places[kept] = kept_places
-        return rows, fold_starts, places
-    blocks = None
-    if time is not None:
-        blocks = blocks_of_time(time, weights, groups)
-    elif groups is not None:
-        blocks = blocks_of_groups(groups, weights, seed)
+        places[kept] = found.places
+        return rows, found._replace(places=places)
+    blocks = blocks_of(groups, time, weights, seed)
     found = arrange(X, y, weights, blocks=blocks, stratify=loss == "logistic", seed=seed)
     X, y = (np.asarray(table.take(found.sources, axis=0), float) for table in (X, y))
-    return Rows(X, y, found.weights), found.fold_starts, found.places
+    return Rows(X, y, found.weights), found
 
 
 def _numeric(name: str, summary: Summary, j: int, bounded: bool) -> Input:
@@ -291,10 +315,13 @@ def _category(name: str, levels: Sequence[str], codes: Floats, weights: Floats) 
 
 
 def _columns(
-    inputs: Sequence[Input | Category], chosen: Sequence[int], varies: Any, rows: Rows
+    inputs: Sequence[Input | Category],
+    chosen: Sequence[int],
+    varies: Any,
+    has_gaps: Any,
+    rows: Rows,
 ) -> tuple[Column, ...]:
     columns = []
-    has_gaps = np.any([np.isnan(run).any(axis=1) for _, run in by_column(rows.X)], axis=0)
     for j in chosen:
         variable = inputs[j]
         if varies[j] and isinstance(variable, Category):
@@ -312,7 +339,7 @@ def _columns(
 
 def _shifts_target(missing: Any, rows: Rows) -> bool:
     sides = rows.weights * missing, rows.weights * ~missing
-    if not sides[1].any():
+    if min(side.sum() for side in sides) < _LEAST_MISSING * rows.weights.min():
         return False
     gap = sides[0] @ rows.y / sides[0].sum() - sides[1] @ rows.y / sides[1].sum()
     variance = summarise(rows.y, rows.weights).spread ** 2 * sum(1 / side.sum() for side in sides)

@@ -1,43 +1,52 @@
 """The ridge penalty, and the solve that every form of the regression ends in."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dposv
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
+from anfiskit.notices import Option
 
 
 class Penalty(NamedTuple):
     """How hard coefficients are pulled towards the prior, in rows' worth of weight.
 
     Each rule's coefficients are the prior, plus a shared model, plus the rule's own departure.
-    With an infinite penalty on the shared model, this is ordinary ridge regression.
+    With an infinite penalty on the shared model, this is ordinary ridge regression. `by_column`
+    may give each column's own multiple of the penalty on departures.
     """
 
     departure: float
     shared: float = math.inf
+    by_column: tuple[float, ...] = ()
+
+    @property
+    def departures(self) -> Any:
+        """The penalty on departures, for each column or for all."""
+        return self.departure * np.array(self.by_column) if self.by_column else self.departure
 
     def pull(self, offsets: Floats) -> Floats:
         """Return the penalty's gradient, for offsets from the prior with rules on axis -2."""
+        departures = self.departures
         if self.shared == math.inf:
-            return self.departure * offsets
+            return np.asarray(departures * offsets)
         mean = offsets.mean(axis=-2, keepdims=True)
-        on_mean = self.departure / (1 + offsets.shape[-2] * self.departure / self.shared)
-        return np.asarray(self.departure * (offsets - mean) + on_mean * mean)
+        on_mean = departures / (1 + offsets.shape[-2] * departures / self.shared)
+        return np.asarray(departures * (offsets - mean) + on_mean * mean)
 
     def matrix(self, n_rules: int, n_columns: int) -> Floats:
         """Return the penalty's Hessian for one output's flattened coefficients."""
-        between_rules = self.pull(np.eye(n_rules))
+        between_rules = self.pull(np.eye(n_rules)[:, :, None]).transpose(2, 0, 1)
         matrix = np.zeros((n_rules, n_columns, n_rules, n_columns))
         matrix[:, range(n_columns), :, range(n_columns)] = between_rules
         return matrix.reshape(n_rules * n_columns, -1)
 
 
 def solve_symmetric(matrix: Floats, right: Floats) -> Floats:
-    """Solve by Cholesky from the upper triangle. If singular, add the least that mends it."""
+    """Solve by Cholesky from the upper triangle. If singular, add the least jitter that helps."""
     _, solution, failed = dposv(matrix.T, right, lower=True)
     for nudge in (1e-14, 1e-11, 1e-8, 1e-5):
         if not failed:
@@ -46,5 +55,9 @@ def solve_symmetric(matrix: Floats, right: Floats) -> Floats:
         repaired = matrix + np.diag(nudge * np.where(diagonal > 0, diagonal, 1))
         _, solution, failed = dposv(repaired.T, right, lower=True)
     if failed:
-        raise InputError("The numbers grew too large to fit. Use scale=True, or a larger alpha.")
+        raise InputError(
+            "The numbers grew too large to fit. Use {scale}, or a larger {alpha}.",
+            scale=Option("scale", True),
+            alpha=Option("alpha"),
+        )
     return np.asarray(solution)

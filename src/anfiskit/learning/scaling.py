@@ -1,6 +1,5 @@
 """The learner's private units, and the way back to the user's."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.errors import DataWarning, InputError, count_of, first_few
+from anfiskit.errors import InputError, first_few
 from anfiskit.fuzzy import SHAPES, Category, Column, Input, Term
+from anfiskit.notices import Option
 
 _VALUES_AT_ONCE = 1 << 15
 # Scaled values are rounded to this, a four-millionth of a standard deviation. Training then sees
 # the same bits in any units, where the last digit's noise could tip a search onto another path.
 _RESOLUTION = 2.0**-22
-# A value this many spans beyond the middle nine tenths of its column is taken for a slip.
-_WILD = 100
 # Unscaled values are squared and summed, which this leaves room for.
 _LARGEST = 1e100
 
@@ -66,40 +64,15 @@ def summarise(table: Floats, weights: Floats) -> Summary:
     return Summary(low, high, low + span * mean, span * np.sqrt((mean_square - mean**2).clip(0)))
 
 
-def tame_outliers(
-    X: Floats, weights: Floats, summary: Summary, names: Sequence[str], keep: Sequence[int]
-) -> Summary:
-    """Clip wild values, in place, to the limits that the other rows set, and say so.
-
-    One age of 1e9 would otherwise squeeze every real age into a single term. The columns to
-    `keep` hold the codes of levels, which have no distances.
-    """
-    low, high, mean, spread = (array.copy() for array in summary)
-    reach = np.maximum(high - mean, mean - low)
-    reach[list(keep)] = 0
-    for j in np.flatnonzero(reach > spread * min(10, np.sqrt(len(X)) / 2)).tolist():
-        inner = np.nanquantile(X[:, j], [0.05, 0.95], method="nearest")
-        fence = _WILD * (inner[1] - inner[0])
-        wild = (X[:, j] < inner[0] - fence) | (X[:, j] > inner[1] + fence)
-        if fence > 0 and wild.any():
-            low[j], high[j] = np.nanmin(X[~wild, j]), np.nanmax(X[~wild, j])
-            X[:, j] = X[:, j].clip(2 * low[j] - high[j], 2 * high[j] - low[j])
-            _, _, mean[j : j + 1], spread[j : j + 1] = summarise(X[:, j : j + 1], weights)
-            warnings.warn(
-                f"{names[j]} has {count_of(int(wild.sum()), 'value')} very far from the rest, "
-                f"which lie from {low[j]:g} to {high[j]:g}. It was clipped to its limits.",
-                DataWarning,
-                stacklevel=5,
-            )
-    return Summary(low, high, mean, spread)
-
-
 def require_moderate(summary: Summary, names: Sequence[str]) -> None:
     """Refuse columns whose squares would overflow, if they are not to be scaled."""
     if (huge := np.maximum(-summary.low, summary.high) > _LARGEST).any():
         raise InputError(
-            f"{first_few(np.compress(huge, names))} has values beyond {_LARGEST:g}, too large to "
-            "learn from with scale=False or to tune on. Correct them, or change their units."
+            "{columns} has values beyond {largest:g}, too large to learn from with {option} or to "
+            "tune on. Correct them, or change their units.",
+            columns=first_few(np.compress(huge, names)),
+            largest=_LARGEST,
+            option=Option("scale", False),
         )
 
 
@@ -170,6 +143,6 @@ def user_coefficients(
 
 def _rescaled(terms: Sequence[Term], shift: float, scale: float) -> tuple[Term, ...]:
     return tuple(
-        Term(term.name, term.shape, SHAPES[term.shape].rescaled(term.parameters, shift, scale))
+        replace(term, parameters=SHAPES[term.shape].rescaled(term.parameters, shift, scale))
         for term in terms
     )

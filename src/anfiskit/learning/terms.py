@@ -1,12 +1,13 @@
 """Where a new term starts, and what a learned one is called."""
 
+import math
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from anfiskit.arrays import Ints
-from anfiskit.fuzzy import SHAPES, Category, Input, LevelSet, Term
+from anfiskit.fuzzy import SHAPES, Input, LevelSet, Term
 from anfiskit.fuzzy.shape import STEEPNESS
 
 FIRST, INNER, LAST = range(3)
@@ -23,6 +24,8 @@ _WORDS = {
 }
 # A word misleads if its term is this share of the range away from where one would look for it.
 _MISPLACED = 0.3
+# Below this membership, a term does not hold.
+_FAINT = 0.005
 # The shape that keeps a bounded term's inner edge, and is flat on its other side.
 _WITH_SHOULDER = {"triangle": "trapezoid", "trapezoid": "trapezoid", "pi_curve": "pi_curve"}
 
@@ -57,26 +60,48 @@ def level_set(levels: tuple[str, ...]) -> LevelSet:
     return LevelSet(" or ".join(levels), levels)
 
 
-def named_in_order(
-    variable: Input | Category, clauses: Ints, *, is_flag: bool = False
-) -> tuple[Input | Category, Ints]:
-    """Sort an input's terms along its axis, call them low to high, and renumber its clauses.
+def named(
+    variable: Input, clauses: Ints, *, is_flag: bool = False, by_rank: bool = True
+) -> tuple[Input, Ints]:
+    """Sort an input's terms along its axis, name them, and renumber its clauses.
 
-    A flag holds only 0 and 1, and its terms are no and yes.
+    The names run from low to high `by_rank`, or else say where each term holds. A flag holds only
+    0 and 1, and its terms are no and yes.
     """
-    if isinstance(variable, Category) or not variable.terms:
-        return variable, clauses
     middles = [SHAPES[term.shape].middle(term.parameters) for term in variable.terms]
     order = sorted(range(len(middles)), key=middles.__getitem__)
-    words = _words([middles[t] for t in order], *variable.range)
-    answers = ["yes" if middles[t] > 0.5 else "no" for t in order]
-    if is_flag and len(set(answers)) == len(answers):
-        words = answers
-    terms = (variable.terms[t] for t in order)
-    named = tuple(Term(w, t.shape, t.parameters) for w, t in zip(words, terms, strict=True))
+    terms, words = (
+        [variable.terms[t] for t in order],
+        ["yes" if middles[t] > 0.5 else "no" for t in order],
+    )
+    if not is_flag or len(set(words)) < len(words):
+        words = _words(sorted(middles), *variable.range) if by_rank else _extents(terms, variable)
     numbers = np.zeros(len(order) + 1, np.int64)
     numbers[np.add(order, 1)] = range(1, len(order) + 1)
-    return replace(variable, terms=named), np.sign(clauses) * numbers[np.abs(clauses)]
+    renamed = tuple(replace(term, name=word) for word, term in zip(words, terms, strict=True))
+    return replace(variable, terms=renamed), np.sign(clauses) * numbers[np.abs(clauses)]
+
+
+def _extents(terms: list[Term], variable: Input) -> list[str]:
+    """Name terms for where they hold, so that a clause is true of every row that it fires for."""
+    low, high = variable.range
+    x, names = np.linspace(low, high, 1001), []
+    digits = 2 - math.floor(math.log10(high - low))
+    for term in terms:
+        grades = SHAPES[term.shape].membership(x, term.parameters)
+        holds = np.flatnonzero(grades >= _FAINT * grades.max())
+        peak = x[grades.argmax()]
+        if (np.diff(grades) >= 0).all():
+            name, place = ("above", x[holds[0] - 1]) if holds[0] else ("higher", None)
+        elif (np.diff(grades) <= 0).all():
+            name, place = ("below", x[holds[-1] + 1]) if holds[-1] < len(x) - 1 else ("lower", None)
+        else:
+            name, place = "near", peak
+        name += "" if place is None else f"_{round(place, digits) + 0.0:.12g}"
+        while name in names:
+            name += "_too"
+        names.append(name)
+    return names
 
 
 def _words(middles: list[float], low: float, high: float) -> list[str]:

@@ -8,7 +8,8 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, OutputTerm
 from anfiskit.fuzzy.layout import coefficients_of
-from anfiskit.learning.assembly import has_gaps, inputs_with, with_catch_all
+from anfiskit.fuzzy.variables import with_terms
+from anfiskit.learning.assembly import has_gaps, inputs_with, widened
 from anfiskit.learning.consequents import Consequents
 from anfiskit.learning.limits import require_room
 from anfiskit.learning.network import Network
@@ -19,6 +20,9 @@ from anfiskit.learning.ridge import Penalty
 _EXPERT_WEIGHT = 400.0
 # Constant outputs keep their order if they are shared, or few enough to be words.
 _MOST_WORDS = 9
+_INTERCEPT_TRUST = 0.01
+# An additive system's tuned numbers keep this many digits, so that they can be read.
+_DIGITS = 3
 
 
 class ExpertConsequents(Consequents):
@@ -50,15 +54,22 @@ class ExpertConsequents(Consequents):
         mean, variance = columns.mean(axis=1), columns.var(axis=1)
         squares = np.outer(mean, mean) + np.diag(np.where(variance > 0, variance, 1))
         squares[0, 0] = 1
-        self._metric = np.kron(np.eye(len(self.used)), squares)[np.ix_(*[self._free.ravel()] * 2)]
+        # In a sum, the intercept sets the overall level, which differs most from place to place.
+        is_intercept = system.is_additive & ~system.antecedents[self._first_rule].any(axis=1)
+        by_term = np.diag(np.where(is_intercept, _INTERCEPT_TRUST, 1.0))
+        self._metric = np.kron(by_term, squares)[np.ix_(*[self._free.ravel()] * 2)]
 
     def on(self, part: Problem) -> "ExpertConsequents":
         """Return the same consequents for a part of the problem's rows."""
         return ExpertConsequents(part, self.network.system)
 
+    def under(self, system: FuzzySystem) -> "ExpertConsequents":
+        """Return the same consequents for the same rules with other terms."""
+        return ExpertConsequents(self.problem, system)
+
     def ladder(self) -> Floats:
         """List the penalties to try. The fewer the rows, the more the expert is believed."""
-        least = _EXPERT_WEIGHT / self.problem.n_observed * self._mean_weight()
+        least = _EXPERT_WEIGHT / self.problem.n_observed * self.problem.unit_weight
         return np.geomspace(max(self.problem.rows.weights.sum(), 64 * least), least, 12)
 
     def cost(self, coefficients: Floats, penalty: Penalty) -> float:
@@ -92,7 +103,9 @@ class ExpertConsequents(Consequents):
         outputs = []
         for k, output in enumerate(system.outputs):
             values, terms = coefficients[k, self._first_rule], list(output.terms)
-            if not system.columns and len(self.used) <= max(_MOST_WORDS, system.n_rules - 1):
+            if system.is_additive:
+                values = _rounded(values, np.abs(values))
+            elif not system.columns and len(self.used) <= max(_MOST_WORDS, system.n_rules - 1):
                 before = self.prior[k, self._first_rule, 0]
                 if system.link == "identity" and np.isin(rows.y[:, k], (0, 1)).all():
                     n_rows = len(problem.places) * (support @ rows.weights) / rows.weights.sum()
@@ -105,29 +118,10 @@ class ExpertConsequents(Consequents):
                 own = tuple(by_column[column] for column in columns)
                 terms[t] = OutputTerm(terms[t].name, intercept, columns, own)
             outputs.append(replace(output, terms=tuple(terms)))
-        tuned = replace(system, inputs=inputs_with(system, parameters), outputs=tuple(outputs))
-        if problem.bounded and has_gaps(tuned):
-            return with_catch_all(tuned, self._fallback(tuned, parameters, coefficients))
-        return tuned
-
-    def _fallback(
-        self, tuned: FuzzySystem, parameters: Floats, coefficients: Floats
-    ) -> list[OutputTerm]:
-        """Choose the output term that best suits the rows that no rule covers, or else all rows."""
-        rows = self.problem.sample(1000).rows
-        uncovered = ~self.network.layers(rows, parameters, coefficients).shares.any(axis=0)
-        rows = rows.take(uncovered) if uncovered.any() else rows
-        blank = np.zeros((1, len(tuned.inputs)), np.int64)
-        always = self.problem.skeleton({}, blank)
-        network = Network(self.problem, replace(always, inputs=tuned.inputs), tuned.columns)
-        said = coefficients_of(tuned, tuned.columns)
-        losses = [
-            network.loss(rows, network.parameters, said[:, [r]].copy()) for r in self._first_rule
-        ]
-        return [output.terms[self.used[np.argmin(losses)]] for output in tuned.outputs]
-
-    def _mean_weight(self) -> float:
-        return float(self.problem.rows.weights.sum()) / self.problem.n_observed
+        inputs = inputs_with(system, parameters)
+        if system.is_additive:
+            inputs = tuple(map(_with_round_corners, inputs, system.inputs))
+        return replace(system, inputs=inputs, outputs=tuple(outputs))
 
     def _gram_index(self) -> Ints:
         return np.asarray(self.network.gram_index[np.ix_(*[self._free.ravel()] * 2)])
@@ -143,10 +137,39 @@ def ready_for_data(system: FuzzySystem, problem: Problem) -> FuzzySystem:
     for variable, seen in zip(system.inputs, problem.given_inputs, strict=True):
         if variable.missing is None:
             variable = replace(variable, missing=seen.missing)  # type: ignore[arg-type]
-        if isinstance(variable, Input) and isinstance(seen, Input) and problem.bounded:
+        clips = problem.bounded and not system.is_additive  # ramps are level beyond their ends
+        if isinstance(variable, Input) and isinstance(seen, Input) and clips:
             variable = replace(variable, limits=variable.limits or _limits(variable, seen.range))
         inputs.append(variable)
     return replace(system, inputs=tuple(inputs))
+
+
+def without_gaps(system: FuzzySystem, problem: Problem) -> FuzzySystem:
+    """Fill any gaps as `FuzzySystem.complete` does, out to the limits, and update the means."""
+    if problem.bounded and not system.is_additive and has_gaps(system):
+        wide = widened(system.complete()).complete()
+        pairs = zip(system.inputs, wide.inputs, strict=True)
+        system = replace(wide, inputs=tuple(with_terms(own, new.terms) for own, new in pairs))
+    inputs = (problem.typical(j, variable) for j, variable in enumerate(system.inputs))
+    return replace(system, inputs=tuple(inputs))
+
+
+def _rounded(values: Floats, scales: Floats) -> Floats:
+    places = _DIGITS - 1 - np.floor(np.log10(np.where(scales > 0, scales, 1))).astype(int)
+    return np.asarray(np.vectorize(round)(values, places), float)
+
+
+def _with_round_corners(variable: Input | Category, start: Input | Category) -> Input | Category:
+    """Round what tuning moved, to a thousandth or so of its term's width."""
+    if isinstance(variable, Category) or isinstance(start, Category):
+        return variable
+    terms = []
+    for term, old in zip(variable.terms, start.terms, strict=True):
+        if len(numbers := np.array(term.parameters)):
+            tidy = np.where(numbers == old.parameters, numbers, _rounded(numbers, np.ptp(numbers)))
+            term = replace(term, parameters=tuple(tidy.tolist()))
+        terms.append(term)
+    return replace(variable, terms=tuple(terms))
 
 
 def _limits(variable: Input, seen: tuple[float, float]) -> tuple[float, float]:

@@ -31,8 +31,7 @@ class Validated(NamedTuple):
 
 def linear_model(problem: Problem) -> Consequents:
     """Return the consequents of one rule that always fires."""
-    system = problem.skeleton({}, np.zeros((1, len(problem.inputs)), np.int64))
-    return Consequents(problem, Network(problem, system))
+    return Consequents(problem, Network(problem, problem.one_rule()))
 
 
 def with_shared_penalty(problem: Problem) -> Problem:

@@ -1,4 +1,4 @@
-"""The default learner, which grows short rules one at a time from a linear model."""
+"""``partition="grown"``: first-order rules, added a few at a time to a linear model."""
 
 from anfiskit.learning.growth.fitting import grow
 

@@ -1,142 +1,184 @@
-"""Finding the rules and the clauses that promise to help most."""
+"""Finding the new rules that promise to help most."""
 
-import itertools
-from functools import cached_property
+from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from anfiskit.arrays import Bools, Floats
-from anfiskit.fuzzy import Column, Input, LevelSet, Term
-from anfiskit.learning.growth.candidates import CandidateTerms, bell_slope
-from anfiskit.learning.growth.gains import best_in_turn, rough_gains, score_tests
-from anfiskit.learning.growth.rule_base import MAX_CLAUSES, Rule, RuleBase
+from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy import Category, FuzzySystem, Input, LevelSet, Term
+from anfiskit.fuzzy.additive import with_term
+from anfiskit.fuzzy.variables import grades_of
+from anfiskit.learning.fit import Fit
+from anfiskit.learning.growth.rule_base import MOST_WEIGHT
 from anfiskit.learning.problem import Problem
-from anfiskit.learning.terms import FIRST, INNER, LAST, new_term
+from anfiskit.learning.ridge import solve_symmetric
+from anfiskit.learning.terms import FIRST, INNER, LAST, level_set, new_term
 from anfiskit.learning.workspace import Layers
 
-# A rule departs from the shared model in this many slopes, and in those of its own inputs.
-LOCAL_SLOPES = 12
-# The shortlist has two candidates for each rule that is wanted, and this many more: fewer
-# where rows are many, as they cost more to judge and their rough gains are surer.
-_SHORTLIST, _SHORT_SHORTLIST, _MANY_ROWS = 16, 6, 2000
-# A clause is added if its score test's z exceeds this. Idle ones are dropped at the end.
-_CLAUSE_SCORE = 0.8
-# It starts so broad that it barely changes the rule.
-_GENTLE = 2.2
+# A rule that needs more clauses than this cannot be said aloud.
+_MOST_CLAUSES = 4
+# No term's half-width is less than this share of its input's spread, from 2% to 98% of the rows.
+_LEAST_WIDTH = 0.04
+# The shortlist has two candidates for each rule that is wanted, and this many more.
+_SHORTLIST = 12
+# Of terms whose memberships correlate this much, only the best is shortlisted.
+_ALIKE = 0.8
 
 
-class Candidate(NamedTuple):
-    """A rule that might be added, and the share of each row that it would take."""
+class _Candidate(NamedTuple):
+    """A rule that might be added: its parent and its new clause, and what it would start as."""
 
-    rule: Rule
-    log_weight: float
-    departure: Floats
-    free: Bools
-    shares: Floats
+    parent: int
+    clause: int
+    weight: float
+    shares: Floats  # of each row
+    coefficients: Floats
+
+
+def least_widths(problem: Problem) -> Floats:
+    """Return each input's least half-width of a term. It is infinite for one of two values."""
+    widths = np.full(len(problem.inputs), np.inf)
+    for j in problem.premise:
+        known = (x := problem.rows.X[:, j])[~np.isnan(x)]
+        if len(np.unique(known)) > 2:
+            spread = np.ptp(np.quantile(known, [0.02, 0.98])) or np.ptp(known)
+            widths[j] = _LEAST_WIDTH * spread
+    return widths
 
 
 class Proposer:
-    """Extends drafts. New terms have the shape `membership`."""
+    """Extends rule bases. A new rule is an old one with a clause more, or one clause alone."""
 
-    def __init__(self, problem: Problem, membership: str) -> None:
-        self._problem, self._membership = problem, membership
-        self._inputs, self._names = np.array(problem.premise, int), map(str, itertools.count())
-        X = problem.rows.X[:, self._inputs]
-        self._two_valued = ~((np.fmin.reduce(X) < X) & (np.fmax.reduce(X) > X)).any(axis=0)
-        numeric = np.array([isinstance(problem.inputs[j], Input) for j in problem.premise], bool)
-        self._values = np.nan_to_num(X) * (numeric & ~self._two_valued)  # where degree matters
-        positions = {variable.name: j for j, variable in enumerate(problem.inputs)}
-        # The numeric input whose value each column is, or -1.
-        self._sources = np.array(
-            [-1] + [positions[c.input] if c == Column(c.input) else -1 for c in problem.columns]
-        )
+    def __init__(self, problem: Problem, shapes: list[str], widths: Floats) -> None:
+        self._problem, X = problem, problem.rows.X
+        self._clauses = [
+            (j, term)
+            for j in problem.premise
+            for term in _terms(problem.inputs[j], X[:, j], widths[j], shapes[j])
+        ]
+        self._inputs = np.array([j for j, _ in self._clauses])
+        grades = [grades_of(problem.inputs[j], term, X[:, j]) for j, term in self._clauses]
+        self._grades = np.nan_to_num(np.array(grades, np.float32))
+        self._taken = self._grades / (1 + self._grades)
 
-    def extend(self, draft: RuleBase, count: int, *, clauses: bool = True) -> RuleBase:
-        """Add `count` rules, and `clauses` to the old ones. The result needs training.
+    def extended(self, fit: Fit, count: int) -> tuple[FuzzySystem, Floats]:
+        """Return the system with `count` more rules, and coefficients to start training from."""
+        layers, system = fit.layers(), fit.system
+        shortlist = self._shortlist(fit, layers, _SHORTLIST + 2 * count)
+        inputs, antecedents = list(system.inputs), list(system.antecedents)
+        picks = _best_in_turn(shortlist, layers, fit.penalty.departures, count)
+        for pick in picks:
+            j, term = self._clauses[pick.clause]
+            antecedents.append(system.antecedents[pick.parent].copy())
+            inputs[j], antecedents[-1][j] = with_term(inputs[j], term)
+        weights = np.append(system.weights, [pick.weight for pick in picks])
+        skeleton = self._problem.skeleton(dict(enumerate(v.terms for v in inputs)), antecedents)
+        starts = [fit.coefficients, *(pick.coefficients[:, None] for pick in picks)]
+        return replace(skeleton, weights=weights / weights.max()), np.concatenate(starts, axis=1)
 
-        A new rule is an old one with a clause more, or is one clause on its own.
-        """
-        layers = draft.inspect(self._problem.rows)
-        extended = self._with_clauses(draft, layers) if clauses else draft
-        if count:
-            spare = _SHORT_SHORTLIST if len(self._values) > _MANY_ROWS else _SHORTLIST
-            shortlist = self._shortlist(draft, layers, spare + 2 * count)
-            shares = np.array([candidate.shares for candidate in shortlist])
-            free = np.array([candidate.free for candidate in shortlist])
-            for pick in best_in_turn(draft, layers, shares, free, count):
-                extended = extended.with_rule(*shortlist[pick][:-1])
-        return extended
-
-    def _with_clauses(self, draft: RuleBase, layers: Layers) -> RuleBase:
-        """Give a clause to each rule that should be stronger at one end of some input."""
-        scores, means = score_tests(draft, layers, self._values)
-        scores *= self._openings(draft)
-        for r, i in enumerate(np.abs(scores).argmax(axis=1)):
-            if r > 0 and abs(scores[r, i]) > _CLAUSE_SCORE:
-                clause = self._clause(draft, i, (means[r, i] + np.sign(scores[r, i]), _GENTLE))
-                draft = draft.reworded(r, {**draft.rules[r], **clause}, np.log1p(_GENTLE**-2))
-        return draft
-
-    @cached_property
-    def _menus(self) -> CandidateTerms:
-        return CandidateTerms(self._problem)
-
-    def _shortlist(self, draft: RuleBase, layers: Layers, length: int) -> list[Candidate]:
-        """Pick varied candidates by their rough gains."""
+    def _shortlist(self, fit: Fit, layers: Layers, length: int) -> list[_Candidate]:
         # A new rule works within its parent's share. The first rule's may also work everywhere.
-        regions = np.vstack([layers.shares, np.ones(layers.shares.shape[1])])
-        local, openings = self._local_columns(draft, layers), self._openings(draft)
-        gains = rough_gains(draft, layers, self._menus, regions, local)
-        gains[:, :, :-1] *= openings.T[:, None] & (len(draft.rules) > 1)
-        log_first, candidates = np.log(layers.shares[0] + 1e-6), []
+        system, shares = fit.system, layers.shares
+        regions = np.vstack([shares, np.ones(shares.shape[1])])
+        gains = self._gains(layers, regions, fit.penalty.departures)
+        tested = system.antecedents != 0
+        may_grow = ~tested & (tested.sum(axis=1, keepdims=True) < _MOST_CLAUSES)
+        gains[:, :-1] = np.where(may_grow.T[self._inputs] & (len(shares) > 1), gains[:, :-1], -2)
+        candidates = []
         for _ in range(length):
-            i, t, region = map(int, np.unravel_index(gains.argmax(), gains.shape))
-            gains[i, self._menus.overlapping(i, t), region] = -1
-            menu, parent = self._menus.each[i], region % len(draft.rules)
-            parent, t = parent if openings[parent, i] else 0, min(t, len(menu.terms) - 1)
-            grades = menu.grades[t][menu.bins]
+            clause, region = map(int, np.unravel_index(gains.argmax(), gains.shape))
+            gains[self._alike(clause), region] = -1
+            parent, grades = region % len(shares), self._grades[clause]
             covered = self._problem.rows.weights * regions[region] * grades + 1e-300
             covered /= covered.sum()
             # It starts as strong as its parent or, to work everywhere, as all the rules there.
-            boost = 0.0 if region == parent else -covered @ log_first
-            odds = np.exp(boost) * layers.shares[parent] * grades
-            rule = {**draft.rules[parent], **self._clause(draft, i, menu.terms[t])}
-            departure = layers.shares @ covered @ draft.parts[:, 1:]
-            free = local | (self._sources[:, None] == list(rule)).any(axis=1)
-            log_weight = draft.log_weights[parent] + boost
-            candidates.append(Candidate(rule, log_weight, departure, free, odds / (1 + odds)))
+            boost = 1.0 if region == parent else np.exp(-covered @ np.log(shares[0] + 1e-6))
+            odds = (boost := min(boost, MOST_WEIGHT)) * shares[parent] * grades
+            weight, start = boost * system.weights[parent], shares @ covered @ fit.coefficients
+            candidates.append(_Candidate(parent, clause, weight, odds / (1 + odds), start))
         return candidates
 
-    def _openings(self, draft: RuleBase) -> Bools:
-        """Mark, for each rule, the inputs on which it could take another clause."""
-        tested = draft.network.system.antecedents[:, self._inputs] != 0
-        return np.asarray(~tested & (tested.sum(axis=1, keepdims=True) < MAX_CLAUSES))
+    def _gains(self, layers: Layers, regions: Floats, penalties: Floats) -> Floats:
+        """Score each clause in each region, by a linear fit to the errors that it covers there.
 
-    def _local_columns(self, draft: RuleBase, layers: Layers) -> Bools:
-        """Pick the intercept and the steepest columns, favouring the inputs tested so far."""
-        sizes = np.sqrt(np.square(draft.parts).sum(axis=(0, 1))) * layers.columns.std(axis=1)
-        sizes[np.isin(self._sources, list(draft.terms))] *= 10
-        sizes[0] = np.inf
-        local = np.zeros(len(sizes), bool)
-        local[np.argsort(-sizes, kind="stable")[: 1 + LOCAL_SLOPES]] = True
-        return local
+        Memberships and columns are centred within the region, and columns are scored one by one.
+        """
+        columns, taken = layers.columns, self._taken
+        masses = regions * layers.hessian.mean(axis=0)
+        total = masses.sum(axis=1, keepdims=True) + 1e-12
+        means = masses @ columns.T / total
+        spreads = (masses @ columns.T**2 / total - means**2).clip(0)
+        means[:, 0], spreads[:, 0] = 0.0, 1.0
+        usual = taken @ masses.T / total.T
+        variation = (taken**2 @ masses.T - usual**2 * total.T).clip(0)
+        gains = np.zeros(usual.shape)
+        for gradient in layers.gradient:
+            pulls = (regions * gradient)[:, None] * (columns - means[..., None])
+            sums = (taken @ pulls.reshape(-1, len(gradient)).T.astype(np.float32)).reshape(
+                -1, *means.shape
+            )
+            sums -= usual[..., None] * pulls.sum(axis=2)
+            gains += (sums**2 / (variation[..., None] * spreads + penalties)).sum(axis=2)
+        return gains
 
-    def _clause(self, draft: RuleBase, i: int, choice: tuple[float, float] | LevelSet) -> Rule:
-        """Make a clause on the i-th premise input, from levels or a centre and a half-width."""
-        j = int(self._inputs[i])
-        if isinstance(choice, LevelSet):
-            return {j: choice}
-        variable, (center, half), name = self._problem.inputs[j], choice, next(self._names)
-        if self._two_valued[i]:  # it gets one term for each value, which the rules share
-            name = f"is {center}"
-            if known := [term for term in draft.terms.get(j, ()) if term.name == name]:
-                return {j: known[0]}
-        if self._membership == "bell":
-            return {j: Term(name, "bell", (center, half, float(bell_slope(half))))}
-        assert isinstance(variable, Input)
-        low, high = variable.range
-        place = INNER
-        if center - half <= low or center + half >= high:
-            place = FIRST if center - low < high - center else LAST
-        return {j: new_term(name, self._membership, center, half, place, variable)}
+    def _alike(self, clause: int) -> Ints:
+        same = np.flatnonzero(self._inputs == self._inputs[clause])
+        centred = self._taken[same] - self._taken[same].mean(axis=1, keepdims=True)
+        products, sizes = centred @ centred[clause - same[0]], np.linalg.norm(centred, axis=1)
+        return same.compress(products >= _ALIKE * sizes * sizes[clause - same[0]])
+
+
+def _best_in_turn(
+    candidates: list[_Candidate], layers: Layers, penalties: Floats, count: int
+) -> list[_Candidate]:
+    """Pick candidates, each by what its columns add to the present rules and the earlier picks."""
+    root, width = np.sqrt(layers.hessian.mean(axis=0)), len(layers.columns)
+    shares = np.vstack([layers.shares, *(candidate.shares for candidate in candidates)])
+    design = ((shares * root)[:, None] * layers.columns).reshape(-1, len(root))
+    gram, old = design @ design.T, len(layers.shares) * width
+    gram += np.diag(np.tile(penalties, len(shares)))
+    hessian = gram[old:, old:] - gram[old:, :old] @ solve_symmetric(
+        gram[:old, :old], gram[:old, old:]
+    )
+    gradient = design[old:] @ (layers.gradient / root).T
+    left = {c: slice(c * width, (c + 1) * width) for c in range(len(candidates))}
+
+    def gain(c: int) -> float:
+        own = left[c]
+        return float(np.vdot(gradient[own], solve_symmetric(hessian[own, own], gradient[own])))
+
+    picks = []
+    for _ in range(count):
+        own = left.pop(best := max(left, key=gain))
+        absorbed = solve_symmetric(hessian[own, own], hessian[own])
+        gradient -= absorbed.T @ gradient[own]
+        hessian -= hessian[:, own] @ absorbed
+        picks.append(candidates[best])
+    return picks
+
+
+def _terms(
+    variable: Input | Category, x: Floats, least: float, membership: str
+) -> list[Term] | list[LevelSet]:
+    """List an input's candidate terms: edges between quantiles, and bumps around them."""
+    if isinstance(variable, Category):
+        return [level_set((level,)) for level in variable.levels]
+    n = 7 if len(x) < 2000 else 13
+    knots = np.unique(np.nanquantile(x, np.linspace(0, 1, n), method="nearest")).tolist()
+    terms = []
+    for (a, low), (b, high) in combinations(enumerate(knots), 2):
+        wide_enough = high - low >= 2 * least or len(knots) == 2
+        if wide_enough and b - a in (1, n // 3, 2 * n // 3, len(knots) - 1):
+            if membership == "auto":
+                terms += [Term("", shape, (low, high)) for shape in ("z_curve", "s_curve")]
+            else:
+                ends = (low, FIRST), (high, LAST)
+                half = (high - low) / 2
+                terms += [new_term("", membership, at, half, end, variable) for at, end in ends]
+        if b - a in (2, 4):
+            shape = "gaussian" if membership == "auto" else membership
+            half = max(0.3 * (high - low), least)
+            terms.append(new_term("", shape, knots[(a + b) // 2], half, INNER, variable))
+    return terms

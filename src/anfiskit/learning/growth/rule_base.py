@@ -1,168 +1,129 @@
-"""A rule base that is still being written."""
+"""Training a growing rule base, and estimating its noise and its penalties."""
 
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
 
 import numpy as np
 
-from anfiskit.arrays import Bools, Floats
-from anfiskit.fuzzy import LevelSet, Term
-from anfiskit.fuzzy.layout import N_LEVELS
+from anfiskit.arrays import Floats
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.learning.consequents import Consequents
+from anfiskit.learning.fit import Fit
 from anfiskit.learning.network import Network
-from anfiskit.learning.problem import Problem, Rows
-from anfiskit.learning.workspace import Layers
+from anfiskit.learning.options import FitOptions
+from anfiskit.learning.parameterization import PremiseParameterization
+from anfiskit.learning.problem import Problem
+from anfiskit.learning.ridge import Penalty, solve_symmetric
+from anfiskit.learning.solvers import train
 
-Rule = Mapping[int, Term | LevelSet]  # a term for each input that the rule tests
+# The first rule has no clause. No other may outweigh it by more than this, or a rule would decide
+# rows of which its clauses are barely true.
+MOST_WEIGHT = 30.0
+# Errors are never expected to be smaller than 0.3% of the target's spread.
+_LEAST_VARIANCE = 1e-5
+# The prior variance of a slope's departure, over that of the noise, and an intercept's over that.
+_SLOPE_VARIANCE, _INTERCEPT_FACTOR = 0.5, 16.0
+# How many departures' worth ties each column's prior to the others'.
+_PRIOR_STRENGTH = 4.0
+# Degrees of freedom: a premise parameter is seldom fully determined, and Akaike's charge of 1 for
+# each is too little for what was also picked from among many.
+_PER_PREMISE_PARAMETER, _CHARGE = 0.8, 1.1
+# However many the rows, a rule is not worth reading unless it cuts the error by this share.
+_RULE_CHARGE = 5e-4
 
-# A rule that needs more clauses than this cannot be said aloud.
-MAX_CLAUSES = 4
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class RuleBase:
-    """Rules and their numbers, in the learner's units. Every edit returns a new draft.
+    """A trained rule base, in the learner's units.
 
     Attributes
     ----------
-    rules : tuple of mappings
-        The first has no clause, so it always fires. Equal terms of one input are one term.
-    parts : array, shape (outputs, 1 + rules, 1 + columns)
-        The shared linear model, then each rule's departure from it.
-    free : array of bool, shape (1 + rules, 1 + columns)
-        Which of those training may move.
-    shared_precision, departure_precision : array, shape (1 + columns,)
-        One over the prior variance of each shared coefficient, and of each departure.
-    noise : array, shape (outputs,) for squared errors, else (1,)
+    noise : float
         The loss that counts as one unit of log likelihood.
-    losses : array, shaped as `noise`
-        The summed loss when the draft was last trained.
-    n_fitted, evaluations : float
-        That training's effective number of parameters, and how many losses it computed.
-    whole_exponents : bool
-        Whether the bells' slopes have been rounded, after which training leaves them.
-    caution : float
-        Multiplies the precision of a rule's slopes on inputs that it does not test. It does not
-        fade along those, so they are the slopes that run wild beyond the rows.
+    score : float
+        Minus the training rows' log likelihood, plus a charge for the degrees of freedom.
+    covariance : array, shape (rules, columns, rules, columns)
+        That of an output's coefficients, over the noise.
+    """
+
+    fit: Fit
+    loss: float
+    noise: float
+    score: float
+    covariance: Floats
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Trains rule bases on a problem's rows.
+
+    Attributes
+    ----------
+    least_widths : array, shape (inputs,)
+        As in `PremiseParameterization`.
     """
 
     problem: Problem
-    rules: tuple[Rule, ...]
-    log_weights: Floats
-    parts: Floats
-    free: Bools
-    shared_precision: Floats
-    departure_precision: Floats
-    noise: Floats
-    losses: Floats
-    n_fitted: float = 0.0
-    evaluations: int = 0
-    whole_exponents: bool = False
-    caution: float = 1.0
+    options: FitOptions
+    least_widths: Floats
 
-    @cached_property
-    def terms(self) -> dict[int, list[Term | LevelSet]]:
-        """The distinct terms of each input that has some, in the order of the parameters."""
-        found: dict[int, dict[Term | LevelSet, None]] = defaultdict(dict)
-        for rule in self.rules:
-            for j, term in rule.items():
-                found[j][term] = None
-        return {j: list(found[j]) for j in sorted(found)}
+    def linear(self, shared_penalty: float) -> RuleBase:
+        """Train the rule base of one rule."""
+        problem = self.problem
+        by_column = (1 / _INTERCEPT_FACTOR, *[1.0] * len(problem.columns))
+        penalty = Penalty(problem.unit_weight / _SLOPE_VARIANCE, shared_penalty, by_column)
+        return self._assessed(self.solved(problem.one_rule(), problem.prior, penalty))
 
-    @cached_property
-    def network(self) -> Network:
-        """The rules, ready to run."""
-        antecedents = np.zeros((len(self.rules), len(self.problem.inputs)), np.int64)
-        for row, rule in zip(antecedents, self.rules, strict=True):
-            for j, term in rule.items():
-                row[j] = 1 + self.terms[j].index(term)
-        network = Network(self.problem, self.problem.skeleton(self.terms, antecedents))
-        network.parameters[-len(self.rules) :] = np.exp(self.log_weights)
-        return network
+    def solved(self, system: FuzzySystem, near: Floats, penalty: Penalty) -> Fit:
+        """Solve for a system's coefficients, from some that are `near`."""
+        network = Network(self.problem, system)
+        consequents = Consequents(self.problem, network, allow_dual=False)
+        coefficients = consequents.solve(network.parameters, penalty, near, steps=3)
+        return Fit(consequents, network.parameters, coefficients, penalty)
 
-    def coefficients(self, parts: Floats | None = None) -> Floats:
-        """Add up each rule's coefficients, from the draft's own parts unless others are given."""
-        parts = self.parts if parts is None else parts
-        return self.problem.prior + parts[:, :1] + parts[:, 1:]
-
-    def outputs(self, rows: Rows) -> Floats:
-        """Return the outputs before the link, shaped (rows, outputs)."""
-        return self.network.outputs(rows, self.network.parameters, self.coefficients())
-
-    def inspect(self, rows: Rows) -> Layers:
-        """Return the network's inner values, with the loss's derivatives in log likelihood."""
-        runs = self.network.all_layers(rows, self.network.parameters, self.coefficients())
-        copies = [[array.copy() for array in run] for run in runs]
-        layers = Layers(*(np.concatenate(same, axis=-1) for same in zip(*copies, strict=True)))
-        noise = self.noise[:, None]
-        return layers._replace(gradient=layers.gradient / noise, hessian=layers.hessian / noise)
-
-    def precision(self, free: Bools) -> Floats:
-        """Return the prior's precision for each of these parts, which may be of more rules."""
-        departures = np.tile(self.departure_precision, (len(free) - 1, 1))
-        sources = np.array([column.input for column in self.problem.columns])
-        for row, rule in zip(departures, self.rules if self.caution != 1 else (), strict=False):
-            row[1:][~np.isin(sources, [self.problem.inputs[j].name for j in rule])] *= self.caution
-        return np.asarray(np.vstack([self.shared_precision, *departures])[free])
-
-    def dissent(self, layers: Layers) -> Floats:
-        """Return how far each conclusion is from the output, shaped (outputs, rules, rows)."""
-        return np.asarray(self.coefficients() @ layers.columns - layers.outputs[:, None])
-
-    def with_parameters(self, parameters: Floats) -> "RuleBase":
-        """Take the terms and rule weights from a vector like the network's."""
-        numbers, moved = iter(parameters.tolist()), {}
-        for j, terms in self.terms.items():
-            for term in terms:
-                if isinstance(term, Term):
-                    given = tuple(islice(numbers, len(term.parameters)))
-                    moved[j, term.name] = Term(term.name, term.shape, given)
-                else:
-                    list(islice(numbers, int(self.network.layout.inputs[j, N_LEVELS])))
-        rules = tuple({j: moved.get((j, t.name), t) for j, t in r.items()} for r in self.rules)
-        return replace(self, rules=rules, log_weights=np.log(list(numbers)))
-
-    def with_whole_exponents(self) -> "RuleBase":
-        """Round the bells' slopes. They read better so, and Octave's toolkit takes no others."""
-
-        def rounded(term: Term | LevelSet) -> Term | LevelSet:
-            if isinstance(term, LevelSet) or term.shape != "bell":
-                return term
-            center, width, slope = term.parameters
-            return replace(term, parameters=(center, width, float(max(round(slope), 1))))
-
-        rules = tuple({j: rounded(term) for j, term in rule.items()} for rule in self.rules)
-        return replace(self, rules=rules, whole_exponents=True)
-
-    def with_rule(
-        self, rule: Rule, log_weight: float, departure: Floats, free: Bools
-    ) -> "RuleBase":
-        """Add a rule. From then on, the first rule may depart in the same columns."""
-        all_free = np.vstack([self.free, free])
-        all_free[1] |= free
-        return replace(
-            self,
-            rules=(*self.rules, rule),
-            log_weights=np.append(self.log_weights, log_weight),
-            parts=np.concatenate([self.parts, (departure * free)[:, None]], axis=1),
-            free=all_free,
+    def trained(self, start: Fit, noise: float, steps: int) -> RuleBase:
+        """Move the terms and the rule weights by up to so many steps of the solver."""
+        premises = PremiseParameterization(
+            start.consequents.network.system,
+            least_widths=self.least_widths,
+            most_weight=MOST_WEIGHT,
+            stiffness=noise,
         )
+        solver = "lm" if self.options.solver == "auto" else self.options.solver
+        options = FitOptions(solver=solver, max_iter=steps + 1, early_stopping=False)
+        return self._assessed(train(start, premises, options) if steps else start)
 
-    def without_rule(self, r: int) -> "RuleBase":
-        """Remove any rule but the first."""
-        return replace(
-            self,
-            rules=self.rules[:r] + self.rules[r + 1 :],
-            log_weights=np.delete(self.log_weights, r),
-            parts=np.delete(self.parts, 1 + r, axis=1),
-            free=np.delete(self.free, 1 + r, axis=0),
-        )
+    def _assessed(self, fit: Fit) -> RuleBase:
+        rows, unit, consequents = self.problem.rows, self.problem.unit_weight, fit.consequents
+        n_outputs, n_rules, n_columns = fit.coefficients.shape
+        loss, hessians = consequents.hessians(fit.parameters, fit.coefficients, fit.penalty)
+        covariance = np.mean([solve_symmetric(h, np.eye(len(h))) for h in hessians], axis=0)
+        shrunk = np.vdot(covariance, consequents.penalty_matrix(fit.penalty))
+        n_fitted = n_outputs * (consequents.size - shrunk) + _PER_PREMISE_PARAMETER * fit.n_tuned
+        n_values = n_outputs * self.problem.n_observed
+        inflation = n_values / max(n_values - n_fitted, 1)
+        noise, misfit = unit, loss / unit
+        if self.problem.loss == "squared":
+            variance = 2 * misfit / n_values + _LEAST_VARIANCE * (rows.y.var() or 1)
+            noise, misfit = noise * variance * min(inflation, 4), n_values * np.log(variance) / 2
+        score = misfit + _CHARGE * n_fitted * inflation + _RULE_CHARGE * len(rows.X) * n_rules
+        covariance = covariance.reshape((n_rules, n_columns) * 2)
+        if n_rules > 1:
+            fit = replace(fit, penalty=_by_evidence(fit, covariance, noise))
+        return RuleBase(fit, loss, noise, score, covariance)
 
-    def reworded(self, r: int, rule: Rule, log_factor: float) -> "RuleBase":
-        """Give a rule other clauses, and multiply its weight to make up for them."""
-        log_weights = self.log_weights.copy()
-        log_weights[r] += log_factor
-        rules = (*self.rules[:r], rule, *self.rules[r + 1 :])
-        return replace(self, rules=rules, log_weights=log_weights)
+
+def _by_evidence(fit: Fit, covariance: Floats, noise: float) -> Penalty:
+    """Re-estimate how far rules depart from each other in each column (MacKay 1992).
+
+    Each column's variance is drawn towards the common one, so useless columns fade and weak ones
+    are only shrunk.
+    """
+    n_outputs, n_rules, n_columns = fit.coefficients.shape
+    unsure = np.einsum("rcrc->c", covariance) - np.einsum("rcsc->c", covariance) / n_rules
+    determined = n_outputs * (n_rules - 1 - fit.penalty.departures * unsure).clip(0)
+    squares = n_rules * fit.coefficients.var(axis=1).sum(axis=0)
+    usual = _SLOPE_VARIANCE * noise / fit.consequents.problem.unit_weight
+    common = (squares[1:].sum() + usual) / (determined[1:].sum() + 1)
+    expected = common * np.append(_INTERCEPT_FACTOR, np.ones(n_columns - 1))
+    variances = (squares + _PRIOR_STRENGTH * expected) / (determined + _PRIOR_STRENGTH)
+    return Penalty(float(noise / common), fit.penalty.shared, tuple((common / variances).tolist()))
