@@ -17,23 +17,22 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from studio_driver import Visitor, chromium, studio_at
 
 MOVES, WARM_UP = 60, 5
-MOVE = """(slider, [share, figure]) => new Promise((done) => {
+MOVE = """(slider, share) => new Promise((done) => {
   const start = performance.now();
   new MutationObserver((_, observer) => {
     observer.disconnect();
     requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
-  }).observe(document.querySelector(figure), { childList: true });
+  }).observe(document.querySelector("#figure").parentNode, { childList: true });
   slider.value = Number(slider.min) + share * (slider.max - slider.min);
   slider.dispatchEvent(new Event("input", { bubbles: true }));
 })"""
 
 
-def milliseconds(user: Visitor, figure: str) -> np.ndarray:
+def milliseconds(user: Visitor) -> np.ndarray:
     """Move each slider in turn to a random place, and time the figure's answer."""
-    expect(user[f"{figure} svg"]).to_be_visible()
     sliders = user["[type=range]"].all()
     shares = np.random.default_rng(0).uniform(size=WARM_UP + MOVES).tolist()
-    times = [sliders[k % len(sliders)].evaluate(MOVE, [s, figure]) for k, s in enumerate(shares)]
+    times = [sliders[k % len(sliders)].evaluate(MOVE, s) for k, s in enumerate(shares)]
     return np.array(times[WARM_UP:])
 
 
@@ -42,13 +41,13 @@ def main() -> None:
     with studio_at() as address, chromium() as browser:
         user = Visitor(browser.new_context(), address)
         user.open_risk_rules()
-        user.press("Fill the gaps")
-        expect(user["#rules_heading"]).to_contain_text("243 rules")
+        user.follow("Fill the gaps")
+        expect(user["#heading"]).to_contain_text("243 rules")
         expect(user[".findings"]).to_be_visible()
         print("| view | median (ms) | 95th percentile (ms) |\n|---|---:|---:|")
-        for view, figure in {"Firing": "#firing", "Surface": "#surface"}.items():
-            user.turn_to(view)
-            median, slow = np.percentile(milliseconds(user, figure), [50, 95])
+        for view in ("Firing", "Surface"):
+            user.field(view).check()
+            median, slow = np.percentile(milliseconds(user), [50, 95])
             print(f"| {view} | {median:.0f} | {slow:.0f} |")
 
 

@@ -45,29 +45,53 @@ class Visitor:
         self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
         self.page.on("request", lambda r: address in r.url or self.faults.append(r.url))
         self.page.goto(address)
-        self.page.evaluate("async () => { await Shiny.initializedPromise; }")
 
     def __getitem__(self, selector):
-        self.page.bring_to_front()  # Chromium slows the tabs behind
         return self.page.locator(selector)
 
-    def turn_to(self, screen):
-        self.page.get_by_role("tab", name=screen, exact=True).click()
+    def control(self, label, within="body"):
+        """Find a button or a link by its words."""
+        button, link = (
+            self[within].get_by_role(r, name=label, exact=True) for r in ("button", "link")
+        )
+        return button.or_(link)
 
     def press(self, label, within="body"):
-        self[within].get_by_role("button", name=label, exact=True).click()
+        self.control(label, within).click()
+
+    def follow(self, label, within="body"):
+        """Press something, and wait for the page that it leads to, after any job."""
+        with self.page.expect_event("load"):
+            self.press(label, within)
+
+    def turn_to(self, screen):
+        self.follow(screen, "#menu")
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def unfold(self, summary):
+        self.page.get_by_text(summary, exact=True).click()
+
+    def tick(self, id_, *choices):
+        """Tick or untick choices in a field that takes several."""
+        self[f"#{id_}"].click()
+        for choice in choices:
+            self[f"#{id_}_field"].get_by_label(choice, exact=True).click()
+        self.page.keyboard.press("Escape")
 
     def upload(self, path):
         self.page.set_input_files("#upload", path)
 
-    def open_table(self, path):
-        self.upload(path)
-        expect(self["#preview h1"]).to_have_text(path.name)
+    def open(self, path):
+        if not self["#upload"].count():
+            self.turn_to("Workspace")
+        with self.page.expect_event("load"):
+            self.upload(path)
 
     def open_risk_rules(self):
         self.turn_to("Rules")
-        self.press("Open the example")
-        expect(self["#firing svg"]).to_be_visible()
+        self.follow("The example")
 
     def slider(self, name):
         return self.page.get_by_role("slider", name=name, exact=True)
@@ -79,5 +103,5 @@ class Visitor:
         started.value.save_as(path)
         return path
 
-    def python(self, place):
-        return self[f"{place} .takeaways pre"].text_content()
+    def python(self, place="main"):
+        return self[f"{place} .files pre"].first.text_content()

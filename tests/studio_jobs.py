@@ -26,3 +26,6 @@ def hang(progress):
 
 def die(_):
     os._exit(1)
+
+
+WARM_UP = [refuse]

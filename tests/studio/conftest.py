@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-pytest.importorskip("shiny", reason="needs the studio extra")
+pytest.importorskip("uvicorn", reason="needs the studio extra")
 pytest.importorskip("playwright", reason="needs the dev extra")
 
 from studio_driver import CHROMIUM, Visitor, chromium, studio_at
@@ -27,21 +27,21 @@ def browser():
     if CHROMIUM is None:
         pytest.skip("needs Chromium on PATH: apt-get install chromium")
     with chromium() as browser:
-        yield browser.new_context(reduced_motion="reduce")
+        yield browser
 
 
 @pytest.fixture
 def visit(browser, address):
-    """Open tabs. None may meet a script error, or ask for anything from elsewhere."""
+    """Open separate browsers. None may meet a script error or an outside request."""
     visitors = []
     with ExitStack() as stack:
 
-        def visit():
-            visitors.append(Visitor(browser, address))
-            stack.callback(visitors[-1].page.close)
+        def visit(**options):
+            context = browser.new_context(**options)
+            stack.callback(context.close)
+            visitors.append(Visitor(context, address))
             return visitors[-1]
 
         yield visit
         for visitor in visitors:
             assert visitor.faults == []
-            assert visitor[".shiny-output-error, #shiny-disconnected-overlay"].count() == 0

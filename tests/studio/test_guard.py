@@ -6,13 +6,6 @@ import pytest
 
 from anfiskit.studio.guard import MAX_FILE_BYTES
 
-UPGRADE = {
-    "Connection": "Upgrade",
-    "Upgrade": "websocket",
-    "Sec-WebSocket-Key": "dGhlIHNhbXBsZSBub25jZQ==",
-    "Sec-WebSocket-Version": "13",
-}
-
 
 def ask(address, path="/", method="GET", **headers):
     """Send only headers, and always to the test's own server, whatever they say."""
@@ -34,20 +27,22 @@ def ask(address, path="/", method="GET", **headers):
         ({"Origin": "http://other.invalid"}, False),
         ({"Origin": "http://127.0.0.1:1"}, False),
         ({"Origin": "null"}, False),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"}, False),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, True),
     ],
 )
 def test_only_its_own_host_and_origin_are_served(address, headers, is_served):
     assert ask(address, **headers).status == (200 if is_served else 403)
-    assert ask(address, "/websocket/", **UPGRADE, **headers).status == (101 if is_served else 403)
+    assert ask(address, "/data/status", "POST", **headers).status == (410 if is_served else 403)
 
 
 def test_an_upload_is_refused_before_its_body_is_read(address):
     def status(**headers):
-        return ask(address, "/session/a/upload/b", "POST", **headers).status
+        return ask(address, "/data/upload/a.csv", "POST", **headers).status
 
     assert status(**{"Content-Length": str(MAX_FILE_BYTES + 1)}) == 413
     assert status(**{"Transfer-Encoding": "chunked"}) == 411
-    assert status(**{"Content-Length": str(MAX_FILE_BYTES)}) == 404  # past the guard
+    assert status(**{"Content-Length": str(MAX_FILE_BYTES)}) == 410  # past the guard
 
 
 def test_the_page_may_load_only_from_the_studio(address):

@@ -1,4 +1,3 @@
-import shutil
 from contextlib import chdir
 
 import numpy as np
@@ -6,8 +5,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from anfiskit import ANFISForecaster, FuzzySystem, compare, load, read_table
-from anfiskit.datasets import covid_risk, simulate_clinic, simulate_patients
+from anfiskit import ANFISForecaster, FuzzySystem, load, read_table, save
+from anfiskit.datasets import covid_risk, simulate_patients
 from anfiskit.studio.guard import MAX_FILE_BYTES
 from anfiskit.wording import number
 from anfiskit.workflows import Selection, fit_table
@@ -17,14 +16,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.AnfisWarning")
 CASE = {"temperature": 98.5, "cough": 0.6, "breath": 0.3, "age": 55, "immunity": 0.3}
 
 
-def run(python, folder, *inputs):
-    """Run the code that a page shows, in a new folder that holds only its inputs."""
-    folder.mkdir()
-    for path in inputs:
-        shutil.copy(path, folder)
-    with chdir(folder):
-        exec(python, {})
-    return folder
+@pytest.fixture
+def folder(tmp_path):
+    """A working folder, as the user's own, for uploads and downloads."""
+    with chdir(tmp_path):
+        yield tmp_path
 
 
 def written(table, path):
@@ -32,156 +28,315 @@ def written(table, path):
     return path
 
 
-def test_from_a_who_file_to_a_downloaded_forecast(visit, data, tmp_path):
-    file = data / "cases/india_who_daily.csv"
+def ward(n_rows=120, seed=0):
+    """Simulated patients, whose risk rises with glucose and age."""
+    rng = np.random.default_rng(seed)
+    glucose, age = rng.integers(60, 200, n_rows), rng.integers(20, 90, n_rows)
+    died = rng.logistic((glucose - 130) / 15 + (age - 55) / 15) > 0
+    return pd.DataFrame({"glucose": glucose, "age": age, "died": np.where(died, "yes", "no")})
+
+
+def places(n_days=45):
+    """Simulated daily counts, with a column for each of three places."""
+    counts = np.random.default_rng(0).poisson([[40, 90, 20]], (n_days, 3))
+    table = pd.DataFrame(counts, columns=["India", "Namibia", "Peru"])
+    return table.assign(date=pd.date_range("2024-01-01", periods=n_days))
+
+
+def assert_the_script_writes(user, *files, place="main"):
+    """Run the code that the page shows, beside the uploads, and compare its files."""
+    kept = {file: file.read_bytes() for file in files}
+    for file in files:
+        file.unlink()
+    exec(user.python(place), {})
+    assert {file: file.read_bytes() for file in files} == kept
+
+
+def test_a_forecast_from_file_to_download_survives_reload_and_back(visit, folder):
+    long = places().melt("date", var_name="Country", value_name="cases")
+    file = written(long.assign(code=long["Country"].str[:2].str.upper()), folder / "who.csv")
     user = visit()
-    user.open_table(file)
+    user.open(file)
     expect(user["#preview .primary"]).to_have_text("Forecast a series")
-    user.press("Forecast a series")
-    expect(user["#forecast_value"]).to_have_value("New_cases")
-    user["#forecast_horizon"].fill("3")
-    user.press("Forecast")
-    saved = user.download("Forecast (.csv)", tmp_path)
+    user.follow("Forecast a series")
+    user.tick("forecast_only", "India", "Namibia")
+    user.tick("forecast_series", "Country")
+    user.field("Steps ahead").fill("3")
+    user.follow("Forecast", "main")
+    user.turn_to("Rules")
+    user.page.go_back()
+    user.page.reload()
+    expect(user["#forecast_only"]).to_have_text("India, Namibia")
+    expect(user.field("Steps ahead")).to_have_value("3")
+    saved = user.download("Forecast (.csv)", folder)
 
-    forecaster = ANFISForecaster(horizon=3)
-    expected = forecaster.fit(read_table(file), time="Date_reported", value="New_cases").predict()
+    two = long[long["Country"] != "Peru"]
+    expected = ANFISForecaster(horizon=3).fit(two, time="date", value="cases", series="Country")
     numbers = ["horizon", "forecast", "q0.025", "q0.975"]
-    np.testing.assert_allclose(pd.read_csv(saved)[numbers], expected[numbers], rtol=1e-9)
-    expect(user["#forecast_result"]).to_contain_text(f"{expected['forecast'].iloc[-1]:,.0f}")
-    again = run(user.python("#forecast_result"), tmp_path / "again", file)
-    assert (again / saved.name).read_bytes() == saved.read_bytes()
+    np.testing.assert_allclose(pd.read_csv(saved)[numbers], expected.predict()[numbers], rtol=1e-9)
+    assert_the_script_writes(user, saved, user.download("Model (.json)", folder))
 
 
-def test_from_the_risk_rules_to_a_moved_slider_and_an_edited_rule(visit, tmp_path):
+def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folder):
+    user = visit()
+    user.open(written(ward(), folder / "ward.csv"))
+    user.follow("Predict a column")
+    with user.page.expect_event("load"):
+        user.control("Fit a model").dblclick()
+    user.follow("Explore the rules")
+    expect(user["#dials label"]).to_have_text(["glucose", "age"])
+    user.turn_to("Fit")
+    user.tick("fit_drop", "age")
+    user.follow("Fit a model")
+    expect(user[".results a"]).to_have_text(["ward-fit-2", "ward-fit"])
+
+    names = []
+    user.page.on("download", lambda download: names.append(download.suggested_filename))
+    for label in ("Predictions (.csv)", "Report (.html)", "Model (.json)"):
+        user.press(label)
+    while len(names) < 3:
+        user.page.wait_for_event("download")
+    assert sorted(names) == [
+        "ward-fit-2-predictions.csv",
+        "ward-fit-2-report.html",
+        "ward-fit-2.json",
+    ]
+
+    user.turn_to("Rules")
+    expect(user["#heading h1"]).to_have_text("ward-fit-2")
+    expect(user["#dials label"]).to_have_text(["glucose"])
+    user["#rule_text"].fill(f"# Seen on Monday.\n{user['#rule_text'].input_value()}")
+    user.turn_to("Score")
+    expect(user["#model_picker :checked"]).to_have_text("ward-fit-2")
+    user.follow("Score", "main")
+    scored = pd.read_csv(user.download("Predictions (.csv)", folder))
+    model = fit_table(ward(), Selection("died", drop=["age"])).model
+    assert list(scored["prediction"]) == list(model.predict(ward()[["glucose"]]))
+
+
+def test_a_refusal_is_shown_at_its_field_and_the_result_stays(visit, folder):
+    user = visit()
+    user.open(written(ward(), folder / "ward.csv"))
+    user.follow("Predict a column")
+    user.follow("Fit a model")
+    user.unfold("More options")
+    for typed in ("a few", "0"):
+        user.field("Number of rules").fill(typed)
+        user.press("Fit a model")
+        expect(user["#fit_n_rules_field .fault"]).to_contain_text("“Number of rules”")
+        expect(user["#fit_n_rules_field .fault"]).to_contain_text(typed)
+        expect(user.field("Number of rules")).to_be_focused()
+        expect(user[".results a"]).to_have_text(["ward-fit"])
+
+
+def test_a_renamed_column_is_matched_and_cells_come_back_as_typed(visit, folder):
+    save(model := fit_table(ward(), Selection("died")).model, folder / "risk.json")
+    (folder / "new.csv").write_text("seen,sugar,age\n30/01/2024,150,61\n31/01/2024,,7e1\n")
+    user = visit()
+    user.open(folder / "risk.json")
+    user.open(folder / "new.csv")
+    user.follow("Score with a model")
+    user.press("Score", "main")
+    expect(user["#score_input\\%3Aglucose_field .fault"]).to_contain_text(
+        "no column named “glucose”"
+    )
+    user.field("glucose").select_option("sugar")
+    user.follow("Score", "main")
+    saved = user.download("Predictions (.csv)", folder)
+
+    first, second = saved.read_text().splitlines()[1:]
+    assert first.startswith("30/01/2024,150,61,")
+    assert second.startswith("31/01/2024,,7e1,")
+    expected = model.predict_proba(pd.DataFrame({"glucose": [150, np.nan], "age": [61, 70]}))
+    np.testing.assert_allclose(pd.read_csv(saved)["probability_yes"], expected[:, 1])
+    assert_the_script_writes(user, saved)
+
+
+def test_from_the_risk_rules_to_a_moved_slider_and_an_edited_rule(visit, folder):
     user = visit()
     user.open_risk_rules()
     for name, value in CASE.items():
         user.slider(name).fill(str(value))
     before = number(covid_risk().predict(CASE)[0])
     expect(user["#answer b"]).to_have_text(before)
-    expect(user["#firing"]).to_contain_text(f"risk: {before}")
+    expect(user["#figure"]).to_contain_text(f"risk: {before}")
 
     text = user["#rule_text"].input_value().rstrip()
-    user["#rule_text"].fill(f"{text}\nif age is hihg then risk is low")
+    user["#rule_text"].fill(faulty := f"{text}\nif age is hihg then risk is low")
     expect(user[".fault"]).to_contain_text(f"line {len(text.splitlines()) + 1}")
+    user.page.reload()
     expect(user["#answer b"]).to_have_text(before)
-    user.press("Rule text (.rules)")
-    expect(user[".status.error"]).to_contain_text("did you mean high?")
+    saved = user.download("Rule text (.rules)", folder)
+    assert saved.read_text() == faulty
+    user.open(saved)
+    expect(user["#rule_text"]).to_have_value(faulty)
+    expect(user[".fault"]).to_contain_text("did you mean high?")
 
     text += "\nif age is high then risk is low  # it's ''' \\ mended"
     user["#rule_text"].fill(text)
     edited = FuzzySystem.from_text(text)
+    for name, value in CASE.items():
+        user.slider(name).fill(str(value))
     assert number(edited.predict(CASE)[0]) != before
     expect(user["#answer b"]).to_have_text(number(edited.predict(CASE)[0]))
     expect(user[".findings li"]).to_have_text(str(edited.check()).splitlines())
-    saved = user.download("Rule text (.rules)", tmp_path)
-    again = run(user.python("#rules_screen"), tmp_path / "again")
-    assert saved.read_bytes() == (again / saved.name).read_bytes() == text.encode()
-    assert load(again / saved.with_suffix(".json").name) == edited
+    saved = user.download("Rule text (.rules)", folder)
+    assert saved.read_text() == text
+    assert_the_script_writes(user, saved, user.download("Model (.json)", folder))
 
-    user.press("Fill the gaps")
-    expect(user["#rules_heading"]).to_contain_text(f"{edited.complete().n_rules} rules")
+    user.follow("Fill the gaps")
+    expect(user["#heading"]).to_contain_text(f"{edited.complete().n_rules} rules")
     assert user["#rule_text"].input_value().startswith("# NOT FOR CLINICAL USE")
-    user.press("Back to the earlier rules")
+    user.page.go_back()
     expect(user["#rule_text"]).to_have_value(text)
-    user.press("Back to the earlier rules")
-    expect(user["#rules_heading"]).to_contain_text(f"{edited.complete().n_rules} rules")
 
 
-def test_from_a_table_to_a_comparison_and_a_fis(visit, tmp_path):
-    table = simulate_clinic(60).select_dtypes("number")
-    file = written(table, tmp_path / "clinic.csv")
+def test_tuned_rules_are_the_ones_that_the_rules_screen_then_gives(visit, folder):
+    file = written(simulate_patients(120), folder / "patients.csv")
     user = visit()
-    user.open_table(file)
-    user.press("Predict a column")
-    expect(user["#fit_target"]).to_have_value("vaccinated")
-    user.press("Compare models")
-    board = pd.read_csv(user.download("Leaderboard (.csv)", tmp_path))
-    fis = user.download("MATLAB (.fis)", tmp_path)
-
-    X = table.drop(columns="vaccinated")
-    expected = compare(X, table["vaccinated"]).leaderboard
-    assert list(board["model"]) == list(expected["model"])
-    np.testing.assert_allclose(board["rmse"], expected["rmse"], rtol=1e-6)
-    names = user["#fit_result table"].first.locator("td:first-child")
-    expect(names).to_have_text(list(expected["model"]))
-    model = fit_table(table, Selection("vaccinated")).model
-    np.testing.assert_allclose(load(fis).predict(X.to_numpy()), model.predict(X), rtol=1e-6)
-    again = run(user.python("#fit_result"), tmp_path / "again", file)
-    assert (again / fis.name).read_bytes() == fis.read_bytes()
-
-
-def test_rules_are_tuned_for_the_class_that_was_chosen(visit, tmp_path):
-    file = written(simulate_patients(120), tmp_path / "patients.csv")
-    user = visit()
-    user.open_table(file)
+    user.open(file)
     user.open_risk_rules()
-    user["#tune_positive"].select_option("mild")
-    user.press("Tune the rules")
-    saved = user.download("Model (.json)", tmp_path, within="#fit_result")
+    user.field("Class that matters").select_option("mild")
+    user.follow("Tune the rules")
+    user.turn_to("Rules")
+    saved = user.download("Rule text (.rules)", folder)
 
     selection = Selection("outcome", positive="mild")
-    assert load(saved).system_ == fit_table(read_table(file), selection, start=covid_risk()).system
+    assert saved.name == "covid_risk-tuned.rules"
+    assert load(saved) == fit_table(read_table(file), selection, start=covid_risk()).system
+
+
+def test_an_expert_starts_from_a_table_or_a_blank_page_and_a_lost_connection_loses_nothing(
+    visit, folder
+):
+    user = visit()
+    user.open(written(ward(), folder / "ward.csv"))
     user.turn_to("Rules")
-    expect(user["#rules_heading h1"]).to_have_text("COVID-19 risk (not for clinical use)")
+    user.follow("The columns of ward.csv")
+    expect(user["#dials label"]).to_have_text(["glucose", "age"])
+    user.unfold("Start new rules from…")
+    user.follow("Blank page")
+
+    user.page.context.set_offline(True)
+    text = "input x in [0, 1]\noutput y in [0, 9]\n  seven = 7\nalways y is seven"
+    user["#rule_text"].fill(text)
+    expect(user["#offline"]).to_be_visible()
+    user.page.context.set_offline(False)
+    expect(user["#answer b"]).to_have_text("7")
+    expect(user["#offline"]).to_be_hidden()
+    user.page.reload()
+    expect(user["#rule_text"]).to_have_value(text)
+    user.faults[:] = [fault for fault in user.faults if "DISCONNECTED" not in str(fault)]
 
 
-def test_markup_in_names_stays_text_on_every_screen(visit, tmp_path):
+def test_markup_in_names_stays_text_on_every_screen(visit, folder):
     script, maths, image = "<script>", "$x^$", "<img src=x>"
     x = np.random.default_rng(0).uniform(size=(60, 2))
     table = pd.DataFrame({script: x[:, 0], maths: x[:, 1], "ward": [image, "b"] * 30})
-    table["<i>y"] = np.sin(6 * x[:, 0]) * x[:, 1] + (table["ward"] == image)
+    table["<i>y"] = x[:, 0] + x[:, 1] + (table["ward"] == image)
     user = visit()
-    user.open_table(written(table, tmp_path / "it's odd.csv"))
+    user.open(written(table, folder / "it's <i> #1?.csv"))
+    markup = user["main script, main img, main i"]
     expect(user["#preview th"]).to_have_text(list(table))
-    user.press("Predict a column")
-    user["#fit_inputs + .selectize-control input"].click()
-    expect(user["#fit_form .selectize-dropdown .option"]).to_have_text(list(table))
-    user.page.keyboard.press("Escape")
-    user.press("Fit a model")
-    expect(user["#fit_result h1"]).to_contain_text("<i>y")
-    user.press("Explore the rules")
-    expect(user[".dial span"]).to_have_text([script, maths, "ward"])
-    expect(user["#firing"]).to_contain_text(script)
-    user.turn_to("Surface")
-    user["#view_x"].select_option(maths)
-    user["#view_y"].select_option(script)
-    expect(user["#surface"]).to_contain_text(maths)
-    expect(user["#surface"]).to_contain_text(script)
-    assert user["body script:not([type='application/json']), body img, body i"].count() == 0
+    expect(markup).to_have_count(0)
+    user.follow("Predict a column")
+    user.follow("Fit a model")
+    expect(user["#fit_inputs_field [role=group] label"]).to_have_text(list(table))
+    expect(user["#result h1"]).to_contain_text("<i>y")
+    assert load(user.download("Model (.json)", folder)).n_features_in_ == 3
+    expect(markup).to_have_count(0)
+    user.follow("Explore the rules")
+    expect(user["#dials label"]).to_have_text([script, maths, "ward"])
+    user.field("Surface").check()
+    user.field("Across").select_option(maths)
+    user.field("Against").select_option(script)
+    expect(user["#figure"]).to_contain_text(maths)
+    expect(user["#figure"]).to_contain_text(script)
+    expect(markup).to_have_count(0)
+    user.turn_to("Score")
+    user.follow("Score", "main")
+    expect(markup).to_have_count(0)
 
 
-def test_a_bad_file_is_explained_and_the_table_stays(visit, scratch, tmp_path):
+def test_a_refused_file_changes_nothing_and_a_reread_keeps_the_forms(visit, scratch, folder):
     user = visit()
-    user.open_table(written(simulate_clinic(20), tmp_path / "good.csv"))
-    (tmp_path / "empty.csv").touch()
-    (tmp_path / "bad.rules").write_text("if nothing", encoding="utf-8")
-    with (tmp_path / "huge.csv").open("wb") as huge:
+    user.open(written(ward(), folder / "good.csv"))
+    user.follow("Predict a column")
+    user.tick("fit_drop", "age")
+    user.turn_to("Workspace")
+    (folder / "empty.csv").touch()
+    (folder / "bad.json").write_text("{}")
+    with (folder / "huge.csv").open("wb") as huge:
         huge.truncate(MAX_FILE_BYTES + 1)
-    for name, cause in {"empty.csv": "empty", "bad.rules": "line 1", "huge.csv": "200 MB"}.items():
-        user.upload(tmp_path / name)
-        expect(user[".status.error"]).to_contain_text(name)
-        expect(user[".status.error"]).to_contain_text(cause)
-        expect(user["#preview h1"]).to_have_text("good.csv")
-    assert [path for path in scratch.rglob("*") if path.suffix in (".csv", ".rules")] == []
+    for name, cause in {
+        "empty.csv": "empty",
+        "bad.json": "Cannot load",
+        "huge.csv": "200 MB",
+    }.items():
+        user.upload(folder / name)
+        expect(user[".status.error"].filter(has_text=name)).to_contain_text(cause)
+        user.press("Close")
+    user.unfold("How the file is read")
+    user.field("Line of the column names").fill("1")
+    user.follow("Read it again")
+    expect(user["#preview h1"]).to_have_text("good.csv")
+    expect(user.field("Line of the column names")).to_have_value("1")
+    user.turn_to("Fit")
+    expect(user["#fit_drop"]).to_have_text("age")
+    assert [path for path in scratch.rglob("*") if path.is_file()] == []
 
 
-def test_tabs_are_apart_and_one_works_while_another_is_busy(visit, tmp_path):
+def test_jobs_queue_and_browsers_are_apart(visit, folder):
     busy, other = visit(), visit()
-    odd = simulate_clinic(30).assign(stray=[*range(29), "secret"])
-    other.open_table(written(odd, tmp_path / "small.csv"))
-    expect(other["#preview .notices"]).to_contain_text("secret")
-    busy.open_table(written(simulate_patients(10_000), tmp_path / "large.csv"))
-    busy.press("Predict a column")
-    busy["#fit_form summary"].click()
-    busy["#fit_n_rules"].fill("1")  # so that the first of its 95 fits is soon done
+    busy.open(written(ward(30_000), folder / "large.csv"))
+    busy.follow("Predict a column")
     busy.press("Compare models")
-    expect(busy[".status.working progress[value]"]).to_be_visible()
+    busy.press("Fit a model")
+    expect(busy[".working p"]).to_have_text(["Comparing…", "Fitting is waiting its turn."])
+    busy.open(written(ward(), folder / "meanwhile.csv"))
+    expect(busy[".working"]).to_have_count(2)
 
-    other.press("Predict a column")  # the server turns the page, so it is not blocked
-    expect(other["#fit_form .source"]).to_be_visible()
-    busy.press("Cancel")
-    expect(busy["#status"]).to_contain_text("Cancelled")
-    expect(busy["#fit_form .source"]).to_have_text("large.csv")
-    assert "secret" not in busy.page.content()
-    assert "large.csv" not in other.page.content()
+    other.page.goto(busy.page.url)
+    expect(other["main h1"]).to_have_text("Start with a table")
+    assert "meanwhile" not in other.page.content()
+    assert "Comparing" not in other.page.content()
+    for left in (1, 0):
+        busy.control("Cancel").last.click()
+        expect(busy[".working"]).to_have_count(left)
+
+
+def test_a_word_among_numbers_can_be_made_missing_at_a_click(visit, folder):
+    table = ward().astype({"glucose": object})
+    table.loc[3, "glucose"] = word = "pending"
+    user = visit()
+    user.open(written(table, folder / "ward.csv"))
+    user.follow(f"Treat “{word}” as missing")
+    expect(user["#preview .notices"]).to_have_count(0)
+    user.follow("Predict a column")
+    user.follow("Fit a model")
+    scored = pd.read_csv(user.download("Predictions (.csv)", folder))
+    model = load(user.download("Model (.json)", folder))
+    assert scored["glucose"][3] == word
+    gap = pd.DataFrame({"glucose": [np.nan], "age": table["age"][3]})
+    assert scored["probability_yes"][3] == pytest.approx(model.predict_proba(gap)[0, 1])
+
+
+def test_several_places_are_forecast_and_a_wrong_column_is_named_at_its_field(visit, folder):
+    user = visit()
+    user.open(written(places(), folder / "places.csv"))
+    user.turn_to("Forecast")
+    ticked = user["#forecast_value_field :checked"].evaluate_all("all => all.map(e => e.value)")
+    user.tick("forecast_value", *({"India", "Peru"} ^ set(ticked)))
+    user.field("Steps ahead").fill("2 days")
+    user.follow("Forecast", "main")
+    forecast = pd.read_csv(user.download("Forecast (.csv)", folder))
+    assert list(forecast["series"]) == ["India", "India", "Peru", "Peru"]
+
+    user.field("Date column").select_option("Namibia")
+    user.follow("Forecast", "main")
+    expect(user["#forecast_time_field .fault"]).to_contain_text("Namibia")
+    user.field("Date column").select_option("")
+    user.tick("forecast_value", "India", "Peru", "date")
+    user.follow("Forecast", "main")
+    expect(user["#forecast_value_field .fault"]).to_contain_text("date")
+    expect(user[".results a"]).to_have_text(["places-forecast"])

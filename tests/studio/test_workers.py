@@ -10,19 +10,16 @@ from anfiskit.studio.workers import Outcome, Workers
 
 @pytest.fixture
 def workers():
-    with Workers(preload="studio_jobs") as workers:
+    with Workers(warm_up="studio_jobs:WARM_UP") as workers:
         yield workers
 
 
 def test_jobs_at_once_keep_their_own_notices_and_progress(workers):
     shares = []
 
-    async def watch(share):
-        shares.append(share)
-
     async def both():
         first, second = partial(jobs.warn, "mine"), partial(jobs.warn, "yours")
-        return await asyncio.gather(workers.run(first, watch), workers.run(second))
+        return await asyncio.gather(workers.run(first, shares.append), workers.run(second))
 
     mine, yours = asyncio.run(both())
     assert (mine.notices, yours.notices, shares) == (("mine",), ("yours",), [0.25])
@@ -43,7 +40,7 @@ def test_cancelling_ends_a_job_that_never_looks_up(workers):
     async def cancel_when_started():
         before = await workers.run(partial(jobs.warn, ""))
 
-        async def cancel(_):
+        def cancel(_):
             task.cancel()
 
         task = asyncio.create_task(workers.run(jobs.hang, cancel))

@@ -18,7 +18,7 @@ BAD_INPUT = 2
 # What a shell reports for a program that these signals end.
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
-_EXTRAS = {"distributed": "dask", "shiny": "studio"}
+_EXTRAS = {"distributed": "dask", "starlette": "studio", "uvicorn": "studio"}
 _COMPILING = "Compiling for this machine. That takes some seconds, and the result is kept."
 
 

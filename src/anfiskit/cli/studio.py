@@ -1,7 +1,6 @@
 """The command that starts the local web app."""
 
 import webbrowser
-from importlib import import_module
 from threading import Thread
 from typing import Annotated
 
@@ -20,8 +19,7 @@ def studio(
     ] = None,
     browser: Annotated[bool, Option(help="Open the studio in the web browser.")] = True,
 ) -> None:
-    """Forecast, fit and explore rules in the browser, with no code."""
-    import_module("shiny")  # first, so that it is the one to be missed without the extra
+    """Forecast, fit, explore and score in the browser, with no code."""
     from anfiskit.studio.server import serve
 
     def announce(address: str) -> None:

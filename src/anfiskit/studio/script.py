@@ -3,10 +3,25 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from io import BytesIO
+from pathlib import PurePath
 from typing import Any
 
 _WIDTH = 88
 _PUBLIC_HOMES = ("anfiskit", "anfiskit.datasets", "anfiskit.reports", "anfiskit.workflows")
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """A file that is held in memory. A script opens it by its path."""
+
+    path: str
+    data: bytes
+
+    @property
+    def name(self) -> str:
+        """The name without its folder."""
+        return PurePath(self.path).name
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +42,7 @@ class Attribute:
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class Subscript:
     """``owner[index]``."""
 
     owner: "Expression"
@@ -46,25 +61,27 @@ class Call:
         return evaluate(self.function)(*map(evaluate, self.args), **keywords, **unwritten)
 
 
-Expression = Variable | Attribute | Item | Call
+Expression = Variable | Attribute | Subscript | Call
 
 
 def evaluate(node: Any) -> Any:
     """Return the value of an expression. Anything else is its own value."""
     if isinstance(node, Attribute):
         return getattr(evaluate(node.owner), node.name)
-    if isinstance(node, Item):
+    if isinstance(node, Subscript):
         return evaluate(node.owner)[node.index]
     if isinstance(node, Call):
         return node.run()
+    if isinstance(node, File):
+        stream = BytesIO(node.data)
+        stream.name = node.name
+        return stream
     return node.value if isinstance(node, Variable) else node
 
 
-def assign(name: str, origin: Expression | str, **unwritten: Any) -> Variable:
+def assign(name: str, origin: Expression | str) -> Variable:
     """Evaluate an expression, and keep its value under a name."""
-    return Variable(
-        name, origin, origin.run(**unwritten) if isinstance(origin, Call) else evaluate(origin)
-    )
+    return Variable(name, origin, evaluate(origin))
 
 
 def write_script(calls: Iterable[Call]) -> str:
@@ -99,14 +116,14 @@ class _Writer:
             return self._names.get(node) or self._assign(node)
         if isinstance(node, Attribute):
             return f"{self.write(node.owner, indent)}.{node.name}"
-        if isinstance(node, Item):
+        if isinstance(node, Subscript):
             return f"{self.write(node.owner, indent)}[{node.index}]"
         if isinstance(node, Call):
             return self._call(node, indent)
         if callable(node):
             self.imports.setdefault(_home(node), set()).add(node.__name__)
             return str(node.__name__)
-        return _literal(node)
+        return _literal(node.path if isinstance(node, File) else node)
 
     def _assign(self, variable: Variable) -> str:
         source, name = self.write(variable.origin), variable.name

@@ -1,18 +1,19 @@
 """Serve the studio on loopback."""
 
 import errno
-import gc
 import socket
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
+from threading import Thread
 
 import uvicorn
 
 from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.files import read_bytes
+from anfiskit.notices import Option
 from anfiskit.studio.guard import HOST, MAX_FILE_BYTES
+from anfiskit.studio.script import File
 from anfiskit.studio.workers import Workers
 
 
@@ -22,28 +23,30 @@ def serve(file: str | None, *, port: int, on_ready: Callable[[str], None]) -> No
     Parameters
     ----------
     file : str or None
-        A table or a model, which each new tab opens.
+        A table or a model, which each new workspace opens.
     port : int
         0 takes any that is free.
     on_ready : callable
         Gets the address, once a browser can connect to it.
     """
     data = read_bytes(file, limit=MAX_FILE_BYTES) if file else b""
-    with _listen(port) as listener, Workers(preload="anfiskit.studio.jobs") as workers:
-        # Imported here, so that the first worker loads its libraries while this process does.
-        from anfiskit.studio.app import make_app
-        from anfiskit.studio.sources import File
+    with (
+        _listen(port) as listener,
+        Workers(warm_up="anfiskit.studio.warm_up:FILES") as for_files,
+        Workers(warm_up="anfiskit.studio.warm_up:ANALYSES") as for_analyses,
+    ):
+        # Imported here, so that the first workers load their libraries while this process does.
+        from anfiskit.studio.app import Studio
+        from anfiskit.studio.warm_up import prepare_to_draw
 
         port = listener.getsockname()[1]
-        app = make_app(workers, File(file, data) if file else None, port)
-        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
-        # Figures leave cycles behind, and each collection of them would search every library too.
-        import_module("anfiskit.plots.picture")
-        gc.freeze()
+        app = Studio(port, for_files, for_analyses, File(file, data) if file else None).app()
+        config = uvicorn.Config(app, ws="none", log_level="warning", timeout_graceful_shutdown=2)
         on_ready(f"http://{HOST}:{port}")
         # This process only draws, and a figure shows for itself where no rule fires.
         quiet = warnings.catch_warnings(action="ignore", category=AnfisWarning)
         with quiet, suppress(KeyboardInterrupt):
+            Thread(target=prepare_to_draw, daemon=True).start()
             uvicorn.Server(config).run([listener])
 
 
@@ -53,7 +56,10 @@ def _listen(port: int) -> socket.socket:
     except OSError as error:
         why = "is taken" if error.errno == errno.EADDRINUSE else "cannot be used"
         raise InputError(
-            f"Port {port} {why}. Give another --port, or leave it out to get a free one."
+            "Port {port} {why}. Give another {option}, or leave it out to get a free one.",
+            port=port,
+            why=why,
+            option=Option("port"),
         ) from error
     # Connections inherit this. Without it, each answer to a slider may wait 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

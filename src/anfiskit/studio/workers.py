@@ -1,7 +1,7 @@
 """Processes that do the studio's long jobs.
 
 A thread would not do. It cannot be stopped in the middle of a fit, it would slow the sliders, and
-Python catches warnings for a whole process, so one tab's notices could reach another tab.
+Python catches warnings for a whole process, so one job's notices could reach another.
 """
 
 import asyncio
@@ -9,19 +9,20 @@ import multiprocessing
 import signal
 import traceback
 import warnings
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from multiprocessing.connection import Connection
+from pkgutil import resolve_name
 from typing import Any, NamedTuple, Self
 
 from anfiskit.errors import AnfisWarning, InputError
+from anfiskit.notices import Notice, as_notice, by_weight
 
 Progress = Callable[[int, int], None]
 Job = Callable[[Progress], Any]
-Watcher = Callable[[float], Awaitable[None]]
+Watcher = Callable[[float], None]
 
-_MOST_AT_ONCE = 4  # each holds the libraries and a table in memory
+_MOST_AT_ONCE = 2  # each holds the libraries and a table in memory
 _NO_MEMORY = "The job does not fit in memory. Try fewer rows or inputs."
 
 
@@ -29,17 +30,21 @@ class Outcome(NamedTuple):
     """What a job returned or why it failed, and what it warned of."""
 
     value: Any = None
-    error: str = ""
-    notices: tuple[str, ...] = ()
+    error: Notice | None = None
+    notices: tuple[Notice, ...] = ()
 
 
 class Workers:
-    """Worker processes that keep nothing between jobs. One stands ready, with `preload` loaded."""
+    """Worker processes that keep nothing between jobs. One always stands ready.
 
-    def __init__(self, *, preload: str) -> None:
-        self._preload = preload
+    `warm_up` names a list of jobs, as "module:name". A new worker runs them while it has no other,
+    so that libraries and kernels are loaded before they are needed.
+    """
+
+    def __init__(self, *, warm_up: str) -> None:
+        self._warm_up = warm_up
         self._places = asyncio.Semaphore(_MOST_AT_ONCE)
-        self._idle, self._busy = [_Worker(preload)], set[_Worker]()
+        self._idle, self._busy = [_Worker(warm_up)], set[_Worker]()
 
     def __enter__(self) -> Self:
         return self
@@ -50,13 +55,13 @@ class Workers:
     async def run(self, job: Job, watcher: Watcher | None = None) -> Outcome:
         """Run a job, and tell `watcher` the share that is done. Cancelling kills its process."""
         async with self._places:
-            worker = self._idle.pop() if self._idle else _Worker(self._preload)
+            worker = self._idle.pop() if self._idle else _Worker(self._warm_up)
             self._busy.add(worker)
             try:
                 outcome = await worker.run(job, watcher)
             except (EOFError, OSError):
                 self._replace(worker)
-                return Outcome(error="The job's process ended, perhaps for lack of memory.")
+                return Outcome(error=Notice("The job's process ended, perhaps for lack of memory."))
             except BaseException:
                 self._replace(worker)
                 raise
@@ -74,14 +79,14 @@ class Workers:
         if worker in self._busy:  # and not closed already
             self._busy.remove(worker)
             worker.stop()
-            self._idle = self._idle or [_Worker(self._preload)]
+            self._idle = self._idle or [_Worker(self._warm_up)]
 
 
 class _Worker:
-    def __init__(self, preload: str) -> None:
+    def __init__(self, warm_up: str) -> None:
         context = multiprocessing.get_context("spawn")  # forking a process with threads can hang
         self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_work, args=(far_end, preload), daemon=True)
+        self._process = context.Process(target=_work, args=(far_end, warm_up), daemon=True)
         self._process.start()
         far_end.close()
 
@@ -89,7 +94,7 @@ class _Worker:
         await asyncio.to_thread(self._pipe.send, job)
         while not isinstance(news := await asyncio.to_thread(self._pipe.recv), Outcome):
             if watcher:
-                await watcher(news)
+                watcher(news)
         return news
 
     def stop(self) -> None:
@@ -97,30 +102,33 @@ class _Worker:
         self._process.join()
 
 
-def _work(pipe: Connection, preload: str) -> None:
+def _work(pipe: Connection, warm_up: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its workers
-    import_module(preload)
     with suppress(EOFError, OSError):  # the server has gone
+        for job in resolve_name(warm_up):
+            if not pipe.poll():
+                _attempt(job, lambda *_: None)
         while True:
             pipe.send(_attempt(pipe.recv(), lambda done, total: pipe.send(done / max(total, 1))))
 
 
 def _attempt(job: Job, progress: Progress) -> Outcome:
-    value, error = None, ""
+    value, error = None, None
     with warnings.catch_warnings(record=True, action="always", category=AnfisWarning) as caught:
         try:
             value = job(progress)
         except Exception as fault:
-            error = message_for(fault)
-    notices = dict.fromkeys(str(w.message) for w in caught if issubclass(w.category, AnfisWarning))
-    return Outcome(value, error, tuple(notice for notice in notices if notice not in error))
+            error = notice_for(fault)
+    warned = [w.message for w in caught if isinstance(w.message, AnfisWarning)]
+    notices = by_weight(map(as_notice, warned))
+    return Outcome(value, error, tuple(n for n in notices if n not in (error or "")))
 
 
-def message_for(fault: Exception) -> str:
+def notice_for(fault: Exception) -> Notice:
     """Word an exception for the page. One that is anfiskit's own fault goes to the terminal too."""
     if isinstance(fault, InputError):
-        return str(fault)
+        return fault.notice
     if isinstance(fault, MemoryError):
-        return _NO_MEMORY
+        return Notice(_NO_MEMORY)
     traceback.print_exception(fault)
-    return f"This is a fault in anfiskit, and the terminal has its details: {fault!r}"
+    return Notice(f"This is a fault in anfiskit, and the terminal has its details: {fault!r}")

@@ -1,1 +1,14 @@
-"""The studio's screens. Each has its layout, and then what serves it for one tab."""
+"""The studio's screens, and the views that are parts of them."""
+
+from anfiskit.studio.screens.data import DataScreen
+from anfiskit.studio.screens.explorer import Explorer
+from anfiskit.studio.screens.fit import FitScreen
+from anfiskit.studio.screens.forecast import ForecastScreen
+from anfiskit.studio.screens.rules import RulesScreen, Tuning
+from anfiskit.studio.screens.score import ScoreScreen
+from anfiskit.studio.view import View
+
+VIEWS: dict[str, type[View]] = {
+    view.name: view
+    for view in (DataScreen, ForecastScreen, FitScreen, RulesScreen, ScoreScreen, Explorer, Tuning)
+}

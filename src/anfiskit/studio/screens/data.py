@@ -1,155 +1,107 @@
-"""The first screen: open a file or an example, and look at the table."""
+"""The first screen: open a file or an example, list the workspace, and look at a table."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
-
-import pandas as pd
-from shiny import reactive, render, ui
-from shiny.ui import Tag, TagChild
 
 from anfiskit.datasets import EXAMPLES
-from anfiskit.errors import InputError, count_of
-from anfiskit.reports import Table
-from anfiskit.studio import jobs
-from anfiskit.studio.fields import READING, filled, with_labels
+from anfiskit.notices import Notice
+from anfiskit.studio import opening
+from anfiskit.studio.forms import MISSING, READING, Field, missing_codes
 from anfiskit.studio.guard import MAX_FILE_BYTES, TOO_LARGE
-from anfiskit.studio.screens.rules import Editor
-from anfiskit.studio.sources import Data, File
-from anfiskit.studio.tab import Tab
-from anfiskit.studio.widgets import beside, bullets, button, fold
+from anfiskit.studio.items import Item, Model, RefusedFile, Table
+from anfiskit.studio.script import File
+from anfiskit.studio.tasks import Message
+from anfiskit.studio.view import Reply, View, action, address
 from anfiskit.studio.workers import Outcome
 
-_SHOWN_ROWS, _SHOWN_COLUMNS = 12, 40
 
+class DataScreen(View):
+    """Shows one table, or a file that was refused, with the form that reads it again."""
 
-def screen() -> Tag:
-    """Lay out the screen. The style sheet centres its controls until there is a table."""
-    examples = [
-        _example(example.title, "Forecast" if example.time else "Predict", "example", key)
-        for key, example in EXAMPLES.items()
-    ]
-    opener = ui.TagList(
-        ui.div(
-            ui.h1("Start with a table"),
-            ui.p("Forecast a series or predict a column, with rules that you can read."),
-            class_="welcome",
-        ),
-        ui.tags.label(
-            ui.tags.input(id="upload", type="file", data_limit=str(MAX_FILE_BYTES)),
-            ui.span("Choose a file", class_="primary"),
-            ui.span("or drop it here. It stays on this computer."),
-            ui.span("CSV, Excel or Parquet, or a model: .json, .rules or .fis"),
-            class_="dropzone",
-        ),
-        ui.output_ui("reading"),
-        ui.h2("Or try an example"),
-        ui.div(
-            *examples,
-            _example("COVID-19 risk (Iwendi et al., 2021)", "Explore rules", "example_rules"),
-            class_="examples",
-        ),
-    )
-    return ui.div(beside(opener, ui.output_ui("preview")), id="data_screen")
+    name, label, uses = "data", "Workspace", (Table,)
+    examples, max_file_bytes = EXAMPLES, MAX_FILE_BYTES
 
+    @property
+    def subjects(self) -> list[Item]:
+        """The refused file, if the address names one, or else the table."""
+        file = self.workspace.items.get(self.query.get(RefusedFile.kind, ""))
+        return [file] if file else super().subjects
 
-def serve(tab: Tab, editor: Editor, first_file: File | None) -> None:
-    """Open what the user picks. A file that cannot be read leaves the table that was there."""
-    # The last table file, even a refused one: other options may yet read it.
-    latest = reactive.Value[File | None](None)
+    @property
+    def refused(self) -> list[RefusedFile]:
+        """The files that could not be read."""
+        return self.workspace.all(RefusedFile)
 
-    def show(outcome: Outcome) -> None:
-        if isinstance(outcome.value, Data):
-            tab.data.set(outcome.value)
-            tab.go("data")
-        else:
-            editor.open(outcome.value)
-            if outcome.notices:
-                tab.tell(f"About {outcome.value.title}:", outcome.notices)
+    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
+        """List the options for reading a file."""
+        return (*READING, MISSING)
 
-    def read(file: File, options: dict[str, Any]) -> None:
-        tab.start(f"Reading {file.title}", partial(jobs.open_file, file, options), show)
+    def open(self, file: File, asked_at: tuple[str, ...] = (name,)) -> None:
+        """Read a file as a new item. If that fails, all else stays as it was."""
 
-    def open_file(file: File) -> None:
-        read(file, {})
-        if not file.is_model:
-            latest.set(file)
+        def finish(outcome: Outcome) -> Message:
+            if outcome.error is None:
+                return self._keep(outcome, asked_at)
+            link = ""
+            if not opening.is_model(file):
+                refused = self.workspace.put(
+                    RefusedFile(name=file.name, about="Not read", file=file)
+                )
+                draft = self.workspace.drafts[self.name, refused.id]
+                draft.action, draft.error, link = "read", outcome.error, self.link(refused)
+            why = [self.form.word(outcome.error)]
+            return Message(f"{file.name} was not opened.", why, is_error=True, link=link)
 
-    def open_example(key: str) -> None:
-        tab.start("Opening the example", partial(jobs.open_example, key), show)
-        latest.set(None)
+        job = partial(opening.read_file, file, {})
+        self.workspace.tasks.start(f"Reading {file.name}", job, finish, key=(file.name, file.data))
 
-    def read_again(_: str) -> None:
-        if file := latest():
-            read(file, filled(READING, "reading", tab.input))
+    @action
+    def read(self, _: str) -> None:
+        """Read the file on screen again, in its own place, so that its forms stay filled."""
+        (before,) = self.subjects
+        assert isinstance(before, Table | RefusedFile)
+        assert before.file is not None
 
-    tab.on("example", open_example)
-    tab.on("read_again", read_again)
-    tab.on("too_large", lambda name: tab.fail(f"{name} is too large. {TOO_LARGE}"))
-    if first_file:
-        with reactive.isolate():
-            open_file(first_file)
+        missing = self.form.value(MISSING.keyword) or ()
 
-    @reactive.effect
-    @reactive.event(tab.input.upload)
-    def _upload() -> None:
-        upload = tab.input.upload()[0]
-        stored = Path(upload["datapath"])
-        file = File(Path(upload["name"]).name, stored.read_bytes())
-        stored.unlink()
-        try:
-            open_file(file)
-        except InputError as error:
-            tab.fail(str(error))
+        def is_settled(notice: Notice) -> bool:
+            codes = set(missing_codes(notice).values())
+            return bool(codes) and codes <= set(missing)
 
-    @render.ui
-    def reading() -> Tag | None:
-        controls = [field.control("reading") for field in READING]
-        again = button("Read it again", "read_again")
-        return fold("How the file is read", *controls, again) if latest() else None
+        def keep(outcome: Outcome) -> Table:
+            notices = [notice for notice in outcome.notices if not is_settled(notice)]
+            table: Table = replace(outcome.value, id=before.id, missing=missing, notices=notices)
+            if isinstance(before, RefusedFile):
+                return self.workspace.add(table)
+            return self.workspace.put(replace(table, name=before.name))
 
-    @render.ui
-    def preview() -> TagChild:
-        return _preview(data) if (data := tab.data()) else None
+        job = partial(opening.read_file, before.file, self.form.keywords(READING))
+        self.start(f"Reading {before.name}", job, keep, is_analysis=False)
 
+    @action
+    def example(self, key: str) -> None:
+        """Open a built-in table."""
+        job, finish = partial(opening.example, key), partial(self._keep, asked_at=(self.name,))
+        self.workspace.tasks.start("Opening the example", job, finish, key=key)
 
-def _example(title: str, purpose: str, press: str, key: str = "") -> Tag:
-    return button(ui.TagList(ui.span(title), ui.tags.small(purpose)), press, key, look="example")
+    @action
+    def too_large(self, name: str) -> None:
+        """Explain why the page did not send a file."""
+        self.workspace.tasks.tell(Message(f"{name} was not opened.", [TOO_LARGE], is_error=True))
 
+    @action
+    def remove(self, id_: str) -> Reply:
+        """Take an item out of the workspace."""
+        self.workspace.remove(id_)
+        return Reply(go=address(self.name))
 
-def _preview(data: Data) -> TagChild:
-    frame = data.frame
-    steps = [("Forecast a series", "forecast"), ("Predict a column", "fit")]
-    first, second = steps if data.is_series else steps[::-1]
-    notices = [with_labels(notice, ()) for notice in frame.attrs.get("notices", ())]
-    return ui.TagList(
-        ui.h1(data.title),
-        ui.p(
-            f"{count_of(len(frame), 'row')}, {count_of(frame.shape[1], 'column')}", class_="muted"
-        ),
-        ui.div(
-            button(first[0], "go", first[1], look="primary"),
-            button(second[0], "go", second[1]),
-            class_="buttons",
-        ),
-        ui.div(bullets(notices), class_="notices") if notices else None,
-        _first_rows(frame),
-    )
-
-
-def _first_rows(frame: pd.DataFrame) -> TagChild:
-    shown = frame.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
-    # A number may be a year or a code, so it gets no separators.
-    formats = {str(name): "{:.10g}" for name in shown if shown[name].dtype.kind in "fiu"}
-    columns = Table(shown, formats=formats).columns
-    head = ui.tags.tr(*(ui.tags.th(column.heading, class_=column.kind) for column in columns))
-    body = [
-        ui.tags.tr(*(ui.tags.td(column.cells[row], class_=column.kind) for column in columns))
-        for row in range(len(shown))
-    ]
-    part = f"The first {count_of(len(shown), 'row')}"
-    part += f" and {_SHOWN_COLUMNS} columns." if frame.shape[1] > _SHOWN_COLUMNS else "."
-    return ui.TagList(
-        ui.div(ui.tags.table(head, *body), class_="rows", tabindex="0"),
-        ui.p(part, class_="source") if shown.shape != frame.shape else None,
-    )
+    def _keep(self, outcome: Outcome, asked_at: tuple[str, ...]) -> Message:
+        item, tasks = outcome.value, self.workspace.tasks
+        if isinstance(item, Table):
+            item = replace(item, notices=outcome.notices)
+        elif isinstance(item, Model) and outcome.notices:
+            tasks.tell(Message(f"About {item.name}:", list(map(self.form.word, outcome.notices))))
+        item = self.workspace.add(item)
+        link = self.link(item) if asked_at == (self.name,) else address(asked_at[0], item)
+        return Message(f"{item.name} is open.", link=link, asked_at=asked_at)

@@ -1,0 +1,43 @@
+"""The files on offer, each with the call that writes it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from anfiskit.errors import InputError
+from anfiskit.files import write_text
+from anfiskit.formats.models import export, save
+from anfiskit.formats.writing import write_csv
+from anfiskit.studio.items import Download, Model
+from anfiskit.studio.script import Attribute, Call, Expression, evaluate
+
+_FORMATS = {".json": "Model", ".fis": "MATLAB"}
+
+
+def table(label: str, stem: str, rows: Expression) -> Download:
+    """Offer a table."""
+    return Download(f"{label} (.csv)", f"{stem}.csv", Call(write_csv, rows, f"{stem}.csv"))
+
+
+def report(stem: str, page: Call) -> Download:
+    """Offer a report."""
+    name = f"{stem}-report.html"
+    return Download("Report (.html)", name, Call(Attribute(page, "write"), name))
+
+
+def models(stem: str, model: Expression, suffixes: Iterable[str]) -> Iterator[Download]:
+    """Offer those of some formats that can hold a model: .fis takes no more than two classes."""
+    for suffix in suffixes:
+        with suppress(InputError):
+            if suffix == ".fis":
+                export(evaluate(model), suffix)
+            name = stem + suffix
+            yield Download(f"{_FORMATS[suffix]} ({suffix})", name, Call(save, model, name))
+
+
+def rule_text(model: Model) -> Download:
+    """Offer a model's text. What a person typed is saved as it stands, faults and all."""
+    name = f"{model.stem}.rules"
+    call = (
+        Call(write_text, name, model.written) if model.written else Call(save, model.variable, name)
+    )
+    return Download("Rule text (.rules)", name, call)

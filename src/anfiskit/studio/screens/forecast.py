@@ -1,0 +1,78 @@
+"""The screen that forecasts the series in a table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from anfiskit.reports import forecast_report
+from anfiskit.studio import downloads, jobs
+from anfiskit.studio.forms import MISSING, MORE, WHERE, Field, capitalized
+from anfiskit.studio.items import Download, Table
+from anfiskit.studio.screens.analysis import AnalysisView
+from anfiskit.studio.screens.columns import missing_field
+from anfiskit.studio.script import Attribute, Variable
+from anfiskit.studio.view import action
+from anfiskit.tables.columns.kinds import labels
+
+_MOST_SERIES = 2_000  # in a menu; a longer one stalls the page
+
+_VALUE = Field("value", "Columns to forecast", "several")
+_TIME = Field("time", "Date column")
+_SERIES = Field("series", "One series for each", "several")
+_ONLY = Field("only", "Only these series", "several", "All")
+_ROWS = (WHERE, Field("weeks", "Numbered weeks", choices={"iso": "ISO", "mmwr": "MMWR"}, fold=MORE))
+_SETTINGS = (
+    Field("horizon", "Steps ahead", "text", "14 days, 4 weeks or 3 months"),
+    Field("every", "Add up by", "one", "As in the table", capitalized("week", "month"), MORE),
+    Field("cumulative", "Running totals", choices={"True": "Yes", "False": "No"}, fold=MORE),
+    Field("duplicates", "Repeated dates", "one", "Refuse", capitalized("sum", "mean", "max"), MORE),
+)
+
+
+class ForecastScreen(AnalysisView):
+    """A form beside the reports of a table's forecasts."""
+
+    name, label, uses = "forecast", "Forecast", (Table,)
+
+    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
+        """List the choice of series, and then the forecaster's settings."""
+        columns, defaults = self.table.columns, self.table.defaults
+        parts = [
+            replace(field, blank=f"{found} (automatic)")
+            if (found := defaults.inferred.get(field.keyword))
+            else field
+            for field in (
+                _VALUE.among(columns, *filter(None, [defaults.value])),
+                _TIME.among(columns),
+                _SERIES.among(columns),
+            )
+        ]
+        only = _ONLY.among(self._series_names(entries.get("series", ())))
+        return [*parts, only, *_SETTINGS, *_ROWS, missing_field(self.table)]
+
+    @action
+    def forecast(self, _: str) -> None:
+        """Forecast, and backtest the method."""
+        table, form = self.table, self.form
+        choice = form.keywords([_VALUE, _TIME, _SERIES, _ONLY, *_ROWS, MISSING])
+        settings = form.keywords(_SETTINGS)
+        if settings.get("horizon", "").strip().isdecimal():  # and not a span, such as 2 weeks
+            settings["horizon"] = int(settings["horizon"])
+        self.analyse(
+            "Forecasting",
+            jobs.forecasting(table, choice, settings),
+            stem=f"{table.stem}-forecast",
+            about=f"From {table.name}",
+            reporter=forecast_report,
+            tables=_tables,
+        )
+
+    def _series_names(self, columns: Sequence[str]) -> Sequence[str]:
+        frame, names = self.table.frame, self.table.defaults.series_names
+        if columns:
+            is_one = len(columns) == 1 and columns[0] in frame
+            names = tuple(sorted(labels(frame[columns[0]]).dropna().unique())) if is_one else ()
+        return names if 1 < len(names) <= _MOST_SERIES else ()
+
+
+def _tables(name: str, result: Variable) -> Iterator[Download]:
+    yield downloads.table("Forecast", name, Attribute(result, "forecast"))
