@@ -1,4 +1,4 @@
-"""Sugeno inference in plain NumPy, straight from the textbook, and systems to try it on."""
+"""Inference in plain NumPy, straight from the textbook, and systems to try it on."""
 
 from functools import reduce
 
@@ -87,6 +87,29 @@ def predict(system, X):
         total = np.where(weights.any(axis=1), weights.sum(axis=1), np.nan)
         divisor = total if system.output_method == "average" else total / total
         outputs.append((weights * said).sum(axis=1) / divisor)
+    return np.transpose(outputs)
+
+
+def mamdani(system, X):
+    """The same for outputs that are shapes, with rows by rules by samples all in memory."""
+    fired, outputs = strengths(system, X), []
+    for output, numbers in zip(system.outputs, system.consequents.T, strict=True):
+        z, implied = np.linspace(*output.range, system.n_samples), []
+        for strength, k in zip(fired.T[numbers != 0], numbers[numbers != 0], strict=True):
+            term = output.terms[abs(k) - 1]
+            grade = FORMULAS[term.shape][0](z, *term.parameters)
+            imply = OPERATORS[system.implication]
+            implied.append(imply(strength[:, None], grade if k > 0 else 1 - grade))
+        mu = reduce((OPERATORS | {"sum": np.add})[system.aggregation], implied)
+        tops = np.where(mu >= mu.max(axis=1, keepdims=True) * (1 - 1e-12), z, np.nan)
+        answers = {
+            "centroid": mu @ z / mu.sum(axis=1),
+            "bisector": z[(mu.cumsum(axis=1).T >= mu.sum(axis=1) * (0.5 - 1e-12)).argmax(axis=0)],
+            "mom": np.nanmean(tops, axis=1),
+            "som": np.nanmin(tops, axis=1),
+            "lom": np.nanmax(tops, axis=1),
+        }
+        outputs.append(answers[system.output_method])
     return np.transpose(outputs)
 
 

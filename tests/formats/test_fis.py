@@ -117,7 +117,10 @@ def test_names_may_repeat_or_be_empty():
         ("[4]", "[4 5]", "line 25: the constant term flat needs 1 number, not 2"),
         ("[2 1]", "[2]", "line 24: the linear term line needs 2 numbers, not 1"),
         ("[0 10 20]", "[10 0 20]", "line 18: .*high.*ascend"),
-        ("sugeno", "mamdani", "Mamdani system, which is another kind of model"),
+        ("sugeno", "tsukamoto", "Tsukamoto system, which is another kind of model"),
+        ("sugeno", "mamdani", "line 24: line is a linear"),
+        ("[0 10 20]", "[0 10 20 1]", "line 18: .*takes 3 numbers"),
+        ("[0 10 20]", "[0 10 exit(1)]", "line 18: expected numbers"),
         ("Version=2.0", "TypeReductionMethod='karnikmendel'", "Type-2"),
         ("trimf", "cosinemf", "line 18: high is a cosinemf"),
         ("'constant',[4]", "'function',[exit(1)]", "line 25: flat is a function"),
@@ -184,22 +187,30 @@ def test_an_export_says_what_it_leaves_out(tmp_path):
 
 
 def test_what_would_change_an_answer_is_refused_by_name():
-    with pytest.raises(InputError, match="softmax"):
-        write_fis(replace(read_fis(DEMO), link="softmax"))
     with pytest.raises(InputError, match=r"'or' .* the category [uv]"):
         write_fis(replace(modest_system(0), uses_or=[True] * 4))
 
 
-def test_every_published_sugeno_file_loads_and_survives_the_round_trip(data):
-    paths = sorted((data / "fis").rglob("*.fis"))
-    assert len(paths) == 19
+def test_old_files_may_pad_parameters_repeat_a_key_and_use_pi():
+    old = DEMO.replace("[0 10 20]", "[-pi/4 2*pi 40/2 0]").replace("MF2=", "MF1=")
+    system = read_fis(old)
+    assert system.inputs[0].terms[0].parameters == (-np.pi / 4, 2 * np.pi, 20)
+    assert system.outputs == read_fis(DEMO).outputs
+
+
+def test_every_published_file_loads_and_survives_the_round_trip(data):
+    paths = sorted(data.glob("*fis/**/*.fis"))
+    assert len(paths) == 35
+    refused = {"hedges": "line 37: -2.3 has a hedge", "aleexiisscv": "write NumRules=42"}
     for path in paths:
-        if b"mamdani" in path.read_bytes():
-            with pytest.raises(InputError, match="Mamdani"):
+        if path.stem in refused:
+            with pytest.raises(InputError, match=refused[path.stem]):
                 load(path)
         else:
             system = load(path)
             assert read_fis(write_fis(system)[0]) == FuzzySystem.from_text(str(system)) == system
+    tips = load(data / "fis" / "tipper.fis").predict([[2, 1], [4, 5], [7, 8]])
+    assert tips.round(4).tolist() == [7.0169, 14.4585, 20.3414]
 
 
 def test_answers_match_those_that_matlab_recorded(data):

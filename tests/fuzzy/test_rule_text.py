@@ -1,9 +1,12 @@
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from strategies import systems
 
-from anfiskit import FuzzySystem, InputError
+from anfiskit import FuzzySystem, InputError, load, save
 from anfiskit.errors import NoRuleWarning
 from anfiskit.fuzzy import Column, LevelSet, parser
 from anfiskit.fuzzy.text import antecedent_text, consequent_text, write_rules
@@ -149,7 +152,7 @@ def test_a_level_is_a_term_without_being_defined():
         ("  mid = 0,5", "Write 0.5"),
         ("  mid = 1e999", "finite"),
         ("  mid = fever * cough", "cannot multiply"),
-        ("  mid = __import__('os')", "__import__ is not an input"),
+        ("  mid = __import__('os')", "__import__ is not a shape"),
         ("  low = 0.2", "low is already a term of risk"),
         ("input fever in [0, 1]", "already an input"),
         ("input age", "Give its range"),
@@ -225,3 +228,36 @@ def test_a_bare_missing_lets_an_input_be_absent_and_yes_has_many_spellings():
     smoker = read(f"input smoker in {{yes, no}}\n{HEAD}if smoker is yes then risk is high")
     grades = smoker.memberships({"smoker": ["Y", True, 0, "n"], "fever": 37, "cough": 0})
     assert grades["smoker"].ravel().tolist() == [1, 1, 0, 0]
+
+
+COMMENTED = """\
+# NOT FOR CLINICAL USE
+#
+#   From the ward's handbook.
+
+input x in [0, 10]  # mmol/L
+  # The handbook's limit
+  low  = triangle(0, 1, 3)
+  high = triangle(7, 9, 10)
+output y in [0, 1]
+  a = 0
+
+# Agreed in May
+if x is low then y is a  # rule 1  # weak evidence
+
+# The end"""
+
+
+def test_comments_keep_their_places_through_files_and_completing(tmp_path):
+    system = read(COMMENTED)
+    assert str(system) == COMMENTED
+    assert system == read(re.sub("#.*", "", COMMENTED))
+    save(system.complete(), tmp_path / "m.json")
+    lines = str(load(tmp_path / "m.json")).splitlines()
+    assert set(COMMENTED.splitlines()) < set(lines)
+
+
+def test_a_comment_whose_place_has_gone_moves_to_the_top():
+    system = read(COMMENTED)
+    renamed = replace(system, inputs=(replace(system.inputs[0], name="z"),))
+    assert "# mmol/L\n# The handbook's limit\n\ninput z" in str(renamed)

@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,8 @@ def code_categories(system: FuzzySystem) -> tuple[FuzzySystem, list[str]]:
             antecedents.append(antecedent)
             weights.append(system.weights[rule] * share)
             pairs = zip(formulas, terms, strict=True)
-            consequents.append([seen.setdefault(t, len(seen) + 1) if t else 0 for seen, t in pairs])
+            numbers = [seen.setdefault(t, len(seen) + 1) if t else 0 for seen, t in pairs]
+            consequents.append(np.sign(system.consequents[rule]) * numbers)
             if len(sources) > MAX_RULES:
                 raise InputError(f"As a .fis file, the categories need over {MAX_RULES:,} rules.")
     numeric = replace(
@@ -112,12 +114,13 @@ def _repeats(
 ) -> Iterator[tuple[tuple[int, ...], list[OutputTerm | None], float]]:
     """Yield the antecedents, conclusions and shares of weight that stand for one rule."""
     chosen = zip(system.outputs, system.consequents[rule], strict=True)
-    terms = [output.terms[k - 1] if k else None for output, k in chosen]
+    terms = [output.terms[abs(k) - 1] if k else None for output, k in chosen]
     numbers = {v.name: int(k) for v, k in zip(system.inputs, system.antecedents[rule], strict=True)}
     options = {
         name: coded[name].clauses(k) if k and name in coded else [k] for name, k in numbers.items()
     }
-    sloped = {c.input for term in terms if term for c in term.columns if c.level is not None}
+    formulas = (term for term in terms if isinstance(term, OutputTerm))
+    sloped = {c.input for term in formulas for c in term.columns if c.level is not None}
     split = [name for name in coded if name in sloped and len(coded[name].codes) > 2]
     if system.uses_or[rule] and (hard := split or [n for n in coded if len(options[n]) != 1]):
         raise InputError(
@@ -136,9 +139,11 @@ def _repeats(
 
 
 def _numeric(
-    term: OutputTerm, coded: dict[str, _Coded], fixed: Column | None = None, times: int = 1
-) -> OutputTerm:
+    term: Any, coded: dict[str, _Coded], fixed: Column | None = None, times: int = 1
+) -> Any:
     """Rewrite a formula in codes, for complete rows in which the indicator `fixed` is 1."""
+    if not isinstance(term, OutputTerm):  # a shape
+        return term
     constants, coefficients = [term.intercept], defaultdict[Column, float](float)
     for column, coefficient in zip(term.columns, term.coefficients, strict=True):
         if column.missing:

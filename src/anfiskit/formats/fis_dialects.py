@@ -9,6 +9,16 @@ METHODS = {
     "OrMethod": ("or_method", {"probor": "probor", "max": "max", "algebraic_sum": "probor"}),
     "DefuzzMethod": ("output_method", {"wtaver": "average", "wtsum": "sum"}),
 }
+MAMDANI_METHODS = {
+    "AndMethod": METHODS["AndMethod"],
+    "OrMethod": METHODS["OrMethod"],
+    "ImpMethod": ("implication", METHODS["AndMethod"][1]),
+    "AggMethod": ("aggregation", {"sum": "sum", **METHODS["OrMethod"][1]}),
+    "DefuzzMethod": (
+        "output_method",
+        {m: m for m in ("centroid", "bisector", "mom", "som", "lom")},
+    ),
+}
 UNTITLED = "untitled"
 
 # Octave, and MATLAB before R2022a, have no ramps. A trapezoid that ends this far out is one.

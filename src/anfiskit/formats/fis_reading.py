@@ -1,4 +1,4 @@
-"""Read the Sugeno systems of MATLAB, Octave and fuzzylite from ``.fis`` text."""
+"""Read the Sugeno and Mamdani systems of MATLAB, Octave and fuzzylite from ``.fis`` text."""
 
 import math
 import re
@@ -18,6 +18,7 @@ from anfiskit.fuzzy.system import MAX_INPUTS, MAX_RULES
 _HEADING = re.compile(r"\[\s*+([a-z]++)\s*+([0-9]*+)\s*+]", re.IGNORECASE)
 _TERM = re.compile(r"'(.*)'\s*+:\s*+'([^']*+)'\s*+,\s*+\[([^]]*+)]")
 _RULE = re.compile(r"([^,]*+),([^(]*+)\(([^)]*+)\)\s*+:\s*+([12])(?:\.0*)?")
+_TERM_KEY = re.compile(r"mf[0-9]++\s*+=", re.IGNORECASE)
 # Keys of other programs that change a system's answers, each with its harmless value.
 _HARMLESS = {"Enabled": "1", "LockPrevious": "0", "Default": "nan"}
 
@@ -26,7 +27,7 @@ _HARMLESS = {"Enabled": "1", "LockPrevious": "0", "Default": "nan"}
 class _Section:
     title: str
     line: int
-    lines: list[tuple[int, str]] = field(default_factory=list)
+    lines: list[tuple[int, str]] = field(default_factory=list)  # its rules, or its terms
     entries: dict[str, tuple[int, str]] = field(default_factory=dict)
 
     def get(self, key: str, default: str | None = None) -> tuple[int, str]:
@@ -52,7 +53,7 @@ def read_fis(text: str) -> FuzzySystem:
     """Read a ``.fis`` file's text, or raise one `InputError` that lists its faults by line."""
     sections = _sections(text)
     head = _section(sections, "System")
-    _require_sugeno(head)
+    is_mamdani = _is_mamdani(head)
     n_rules = head.count("NumRules", MAX_RULES)
     input_sections, output_sections = (
         [_section(sections, f"{side}{n + 1}") for n in range(head.count(f"Num{side}s", MAX_INPUTS))]
@@ -71,7 +72,7 @@ def read_fis(text: str) -> FuzzySystem:
             inputs.append(_input(section, name, faults))
     for section, name in zip(output_sections, _names(output_sections, "output"), strict=True):
         with faults.at(section.line):
-            outputs.append(_output(section, name, columns, faults))
+            outputs.append(_output(section, name, None if is_mamdani else columns, faults))
     faults.raise_any()
 
     rules = _rules(rule_section, n_rules, inputs, outputs)
@@ -87,7 +88,7 @@ def read_fis(text: str) -> FuzzySystem:
         rules[:, -2],
         uses_or,
         name="" if name == fis.UNTITLED else name,
-        **_methods(head, uses_or[np.count_nonzero(antecedents, axis=1) > 1]),
+        **_methods(head, is_mamdani, uses_or[np.count_nonzero(antecedents, axis=1) > 1]),
     )
 
 
@@ -107,6 +108,8 @@ def _sections(text: str) -> dict[str, _Section]:
             raise LineError(number, "a .fis file starts with [System].")
         elif section is sections.get("rules"):
             section.lines.append((number, re.split("[#%]", line)[0].rstrip()))
+        elif _TERM_KEY.match(line):
+            section.lines.append((number, line))
         else:
             key, equals, value = (part.strip() for part in line.partition("="))
             if not equals or key.casefold() in section.entries:
@@ -121,27 +124,28 @@ def _section(sections: dict[str, _Section], title: str) -> _Section:
     return sections.pop(title.casefold())
 
 
-def _require_sugeno(head: _Section) -> None:
+def _is_mamdani(head: _Section) -> bool:
     kind = head.text("Type").casefold()
     if "typereductionmethod" in head.entries:
         kind = f"type-2 {kind}"
-    if kind not in ("sugeno", "takagi-sugeno", "takagisugeno"):
+    if kind not in ("mamdani", "sugeno", "takagi-sugeno", "takagisugeno"):
         raise LineError(
             head.get("Type")[0],
             f"this is a {kind[:40].capitalize()} system, which is another kind of model. anfiskit "
-            "reads Sugeno systems (MATLAB's convertToSugeno makes one from a Mamdani system).",
+            "reads type-1 Sugeno and Mamdani systems.",
         )
+    return kind == "mamdani"
 
 
-def _methods(head: _Section, joined_by_or: Any) -> dict[str, Any]:
+def _methods(head: _Section, is_mamdani: bool, joined_by_or: Any) -> dict[str, Any]:
     """Read the operators. One that no rule uses may be anything, and fuzzylite leaves it empty."""
     unused = {"AndMethod": joined_by_or.all(), "OrMethod": not joined_by_or.any()}
     methods = {}
-    for key, (setting, choices) in fis.METHODS.items():
+    for key, (setting, choices) in (fis.MAMDANI_METHODS if is_mamdani else fis.METHODS).items():
         if (word := head.text(key, "").casefold()) in choices:
             methods[setting] = choices[word]
         elif not unused.get(key):
-            known = " and ".join(list(choices)[:2])
+            known = ", ".join(word for word in choices if not word.startswith("algebraic"))
             problem = f"{key}={word[:40]!r} is not supported. MATLAB and anfiskit have {known}."
             raise LineError(head.get(key, "")[0], problem)
     return methods
@@ -155,15 +159,17 @@ def _input(section: _Section, name: str, faults: Faults) -> Input:
     terms = []
     for line, word, function, numbers in _terms(section):
         with faults.at(line):
-            terms.append(_input_term(word, function, _numbers(numbers, line)))
+            terms.append(_shape(word, function, _numbers(numbers, line)))
     span = _range(section)
     limits = span if section.text("LockRange", "0") == "1" else None
     return Input(name, span, tuple(terms), limits=limits)
 
 
-def _input_term(name: str, function: str, numbers: list[float]) -> Term:
+def _shape(name: str, function: str, numbers: list[float]) -> Term:
     if function not in MATLAB_SHAPES:
         raise InputError(f"{name} is a {function[:40]}, a shape that MATLAB and anfiskit lack.")
+    if not any(numbers[(count := len(MATLAB_SHAPES[function].kinds)) :]):
+        numbers = numbers[:count]  # old files pad every shape to four numbers
     if function == "trapmf" and len(numbers) == 4:
         left, right = tuple(numbers[:2]), tuple(numbers[2:])
         open_left = left == fis.FAR_LEFT or left[0] == -math.inf
@@ -179,8 +185,13 @@ def _input_term(name: str, function: str, numbers: list[float]) -> Term:
     return matlab_term(name, function, numbers)
 
 
-def _output(section: _Section, name: str, columns: tuple[Column, ...], faults: Faults) -> Output:
+def _output(
+    section: _Section, name: str, columns: tuple[Column, ...] | None, faults: Faults
+) -> Output:
+    """Read formulas over these columns or, given none, shapes."""
     _require_harmless(section, {"LockRange": "0"})
+    if columns is None:
+        return Output(name, _range(section), _input(section, name, faults).terms)
     terms = []
     for line, word, function, text in _terms(section):
         with faults.at(line):
@@ -200,10 +211,15 @@ def _terms(section: _Section) -> list[tuple[int, str, str, str]]:
     """List each term's line, name, function and numbers."""
     _require_harmless(section, _HARMLESS)
     count = section.count("NumMFs", MAX_RULES)
-    if (found := sum(key.startswith("mf") for key in section.entries)) != count:
+    if (found := len(section.lines)) != count:
         raise LineError(section.get("NumMFs")[0], f"NumMFs is {count}, but {found} follow.")
     terms = []
-    for line, text in (section.get(f"MF{k + 1}") for k in range(count)):
+    entries = [(line, *map(str.strip, text.split("=", 1))) for line, text in section.lines]
+    by_key = {entry[1].casefold(): entry for entry in entries}
+    # Terms go by their numbers, unless one repeats: MATLAB reads such a file from top to bottom.
+    if by_key.keys() == set(keys := [f"mf{k + 1}" for k in range(count)]):
+        entries = [by_key[key] for key in keys]
+    for line, _, text in entries:
         if not (parts := _TERM.fullmatch(text)):
             raise LineError(line, f"expected 'name':'shape',[numbers], but found {text[:40]!r}.")
         terms.append((line, parts))
@@ -228,16 +244,25 @@ def _range(section: _Section) -> tuple[float, float]:
 
 def _numbers(text: str, line: int) -> list[float]:
     try:
-        return [float(word) for word in text.replace(",", " ").split()]
-    except ValueError:
+        return list(map(_constant, text.replace(",", " ").split()))
+    except (ValueError, ZeroDivisionError):
         raise LineError(line, f"expected numbers, but found {text[:40]!r}.") from None
+
+
+def _constant(word: str) -> float:
+    """Read a number, or a product or quotient of numbers and pi, such as ``-pi/4``."""
+    value, parts = 1.0, re.split("([*/])", word)
+    for operator, part in zip(["*", *parts[1::2]], parts[::2], strict=True):
+        factor = float(re.sub(r"^([+-]?)pi$", rf"\g<1>{math.pi}", part))
+        value = value * factor if operator == "*" else value / factor
+    return value
 
 
 def _rules(section: _Section, count: int, inputs: list[Input], outputs: list[Output]) -> Floats:
     """Read a row for each rule: its term numbers, its weight and its connective."""
-    if len(section.lines) != count:
-        problem = f"NumRules is {count}, but {len(section.lines)} follow. Is the file complete?"
-        raise LineError(section.line, problem)
+    if (found := len(section.lines)) != count:
+        advice = f"If the file is complete, write NumRules={found}."
+        raise LineError(section.line, f"NumRules is {count}, but {found} follow. {advice}")
     variables: list[Input | Output] = [*inputs, *outputs]
     faults, rows = Faults(), []
     for line, text in section.lines:
@@ -262,7 +287,7 @@ def _rules(section: _Section, count: int, inputs: list[Input], outputs: list[Out
 def _require_term_number(variable: Input | Output, number: float) -> None:
     if not number.is_integer():
         raise InputError(f"{number:g} has a hedge, such as 'very', which MATLAB and anfiskit lack.")
-    if number < 0 and isinstance(variable, Output):
+    if number < 0 and any(isinstance(term, OutputTerm) for term in variable.terms):
         raise InputError(f"the output {variable.name} is negated, which has no Sugeno meaning.")
     if abs(number) > len(variable.terms):
         raise InputError(f"{variable.name} has no term {abs(number):g}.")

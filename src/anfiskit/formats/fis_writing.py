@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.errors import count_of, first_few
 from anfiskit.formats import fis_dialects as fis
 from anfiskit.formats.fis_categories import code_categories
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, Output, OutputTerm, Term
@@ -24,11 +24,6 @@ def write_fis(system: FuzzySystem) -> tuple[str, list[str]]:
 
     The file gives the same answers for complete rows within the limits.
     """
-    if system.link == "softmax":
-        raise InputError(
-            "A .fis file cannot hold the softmax link of a model with more than two classes. "
-            "Save it as .json or .rules."
-        )
     notices = list(_left_out(system))
     system, codes = code_categories(system)
     system = _fill_blanks(system)
@@ -60,8 +55,19 @@ def _left_out(system: FuzzySystem) -> Iterator[str]:
             "The .fis file leaves out the logistic link, and gives log-odds. The probability is "
             "1 / (1 + exp(-output))."
         )
+    if system.link == "softmax":
+        yield (
+            "The .fis file leaves out the softmax link, and gives each class a score. Its "
+            "probability is exp(score), over the sum of those."
+        )
+    if bounded := [o.name for o in system.outputs if (o.floor, o.ceiling) != (None, None)]:
+        yield f"The .fis file leaves out the floor or ceiling of {first_few(bounded)}."
+    if system.n_samples != FuzzySystem.n_samples:
+        yield f"The .fis file leaves out the number of samples, which is {system.n_samples}."
     if count := int(system.inferred.sum()):
         yield f"The .fis file leaves out the marks of {count_of(count, 'inferred rule')}."
+    if system.comments:
+        yield "The .fis file leaves out the comments."
 
 
 def _fill_blanks(system: FuzzySystem) -> FuzzySystem:
@@ -91,12 +97,13 @@ def _lines(system: FuzzySystem, renamed: dict[str, str]) -> Iterator[str]:
         for number, (variable, name) in enumerate(zip(variables, names, strict=True), start=1):
             assert not isinstance(variable, Category)
             span = _range(variable)
-            if isinstance(variable, Input):
+            if isinstance(variable, Input) or system.is_mamdani:
                 meanings = list(map(_shape, variable.terms))
             else:
                 meanings = [_formula(term, places) for term in variable.terms]
-                if system.link == "logistic":
-                    name, span = f"{name}_log_odds", _LOG_ODDS_RANGE
+                if system.link != "identity":
+                    scale = "log_odds" if system.link == "logistic" else "score"
+                    name, span = f"{name}_{scale}", _LOG_ODDS_RANGE
             yield f"\n[{side}{number}]\nName='{name}'\nRange=[{_spaced(span)}]"
             yield f"NumMFs={len(variable.terms)}"
             words = safe([term.name for term in variable.terms], "mf", _UNSAFE_IN_TERMS)
@@ -110,17 +117,17 @@ def _lines(system: FuzzySystem, renamed: dict[str, str]) -> Iterator[str]:
 
 
 def _head(system: FuzzySystem, name: str) -> Iterator[str]:
-    words = {
-        key: next(word for word, choice in choices.items() if choice == getattr(system, setting))
-        for key, (setting, choices) in fis.METHODS.items()
-    }
-    yield f"[System]\nName='{name}'\nType='sugeno'\nVersion=2.0"
+    # MATLAB ignores these in a Sugeno system. With others, Octave would merge like conclusions.
+    words = {"ImpMethod": "prod", "AggMethod": "sum"}
+    kind, methods = (
+        ("mamdani", fis.MAMDANI_METHODS) if system.is_mamdani else ("sugeno", fis.METHODS)
+    )
+    for key, (setting, choices) in methods.items():
+        words[key] = next(word for word in choices if choices[word] == getattr(system, setting))
+    yield f"[System]\nName='{name}'\nType='{kind}'\nVersion=2.0"
     yield f"NumInputs={len(system.inputs)}\nNumOutputs={len(system.outputs)}"
     yield f"NumRules={system.n_rules}"
-    yield f"AndMethod='{words['AndMethod']}'\nOrMethod='{words['OrMethod']}'"
-    # MATLAB ignores these two. With any others, Octave would merge rules that conclude the same.
-    yield "ImpMethod='prod'\nAggMethod='sum'"
-    yield f"DefuzzMethod='{words['DefuzzMethod']}'"
+    yield from (f"{key}='{words[key]}'" for key in fis.MAMDANI_METHODS)
 
 
 def _range(variable: Input | Output) -> tuple[float, float]:
@@ -130,6 +137,8 @@ def _range(variable: Input | Output) -> tuple[float, float]:
 
 
 def _shape(term: Term) -> tuple[str, Iterable[float]]:
+    if term.shape == "nowhere":
+        return "trapmf", [fis.FAR_RIGHT[0] * k for k in range(1, 5)]
     first, second = term.parameters[:2]
     if fis.FAR_LEFT[1] < first < second < fis.FAR_RIGHT[0]:
         if term.shape == "ramp_up":

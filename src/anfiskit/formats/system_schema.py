@@ -1,5 +1,6 @@
 """A fuzzy system as JSON. These names are the file format: add to them, but never change one."""
 
+from dataclasses import astuple
 from typing import Annotated, Any
 
 import numpy as np
@@ -7,7 +8,17 @@ from msgspec import Meta, Struct
 
 from anfiskit.errors import InputError
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, LevelSet, Output, OutputTerm, Term
-from anfiskit.fuzzy.system import MAX_INPUTS, MAX_RULES, AndMethod, Link, OrMethod, OutputMethod
+from anfiskit.fuzzy.comments import Comment
+from anfiskit.fuzzy.system import (
+    MAX_INPUTS,
+    MAX_RULES,
+    Aggregation,
+    AndMethod,
+    Implication,
+    Link,
+    OrMethod,
+    OutputMethod,
+)
 
 _TermNumber = Annotated[int, Meta(ge=-(2**31), le=2**31)]
 
@@ -62,7 +73,8 @@ class _OutputTerm(Node):
 class _Output(Node):
     name: str
     range: tuple[float, float]
-    terms: list[_OutputTerm]
+    terms: list[_OutputTerm] = []
+    shapes: list[_Term] = []
     floor: float | None = None
     ceiling: float | None = None
 
@@ -86,23 +98,20 @@ class StoredSystem(Node, tag="FuzzySystem"):
     inputs: Annotated[list[_Input | _Category], Meta(max_length=MAX_INPUTS)]
     outputs: Annotated[list[_Output], Meta(max_length=MAX_INPUTS)]
     rules: Annotated[list[_Rule], Meta(max_length=MAX_RULES)]
+    implication: Implication = "min"
+    aggregation: Aggregation = "max"
+    n_samples: int = 101
+    comments: tuple[Comment, ...] = ()
 
 
 def store_system(system: FuzzySystem) -> StoredSystem:
     """Put a system in the form that is written."""
     tables = system.antecedents, system.consequents, system.weights, system.uses_or, system.inferred
     return StoredSystem(
-        system.name,
-        system.and_method,
-        system.or_method,
-        system.output_method,
-        system.link,
-        [_store_input(variable) for variable in system.inputs],
-        [
-            _Output(o.name, o.range, list(map(_store_formula, o.terms)), o.floor, o.ceiling)
-            for o in system.outputs
-        ],
-        [_Rule(*rule) for rule in zip(*(table.tolist() for table in tables), strict=True)],
+        inputs=list(map(_store_input, system.inputs)),
+        outputs=list(map(_store_output, system.outputs)),
+        rules=[_Rule(*rule) for rule in zip(*(table.tolist() for table in tables), strict=True)],
+        **_settings(system),
     )
 
 
@@ -120,21 +129,34 @@ def restore_system(stored: StoredSystem) -> FuzzySystem:
 
     return FuzzySystem(
         tuple(map(_restore_input, stored.inputs)),
-        tuple(
-            Output(o.name, o.range, tuple(map(_restore_formula, o.terms)), o.floor, o.ceiling)
-            for o in stored.outputs
-        ),
+        tuple(map(_restore_output, stored.outputs)),
         antecedents=table("antecedent"),
         consequents=table("consequent"),
         weights=table("weight"),
         uses_or=table("uses_or"),
         inferred=table("inferred"),
-        and_method=stored.and_method,
-        or_method=stored.or_method,
-        output_method=stored.output_method,
-        link=stored.link,
-        name=stored.name,
+        **_settings(stored),
     )
+
+
+def _settings(source: FuzzySystem | StoredSystem) -> dict[str, Any]:
+    names = set(StoredSystem.__struct_fields__) - {"inputs", "outputs", "rules"}
+    return {name: getattr(source, name) for name in names}
+
+
+def _store_output(output: Output) -> _Output:
+    formulas = [_store_formula(term) for term in output.terms if isinstance(term, OutputTerm)]
+    shapes = [_Term(*astuple(term)) for term in output.terms if isinstance(term, Term)]
+    return _Output(output.name, output.range, formulas, shapes, output.floor, output.ceiling)
+
+
+def _restore_output(stored: _Output) -> Output:
+    terms = (*map(_restore_formula, stored.terms), *map(_restore_term, stored.shapes))
+    return Output(stored.name, stored.range, terms, stored.floor, stored.ceiling)
+
+
+def _restore_term(stored: _Term) -> Term:
+    return Term(stored.name, stored.shape, stored.parameters, stored.missing)
 
 
 def _store_input(variable: Input | Category) -> _Input | _Category:
@@ -143,7 +165,7 @@ def _store_input(variable: Input | Category) -> _Input | _Category:
         return _Category(
             variable.name, variable.levels, sets, variable.missing, variable.missing_codes
         )
-    terms = [_Term(term.name, term.shape, term.parameters, term.missing) for term in variable.terms]
+    terms = [_Term(*astuple(term)) for term in variable.terms]
     return _Input(
         variable.name,
         variable.range,
@@ -158,9 +180,7 @@ def _restore_input(stored: _Input | _Category) -> Input | Category:
     if isinstance(stored, _Category):
         sets = tuple(LevelSet(term.name, term.levels, term.missing) for term in stored.terms)
         return Category(stored.name, stored.levels, sets, stored.missing, stored.missing_codes)
-    terms = tuple(
-        Term(term.name, term.shape, term.parameters, term.missing) for term in stored.terms
-    )
+    terms = tuple(map(_restore_term, stored.terms))
     return Input(
         stored.name, stored.range, terms, stored.missing, stored.limits, stored.missing_codes
     )

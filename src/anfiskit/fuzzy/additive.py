@@ -16,7 +16,9 @@ from anfiskit.fuzzy.variables import (
     Output,
     OutputTerm,
     Term,
+    allowing_gaps,
     grades_of,
+    is_missing_term,
     missing_term,
     with_terms,
 )
@@ -70,7 +72,8 @@ def additive_system(
     """Make a zero-order Sugeno system with a weighted sum. Its rules keep their order.
 
     The inputs and outputs need no terms: they get those of the rules. If no rule is an
-    intercept, one that adds 0 comes last.
+    intercept, one that adds 0 comes last. A clause never drops out: a term that has no membership
+    for a missing value gets that of its input's stand-in.
 
     Examples
     --------
@@ -82,10 +85,13 @@ def additive_system(
     >>> system.predict({"age": [60, 90, None], "smoker": "yes"})
     array([20., 30., 16.])
     """
-    listed, variables = list(rules), list(inputs)
+    listed = list(rules)
     if all(rule.clauses for rule in listed):
         listed.append(Rule((), (0.0,) * len(outputs)))
     places = {variable.name: j for j, variable in enumerate(inputs)}
+    gapped = {c.input for rule in listed for c in rule.clauses if c.term.missing is not None}
+    variables = [allowing_gaps(v) if v.name in gapped else v for v in inputs]
+    variables = [with_terms(v, (_typical(v, term) for term in v.terms)) for v in variables]
     antecedents = np.zeros((len(listed), len(inputs)), np.int64)
     for row, rule in zip(antecedents, listed, strict=True):
         for clause in rule.clauses:
@@ -93,12 +99,12 @@ def additive_system(
                 raise InputError(f"{clause.input} is no input: {suggest(clause.input, places)}")
             if row[j]:
                 raise InputError(f"{clause.input} comes twice in one rule.")
-            variables[j], number = with_term(variables[j], clause.term)
+            variables[j], number = _with_term(variables[j], _typical(variables[j], clause.term))
             row[j] = -number if clause.negated else number
     by_output = zip(outputs, zip(*(rule.adds for rule in listed), strict=True), strict=True)
     return FuzzySystem(
         tuple(variables),
-        tuple(replace(output, terms=constants(adds)) for output, adds in by_output),
+        tuple(replace(output, terms=_constants(adds)) for output, adds in by_output),
         antecedents,
         np.tile(np.arange(1, len(listed) + 1)[:, None], len(outputs)),
         output_method="sum",
@@ -119,20 +125,15 @@ def additive_rules(system: FuzzySystem) -> list[Rule]:
     return rules
 
 
-def constants(adds: Iterable[float]) -> tuple[OutputTerm, ...]:
-    """Make an output's terms, one for each rule."""
+def _constants(adds: Iterable[float]) -> tuple[OutputTerm, ...]:
     return tuple(OutputTerm(f"rule{r}", float(add)) for r, add in enumerate(adds, start=1))
 
 
-def with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, int]:
+def _with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, int]:
     """Find a term's number in an input, adding it if need be.
 
     A term without a name gets a numbered one, which stays true when the term is tuned.
     """
-    if isinstance(variable, Category) and term == missing_term(term.name):
-        term = LevelSet(term.name, (), 1.0)
-    if not term.name and term.missing is None:
-        term = replace(term, missing=typical_membership(variable, term))
     for number, other in enumerate(variable.terms, start=1):
         if replace(term, name=term.name or other.name) == other:
             return variable, number
@@ -141,6 +142,17 @@ def with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, i
     while any(name == other.name for other in variable.terms):
         name += "_"
     return with_terms(variable, [*variable.terms, replace(term, name=name)]), number
+
+
+def _typical(variable: Input | Category, term: Term | LevelSet) -> Term | LevelSet:
+    if is_missing_term(term):
+        return missing_term(term.name, variable)
+    if isinstance(term, Term) != isinstance(variable, Input):
+        raise InputError(
+            f"{variable.name} cannot have that clause: ramps need numbers, not levels."
+        )
+    stored = typical_membership(variable, term) if term.missing is None else term.missing
+    return replace(term, missing=stored)
 
 
 def typical_membership(variable: Input | Category, term: Term | LevelSet) -> float | None:

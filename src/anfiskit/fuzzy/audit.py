@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import count_of, first_few
-from anfiskit.fuzzy.coverage import Axis, Coverage, Region, live_rules
+from anfiskit.fuzzy.additive import additive_rules
+from anfiskit.fuzzy.coverage import Axis, Coverage, Region, live_rules, tests_missing
+from anfiskit.fuzzy.defuzzification import sampled
 from anfiskit.fuzzy.explanation import strength_shares
 from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text, number_text
-from anfiskit.fuzzy.variables import Category, Input, Output
+from anfiskit.fuzzy.variables import Category, Input, Output, Term
 
 # The most gaps, duplicates or conflicts that are spelled out.
 _SHOWN = 5
@@ -59,6 +61,10 @@ class Audit:
     duplicates, conflicts : tuple of tuple of int
         Rules with the same antecedent, and the same or different conclusions.
     unused_terms : tuple of (variable, term)
+    empty_terms : tuple of (output, term)
+        Shapes that are 0 at every sample of their output's range, so that their rules say nothing.
+    cancelling : tuple of (int, int)
+        Additive rules whose ramps overlap on one input, and that pull in opposite directions.
     idle_rules : tuple of int
         Those that cannot fire within the ranges or, given rows, fire for none of them.
     unanswered_rows : tuple of int
@@ -73,6 +79,8 @@ class Audit:
     duplicates: Groups
     conflicts: Groups
     unused_terms: tuple[tuple[str, str], ...]
+    empty_terms: tuple[tuple[str, str], ...]
+    cancelling: Groups
     idle_rules: tuple[int, ...]
     unanswered_rows: tuple[int, ...] = ()
     n_rows: int | None = None
@@ -118,7 +126,8 @@ class Audit:
             yield f"Gap{output}: {gap.region}. For example, {first_few(cells, 12)}."
 
     def _on_rules(self) -> Iterator[str]:
-        for groups, verb in ((self.conflicts, "conflict"), (self.duplicates, "say the same")):
+        same = "have one condition" if self.system.is_additive else "say the same"
+        for groups, verb in ((self.conflicts, "conflict"), (self.duplicates, same)):
             for rules in groups[:_SHOWN]:
                 antecedent = antecedent_text(self.system, rules[0])
                 yield f"Rules {_numbered(rules)} {verb}: {antecedent}."
@@ -127,6 +136,11 @@ class Audit:
         if self.unused_terms:
             terms = first_few((f"{name} is {term}" for name, term in self.unused_terms), 10)
             yield f"No rule uses {count_of(len(self.unused_terms), 'term')}: {terms}."
+        for name, term in self.empty_terms[:_SHOWN]:
+            yield f"{name} is {term} has no area within the range of {name}, so it has no effect."
+        for rules in self.cancelling[:_SHOWN]:
+            both = "; ".join(antecedent_text(self.system, rule) for rule in rules)
+            yield f"Rules {_numbered(rules)} overlap, and partly cancel: {both}."
         if self.idle_rules:
             where = "within the inputs' ranges" if self.n_rows is None else "for these rows"
             count = count_of(len(self.idle_rules), "rule never fires", "rules never fire")
@@ -160,6 +174,8 @@ def check(system: FuzzySystem, X: Table = None) -> Audit:
         duplicates=duplicates,
         conflicts=conflicts,
         unused_terms=tuple(_unused_terms(system)),
+        empty_terms=tuple(_empty_terms(system)),
+        cancelling=tuple(_cancelling(system)),
         idle_rules=_positions(~_can_fire(system, axes)),
     )
     return audit if X is None else _with_rows(audit, as_matrix(X, system.inputs))
@@ -208,6 +224,8 @@ def _twins(system: FuzzySystem) -> tuple[Groups, Groups]:
             continue
         for said in consequents[list(alike)].T.tolist():
             speaking = [(term, rule) for term, rule in zip(said, alike, strict=True) if term]
+            if system.is_additive:  # their numbers are summed, so they cannot conflict
+                speaking = [(1, rule) for _, rule in speaking]
             duplicates.update(_repeats(speaking))
             if len({term for term, _ in speaking}) > 1:
                 conflicts.add(tuple(rule for _, rule in speaking))
@@ -234,15 +252,39 @@ def _repeats(keyed: Iterable[tuple[Hashable, int]]) -> list[tuple[int, ...]]:
 
 def _unused_terms(system: FuzzySystem) -> Iterator[tuple[str, str]]:
     variables: list[Input | Category | Output] = [*system.inputs, *system.outputs]
-    table = np.hstack([abs(system.antecedents), system.consequents])
+    table = abs(np.hstack([system.antecedents, system.consequents]))
     for variable, numbers in zip(variables, table.T, strict=True):
         for k in np.setdiff1d(np.arange(1, len(variable.terms) + 1), numbers):
             yield variable.name, variable.terms[k - 1].name
 
 
+def _empty_terms(system: FuzzySystem) -> Iterator[tuple[str, str]]:
+    for output in system.outputs if system.is_mamdani else ():
+        for number, term in enumerate(output.terms, start=1):
+            if not sampled(output, number, system.n_samples).any():
+                yield output.name, term.name
+
+
+def _cancelling(system: FuzzySystem) -> Iterator[tuple[int, int]]:
+    ramps = defaultdict(list)  # by input and by the rest of the rule
+    for rule, (clauses, adds) in enumerate(additive_rules(system) if system.is_additive else ()):
+        for clause in clauses:
+            if isinstance(term := clause.term, Term) and term.shape in ("ramp_up", "ramp_down"):
+                direction = 1 if (term.shape == "ramp_up") != clause.negated else -1
+                rest = frozenset(clauses) - {clause}
+                ramps[clause.input, rest].append(
+                    (rule, term.parameters, direction * np.array(adds))
+                )
+    for alike in ramps.values():
+        for (one, span, pull), (other, its_span, its_pull) in combinations(alike, 2):
+            if max(span[0], its_span[0]) < min(span[1], its_span[1]) and any(pull * its_pull < 0):
+                yield one, other
+
+
 def _can_fire(system: FuzzySystem, axes: list[Axis]) -> Bools:
     numbered = zip(axes, system.antecedents.T, strict=True)
     can_hold = np.array([axis.grades.max(axis=1)[numbers] > 0 for axis, numbers in numbered]).T
+    can_hold |= tests_missing(system)
     some = (can_hold & (system.antecedents != 0)).any(axis=1)
     return np.where(system.uses_or, some, can_hold.all(axis=1)) & live_rules(system).any(axis=0)
 
@@ -254,7 +296,7 @@ def _with_rows(audit: Audit, X: Floats) -> Audit:
     for start in range(0, len(X), step):
         shares = strength_shares(system, X[start : start + step])
         largest = np.maximum(largest, shares.max(axis=0))
-        answered[start : start + step] = (shares @ (system.consequents > 0) > 0).all(axis=1)
+        answered[start : start + step] = (shares @ (system.consequents != 0) > 0).all(axis=1)
     # Inferred rules and the catch-all are there for rows unlike these.
     in_reserve = system.inferred | ~(system.antecedents.any(axis=1) | system.uses_or)
     idle = ((largest < _NO_SAY) & ~in_reserve) | ~live_rules(system).any(axis=0)

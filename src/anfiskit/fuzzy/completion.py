@@ -9,9 +9,10 @@ import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
-from anfiskit.fuzzy.coverage import Axis, has_gaps, live_rules
+from anfiskit.fuzzy.coverage import Axis, has_gaps, live_rules, tests_missing
+from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.fuzzy.variables import Category, Input, LevelSet, Output, Term
+from anfiskit.fuzzy.variables import Category, Input, LevelSet, Output, Term, is_missing_term
 
 # A larger grid of rules is of no use to a reader.
 MAX_GRID = 4096
@@ -44,7 +45,7 @@ def complete(system: FuzzySystem) -> FuzzySystem:
     2. If gaps remain, as between two terms, each given rule gets a low-weight copy with unbounded
        terms, so that the nearest rule answers there.
     """
-    live = live_rules(system)
+    live = _informative(system)
     for output, rules in zip(system.outputs, live, strict=True):
         if not (rules & (system.antecedents.any(axis=1) | ~system.uses_or)).any():
             raise InputError(f"No rule concludes {output.name}, so there is nothing to infer from.")
@@ -58,13 +59,17 @@ def complete(system: FuzzySystem) -> FuzzySystem:
     return system
 
 
+def _informative(system: FuzzySystem) -> Bools:
+    """Say which rules tell of complete rows, shaped (outputs, rules)."""
+    return np.asarray(live_rules(system) & (system.uses_or | ~tests_missing(system).any(axis=1)))
+
+
 def _fill_grid(system: FuzzySystem) -> FuzzySystem:
     used = np.flatnonzero(system.antecedents.any(axis=0))
-    variables = [system.inputs[j] for j in used]
-    counts = [len(v.levels) if isinstance(v, Category) else max(len(v.terms), 2) for v in variables]
+    words = [_words(system.inputs[j]) for j in used]
+    counts = [len(choice.clauses) for choice in words]
     if math.prod(counts) > MAX_GRID:
         return system
-    words = list(map(_words, variables))
     grid = np.array(list(product(*map(range, counts)))).T
     distances = np.zeros((system.n_rules, grid.shape[1]))
     nearest_clause = np.full_like(distances, np.inf)
@@ -76,9 +81,9 @@ def _fill_grid(system: FuzzySystem) -> FuzzySystem:
 
     consequents = np.column_stack(
         [
-            _conclude(output, said[rules], distances[rules])
+            _conclude(system, output, said[rules], distances[rules])
             for output, said, rules in zip(
-                system.outputs, system.consequents.T, live_rules(system), strict=True
+                system.outputs, system.consequents.T, _informative(system), strict=True
             )
         ]
     )
@@ -100,15 +105,15 @@ def _words(variable: Input | Category) -> _Words:
             clauses.append(number)
         return _Words(variable, np.array(clauses), 1 - Axis.of(variable).grades)
     axis = Axis.of(variable)
-    numbers = (
-        np.arange(1, len(variable.terms) + 1) if len(variable.terms) > 1 else np.array([1, -1])
-    )
+    numbers = 1 + np.flatnonzero([not is_missing_term(term) for term in variable.terms])
+    if len(numbers) < 2:  # a lone term and its negation, or else "is not missing"
+        numbers = np.append(numbers, -numbers.max(initial=1))
     peaks = np.array([_middle_of_top(axis.grades[number]) for number in numbers])
     numbers, peaks = numbers[np.argsort(peaks, kind="stable")], np.sort(peaks)
     places = np.arange(len(numbers))
     holds = axis.grades[:, peaks] > _MOSTLY
     holds[numbers, places] = True
-    steps = abs(places[:, None] - places) / places[-1]
+    steps = abs(places[:, None] - places) / max(places[-1], 1)
     return _Words(variable, numbers, np.array([steps[row].min(axis=0, initial=1) for row in holds]))
 
 
@@ -117,14 +122,19 @@ def _middle_of_top(grades: Floats) -> int:
     return int(top[len(top) // 2])
 
 
-def _conclude(output: Output, said: Ints, distances: Floats) -> Ints:
+def _conclude(system: FuzzySystem, output: Output, said: Ints, distances: Floats) -> Ints:
     """Choose a term for each combination from the nearest rules, or 0 if one describes it."""
     least = distances.min(axis=0)
     nearest = distances == least
-    if any(term.columns for term in output.terms):
+    if (said < 0).any() or any(getattr(term, "columns", ()) for term in output.terms):
         return np.where(least > 0, said[nearest.argmax(axis=0)], 0)
     # Equally near rules meet at the term closest to their mean, and at the higher of two.
-    values = np.array([term.intercept for term in output.terms])
+    values = np.array(
+        [
+            centroid_of(output, k, system.n_samples) if system.is_mamdani else term.intercept
+            for k, term in enumerate(output.terms, start=1)
+        ]
+    )
     values /= abs(values).max() or 1
     means = values[said - 1] @ nearest / nearest.sum(axis=0)
     descending = np.argsort(-values, kind="stable")

@@ -15,7 +15,7 @@ from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.fuzzy.shape import POSITION, STEEPNESS
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.fuzzy.variables import Category, Input, Term
+from anfiskit.fuzzy.variables import Category, Input, Term, is_missing_term
 
 # Enough random points to put a share within about one percentage point.
 _N_POINTS = 4096
@@ -175,7 +175,13 @@ def has_gaps(system: FuzzySystem) -> bool:
 
 def live_rules(system: FuzzySystem) -> Bools:
     """Say which rules can have a say in which output, shaped (outputs, rules)."""
-    return (system.consequents.T > 0) & (system.weights > 0)
+    return (system.consequents.T != 0) & (system.weights > 0)
+
+
+def tests_missing(system: FuzzySystem) -> Bools:
+    """Find the clauses "x is missing", shaped (rules, inputs)."""
+    flags = (np.array([False, *map(is_missing_term, v.terms)]) for v in system.inputs)
+    return np.column_stack([f[k.clip(0)] for f, k in zip(flags, system.antecedents.T, strict=True)])
 
 
 def _cuts(variable: Input) -> Floats:
@@ -184,7 +190,7 @@ def _cuts(variable: Input) -> Floats:
     cuts = [*(low * (1 - steps) + high * steps), *(variable.limits or ())]
     for term in variable.terms:
         kinds = SHAPES[term.shape].kinds
-        places = np.compress(np.equal(kinds, POSITION), term.parameters)
+        places = np.array(term.parameters)[np.equal(kinds, POSITION)]
         cuts += [*places, *(places[:-1] / 2 + places[1:] / 2)]  # a reversed curve steps midway
     return np.unique(np.clip(cuts, low, high))
 

@@ -1,6 +1,7 @@
 """Read the inputs, outputs and terms of rule text."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from anfiskit.errors import InputError, suggest
 from anfiskit.fuzzy.shapes import SHAPES
@@ -14,6 +15,7 @@ from anfiskit.fuzzy.variables import (
     OutputTerm,
     Term,
     allowing_gaps,
+    missing_term,
 )
 
 MATLAB_SHAPES = {shape.matlab: shape for shape in SHAPES.values()}
@@ -32,7 +34,8 @@ class Declaration:
     name: str
     variable: Input | Category | Output | None = None  # None if its declaration is faulty
     definitions: list[Statement] = field(default_factory=list)
-    terms: list[Term | LevelSet | OutputTerm] = field(default_factory=list)
+    terms: list[Any] = field(default_factory=list)
+    corners: list[float] | None = None  # of its ramps, if they are all that declares an input
 
     def __post_init__(self) -> None:
         self.term_names = Names(f"a term of {spell(self.name)}")
@@ -70,7 +73,11 @@ class Declaration:
     def read_output(self, statement: Statement) -> None:
         """Read what follows an output's name."""
         statement.expect("in", advice="Give its range, as in: output risk in [0, 1]")
-        self.variable = Output(self.name, _span(statement), ())
+        span, bounds = _span(statement), {}
+        while statement.take("at"):
+            bound = "floor" if statement.expect("least", "most") == "least" else "ceiling"
+            bounds[bound] = statement.number()
+        self.variable = Output(self.name, span, (), **bounds)
         statement.end()
 
     def read_term(self, statement: Statement, inputs: "Declarations") -> None:
@@ -79,20 +86,36 @@ class Declaration:
         self.term_names.add(name)
         statement.expect("=")
         match self.variable:
-            case Input():
-                self.terms.append(_shaped_term(name, statement))
-            case Category(levels=levels):
-                members = statement.items("{", "}")
-                found = (self.levels.find(statement.name("a level")) for _ in members)
-                self.terms.append(LevelSet(name, tuple(levels[index] for index in found)))
-            case Output():
-                self.terms.append(_formula(name, statement, inputs))
+            case Input() | Category() if statement.take("missing"):
+                term = missing_term(name, self.variable)
+            case Category():
+                term = LevelSet(name, self.read_levels(statement))
+            case Output() if statement.peek().kind != "word" or statement.peek(1).key != "(":
+                term = _formula(name, statement, inputs)
             case None:
                 return
+            case _:
+                term = _shaped_term(name, statement)
+        if not isinstance(term, OutputTerm) and (stated := memberships_if_missing(statement)):
+            term = replace(term, missing=stated[0])
+        self.terms.append(term)
         statement.end()
 
+    def read_levels(self, statement: Statement) -> tuple[str, ...]:
+        """Read a set of a category's levels."""
+        return tuple(self.level(statement.name("a level")) for _ in statement.items("{", "}"))
+
+    def level(self, word: Token) -> str:
+        """Find a level, as it was declared."""
+        return list(self.levels.exact)[self.levels.find(word)]
+
     def term_number(self, word: Token) -> int:
-        """Find a term, counting from 1. A category's level is a term without being defined."""
+        """Find a term, counting from 1. A level, or "missing", is a term without being defined."""
+        is_new = self.term_names.get(word.text) is None and self.levels.get(word.text) is None
+        if is_new and word.key == "missing" and isinstance(self.variable, Input | Category):
+            self.variable = allowing_gaps(self.variable)
+            self.term_names.add("missing")
+            self.terms.append(missing_term("missing", self.variable))
         if isinstance(self.variable, Category) and self.term_names.get(word.text) is None:
             if (index := self.levels.get(word.text)) is None:
                 either = dict.fromkeys([*self.term_names.exact, *self.levels.exact])
@@ -124,6 +147,19 @@ def matlab_term(name: str, function: str, parameters: list[float]) -> Term:
             value for _, value in sorted(zip(shape.matlab_order, parameters, strict=True))
         ]
     return Term(name, shape.name, tuple(parameters))
+
+
+def memberships_if_missing(statement: Statement) -> list[float]:
+    """Read ``(43% true if missing)``, if it comes next. It may list several percentages."""
+    stated: list[float] = []
+    if statement.peek(2).key == "%" and statement.take("("):
+        while not stated or statement.take(","):
+            text, value = statement.peek().key, statement.number()
+            stated.append(float(f"{text}e-2") if text.replace(".", "").isdigit() else value / 100)
+            statement.expect("%")
+        for word in ("true", "if", "missing", ")"):
+            statement.expect(word, advice="Write, for example: (43% true if missing)")
+    return stated
 
 
 def _levels(statement: Statement) -> tuple[str, ...]:

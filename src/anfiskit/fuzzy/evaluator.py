@@ -11,6 +11,7 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import ClippedInputWarning, InputError, count_of, first_few
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import entry_point
+from anfiskit.fuzzy.defuzzification import Defuzzifier
 from anfiskit.fuzzy.kernels import infer, infer_one
 from anfiskit.fuzzy.summation import Summation
 from anfiskit.fuzzy.threads import in_threads
@@ -54,9 +55,21 @@ class Evaluator:
         return at.parameters_of(self._system)
 
     @cached_property
-    def coefficients(self) -> Floats:
-        """What the rules conclude, shaped (outputs, rules, columns)."""
-        return at.coefficients_of(self._system, self._system.columns)
+    def coefficients(self) -> Floats | None:
+        """What a Sugeno system's rules conclude, shaped (outputs, rules, columns)."""
+        system = self._system
+        return None if system.is_mamdani else at.coefficients_of(system, system.columns)
+
+    @cached_property
+    def sets(self) -> Defuzzifier | None:
+        """What a Mamdani system's rules conclude."""
+        return Defuzzifier.of(self._system) if self._system.is_mamdani else None
+
+    def aggregated(self, row: Floats) -> Floats:
+        """Return a Mamdani system's aggregated sets for one row, shaped (outputs, samples)."""
+        sets = self._infer(row[None], at.new_block(self.layout, 1), self._out(1))
+        assert sets is not None
+        return sets.aggregated[:, : sets.n_samples]
 
     def scores(self, X: Floats, *, warn: bool = True) -> Floats:
         """Return the outputs before the link, shaped (rows, outputs), and warn of clipping."""
@@ -90,7 +103,7 @@ class Evaluator:
         return [getattr(variable, "limits", None) for variable in self._system.inputs]
 
     def _run(self, X: Floats) -> tuple[Floats, Floats]:
-        out, layout = np.empty((len(X), len(self.coefficients))), self.layout
+        out, layout = self._out(len(X)), self.layout
 
         def run(start: int) -> Floats:
             rows = slice(start, start + _TASK_ROWS)
@@ -106,37 +119,45 @@ class Evaluator:
             rows = slice(start, start + _INSPECTED_ROWS)
             width = len(X[rows])
             block = at.new_block(self.layout, width, keep=True)
-            self._infer(X[rows], block, np.empty((width, len(self.coefficients))))
+            self._infer(X[rows], block, self._out(width))
             yield rows, block
 
     def one_row_function(self) -> Callable[[Floats], Any]:
         """Bind the kernel to scratch space for one row, and skip Numba's dispatch on types."""
         layout, parameters, coefficients = self.layout, self.parameters, self.coefficients
         block = at.new_block(layout, 1)._replace(width=None)
-        link, shape, n_outputs = self.link, (len(self.names),), len(coefficients)
+        sets = self.sets and self.sets.with_scratch(1)
+        link, shape, n_outputs = self.link, (len(self.names),), len(self._system.outputs)
         codes, float64, discarded = self.missing_codes, np.dtype(float), np.empty((1, n_outputs))
         any_row = np.broadcast_to(0.0, 2)  # strided and read-only: the most general kind
-        run = entry_point(infer_one, layout, parameters, coefficients, any_row, block, discarded)
+        run = entry_point(
+            infer_one, layout, parameters, coefficients, sets, any_row, block, discarded
+        )
         plain = link == "identity" and n_outputs == 1 and not codes and np.isnan(self._bounds).all()
 
         def predict_one(row: Floats) -> Any:
             if plain and type(row) is np.ndarray and row.dtype is float64 and row.shape == shape:
-                return run(layout, parameters, coefficients, row, block, discarded)
+                return run(layout, parameters, coefficients, sets, row, block, discarded)
             row, out = np.array(row, float), np.empty((1, n_outputs))
             if row.shape != shape:
                 raise InputError(f"A row must have the shape {shape}, not {row.shape}.")
             for j, code in codes:
                 row[j] = np.nan if row[j] == code else row[j]
-            run(layout, parameters, coefficients, row, block, out)
+            run(layout, parameters, coefficients, sets, row, block, out)
             answers = self.answers(out)[0]
             return answers if n_outputs > 1 else answers.item()
 
         return predict_one
 
-    def _infer(self, X: Floats, block: at.Block, out: Floats) -> None:
+    def _out(self, n_rows: int) -> Floats:
+        return np.empty((n_rows, len(self._system.outputs)))
+
+    def _infer(self, X: Floats, block: at.Block, out: Floats) -> Defuzzifier | None:
+        sets = self.sets and self.sets.with_scratch(block.total.size)
         # Numba would compile the kernel again for a read-only array.
         rows = X if X.flags.writeable else X.copy()
-        infer(self.layout, self.parameters, self.coefficients, rows, block, out)
+        infer(self.layout, self.parameters, self.coefficients, sets, rows, block, out)
+        return sets
 
 
 def apply_link(link: str, scores: Floats) -> Floats:

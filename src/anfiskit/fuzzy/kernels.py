@@ -5,6 +5,7 @@ import math
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import call_row_function, exclusive_kernel, kernel, step
+from anfiskit.fuzzy.defuzzification import Defuzzifier, defuzzify
 from anfiskit.fuzzy.layout import Block, Layout
 from anfiskit.fuzzy.shape import MAX_PARAMETERS
 from anfiskit.fuzzy.vector_math import exp, log
@@ -14,18 +15,31 @@ _FAINT = 1e-200
 
 
 def _infer(
-    layout: Layout, parameters: Floats, coefficients: Floats, X: Floats, block: Block, out: Floats
+    layout: Layout,
+    parameters: Floats,
+    coefficients: Floats | None,
+    sets: Defuzzifier | None,
+    X: Floats,
+    block: Block,
+    out: Floats,
 ) -> None:
-    """Write each row's outputs, before the link, to `out`. They are NaN where no rule fires."""
+    """Write each row's outputs, before the link, to `out`. They are NaN where no rule fires.
+
+    A system has either `coefficients` or `sets`. The code for the one that is None is not compiled.
+    """
     width = _lanes(block.width)
     for start in range(0, X.shape[0], width):
+        count = min(width, X.shape[0] - start)
         load(layout, X, start, block)
         grade(layout, parameters, block)
         if not (layout.multiplies and fire_by_products(layout, parameters, block)):
             fire_by_logs(layout, parameters, block)
-        conclude(layout, coefficients, block, math.nan)
+        if coefficients is not None:
+            conclude(layout, coefficients, block, math.nan)
+        if sets is not None:
+            defuzzify(sets, block, width, count)
         for k in range(out.shape[1]):
-            for i in range(min(width, X.shape[0] - start)):
+            for i in range(count):
                 out[start + i, k] = block.outputs[k, i]
 
 
@@ -35,10 +49,16 @@ step(_infer)
 
 @exclusive_kernel
 def infer_one(
-    layout: Layout, parameters: Floats, coefficients: Floats, row: Floats, block: Block, out: Floats
+    layout: Layout,
+    parameters: Floats,
+    coefficients: Floats | None,
+    sets: Defuzzifier | None,
+    row: Floats,
+    block: Block,
+    out: Floats,
 ) -> float:
     """Do the same for one row, and return its first output."""
-    _infer(layout, parameters, coefficients, row[None, :], block, out)
+    _infer(layout, parameters, coefficients, sets, row[None, :], block, out)
     return float(out[0, 0])
 
 

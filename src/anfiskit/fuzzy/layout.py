@@ -90,7 +90,7 @@ def lay_out(system: "FuzzySystem", columns: Sequence[Column]) -> Layout:
         rules=np.ascontiguousarray(rules, dtype=np.int64),
         columns=np.array([sources, [level for level, _ in codes]], np.int64).T.copy(),
         stand_ins=np.array([stand_in for _, stand_in in codes], float),
-        takes_part=np.ascontiguousarray(system.consequents.T > 0),
+        takes_part=np.ascontiguousarray(system.consequents.T != 0),
         averages=system.output_method == "average",
         multiplies=bool(
             len(clauses) <= len(rules) and (operators == PRODUCT).all() and n_clauses.all()

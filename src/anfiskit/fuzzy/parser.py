@@ -7,11 +7,15 @@ import numpy as np
 
 from anfiskit.arrays import Ints
 from anfiskit.errors import InputError, suggest
+from anfiskit.fuzzy.additive import additive_system
+from anfiskit.fuzzy.additive_parser import adds_a_number, declare_ramped_inputs, read_additive_rule
+from anfiskit.fuzzy.comments import Comment, authored
 from anfiskit.fuzzy.declarations import Declaration, Declarations
 from anfiskit.fuzzy.faults import Faults, LineError
 from anfiskit.fuzzy.system import MAX_INPUTS, MAX_RULES, FuzzySystem
 from anfiskit.fuzzy.text import SETTINGS
 from anfiskit.fuzzy.tokens import Statement, spell, statements
+from anfiskit.fuzzy.variables import Term
 
 # Short rules on many inputs make a table far larger than their text.
 MAX_CELLS = 20_000_000
@@ -46,17 +50,41 @@ class _Reader:
         self.settings: dict[str, Any] = {}
         self.rule_statements: list[Statement] = []
         self.current: Declaration | None = None
+        self.current_place = ""
+        self.comments: list[Comment] = []
 
     def read(self, text: str) -> FuzzySystem:
         faults = Faults()
-        for statement in statements(text):
+        for number, statement in enumerate(statements(text)):
             with faults.at(statement.line):
-                self._sort(statement)
+                self._keep_comments(statement, self._sort(statement), is_first=number == 0)
             self._require_fit()
         for declaration in (*self.inputs, *self.outputs):
             for statement in declaration.definitions:
                 with faults.at(statement.line):
                     declaration.read_term(statement, self.inputs)
+        is_additive = any(map(adds_a_number, self.rule_statements))
+        system = self._additive(faults) if is_additive else self._concluding(faults)
+        return replace(system, comments=tuple(self.comments))
+
+    def _additive(self, faults: Faults) -> FuzzySystem:
+        if not self.outputs:
+            raise InputError("Name what the rules add up to, as in: output risk in [0, 1]")
+        declare_ramped_inputs(self.rule_statements, self.inputs)
+        self._require_fit()
+        rules = []
+        for statement in self.rule_statements:
+            with faults.at(statement.line):
+                rules.append(read_additive_rule(statement, self.inputs, self.outputs))
+        faults.raise_any()
+        kept = {key: self.settings.pop(key) for key in ("link", "name") if key in self.settings}
+        if self.settings.items() - {("output_method", "sum"), ("and_method", "product")}:
+            raise InputError("Rules that add numbers take no 'use' line but that of a link.")
+        return additive_system(_finished(self.inputs), _finished(self.outputs), rules, **kept)
+
+    def _concluding(self, faults: Faults) -> FuzzySystem:
+        if any(isinstance(term, Term) for output in self.outputs for term in output.terms):
+            self.settings.setdefault("output_method", "centroid")
         rules = []
         for statement in self.rule_statements:
             with faults.at(statement.line):
@@ -86,31 +114,41 @@ class _Reader:
             if count > most:
                 raise InputError(f"The text goes beyond the limit of {most:,} {what}.")
 
-    def _sort(self, statement: Statement) -> None:
-        """Read a setting or a declaration now, and keep a term or a rule for later."""
+    def _keep_comments(self, statement: Statement, place: str, *, is_first: bool) -> None:
+        self.comments += authored("" if is_first else place, statement.above)
+        self.comments += authored(place, (), statement.beside)
+        self.comments += authored("end", statement.below)
+
+    def _sort(self, statement: Statement) -> str:
+        """Read a setting or a declaration now, keep a term or a rule for later, and say which."""
         if statement.peek(1).key == ":" and statement.peek().kind == "word":
             raise InputError(f"write a term with '=', as in: {statement.peek().text[:40]} = 0.4")
         if statement.peek(1).key == "=":
             if self.current is None:
                 raise InputError("a term must come under its input or output.")
             self.current.definitions.append(statement)
-            return
+            return f"{self.current_place}: {statement.peek().text}"
         if statement.peek().kind == "number":  # a rule's number, as in "3." or "3)"
             statement.number()
             statement.take(")", ":")
         if statement.peek().key in _RULE_STARTS:
             self.rule_statements.append(statement)
-        elif side := statement.take("input", "output"):
+            return f"rule {len(self.rule_statements)}"
+        if side := statement.take("input", "output"):
             self.current = Declaration(statement.name(f"the {side}'s name").text)
+            self.current_place = f"{side} {self.current.name}"
             if side == "input":
                 self.inputs.declare(self.current)
                 self.current.read_input(statement)
             else:
                 self.outputs.declare(self.current)
                 self.current.read_output(statement)
-        elif statement.take("system"):
+            return self.current_place
+        if statement.take("system"):
             self._set("name", statement.name("the system's name").text)
             statement.end()
+        elif statement.peek(2).key == "samples" and statement.take("use"):
+            self._set("n_samples", statement.number())
         elif statement.take("use"):
             phrase = statement.rest()
             if phrase not in _PHRASES:
@@ -119,22 +157,23 @@ class _Reader:
         else:
             advice = suggest(statement.peek().text, ["input", "output", "if", "always", "use"])
             raise statement.unexpected("a declaration, a term or a rule", advice.capitalize())
+        return ""
 
-    def _set(self, setting: str, choice: str) -> None:
+    def _set(self, setting: str, choice: object) -> None:
         if (earlier := self.settings.setdefault(setting, choice)) != choice:
-            raise InputError(f"{spell(choice)} contradicts {spell(earlier)}, which is set above.")
+            raise InputError(f"{choice} contradicts {earlier}, which is set above.")
 
     def _rule(self, statement: Statement) -> _Rule:
         start = statement.take(*_RULE_STARTS)
         clauses, uses_or = self._antecedent(statement) if start == "if" else ({}, start == "never")
         conclusions: dict[int, int] = {}
         if statement.peek(1).key == "is" or not statement.take("nothing"):
-            _clause(statement, self.outputs, conclusions, may_negate=False)
+            _clause(statement, self.outputs, conclusions, is_conclusion=True)
         while statement.take(",") or statement.peek().key in ("and", "("):
             if statement.peek().key == "with" or statement.peek(2).key == ")":
                 break
             statement.take("and")
-            _clause(statement, self.outputs, conclusions, may_negate=False)
+            _clause(statement, self.outputs, conclusions, is_conclusion=True)
         weight, inferred = _ending(statement)
         return _Rule(clauses, conclusions, weight, uses_or, inferred)
 
@@ -142,7 +181,7 @@ class _Reader:
         clauses: dict[int, int] = {}
         connective = "or" if statement.take("either") else ""
         while True:
-            _clause(statement, self.inputs, clauses, may_negate=True)
+            _clause(statement, self.inputs, clauses, is_conclusion=False)
             statement.take(",")
             advice = "Is 'then' left out?" if statement.peek(1).key == "is" else ""
             if (word := statement.expect("and", "or", "then", advice=advice)) == "then":
@@ -153,21 +192,24 @@ class _Reader:
 
 
 def _clause(
-    statement: Statement, declarations: Declarations, chosen: dict[int, int], *, may_negate: bool
+    statement: Statement, declarations: Declarations, chosen: dict[int, int], *, is_conclusion: bool
 ) -> None:
     """Read ``variable is [not] term``, perhaps in brackets, into `chosen`."""
     bracketed = statement.take("(")
     word = statement.name(declarations.names.what)
+    if statement.peek().key in ("rises", "falls"):
+        raise statement.unexpected("'is'", "A ramp belongs in a rule that ends as in: add 1.5")
     if statement.peek().kind == "word" and statement.peek().key != "is":
         is_whole = declarations.names.get(word.text) is not None and statement.peek(1).key != "is"
         raise statement.unexpected("'is'", _CLAUSE_ADVICE if is_whole else "")
-    if statement.peek().kind == "end" and not may_negate:
+    if statement.peek().kind == "end" and is_conclusion:
         raise LineError(word.line, f"name the output too, as in: risk is {spell(word.text)}")
     position = declarations.names.find(word)
     statement.expect("is", advice=_CLAUSE_ADVICE)
     negated = statement.take("not")
-    if negated and not may_negate:
-        raise LineError(word.line, "a conclusion cannot have 'not'. Name the term that holds.")
+    has_shapes = any(isinstance(term, Term) for term in declarations[position].terms)
+    if negated and is_conclusion and not has_shapes:
+        raise LineError(word.line, "a formula cannot have 'not'. Name the term that holds.")
     term = declarations[position].term_number(statement.name("a term"))
     if position in chosen:
         problem = f"{spell(word.text)} comes twice in one rule. Define one term that covers both."

@@ -1,5 +1,6 @@
 """Inference for additive systems, in NumPy: ramps and sums need nothing to be compiled."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -51,6 +52,12 @@ class Summation:
                     strength *= grades[clause]
             yield rows, strengths
 
+    def curve(self, j: int, x: Floats) -> Floats:
+        """Return input j's effect at each value while the others are typical: (values, outputs)."""
+        grades = self._typical | {c: self._grade(c, x) for c in self._typical if c[0] == j}
+        strengths = [math.prod((grades[c] for c in r), start=np.ones(len(x))) for r in self._rules]
+        return np.asarray(np.transpose(strengths) @ self._amounts - self.baseline)
+
     def effects(self, X: Floats) -> Floats:
         """Share each row's distance from the baseline among the inputs: (rows, inputs, outputs).
 
@@ -74,14 +81,18 @@ class Summation:
     def _grades(self, X: Floats) -> Iterator[tuple[slice, dict[tuple[int, int], Floats]]]:
         for start in range(0, len(X), _BLOCK):
             rows = slice(start, start + _BLOCK)
-            columns, grades = X[rows].T.copy(), {}
-            for j, k in self._typical:
-                term = self._inputs[j].terms[abs(k) - 1]
-                grade = grades_of(self._inputs[j], term, columns[j])
-                if term.missing is None:  # the clause drops out
-                    grade[np.isnan(grade)] = k > 0
-                grades[j, k] = grade if k > 0 else 1 - grade
-            yield rows, grades
+            columns = X[rows].T.copy()
+            yield (
+                rows,
+                {clause: self._grade(clause, columns[clause[0]]) for clause in self._typical},
+            )
+
+    def _grade(self, clause: tuple[int, int], x: Floats) -> Floats:
+        variable, k = self._inputs[clause[0]], clause[1]
+        grade = grades_of(variable, term := variable.terms[abs(k) - 1], x)
+        if term.missing is None:  # the clause drops out
+            grade[np.isnan(grade)] = k > 0
+        return grade if k > 0 else 1 - grade
 
     def _without_incomplete(self, X: Floats, out: Floats) -> Floats:
         for j in self._required:

@@ -1,4 +1,4 @@
-"""The model: a Sugeno fuzzy system."""
+"""The model: a Sugeno or Mamdani fuzzy system."""
 
 import warnings
 from collections.abc import Callable
@@ -11,27 +11,37 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError, NoRuleWarning, count_of, first_few, suggest
+from anfiskit.fuzzy.comments import Comment
+from anfiskit.fuzzy.effects import curve_of
 from anfiskit.fuzzy.evaluator import Evaluator
 from anfiskit.fuzzy.explanation import Explanation, explain, memberships, strength_shares
 from anfiskit.fuzzy.layout import coefficients_of
 from anfiskit.fuzzy.rows import Table, as_matrix
-from anfiskit.fuzzy.variables import Category, Column, Input, Output, require_unique
+from anfiskit.fuzzy.variables import Category, Column, Input, Output, Term, require_unique
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from anfiskit.fuzzy.audit import Audit
+    from anfiskit.fuzzy.conversion import Conversion
 
 MAX_RULES = 100_000
 MAX_INPUTS = 5_000
+MAX_SAMPLES = 10_001
 
 AndMethod = Literal["product", "min"]
 OrMethod = Literal["probor", "max"]
-OutputMethod = Literal["average", "sum"]
+OutputMethod = Literal["average", "sum", "centroid", "bisector", "mom", "som", "lom"]
+Implication = Literal["min", "product"]
+Aggregation = Literal["max", "sum", "probor"]
 Link = Literal["identity", "logistic", "softmax"]
 _CHOICES = {
     "and_method": get_args(AndMethod),
     "or_method": get_args(OrMethod),
     "output_method": get_args(OutputMethod),
     "link": get_args(Link),
+    "implication": get_args(Implication),
+    "aggregation": get_args(Aggregation),
 }
 
 
@@ -44,6 +54,7 @@ class FuzzySystem(Displayed):
 
     A rule's firing strength joins the memberships of its clauses, times its weight. An output is
     the average of the rules' conclusions, weighted by those strengths, passed through the link.
+    In a Mamdani system the conclusions are shapes, which are implied, aggregated and defuzzified.
     A system never changes: use `dataclasses.replace` to derive another. ``str(system)`` is its
     rule text, which `from_text` reads back exactly.
 
@@ -55,7 +66,7 @@ class FuzzySystem(Displayed):
         k for an input's k-th term, counting from 1; -k for its negation; 0 for no clause.
         A rule with no clause always fires.
     consequents : array of int, shape (n_rules, n_outputs)
-        k for an output's k-th term; 0 if the rule takes no part in that output.
+        k for an output's k-th term; -k for a shape's complement; 0 if the rule has no say.
     weights : array of float, shape (n_rules,)
         From 0 to 1, and 1 by default.
     uses_or : array of bool, shape (n_rules,)
@@ -64,9 +75,18 @@ class FuzzySystem(Displayed):
         Whether a rule was filled in to close a gap, and not written or learned.
     and_method : {"product", "min"}
     or_method : {"probor", "max"}
-    output_method : {"average", "sum"}
+    output_method : {"average", "sum", "centroid", "bisector", "mom", "som", "lom"}
+        The first two are for formulas. The rest are for shapes: the last three are the mean, the
+        smallest and the largest of the points where the aggregated set is highest.
     link : {"identity", "logistic", "softmax"}
     name : str
+    implication : {"min", "product"}
+        Whether a rule's strength cuts off the top of its shape, or scales it.
+    aggregation : {"max", "sum", "probor"}
+    n_samples : int
+        The points at which shapes are sampled across an output's range.
+    comments : tuple of Comment
+        Those of the rule text. They are saved, but two systems may be equal without them.
 
     Examples
     --------
@@ -95,6 +115,10 @@ class FuzzySystem(Displayed):
     output_method: OutputMethod = "average"
     link: Link = "identity"
     name: str = ""
+    implication: Implication = "min"
+    aggregation: Aggregation = "max"
+    n_samples: int = 101
+    comments: tuple[Comment, ...] = ()
 
     def __post_init__(self) -> None:
         n_rules = len(self.antecedents)
@@ -112,6 +136,7 @@ class FuzzySystem(Displayed):
                 raise InputError(f"{name} cannot be {choice}: {suggest(choice, choices)}")
         require_unique((variable.name for variable in self.inputs), "names of the inputs")
         require_unique((variable.name for variable in self.outputs), "names of the outputs")
+        self._check_outputs()
         self._check_rules()
         self._check_columns()
 
@@ -127,10 +152,16 @@ class FuzzySystem(Displayed):
         """The number of rules."""
         return len(self.antecedents)
 
+    @property
+    def is_mamdani(self) -> bool:
+        """Whether rules conclude shapes, and not formulas."""
+        return self.output_method not in ("average", "sum")
+
     @cached_property
     def columns(self) -> tuple[Column, ...]:
         """Everything that some output term has a coefficient for."""
-        lists = dict.fromkeys(term.columns for output in self.outputs for term in output.terms)
+        outputs = () if self.is_mamdani else self.outputs
+        lists = dict.fromkeys(term.columns for output in outputs for term in output.terms)
         return tuple(dict.fromkeys(column for columns in lists for column in columns))
 
     @cached_property
@@ -143,7 +174,7 @@ class FuzzySystem(Displayed):
             and self.consequents[intercepts].any(axis=0).all()
         )
 
-    @property
+    @cached_property
     def amounts(self) -> Floats:
         """What each rule of an additive system adds at full strength: (n_rules, n_outputs)."""
         return coefficients_of(self, self.columns)[:, :, 0].T * self.weights[:, None]
@@ -183,8 +214,16 @@ class FuzzySystem(Displayed):
         return self.evaluator.one_row_function()
 
     def explain(self, X: Table) -> Explanation:
-        """Say, for each row, which rules fired, how much, and what each concluded."""
+        """Give each input's effect on each row, and say which rules fired and what they said."""
         return explain(self, as_matrix(X, self.inputs))
+
+    def effect(self, name: str) -> "pd.DataFrame":
+        """Trace an input's `effect` along each `value` of its range, while the others are typical.
+
+        Effects are before the link, and measured from the baseline of `explain`. With several
+        outputs, the rows come once for each `output`.
+        """
+        return curve_of(self, name)
 
     def strengths(self, X: Table) -> Floats:
         """Return each rule's share of the firing strength, shaped (n_rows, n_rules).
@@ -196,6 +235,12 @@ class FuzzySystem(Displayed):
     def memberships(self, X: Table) -> dict[str, Floats]:
         """Return, by input, its terms' memberships, shaped (n_rows, n_terms); NaN if missing."""
         return memberships(self, as_matrix(X, self.inputs))
+
+    def to_sugeno(self) -> "Conversion":
+        """Replace each output shape by its centroid, and find the largest change in an answer."""
+        from anfiskit.fuzzy.conversion import to_sugeno
+
+        return to_sugeno(self)
 
     def check(self, X: Table = None) -> "Audit":
         """Find gaps, duplicates, conflicts, unused terms and, given rows, rules that never fire."""
@@ -227,7 +272,7 @@ class FuzzySystem(Displayed):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, FuzzySystem) and all(
             np.array_equal(mine, theirs) if isinstance(mine, np.ndarray) else mine == theirs
-            for mine, theirs in zip(self._fields(), other._fields(), strict=True)
+            for mine, theirs in zip(self._fields()[:-1], other._fields()[:-1], strict=True)
         )
 
     def __hash__(self) -> int:
@@ -248,6 +293,20 @@ class FuzzySystem(Displayed):
         array.flags.writeable = False
         vars(self)[name] = array
 
+    def _check_outputs(self) -> None:
+        for output in self.outputs:
+            if any(isinstance(term, Term) != self.is_mamdani for term in output.terms):
+                kind = "shapes" if self.is_mamdani else "numbers or formulas"
+                raise InputError(
+                    f"With {self.output_method} for outputs, the terms of {output.name} must all "
+                    f"be {kind}."
+                )
+        if self.is_mamdani and self.link != "identity":
+            raise InputError(f"Outputs that are shapes cannot have a {self.link} link.")
+        if self.n_samples not in range(2, MAX_SAMPLES + 1):
+            raise InputError(f"Use from 2 to {MAX_SAMPLES:,} samples, not {self.n_samples:g}.")
+        vars(self).update(n_samples=int(self.n_samples))
+
     def _check_rules(self) -> None:
         most_in, most_out = ([len(v.terms) for v in side] for side in (self.inputs, self.outputs))
         faults = {
@@ -255,7 +314,8 @@ class FuzzySystem(Displayed):
                 (self.antecedents > most_in) | (self.antecedents < np.negative(most_in))
             ).any(axis=1),
             "a term that its output lacks": (
-                (self.consequents < 0) | (self.consequents > most_out)
+                (self.consequents < np.multiply(most_out, -self.is_mamdani))
+                | (self.consequents > most_out)
             ).any(axis=1),
             "a weight outside 0 to 1": ~((self.weights >= 0) & (self.weights <= 1)),
         }

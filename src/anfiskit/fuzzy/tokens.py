@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from anfiskit.errors import InputError, suggest
@@ -26,7 +27,10 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r'\\(?:["\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})')
 # What word processors put in place of - and *.
 _TYPESET = {"\u2212": "-", "\u2013": "-", "\u00d7": "*", "\u00b7": "*"}
-_THRESHOLD = "Define a term, as in old = ramp_up(75, 85), and write: age is old"
+_THRESHOLD = (
+    "Define a term, as in old = ramp_up(75, 85), and write: age is old. "
+    "In a rule that adds, write: age rises from 75 to 85"
+)
 _ELSE = "For a catch-all, write: always risk is low with 0.001"
 # Advice for what people write from habit, wherever it is out of place.
 _HABITS = {
@@ -101,16 +105,21 @@ def _fold(name: str) -> str:
 
 
 class Statement:
-    """The tokens of one declaration or rule, taken from left to right."""
+    """The tokens of one declaration or rule, taken from left to right, and its comments."""
 
-    def __init__(self, tokens: list[Token]) -> None:
-        self.line = tokens[0].line
+    def __init__(self, tokens: list[Token], above: list[str], beside: list[str]) -> None:
+        self.line, self.above, self.beside = tokens[0].line, above, beside
+        self.below: list[str] = []
         self._tokens = [*tokens, Token("end", "", "", tokens[-1].line)]
         self._position = 0
 
     def peek(self, ahead: int = 0) -> Token:
         """Look at a coming token."""
         return self._tokens[min(self._position + ahead, len(self._tokens) - 1)]
+
+    def pairs(self) -> Iterator[tuple[Token, Token]]:
+        """Look at every token, with the one after it."""
+        return pairwise(self._tokens)
 
     def take(self, *keys: str) -> str:
         """Take the next token if it is one of these keywords or signs, and say which."""
@@ -191,18 +200,26 @@ class Statement:
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """Split text into statements, without comments and empty lines."""
-    pending: list[Token] = []
+    """Split text into statements. Each has the comments before it, and the last those after."""
+    pending, above, beside, waiting = list[Token](), list[str](), list[str](), list[str]()
     for number, line in numbered_lines(text):
-        tokens = [_token(m, number) for m in _TOKEN.finditer(line) if m.lastgroup != "comment"]
+        tokens, comments = [_token(match, number) for match in _TOKEN.finditer(line)], []
+        if tokens and tokens[-1].kind == "comment":
+            comments.append(re.sub(r"^\s*(#|//|%) ?", "", tokens.pop().text).rstrip())
         if not tokens:
+            waiting += comments
             continue
         if pending and not _runs_on(pending, tokens):
-            yield Statement(pending)
-            pending = []
+            yield Statement(pending, above, beside)
+            pending, above, beside = [], [], []
         pending += tokens
+        above += waiting
+        beside += comments
+        waiting = []
     if pending:
-        yield Statement(pending)
+        last = Statement(pending, above, beside)
+        last.below = waiting
+        yield last
 
 
 def _runs_on(before: list[Token], after: list[Token]) -> bool:

@@ -180,14 +180,15 @@ class Output:
     name : str
     range : (float, float)
         The values expected. Answers are not clipped to it.
-    terms : tuple of OutputTerm
+    terms : tuple of OutputTerm, or of Term
+        Formulas in a Sugeno system, and shapes over the range in a Mamdani system.
     floor, ceiling : float, optional
         Answers are clipped to these, after the link.
     """
 
     name: str
     range: tuple[float, float]
-    terms: tuple[OutputTerm, ...]
+    terms: tuple[Any, ...] = ()
     floor: float | None = None
     ceiling: float | None = None
 
@@ -198,8 +199,10 @@ class Output:
         _require_span(self.range, f"range of {self.name}")
 
 
-def missing_term(name: str) -> Term:
-    """Make the term of "x is missing" for a number. A category's is a set of no levels."""
+def missing_term(name: str, variable: Input | Category | None = None) -> Any:
+    """Make the term of "x is missing". For a category it is a set of no levels."""
+    if isinstance(variable, Category):
+        return LevelSet(name, (), 1.0)
     return Term(name, "nowhere", (), 1.0)
 
 
@@ -235,7 +238,7 @@ def with_mean_memberships(
 ) -> Input | Category:
     """Make a missing value a typical one: give each term its mean membership in the known `x`.
 
-    The means are rounded to whole percentages or, if rarer, to two digits, to be read in rule text.
+    The means are rounded to two digits, to be read in rule text.
     """
     known = ~np.isnan(x)
     weights = np.ones(known.sum()) if weights is None else weights[known]

@@ -1,0 +1,99 @@
+"""Each input's effect: its part of the way from a typical row's answer to a given row's."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError, suggest
+from anfiskit.fuzzy.variables import Category, Input
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from anfiskit.fuzzy.system import FuzzySystem
+
+_CURVE_POINTS = 101
+
+
+def typical_row(system: "FuzzySystem") -> Floats:
+    """Put each input at its stand-in or commonest level, or else mid-range or its first level."""
+
+    def typical(variable: Input | Category) -> float:
+        if isinstance(variable, Category):
+            return float(np.argmax(variable.missing or 0))
+        low, high = variable.range
+        return low / 2 + high / 2 if variable.missing is None else variable.missing
+
+    return np.array(list(map(typical, system.inputs)))
+
+
+def used_inputs(system: "FuzzySystem") -> list[int]:
+    """List the positions of the inputs that some clause or formula reads."""
+    read = {column.input for column in system.columns}
+    tested = system.antecedents.any(axis=0)
+    return [j for j, variable in enumerate(system.inputs) if tested[j] or variable.name in read]
+
+
+def baseline_of(system: "FuzzySystem") -> Floats:
+    """Return a typical row's outputs before the link or, if no rule fires there, mid-range."""
+    if system.is_additive:
+        return system.evaluator.summation.baseline
+    middles = [sum(o.range) / 2 if system.link == "identity" else 0.0 for o in system.outputs]
+    scores = system.evaluator.scores(typical_row(system)[None], warn=False)[0]
+    return np.where(np.isnan(scores), middles, scores)
+
+
+def effects_of(system: "FuzzySystem", X: Floats) -> Floats:
+    """Return effects that add up, shaped (rows, inputs, outputs). An unanswered row's are NaN.
+
+    An additive system has exact Shapley values. In any other, the typical row becomes the given
+    one an input at a time, forwards and then backwards, and each input gets its mean step. That
+    is its Shapley value as long as no three inputs interact.
+    """
+    if system.is_additive:
+        return system.evaluator.summation.effects(X)
+    effects, used = np.zeros((*X.shape, len(system.outputs))), used_inputs(system)
+    baseline, typical = baseline_of(system), typical_row(system)
+    for order in (used, used[::-1]):
+        rows, before = np.tile(typical, (len(X), 1)), baseline
+        for j in order:
+            rows[:, j] = X[:, j]
+            after = system.evaluator.scores(rows, warn=False)
+            after = np.where(np.isnan(after), before, after)  # a gap on the way is stepped over
+            effects[:, j] += (after - before) / 2
+            before = after
+    return np.asarray(effects + 0 * system.evaluator.scores(X, warn=False)[:, None])
+
+
+def curve_of(system: "FuzzySystem", name: str) -> "pd.DataFrame":
+    """Trace an input's effect across its levels, or its range and its terms' corners."""
+    import pandas as pd
+
+    if name not in (names := [variable.name for variable in system.inputs]):
+        raise InputError(f"{name} is no input: {suggest(name, names)}")
+    variable = system.inputs[j := names.index(name)]
+    if isinstance(variable, Category):
+        x = np.arange(len(variable.levels), dtype=float)
+    else:
+        corners = [p for t in variable.terms if t.shape.startswith("ramp") for p in t.parameters]
+        x = np.union1d(
+            np.linspace(*variable.range, _CURVE_POINTS), np.clip(corners, *variable.range)
+        )
+    effects = effect_at(system, j, x)
+    values = getattr(variable, "levels", x)
+    curves = {
+        output.name: pd.DataFrame({"value": values, "effect": effect})
+        for output, effect in zip(system.outputs, effects.T, strict=True)
+    }
+    table = pd.concat(curves, names=["output"]).reset_index("output", drop=len(curves) == 1)
+    return table.reset_index(drop=True)
+
+
+def effect_at(system: "FuzzySystem", j: int, x: Floats) -> Floats:
+    """Return input j's effect at some values, NaN among them, shaped (values, outputs)."""
+    if system.is_additive:
+        return system.evaluator.summation.curve(j, x)
+    rows = np.tile(typical_row(system), (len(x), 1))
+    rows[:, j] = x
+    return system.evaluator.scores(rows, warn=False) - baseline_of(system)
