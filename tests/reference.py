@@ -104,7 +104,7 @@ def mamdani(system, X):
         tops = np.where(mu >= mu.max(axis=1, keepdims=True) * (1 - 1e-12), z, np.nan)
         answers = {
             "centroid": mu @ z / mu.sum(axis=1),
-            "bisector": z[(mu.cumsum(axis=1).T >= mu.sum(axis=1) * (0.5 - 1e-12)).argmax(axis=0)],
+            "bisector": z[(mu.sum(axis=1) * (0.5 - 1e-12) <= mu.cumsum(axis=1).T).argmax(axis=0)],
             "mom": np.nanmean(tops, axis=1),
             "som": np.nanmin(tops, axis=1),
             "lom": np.nanmax(tops, axis=1),

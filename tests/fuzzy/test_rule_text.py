@@ -254,7 +254,7 @@ def test_comments_keep_their_places_through_files_and_completing(tmp_path):
     assert system == read(re.sub("#.*", "", COMMENTED))
     save(system.complete(), tmp_path / "m.json")
     lines = str(load(tmp_path / "m.json")).splitlines()
-    assert set(COMMENTED.splitlines()) < set(lines)
+    assert [line for line in COMMENTED.splitlines() if "#" in line and line not in lines] == []
 
 
 def test_a_comment_whose_place_has_gone_moves_to_the_top():

@@ -133,7 +133,9 @@ def _head(system: FuzzySystem, name: str) -> Iterator[str]:
 def _range(variable: Input | Output) -> tuple[float, float]:
     """Octave refuses rows beyond the range, so it is all that the file is right for."""
     low, high = getattr(variable, "limits", None) or variable.range
-    return (low, high) if low < high else (min(low - 1, low / 2), max(high + 1, high / 2))
+    if low < high or isinstance(variable, Output):
+        return low, high
+    return min(low - 1, low / 2), max(high + 1, high / 2)
 
 
 def _shape(term: Term) -> tuple[str, Iterable[float]]:

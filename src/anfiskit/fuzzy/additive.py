@@ -99,7 +99,7 @@ def additive_system(
                 raise InputError(f"{clause.input} is no input: {suggest(clause.input, places)}")
             if row[j]:
                 raise InputError(f"{clause.input} comes twice in one rule.")
-            variables[j], number = _with_term(variables[j], _typical(variables[j], clause.term))
+            variables[j], number = with_term(variables[j], _typical(variables[j], clause.term))
             row[j] = -number if clause.negated else number
     by_output = zip(outputs, zip(*(rule.adds for rule in listed), strict=True), strict=True)
     return FuzzySystem(
@@ -129,7 +129,7 @@ def _constants(adds: Iterable[float]) -> tuple[OutputTerm, ...]:
     return tuple(OutputTerm(f"rule{r}", float(add)) for r, add in enumerate(adds, start=1))
 
 
-def _with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, int]:
+def with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, int]:
     """Find a term's number in an input, adding it if need be.
 
     A term without a name gets a numbered one, which stays true when the term is tuned.

@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
+from anfiskit.fuzzy.additive import typical_membership, with_term
 from anfiskit.fuzzy.coverage import Axis, has_gaps, live_rules, tests_missing
 from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.system import FuzzySystem
@@ -22,8 +23,6 @@ _MOSTLY = 0.5
 _COPY_WEIGHT, _LAST_COPY_WEIGHT = 1e-6, 1e-12
 # The width of a copy's tails, as a share of the range: narrow, so that the nearest prevails.
 _TAIL = 0.1
-
-Variable = TypeVar("Variable", Input, Category)
 
 
 class _Words(NamedTuple):
@@ -99,9 +98,12 @@ def _fill_grid(system: FuzzySystem) -> FuzzySystem:
 
 def _words(variable: Input | Category) -> _Words:
     if isinstance(variable, Category):
-        clauses = []
+        clauses, alone = [], {term.levels: term for term in variable.terms}
+        stores = any(term.missing is not None for term in variable.terms)
         for level in variable.levels:
-            variable, number = _with_term(variable, LevelSet(level, (level,)))
+            new = LevelSet(level, (level,))
+            new = replace(new, missing=typical_membership(variable, new) if stores else None)
+            variable, number = with_term(variable, alone.get(new.levels, new))
             clauses.append(number)
         return _Words(variable, np.array(clauses), 1 - Axis.of(variable).grades)
     axis = Axis.of(variable)
@@ -150,7 +152,7 @@ def _add_copies(system: FuzzySystem, sources: Ints, *, keep_categories: bool) ->
             continue
         axis, given = Axis.of(variable), numbers.copy()
         for number in np.unique(given[given != 0]):
-            variable, numbers[given == number] = _with_term(variable, _nearby(axis, number))
+            variable, numbers[given == number] = with_term(variable, _nearby(axis, number))
         inputs[j] = variable
     weights = system.weights[sources] * (_COPY_WEIGHT if keep_categories else _LAST_COPY_WEIGHT)
     # An OR rule that has lost every clause must fire always, and not never.
@@ -166,17 +168,6 @@ def _nearby(axis: Axis, number: int) -> Term:
     width = float(_TAIL * axis.points[-1] - _TAIL * axis.points[0]) or 1.0
     name = f"near_{'not_' if number < 0 else ''}{axis.variable.terms[abs(number) - 1].name}"
     return Term(name, "gaussian2", (first, width, last, width))
-
-
-def _with_term(variable: Variable, term: Any) -> tuple[Variable, int]:
-    """Find the number of a term with this meaning, adding it under a free name if need be."""
-    for number, other in enumerate(variable.terms, start=1):
-        if replace(term, name=other.name) == other:
-            return variable, number
-    taken = {other.name for other in variable.terms}
-    while term.name in taken:
-        term = replace(term, name=f"{term.name}_")
-    return replace(variable, terms=(*variable.terms, term)), len(variable.terms) + 1
 
 
 def _extended(
