@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -253,7 +254,7 @@ def _refuse_far_inputs(model: Model, matrix: Floats) -> None:
             )
 
 
-def _marks(outside: dict[str, Bools], n_rows: int) -> ArrayLike:
+def _marks(outside: dict[str, Bools], n_rows: int) -> Any:
     """Name each row's inputs that are outside their range. Most rows have none."""
     names, marked = np.array(list(outside)), np.array(list(outside.values()))
     rows, codes = marked.any(axis=0), np.zeros(n_rows, np.int64)

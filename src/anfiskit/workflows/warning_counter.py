@@ -43,10 +43,10 @@ class WarningCounter:
         self.unanswered += int(np.isnan(answers).any(axis=1).sum())
         self.outside += {name: int(rows.sum()) for name, rows in outside.items()}
         for variable, values in zip(self.model.system.inputs, matrix.T, strict=True):
-            self.gaps += {variable.name: np.count_nonzero(np.isnan(values))}
+            self.gaps += {variable.name: int(np.isnan(values).sum())}
             if limits := getattr(variable, "limits", None):
                 beyond = (values < limits[0]) | (values > limits[1])
-                self.clipped += {variable.name: np.count_nonzero(beyond)}
+                self.clipped += {variable.name: int(beyond.sum())}
         for name, levels in unseen.items():
             self.unseen += {name: sum(levels.values())}
             examples = dict.fromkeys([*self.examples.get(name, ()), *levels])

@@ -43,7 +43,7 @@ class DelimitedText:
         while block:
             text = self._unpadded(block).removesuffix("\n") + "\n"
             data = text.encode("utf-8")
-            n_lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+            n_lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
             grid = self._split(data, width)
             if len(grid) < n_lines or '"' in text[text.rfind("\n", 0, -1) + 1 :]:
                 starts, broken = _first_lines(grid, text)
@@ -138,9 +138,12 @@ def _checked(encoding: str) -> str:
 
 
 def _find_separator(head: str, suffix: str) -> str:
-    from clevercsv import Detector
-
     candidates = [",", ";", "\t", "|"] + ([] if suffix in (".csv", ".tsv") else [" "])
+    found = [mark for mark in candidates if mark in head]
+    if len(found) == 1 and all(found[0] in line for line in head.splitlines()):
+        return found[0]
+    from clevercsv import Detector  # takes longer to load than most tables take to read
+
     whole_lines = head[: head.find("\n", _DIALECT_LETTERS) + 1 or None][: 8 * _DIALECT_LETTERS]
     dialect = Detector().detect(whole_lines.replace("\0", ""), delimiters=candidates)
     return str((dialect and dialect.delimiter) or "\t")  # one column: nothing to split at

@@ -1,6 +1,7 @@
 """Read a sheet of an Excel or OpenDocument workbook as cells of text."""
 
 from contextlib import suppress
+from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -85,7 +86,7 @@ def _sheet_names(workbook: CalamineWorkbook, sheet: str | int | None, name: str)
 
 def _grid(sheet: CalamineSheet, percent_cells: list[tuple[int, int]]) -> Grid:
     top, left = sheet.start or (0, 0)
-    values = sheet.to_python(preserve_errors=True)
+    values: list[list[Any]] = sheet.to_python(preserve_errors=True)
     for row, column in percent_cells:
         if 0 <= row - top < sheet.height and 0 <= column - left < sheet.width:
             cell = values[row - top][column - left]
