@@ -8,7 +8,7 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
 from anfiskit.forecasting.scales import Scales
-from anfiskit.forecasting.smoothing import Pattern, fading_mean, smooth, trailing_mean
+from anfiskit.forecasting.smoothing import Pattern, fading_mean, lagged_by, smooth, trailing_mean
 from anfiskit.tables.series.panel import Panel, interpolated, with_length
 from anfiskit.tables.series.periods import DAY, PAST_YEARS, WEEK
 
@@ -38,11 +38,15 @@ class Cases(NamedTuple):
 
 
 class Features:
-    """The inputs of a mended panel, on the scale of `Scales.roots`.
+    """The inputs of a repaired panel, on the scale of `Scales.roots`.
 
     Attributes
     ----------
     observed : array of bool, shape (n_series, n_dates)
+    counts, adjusted : array, shape (n_series, n_dates)
+        With gaps bridged: the counts, and their roots without any weekday or monthly pattern.
+    tables : dict of str to array
+        The inputs that depend only on the series and the origin.
     cumulative : bool
         If so, the target is the mean over all the steps ahead, from which the total follows.
     """
@@ -50,16 +54,17 @@ class Features:
     def __init__(self, panel: Panel, scales: Scales, *, cumulative: bool) -> None:
         self.panel, self.scales, self.cumulative = panel, scales, cumulative
         self.observed = ~np.isnan(panel.values)
-        self._counts = interpolated(scales.counts(panel.values))
+        self.counts = interpolated(scales.counts(panel.values))
         self._damping = 0.94 if panel.period == DAY else 0.8
         cycle, span = panel.period.season, panel.period.span
-        self._pattern = Pattern(self._counts, self.observed, cycle) if 1 < cycle <= 12 else None
+        self._pattern = Pattern(self.counts, self.observed, cycle) if 1 < cycle <= 12 else None
 
         rows = np.arange(len(panel.names))[:, None]
         roots = scales.roots(self._adjusted(), rows)
+        self.adjusted = roots
         memory = 2 if span > 1 else 1
         level, trend, error = smooth(roots, self._damping, 10 * memory)
-        self._tables = {
+        self.tables = {
             "level": level,
             "trend": trend,
             "surprise": roots - level,
@@ -67,15 +72,15 @@ class Features:
         }
         if span > 1:
             # A day's trend is often small beside the day's noise, and then is hardly believed.
-            doubt = self._tables["volatility"] ** 2 / 3 + np.finfo(float).tiny
+            doubt = self.tables["volatility"] ** 2 / 3 + np.finfo(float).tiny
             trend *= trend**2 / (trend**2 + doubt)
-            roots = scales.roots(trailing_mean(self._counts, span), rows)
-            self._tables["week_gap"] = roots - level
+            roots = scales.roots(trailing_mean(self.counts, span), rows)
+            self.tables["week_gap"] = roots - level
         self._roots = roots
         self._add_changes(roots)
         if panel.period.unit == "day":
             angle = 2 * np.pi * DAY.count(panel.dates) / 365.25
-            self._tables |= {"year_sine": np.sin(angle), "year_cosine": np.cos(angle)}
+            self.tables |= {"year_sine": np.sin(angle), "year_cosine": np.cos(angle)}
         self._add_covariates()
 
     @cached_property
@@ -89,7 +94,7 @@ class Features:
             unsupported |= {"year_sine", "year_cosine"}
         if period != WEEK or len(self.panel.dates) < 2 * WEEK.season:
             unsupported.add("yearly_change")
-        names = dict.fromkeys(["level", "growth", *self._tables, "yearly_change", *self._lagged])
+        names = dict.fromkeys(["level", "growth", *self.tables, "yearly_change", *self._lagged])
         return [name for name in names if name not in unsupported]
 
     def inputs(self, cases: Cases, names: list[str]) -> Floats:
@@ -99,7 +104,7 @@ class Features:
     def noise(self, cases: Cases) -> Floats:
         """Return what errors grow with: the level, counting noise, volatility and the trend."""
         level, volatility, trend = self.inputs(cases, ["level", "volatility", "trend"]).T
-        counts = self._counts[cases.series, cases.origins]
+        counts = self.counts[cases.series, cases.origins]
         counting = 0.25 * ((counts + 1) * self.scales.size[cases.series]) ** -0.25
         noise = np.column_stack([level.clip(0), counting, volatility, np.abs(trend) * cases.steps])
         return np.asarray(noise / np.sqrt(self.exposure(cases).clip(1e-6, 1))[:, None])
@@ -114,12 +119,16 @@ class Features:
         zero = self.scales.roots(np.zeros(1), cases.series)
         return np.maximum(self._input(cases, "level") + change, zero)
 
+    def factor(self, cases: Cases) -> Floats:
+        """Return how each target date's weekday or month stands to an ordinary period."""
+        return np.ones(len(cases.steps)) if self._pattern is None else self._pattern.factor(*cases)
+
     def exposure(self, cases: Cases) -> Floats:
         """Return how many ordinary periods' worth each forecast covers."""
-        if self._pattern is None:
-            return cases.steps.astype(float) if self.cumulative else np.ones(len(cases.steps))
         if not self.cumulative:
-            return self._pattern.factor(*cases)
+            return self.factor(cases)
+        if self._pattern is None:
+            return cases.steps.astype(float)
         total = np.zeros(len(cases.steps))
         for step in range(1, cases.steps.max(initial=0) + 1):
             total += (step <= cases.steps) * self._pattern.factor(*cases[:2], step)
@@ -134,26 +143,26 @@ class Features:
     def outcomes(self, cases: Cases) -> Floats:
         """Return the roots that came to pass."""
         ends = cases.origins + cases.steps
-        counts = self._counts[cases.series, ends]
+        counts = self.counts[cases.series, ends]
         if self.cumulative:
-            counts = _sums(self._counts, cases)
+            counts = _sums(self.counts, cases)
         return self.scales.roots(counts / self.exposure(cases), cases.series)
 
-    def values(self, cases: Cases, roots: Floats) -> Floats:
-        """Turn roots, shaped (cases, quantiles), into values; for totals, into what is added."""
+    def values(self, cases: Cases, roots: Floats, exposure: Floats) -> Floats:
+        """Turn roots, shaped (cases, quantiles), into values over so many ordinary periods."""
         series = cases.series[:, None]
-        counts = self.scales.from_roots(roots, series) * self.exposure(cases)[:, None]
+        counts = self.scales.from_roots(roots, series) * exposure[:, None]
         return counts * self.scales.unit[series] - self.scales.lift[series]
 
     def _adjusted(self) -> Floats:
         """Take the weekday pattern out. A day that hardly reports leans on the week's mean."""
         if self._pattern is None:
-            return self._counts
-        n_series, n_dates = self._counts.shape
+            return self.counts
+        n_series, n_dates = self.counts.shape
         factor = self._pattern.factor(np.arange(n_series)[:, None], np.arange(n_dates), 0)
         lean = 0.3 * np.maximum(1 - factor, 0)
-        usual = trailing_mean(self._counts, self._pattern.cycle)
-        adjusted = (self._counts + lean * usual) / (factor + lean)
+        usual = trailing_mean(self.counts, self._pattern.cycle)
+        adjusted = (self.counts + lean * usual) / (factor + lean)
         return interpolated(np.where(self.observed, adjusted, np.nan))
 
     def _add_changes(self, roots: Floats) -> None:
@@ -162,12 +171,12 @@ class Features:
         A change far from the shared one is more often a quirk of reporting than growth, so it
         gets an input of its own.
         """
-        span, dates = self.panel.period.span, np.arange(roots.shape[1])
+        span = self.panel.period.span
         weights = self.observed * self.scales.weights[:, None]
         weights /= np.where(self.observed.any(axis=0), weights.sum(axis=0), 1)
 
         def earlier(spans: int) -> Floats:
-            return roots[:, (dates - spans * span).clip(0)]
+            return lagged_by(roots, spans * span)
 
         level, growth = np.maximum(roots, earlier(1)), np.zeros(roots.shape)
         for name, (newer, older, limit) in _CHANGES.items():
@@ -175,18 +184,18 @@ class Features:
             shared = (weights * change).sum(axis=0)
             shared += (weights * _squash(change - shared, 3 * limit * level)).sum(axis=0)
             tamed = shared + _squash(change - shared, limit * level)
-            self._tables |= {name: tamed, f"shared_{name}": shared}
+            self.tables |= {name: tamed, f"shared_{name}": shared}
             if name in _JUMPS:
-                self._tables[_JUMPS[name]] = change - tamed
+                self.tables[_JUMPS[name]] = change - tamed
                 growth += (tamed + shared) / 4
-        self._tables["growth"] = growth
+        self.tables["growth"] = growth
 
     def _add_covariates(self) -> None:
         """Offer each covariate at the origin and just before; if known, at the target too."""
         self._lagged: dict[str, tuple[Floats, int | None]] = {}
         lags = (1, 2, 3, 4, 5, 6, 7, 14) if self.panel.period == DAY else (1, 2, 3)
         for k, (name, table) in enumerate(self.panel.covariates.items()):
-            if name in (*self._tables, "yearly_change"):
+            if name in (*self.tables, "yearly_change"):
                 raise InputError(f"The rules have an input called {name}: rename that covariate.")
             known = name in self.panel.known
             standard = (table - self.scales.centres[:, k, None]) * self.scales.gains[:, k, None]
@@ -207,8 +216,8 @@ class Features:
     def _input(self, cases: Cases, name: str) -> Floats:
         if name == "yearly_change":
             return self._yearly_change(cases)
-        if name in self._tables:
-            table = self._tables[name]  # what all series share has one row
+        if name in self.tables:
+            table = self.tables[name]  # what all series share has one row
             places: Ints = cases.origins + (table.ndim > 1) * table.shape[-1] * cases.series
             return np.asarray(table.take(places))
         table, lag = self._lagged[name]

@@ -1,7 +1,7 @@
 """Forecasts with intervals for one series or thousands, from rules that a person can read."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, Self
@@ -13,27 +13,39 @@ from sklearn.utils.validation import check_is_fitted
 
 from anfiskit.display import DisplayedWhenFitted
 from anfiskit.errors import DataWarning, InputError, first_few
+from anfiskit.forecasting import general
+from anfiskit.forecasting.anomalies import conditioned
+from anfiskit.forecasting.batch import ForecastBatch
 from anfiskit.forecasting.features import Cases, Features
-from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, Lessons
-from anfiskit.forecasting.outlook import Outlook, antecedents
+from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, TrainingSet
+from anfiskit.forecasting.members import Member, SteadyLevel, TableRules
+from anfiskit.forecasting.paths import ErrorCorrelation
+from anfiskit.forecasting.probabilities import probabilities
+from anfiskit.forecasting.reasons import reasons
+from anfiskit.forecasting.regression import Grid, within_limits
 from anfiskit.forecasting.repairs import History, is_signed, repair, require_agreement
+from anfiskit.forecasting.revisions import MAX_BACK, Nowcast
 from anfiskit.forecasting.scales import Scales
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
-from anfiskit.learning import FitOptions
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.fuzzy.text import antecedent_text
+from anfiskit.notices import Option
 from anfiskit.tables.series.panel import MAX_HORIZON, Panel, interpolated, latest
+from anfiskit.tables.series.periods import WEEK
 from anfiskit.tables.series.schema import SeriesChoice, SeriesSchema
 from anfiskit.tables.series.tabulation import SeriesTable, read_series, with_future
 
 DEFAULT_QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 _TUNING_ITERATIONS = 20
+_MOST_SAMPLED = 30_000_000  # rows
 
 
 class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
-    """Forecast dated series, with quantiles, by one fuzzy system for each horizon.
+    """Forecast dated series, with quantiles, by a blend of fuzzy rules.
 
-    All series share the systems. Their rules test a series' level and growth, and each concludes
-    a linear model of the change to come. Faults in reporting are mended by stated rules, each with
-    a `DataWarning`. With little history, the forecast falls back towards damped growth.
+    One member is learned from the table: a system for each horizon, which all series share. For
+    weekly series another is the general rules, learned once from past outbreaks. They count for
+    more, the shorter the history. Faults in reporting are repaired, each with a `DataWarning`.
 
     Parameters
     ----------
@@ -68,7 +80,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     Attributes
     ----------
     systems_ : tuple of FuzzySystem
-        From horizon 1. Each answers with the change in level, on the scale of fourth roots.
+        The table's rules, from horizon 1. Each gives the change in level, in fourth roots.
+    general_rules_ : tuple of FuzzySystem
+        The general rules for the change and for the size of its error, if they apply.
     schema_ : SeriesSchema
         How the table was read, and how newer data will be.
     period_ : Period
@@ -91,6 +105,13 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     >>> bool(forecast["forecast"].between(120, 200).all())
     True
     """
+
+    # A file of format version 1 has none of these: its one member is the table's rules.
+    general_rules_: tuple[FuzzySystem, ...] = ()
+    correlation_: ErrorCorrelation | None = None
+    nowcast_: Nowcast | None = None
+    n_periods_ = 0
+    blended_ = False
 
     def __init__(
         self,
@@ -138,24 +159,34 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             Where the series are, as far as that is not plain: `time`, `value`, `series`,
             `published`, the covariates `past` and `known`, and the rest of `SeriesChoice`.
         """
-        n_rules, options = self._checked_settings()
+        n_rules, tuning = self._checked_settings()
         panel = data if isinstance(data, Panel) else self.prepare(data, **choice)
         signed = is_signed(panel)
-        history = _announced(repair(panel, signed=signed))
-        scales = Scales.measure(history.panel, signed=signed)
-        features = Features(history.panel, scales, cumulative=panel.cumulative)
-        lessons = Lessons.gather(features, self.random_state or 0)
-        options, learned = replace(options, partition=lessons.grid(n_rules)), []
+        history = repair(panel, signed=signed)
+        nowcast = Nowcast.measure(panel, history)
+        history = nowcast.applied_to(history)
+        seen = _announced(conditioned(history, signed=signed)).panel
+        scales = Scales.measure(seen, signed=signed)
+        features = Features(seen, scales, cumulative=panel.cumulative)
+        training = TrainingSet.gather(features, self.random_state or 0)
+        grid, learned = training.grid(n_rules), []
         for horizon in range(1, self.horizon + 1):
-            learned.append(lessons.learn(horizon, options))
+            learned.append(training.learn(horizon, grid, tuning))
             if progress:
                 progress(horizon, self.horizon)
 
-        self.systems_, self.spreads_ = zip(*learned, strict=True)
+        self.systems_, self.spreads_, errors = zip(*learned, strict=True)
+        self.correlation_ = ErrorCorrelation.fit(
+            np.column_stack(errors), training.cases.origins, training.weights
+        )
+        weekly = panel.period == WEEK and not signed
+        self.general_rules_ = general.shipped_rules(general.FOLDER) if weekly else ()
+        self.nowcast_, self.blended_ = nowcast, True
+        self.n_periods_ = int(features.observed.any(axis=0).sum())
         self.schema_, self.signed_, self.scales_ = panel.schema, signed, scales
         self.recent_, self.series_ = history.recent(), history.panel.names
         self.period_, self.cumulative_ = panel.period, panel.cumulative
-        self.stopped_, self.notices_ = history.stopped, history.panel.notices
+        self.stopped_, self.notices_ = history.stopped, seen.notices
         return self
 
     def predict(
@@ -164,6 +195,8 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         *,
         quantiles: Iterable[float] = DEFAULT_QUANTILES,
         future: pd.DataFrame | None = None,
+        back: int = 0,
+        mean: bool = False,
     ) -> pd.DataFrame:
         """Forecast every series that is still reporting.
 
@@ -175,6 +208,11 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             Any levels between 0 and 1. Quantiles never cross, and are not negative for counts.
         future : data frame, optional
             The dates ahead with their known-ahead covariates, by series or for all alike.
+        back : int
+            Also give so many of the latest dates, as horizons 0 and below: what their reported
+            values may be revised to.
+        mean : bool
+            Add the column `mean`.
 
         Returns
         -------
@@ -182,35 +220,84 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             `series`, `origin`, `date`, `horizon` (1 is the next period), `forecast` (the median),
             and a column such as `q0.025` for each level.
         """
-        levels, outlook = quantile_levels(quantiles), self._outlook(data, future)
-        values = outlook.quantiles(self.spreads_, np.r_[0.5, levels])
-        table = pd.DataFrame(values, columns=["forecast", *map(quantile_column, levels)])
-        return outlook.occurring(table)
+        _require_whole("back", back, 0, MAX_BACK)
+        levels, batch = quantile_levels(quantiles), self._batch(data, future)
+        values = np.moveaxis(batch.quantiles(np.r_[0.5, levels], back), -1, 0)
+        columns = dict(zip(["forecast", *map(quantile_column, levels)], values, strict=True))
+        if mean:
+            columns["mean"] = batch.paths(batch.n_paths, back).mean(axis=-1)
+        return batch.table(columns, back)
+
+    def sample(
+        self, n: int = 200, data: Any = None, *, future: pd.DataFrame | None = None, back: int = 0
+    ) -> pd.DataFrame:
+        """Draw `n` whole paths, correlated over horizons and series as past errors were.
+
+        At each horizon they have the quantiles of `predict`, and a total is the sum of its parts
+        in each. The columns are `series`, `date`, `horizon`, `sample` (from 1) and `value`.
+        """
+        _require_whole("back", back, 0, MAX_BACK)
+        batch = self._batch(data, future)
+        _require_whole("n", n, 1, max(_MOST_SAMPLED // int(np.prod(batch.shape)), 1))
+        paths = batch.paths(n, back)
+        places = np.arange(paths.size // n).reshape(paths.shape[:2])
+        rows = batch.table({"place": places}, back).drop(columns="origin")
+        values = paths.reshape(-1, n)[rows.pop("place")].ravel()
+        table = rows.loc[rows.index.repeat(n)].reset_index(drop=True)
+        return table.assign(sample=np.tile(np.arange(1, n + 1), len(rows)), value=values)
+
+    def probability(
+        self,
+        data: Any = None,
+        *,
+        above: float | Mapping[str, float] | None = None,
+        future: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Give each row of `predict` the chances of what may happen, from whole paths.
+
+        Days are judged by the week that they end, and running totals by what they add. Only
+        `above` takes the values as they are.
+
+        Returns
+        -------
+        data frame
+            `rise` and `fall` are the chances of ending above and below the latest value.
+            `direction` names one that is 75% likely even allowing for that value's noise, or is
+            "unclear". `peaked` is the chance that nothing up to that date passes the high of the
+            last 13 weeks or longer periods. Given a threshold, or one for each series, `above` is
+            the chance of being over it on the date, and `above_by` at any time up to then.
+        """
+        return probabilities(self._batch(data, future), above)
 
     def explain(
-        self, data: Any = None, *, future: pd.DataFrame | None = None, top: int = 2
+        self, data: Any = None, *, future: pd.DataFrame | None = None, top: int | None = None
     ) -> pd.DataFrame:
-        """Say which rules drive each forecast of `predict`.
+        """Say why each forecast of `predict` differs from the latest value.
 
-        After `forecast` come the strongest `rule` (from 1), its `share` of the firing strength,
-        and the `reason`: the `top` rules in words, as in "level is high and growth is falling".
+        Returns
+        -------
+        data frame
+            The `forecast`, the `latest` value as reported, and the `change` as a fraction of it.
+            A column for each of `reasons.REASONS` has its part of that change, and `reason` words
+            the `top` ones. Fractions are NaN where the latest value is 0 or values can be
+            negative. Last come the table's strongest `rule` (from 1) and its `share`.
         """
-        outlook = self._outlook(data, future)
-        reasons = outlook.reasons(top)
-        reasons.insert(0, "forecast", outlook.quantiles(self.spreads_, np.array([0.5])))
-        return outlook.occurring(reasons)
+        batch, system = self._batch(data, future), self.systems_[0]
+        X = within_limits(system, batch.features.inputs(batch.cases, _input_names(system)))
+        shares = Grid.of(system).shares(X).reshape(*batch.shape, -1)
+        rules = {"rule": shares.argmax(axis=-1) + 1, "share": shares.max(axis=-1)}
+        return batch.table(reasons(batch, top) | rules)
 
     def inputs(
         self, data: Any, *, horizon: int = 1, only: Sequence[str] | None = None
     ) -> pd.DataFrame:
         """Return a horizon's inputs, indexed by series and date, for all series or `only` some."""
-        history = self._history(data)
+        panel = self._conditioned(self._corrected(self._panel(data))[0]).panel
         _require_whole("horizon", horizon, 1, len(self.systems_))
-        features = Features(history.panel, self._scales(history), cumulative=self.cumulative_)
-        panel = history.panel
+        features = Features(panel, self._scales(panel), cumulative=self.cumulative_)
         wanted = np.isin(panel.names, panel.names if only is None else only)
         series, origins = np.nonzero(features.observed & wanted[:, None])
-        names = [variable.name for variable in self.systems_[horizon - 1].inputs]
+        names = _input_names(self.systems_[horizon - 1])
         X = features.inputs(Cases(series, origins, np.full(len(series), horizon)), names)
         index = pd.MultiIndex.from_frame(panel.select(wanted).to_frame()[["series", "date"]])
         return pd.DataFrame(X, index, names)
@@ -220,11 +307,13 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     ) -> pd.DataFrame:
         """Say which rule was in charge at each date: `rule`, its `share` and its `antecedent`."""
         inputs, system = self.inputs(data, horizon=horizon, only=only), self.systems_[horizon - 1]
-        shares = system.strengths(inputs)
+        shares = Grid.of(system).shares(within_limits(system, inputs.to_numpy()))
         strongest = shares.argmax(axis=1)
-        words = np.array(antecedents(system), object)[strongest]
+        words = np.array([antecedent_text(system, r) for r in range(system.n_rules)], object)
         rows = inputs.index.to_frame(index=False)
-        return rows.assign(rule=strongest + 1, share=shares.max(axis=1), antecedent=words)
+        return rows.assign(
+            rule=strongest + 1, share=shares.max(axis=1), antecedent=words[strongest]
+        )
 
     def read(self, data: Any, choice: SeriesChoice) -> SeriesTable:
         """Read a table by these settings, once, for use as of now or of any earlier date."""
@@ -237,26 +326,31 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     def repaired(self, data: Any) -> Panel:
         """Return the history as the model sees it, with gaps bridged; totals as they came."""
         panel = self._panel(data)
-        mended = self._history(panel).panel
+        repaired = repair(panel, signed=self.signed_).panel
         if self.cumulative_:
-            totals = panel.select(np.isin(panel.names, mended.names)).until(mended.dates[-1])
-            mended = replace(totals, notices=mended.notices)
-        begun = latest(~np.isnan(mended.values)) >= 0
-        return replace(mended, values=np.where(begun, interpolated(mended.values), np.nan))
+            totals = panel.select(np.isin(panel.names, repaired.names)).until(repaired.dates[-1])
+            repaired = replace(totals, notices=repaired.notices)
+        begun = latest(~np.isnan(repaired.values)) >= 0
+        return replace(repaired, values=np.where(begun, interpolated(repaired.values), np.nan))
 
-    def _checked_settings(self) -> tuple[int, FitOptions]:
+    def _checked_settings(self) -> tuple[int, dict[str, Any]]:
+        """Return the number of rules, and the options by which their terms are tuned, if any."""
         _require_whole("horizon", self.horizon, 1, MAX_HORIZON)
         n_rules = DEFAULT_RULES if self.n_rules == "auto" else self.n_rules
         if n_rules not in GRIDS:
-            raise InputError(f"n_rules must be one of {first_few(GRIDS, 20)}, not {n_rules!r}.")
+            raise InputError(
+                "{option} must be one of {sizes}, not {given!r}.",
+                option=Option("n_rules"),
+                sizes=first_few(GRIDS, 20),
+                given=n_rules,
+            )
         max_iter = self.max_iter
         if max_iter == "auto":
             max_iter = 0 if self.solver == "auto" else _TUNING_ITERATIONS
         _require_whole("max_iter", max_iter, 0, 1_000_000)
         _require_whole("random_state", self.random_state or 0, 0, 2**32 - 1)
-        return n_rules, FitOptions(
-            solver=self.solver, max_iter=max_iter, population=self.population
-        )
+        tuning = {"solver": self.solver, "max_iter": max_iter, "population": self.population}
+        return n_rules, tuning if max_iter or self.solver != "auto" else {}
 
     def _schema(self) -> SeriesSchema:
         if self.schema_ is None:
@@ -274,26 +368,51 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             )
         return replace(panel, cumulative=self.cumulative_)
 
-    def _history(self, data: Any) -> History:
-        return repair(self._panel(data), signed=self.signed_)
+    def _corrected(self, panel: Panel) -> tuple[History, Nowcast]:
+        """Repair a panel, and correct it for the revisions to come."""
+        history = repair(panel, signed=self.signed_)
+        nowcast = Nowcast.measure(panel, history, cautious=self.blended_)
+        return nowcast.applied_to(history), nowcast
 
-    def _scales(self, history: History) -> Scales:
-        own = Scales.measure(history.panel, signed=self.signed_)
-        return own.overruled_by(self.scales_, history.panel.values)
+    def _conditioned(self, history: History) -> History:
+        return conditioned(history, signed=self.signed_) if self.blended_ else history
 
-    def _outlook(self, data: Any, future: pd.DataFrame | None) -> Outlook:
+    def _scales(self, panel: Panel) -> Scales:
+        return Scales.measure(panel, signed=self.signed_).overruled_by(self.scales_, panel.values)
+
+    def _batch(self, data: Any, future: pd.DataFrame | None) -> ForecastBatch:
         check_is_fitted(self)
-        history, scales = self.recent_, self.scales_
-        if data is not None:
-            history = _announced(self._history(data))
+        if data is None:
+            history, scales = self._conditioned(self.recent_), self.scales_
+            nowcast = self.nowcast_ or Nowcast.unrevised(history)
+        else:
+            history, nowcast = self._corrected(self._panel(data))
             require_agreement(history.panel, self.recent_.panel)
-            history, scales = history.recent(), self._scales(history)
+            history = _announced(self._conditioned(history))
+            history, scales = history.recent(), self._scales(history.panel)
         if future is not None:
             if not history.panel.known:
                 raise InputError("future is for known-ahead covariates, and fit was given none.")
             panel = with_future(history.panel, future, self._schema())
             history = replace(history, panel=panel)
-        return Outlook(history, scales, self.systems_)
+        features = Features(history.panel, scales, cumulative=self.cumulative_)
+        correlation = self.correlation_ or ErrorCorrelation.guess(len(self.systems_))
+        members, seed = self._members(features), self.random_state or 0
+        return ForecastBatch(history, features, members, correlation, nowcast, seed)
+
+    def _members(self, features: Features) -> list[Member]:
+        members: list[Member] = [TableRules(features, self.systems_, self.spreads_)]
+        if self.general_rules_:
+            change, error = self.general_rules_
+            members.append(general.GeneralRules(features, change, error, self.n_periods_))
+        # What looks like noise about a steady level may be what the covariates explain.
+        if self.blended_ and not features.panel.covariates:
+            members.append(SteadyLevel(features))
+        return members
+
+
+def _input_names(system: FuzzySystem) -> list[str]:
+    return [variable.name for variable in system.inputs]
 
 
 def _announced(history: History) -> History:
@@ -304,4 +423,10 @@ def _announced(history: History) -> History:
 
 def _require_whole(name: str, number: object, least: int, most: int) -> None:
     if not isinstance(number, Integral) or not least <= int(number) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {number!r}.")
+        raise InputError(
+            "{option} must be a whole number from {least} to {most:,}, not {number!r}.",
+            option=Option(name),
+            least=least,
+            most=most,
+            number=number,
+        )

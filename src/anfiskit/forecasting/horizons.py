@@ -1,16 +1,17 @@
-"""One fuzzy system for each horizon: its rules, what it learns from, and its errors."""
+"""The rules that are learned from the user's table: one fuzzy system for each horizon."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.forecasting.features import Cases, Features
-from anfiskit.forecasting.spread import Spread
-from anfiskit.fuzzy import Category, FuzzySystem, Input, Term
-from anfiskit.learning import FitOptions, Learned, Partition, Problem, learn
-from anfiskit.learning.reweighting import with_robust_weights
+from anfiskit.forecasting.regression import Grid, Regression
+from anfiskit.forecasting.spread import ResidualDistribution
+from anfiskit.fuzzy import FuzzySystem, Term
 
 _WORDS = {
     "level": {2: ("low", "high"), 3: ("low", "medium", "high")},
@@ -37,8 +38,16 @@ _SHARED_PENALTY = 15.0
 _DEPARTURE_PENALTY, _DEPARTURE_PER_CASE = 50.0, 0.025
 
 
+class Horizon(NamedTuple):
+    """A system, its errors' distribution, and each case's standardised held-out error, or NaN."""
+
+    system: FuzzySystem
+    spread: ResidualDistribution
+    errors: Floats
+
+
 @dataclass(frozen=True)
-class Lessons:
+class TrainingSet:
     """The past origins that every horizon learns from, and their weights, which average 1."""
 
     features: Features
@@ -47,7 +56,7 @@ class Lessons:
     seed: int
 
     @classmethod
-    def gather(cls, features: Features, seed: int) -> "Lessons":
+    def gather(cls, features: Features, seed: int) -> "TrainingSet":
         """Take each date of each series that has a value. Of many, take a sample by weight."""
         usable = features.observed & (np.cumsum(features.observed, axis=1) > _WARM_UP)
         origins, series = np.nonzero(usable.T)
@@ -60,64 +69,54 @@ class Lessons:
             cases, weights = cases.take(drawn), weights[drawn] / chances[drawn]
         return cls(features, cases, weights / weights.mean(), seed)
 
-    def grid(self, n_rules: int) -> Partition:
+    def grid(self, n_rules: int) -> Grid:
         """Lay a grid of named terms over level and growth, the first two inputs."""
         X, counts = self.features.inputs(self.cases, list(_WORDS)), GRIDS[n_rules]
-        antecedents = np.zeros((n_rules, len(self.features.names)), np.int64)
-        antecedents[:, :2] = list(product(*(range(1, n + 1) if n > 1 else [0] for n in counts)))
-        terms = {
-            j: _terms(name, counts[j], X[:, j], self.weights)
-            for j, name in enumerate(_WORDS)
-            if counts[j] > 1
-        }
-        return Partition(terms, antecedents)
+        terms = (
+            _terms(name, count, x, self.weights) if count > 1 else ()
+            for name, count, x in zip(_WORDS, counts, X.T, strict=True)
+        )
+        numbers = product(*(range(1, n + 1) if n > 1 else [0] for n in counts))
+        return Grid(tuple(terms), np.array(list(numbers)))
 
-    def learn(self, horizon: int, options: FitOptions) -> tuple[FuzzySystem, Spread]:
-        """Learn a horizon's system, and the spread of its errors on held-out blocks of time."""
+    def learn(self, horizon: int, grid: Grid, tuning: Mapping[str, Any]) -> Horizon:
+        """Learn a horizon's system, and its errors on held-out blocks of time.
+
+        `tuning` holds the `FitOptions` by which the grid's terms are moved, if they are.
+        """
         features, names = self.features, self.features.names
         cases = self.cases._replace(steps=horizon * self.cases.steps)
         # From one day to the next, errors grow slowly: much of each is that day's own noise.
         reach = 1 + (horizon - 1) / np.sqrt(features.panel.period.span)
         prior = features.carried_trend(horizon) * (np.array(names) == "trend")
-        answered = features.is_answered(cases)
+        answered, errors = features.is_answered(cases), np.full(len(self.weights), np.nan)
         if answered.sum() < _FEWEST_CASES:  # the prior is all that there is to learn
             X = features.inputs(cases, names)
-            problem = self._problem(cases, X, X @ prior, self.weights, prior, reach)
-            return _learned(problem, options).system, Spread.guess(reach)
+            regression = self._regression(cases, X, X @ prior, self.weights, prior, reach)
+            return Horizon(regression.solve(grid)[0], ResidualDistribution.guess(reach), errors)
 
         cases = cases.take(answered)
         X, outcomes = features.inputs(cases, names), features.outcomes(cases)
         weights = self.weights[answered] * features.exposure(cases).clip(max=1)
-        problem = self._problem(cases, X, outcomes - X[:, 0], weights, prior, reach)
-        learned = _learned(problem, options)
-        forecasts = features.forecasts(cases, learned.fit.out_of_fold()[:, 0])
-        spread = Spread.fit(forecasts, outcomes, features.noise(cases), weights, reach)
-        return learned.system, spread
+        regression = self._regression(cases, X, outcomes - X[:, 0], weights, prior, reach)
+        system, held_out = regression.solve(regression.tuned(grid, tuning, self.seed))
+        forecasts, noise = features.forecasts(cases, held_out), features.noise(cases)
+        spread = ResidualDistribution.fit(forecasts, outcomes, noise, weights, reach)
+        errors[answered] = spread.standardised(forecasts, outcomes, noise)
+        return Horizon(system, spread, errors)
 
-    def _problem(
+    def _regression(
         self, cases: Cases, X: Floats, change: Floats, weights: Floats, prior: Floats, reach: float
-    ) -> Problem:
-        caution, span = self._strangeness(X), self.features.panel.period.span
+    ) -> Regression:
+        caution, span = self._extrapolation_distance(X), self.features.panel.period.span
         # Inputs that all series share are seen once a date, however many series repeat them.
         repeats = min(len(self.features.observed), 50)
-        sloped = [0, *range(2, X.shape[1])]  # growth is a sum of other inputs
-        return Problem.build(
-            X,
-            change,
-            names=self.features.names,
-            outputs=["change"],
-            weights=weights,
-            premise=[0, 1],
-            consequent=sloped,
-            time=cases.origins,
-            prior=np.r_[0, prior[sloped]],
-            penalty=caution * _DEPARTURE_PENALTY * span + _DEPARTURE_PER_CASE * weights.sum(),
-            shared_penalty=caution * _SHARED_PENALTY * np.sqrt(reach) + repeats,
-            bounded=False,
-            seed=self.seed,
-        )
+        shared = caution * _SHARED_PENALTY * np.sqrt(reach) + repeats
+        departure = caution * _DEPARTURE_PENALTY * span + _DEPARTURE_PER_CASE * weights.sum()
+        names = self.features.names
+        return Regression(names, X, change, weights, cases.origins, prior, shared, departure)
 
-    def _strangeness(self, X: Floats) -> float:
+    def _extrapolation_distance(self, X: Floats) -> float:
         """Measure how far the present lies from the cases learned from: 1 if it is among them.
 
         Slopes fitted to a calm spell are wild guides to the wave that follows it.
@@ -130,21 +129,6 @@ class Lessons:
         varies = (spread := X.std(axis=0)) > 1e-9
         squares = np.square(distances[:, varies] / spread[varies]).sum(axis=1)
         return max(1.0, float(np.median(squares)) / X.shape[1])
-
-
-def _learned(problem: Problem, options: FitOptions) -> Learned:
-    if options.max_iter == 0:  # with no premise to move, the backward pass is never compiled
-        problem = replace(problem, premise=())
-    problem = replace(problem, given_inputs=tuple(map(_limited, problem.given_inputs)))
-    return learn(with_robust_weights(problem), options)
-
-
-def _limited(variable: Input | Category) -> Input | Category:
-    """Stop each learned slope one range beyond the cases. The trend alone is followed anywhere."""
-    if isinstance(variable, Category) or variable.name == "trend":
-        return variable
-    low, high = variable.range
-    return replace(variable, limits=(2 * low - high, 2 * high - low) if high > low else None)
 
 
 def _terms(name: str, count: int, x: Floats, weights: Floats) -> tuple[Term, ...]:

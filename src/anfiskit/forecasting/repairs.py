@@ -8,7 +8,6 @@ from scipy.ndimage import maximum_filter1d
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few
-from anfiskit.forecasting.revisions import expected_revision
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.series.panel import (
     MIN_OBSERVATIONS,
@@ -67,7 +66,6 @@ def repair(panel: Panel, *, signed: bool) -> History:
 
     An open-ended panel is cut to end with the last date on which anything was really reported.
     """
-    revisions = pd.Series(1.0 if panel.cumulative else expected_revision(panel), panel.names)
     panel, stopped = _without_stopped(panel)
     totals, gaps = None, _gaps(panel.values) & panel.occurs(panel.dates)
     if panel.cumulative:
@@ -80,7 +78,6 @@ def repair(panel: Panel, *, signed: bool) -> History:
             panel, shared = _share_weekly_reports(panel)
             gaps &= ~shared
         panel = _set_aside_dumps(_set_aside_unreported(panel))
-        panel = _anticipate_revision(panel, revisions[list(panel.names)].to_numpy())
     if gaps.any():
         panel = panel.noting(
             f"Bridged the gap at {panel.mention(gaps, 'missing date')} with a straight line."
@@ -255,17 +252,6 @@ def _set_aside_dumps(panel: Panel) -> Panel:
     return replace(panel, values=np.where(dumps, usual, panel.values)).noting(
         f"Took {panel.mention(dumps, 'spike')} for a backlog reported at once, and used the "
         "neighbouring values instead."
-    )
-
-
-def _anticipate_revision(panel: Panel, revision: Floats) -> Panel:
-    if (np.abs(revision - 1) < 0.001).all():
-        return panel
-    values = panel.values.copy()
-    values[:, -1] *= revision
-    return replace(panel, values=values).noting(
-        f"Adjusted the newest values by {np.mean(revision) - 1:+.1%} on average, as earlier "
-        "ones were revised."
     )
 
 

@@ -24,6 +24,11 @@ class Smoothed(NamedTuple):
     error: Floats
 
 
+def lagged_by(table: Floats, periods: int) -> Floats:
+    """Return each date's value so many periods before, or else that at the nearer end."""
+    return table[:, (np.arange(table.shape[1]) - periods).clip(0, table.shape[1] - 1)]
+
+
 def fading_mean(table: Floats, half_life: float) -> Floats:
     """Average each date with those before it, which count half every `half_life` periods."""
     decay = [1, -(0.5 ** (1 / half_life))]

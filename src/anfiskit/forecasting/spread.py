@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.optimize import nnls
@@ -26,7 +27,7 @@ _DIGITS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class ResidualDistribution:
     """The distribution of one horizon's errors.
 
     Errors are measured between squared roots, that is on the square root of the counts, where a
@@ -47,7 +48,7 @@ class Spread:
     multiples: Floats
 
     @classmethod
-    def guess(cls, steps: float, n_errors: float = 0) -> "Spread":
+    def guess(cls, steps: float, n_errors: float = 0) -> Self:
         """Return what to expect `steps` ahead, before errors are seen. The fewer, the wider."""
         slope = _PRIOR_SLOPE * np.sqrt(steps)
         multiples = _KNOTS * (1 + _PRIOR_TAILS * np.abs(_KNOTS)) * (1 + 1 / np.sqrt(n_errors + 1))
@@ -56,7 +57,7 @@ class Spread:
     @classmethod
     def fit(
         cls, forecasts: Floats, outcomes: Floats, noise: Floats, weights: Floats, steps: float
-    ) -> "Spread":
+    ) -> Self:
         """Learn from held-out forecasts, `steps` ahead, and blend that with the guess."""
         # A place with nothing to report is always forecast exactly, which says nothing of the rest.
         if (moving := noise[:, 2] > _STILL).any():
@@ -80,11 +81,23 @@ class Spread:
 
     def quantiles(self, forecasts: Floats, noise: Floats, levels: Floats, widen: Floats) -> Floats:
         """Return the roots at each level, shaped (forecasts, levels)."""
-        t = np.where(levels == 0.5, 0, stdtrit(_FREEDOM, levels))
+        t = t_quantiles(levels)
         multiples = np.interp(t, _KNOTS, self.multiples) * np.maximum(np.abs(t) / _KNOTS[-1], 1)
-        sizes = widen * np.maximum(_sources(forecasts, noise) @ self.slopes, self.floor)
+        sizes = widen * self._sizes(forecasts, noise)
         squares: Floats = forecasts[:, None] ** 2 + np.outer(sizes, multiples)
         return np.sqrt(np.maximum(squares, 0))
+
+    def standardised(self, forecasts: Floats, outcomes: Floats, noise: Floats) -> Floats:
+        """Divide errors by their expected sizes."""
+        return (outcomes**2 - forecasts**2) / self._sizes(forecasts, noise).clip(_STILL)
+
+    def _sizes(self, forecasts: Floats, noise: Floats) -> Floats:
+        return np.maximum(_sources(forecasts, noise) @ self.slopes, self.floor)
+
+
+def t_quantiles(levels: Floats) -> Floats:
+    """Return the quantiles of the Student's t that errors are tabulated against."""
+    return np.where(levels == 0.5, 0, stdtrit(_FREEDOM, levels))
 
 
 def quantile_levels(levels: Iterable[float]) -> Floats:

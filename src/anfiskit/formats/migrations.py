@@ -38,6 +38,8 @@ def _add_series_schema(stored: StoredEstimator) -> None:
         return
     fitted: dict[str, Any] = stored.fitted
     del fitted["recent_"].fields["panel"].fields["revision"]
+    for spread in fitted["spreads_"].items:
+        spread.name = "ResidualDistribution"
     if schema := fitted.pop("columns_"):
         schema.name = "SeriesSchema"
         schema.fields |= {

@@ -31,7 +31,9 @@ CLASSES = {
     "Period": "anfiskit.tables.series.periods",
     "SeriesSchema": "anfiskit.tables.series.schema",
     "Scales": "anfiskit.forecasting.scales",
-    "Spread": "anfiskit.forecasting.spread",
+    "ErrorCorrelation": "anfiskit.forecasting.paths",
+    "Nowcast": "anfiskit.forecasting.revisions",
+    "ResidualDistribution": "anfiskit.forecasting.spread",
 }
 
 Value = Union[

@@ -1,0 +1,152 @@
+"""The forecasts from one origin: their rows, quantiles and paths."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import InputError, first_few
+from anfiskit.forecasting.anomalies import unstretched
+from anfiskit.forecasting.features import Cases, Features
+from anfiskit.forecasting.members import Member, blend
+from anfiskit.forecasting.paths import ErrorCorrelation
+from anfiskit.forecasting.repairs import History
+from anfiskit.forecasting.revisions import Nowcast
+from anfiskit.forecasting.spread import t_quantiles
+from anfiskit.notices import Option
+from anfiskit.tables.series.panel import interpolated, with_length
+from anfiskit.tables.series.periods import date_text
+
+# Totals and probabilities come from this many paths, or from fewer if the cells would be more.
+_PATHS, _FEWEST_PATHS, _MOST_CELLS = 1_000, 100, 4_000_000
+_SHORTFALL = 0.02  # by which the parts that are forecast may miss their total
+# A revision of the last value changes the growth as well as the level.
+_REVISION_CARRIED = 1.5
+
+
+@dataclass(frozen=True)
+class ForecastBatch:
+    """Every series' forecasts from a history's last date.
+
+    Arrays are shaped (series, horizons, levels or paths). A series that is late starts from its
+    own last value, so it needs more steps to reach the same dates.
+    """
+
+    history: History
+    features: Features
+    members: Sequence[Member]
+    correlation: ErrorCorrelation
+    nowcast: Nowcast
+    seed: int
+
+    def __post_init__(self) -> None:
+        panel, dates = self.history.panel, self._dates(0)
+        for name in panel.known:
+            table = with_length(panel.covariates[name], len(panel.dates) + len(dates))
+            if (absent := np.isnan(table[:, len(panel.dates) :]) & panel.occurs(dates)).any():
+                raise InputError(
+                    "{column} is known ahead, but has no value on {dates} for {series}. Give "
+                    "those as {option}, or as rows after the last value.",
+                    column=name,
+                    dates=first_few(map(date_text, dates[absent.any(axis=0)])),
+                    series=first_few(np.compress(absent.any(axis=1), panel.names)),
+                    option=Option("future"),
+                )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of series and of horizons."""
+        return len(self.history.panel.names), len(self.correlation.own)
+
+    @property
+    def n_paths(self) -> int:
+        """How many paths stand for the whole distribution."""
+        return int(np.clip(_MOST_CELLS // np.prod(self.shape), _FEWEST_PATHS, _PATHS))
+
+    @cached_property
+    def cases(self) -> Cases:
+        """A case for each series and horizon."""
+        series, ahead = np.indices(self.shape).reshape(2, -1)
+        origins = self.history.last[series]
+        return Cases(series, origins, len(self.history.panel.dates) + ahead - origins)
+
+    @cached_property
+    def total(self) -> int | None:
+        """The row of the series that is the sum of the others, if they are all forecast."""
+        panel = self.history.panel
+        if not panel.total:
+            return None
+        row, sums = (
+            panel.names.index(panel.total),
+            np.nansum(interpolated(self.nowcast.reported), 1),
+        )
+        return row if np.isclose(sums.sum() - sums[row], sums[row], rtol=_SHORTFALL) else None
+
+    def quantiles(self, levels: Floats, back: int = 0) -> Floats:
+        """Return the values at each level. A total's are those of its parts' summed paths."""
+        values = self._own_quantiles(levels, back)
+        if self.total is not None:
+            summed = self.paths(self.n_paths, back)[self.total]
+            values[self.total] = np.quantile(summed, levels, axis=1).T
+        return values
+
+    def paths(self, n_paths: int, back: int = 0) -> Floats:
+        """Deal evenly spaced quantiles out to paths, so that the two agree."""
+        ranks = self.correlation.ranks(self.shape[0], n_paths, back, self.seed)
+        values = self._own_quantiles((np.arange(n_paths) + 0.5) / n_paths, back)
+        values = np.take_along_axis(values, ranks, axis=-1)
+        if self.history.totals is not None:
+            values[:, back:] = np.maximum.accumulate(values[:, back:], axis=1)
+        return self.summed(values)
+
+    def summed(self, values: Floats) -> Floats:
+        """Make the total's row, if there is one, the sum of the other rows."""
+        if self.total is not None:
+            values[self.total] = np.delete(values, self.total, axis=0).sum(axis=0)
+        return values
+
+    def roots(self, levels: Floats, without: Collection[str] = ()) -> Floats:
+        """Blend the members, shaped (cases, levels), and widen for the revisions to come."""
+        roots = blend(self.members, self.cases, np.r_[0.5, levels], without)
+        median, roots = roots[:, :1], roots[:, 1:]
+        if not (spread := self.nowcast.spread[self.cases.series, -1:]).any():
+            return roots
+        revision = _REVISION_CARRIED * median * spread / 4 * t_quantiles(levels)
+        return np.maximum(median + np.sign(levels - 0.5) * np.hypot(roots - median, revision), 0)
+
+    def values(self, roots: Floats, exposure: Floats | None = None) -> Floats:
+        """Turn roots into values, by default over each case's own exposure."""
+        exposure = self.features.exposure(self.cases) if exposure is None else exposure
+        values = self.features.values(self.cases, roots, exposure).reshape(*self.shape, -1)
+        if (totals := self.history.totals) is None:
+            return self._bounded(unstretched(values, self.history.panel.maximum))
+        return self._bounded(totals[:, None, None] + np.maximum.accumulate(values, axis=1))
+
+    def table(self, columns: Mapping[str, Floats], back: int = 0) -> pd.DataFrame:
+        """Lay out arrays shaped (series, horizons), less any weekdays that never occur."""
+        panel, dates = self.history.panel, self._dates(back)
+        if not (kept := panel.occurs(dates))[back:].any():
+            raise InputError("No date within the horizon is a weekday that the data have.")
+        series, ahead = np.nonzero(np.tile(kept, (len(panel.names), 1)))
+        rows = {
+            "series": np.array(panel.names, object)[series],
+            "origin": panel.dates[-1],
+            "date": dates[ahead],
+            "horizon": ahead + 1 - back,
+        }
+        return pd.DataFrame(rows | {name: cells[series, ahead] for name, cells in columns.items()})
+
+    def _own_quantiles(self, levels: Floats, back: int) -> Floats:
+        latest = self._bounded(self.nowcast.quantiles(back, levels))
+        return np.concatenate([np.sort(latest), self.values(self.roots(levels))], axis=1)
+
+    def _bounded(self, values: Floats) -> Floats:
+        maximum = self.history.panel.maximum
+        return values if maximum is None else np.minimum(values, maximum)
+
+    def _dates(self, back: int) -> pd.Index:
+        panel = self.history.panel
+        return panel.period.shift(panel.dates[-1], np.arange(-back, self.shape[1]) + 1)

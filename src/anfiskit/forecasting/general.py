@@ -1,0 +1,89 @@
+"""The general rules: what weekly epidemics have in common, learned once from past outbreaks."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.forecasting.features import Cases, Features
+from anfiskit.forecasting.general_inputs import INPUTS_OF, GeneralInputs
+from anfiskit.forecasting.spread import t_quantiles
+from anfiskit.fuzzy import FuzzySystem
+from anfiskit.notices import Notice
+
+FOLDER = Path(__file__).with_name("general_rules")
+LEARNED_UNTIL = pd.Timestamp("2022-06-30")
+WEEKS = (1, 2, 4, 6)  # ahead, for which the rules answer
+LEAST_ERROR = 0.03
+_CAUTION = 1.05
+
+
+@cache
+def shipped_rules(folder: Path) -> tuple[FuzzySystem, ...]:
+    """Read the system for the change, and that for the size of its errors below and above."""
+    texts = (
+        (folder / name).read_text(encoding="utf-8") for name in ("change.rules", "error.rules")
+    )
+    return tuple(map(FuzzySystem.from_text, texts))
+
+
+def hindsight_notice(origin: Any) -> Notice | None:
+    """Say so if the general rules were learned from dates after a backtest's origin."""
+    if not isinstance(origin, pd.Timestamp) or origin >= LEARNED_UNTIL:
+        return None
+    return Notice(
+        "The general rules were learned from outbreaks up to June 2022, so scores from earlier "
+        "origins may flatter them.",
+        kind="hindsight",
+    )
+
+
+@dataclass(frozen=True)
+class GeneralRules:
+    """The general rules as a member. `n_weeks` is the history that the table's rules had."""
+
+    features: Features
+    change: FuzzySystem
+    error: FuzzySystem
+    n_weeks: int
+
+    def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
+        """See `Member`."""
+        steps = np.arange(1, cases.steps.max() + 1)
+        # Each step takes a share of the answers for the weeks on either side of it.
+        between = np.array([np.interp(steps, WEEKS, one) for one in np.eye(len(WEEKS))])
+        inputs = {name: table[cases[:2]] for name, table in self._inputs.tables.items()}
+        muted = {name: 0 * inputs[name] for why in without for name in INPUTS_OF.get(why, ())}
+        change = _answers(self.change, inputs | muted) @ between
+        sizes = _answers(self.error, inputs).clip(LEAST_ERROR).reshape(len(change), 2, -1) @ between
+        sizes *= _CAUTION * np.sqrt(steps / WEEKS[-1]).clip(1)
+        level, unit = (table[*cases[:2], None] for table in (self._inputs.level, self._inputs.unit))
+        t, rows = t_quantiles(levels), np.arange(len(change))
+
+        def roots(steps: Ints) -> Floats:
+            errors = sizes[rows, :, steps - 1][:, (t > 0).astype(int)] * t
+            return np.maximum(level + unit * (change[rows, steps - 1, None] + errors), 0)
+
+        if not self.features.cumulative:
+            return roots(cases.steps)
+        ahead = cases.steps[:, None]
+        added = sum((step <= ahead) * roots(np.full(len(rows), step)) ** 4 for step in steps)
+        return np.asarray((added / ahead) ** 0.25)
+
+    def weight(self, cases: Cases) -> Floats:
+        """See `Member`."""
+        weight = np.interp(self.n_weeks, (52, 104), (0.9, 0.5))
+        return np.asarray(weight * np.minimum(WEEKS[-1] / cases.steps, 1))
+
+    @cached_property
+    def _inputs(self) -> GeneralInputs:
+        return GeneralInputs(self.features)
+
+
+def _answers(system: FuzzySystem, inputs: dict[str, Floats]) -> Floats:
+    return system.predict(np.column_stack([inputs[variable.name] for variable in system.inputs]))

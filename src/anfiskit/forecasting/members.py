@@ -1,0 +1,128 @@
+"""The members of a forecast, and their blend."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.forecasting.features import Cases, Features
+from anfiskit.forecasting.regression import predicted_change
+from anfiskit.forecasting.smoothing import lagged_by
+from anfiskit.forecasting.spread import ResidualDistribution, t_quantiles
+from anfiskit.fuzzy import FuzzySystem
+
+# What each input of the table's rules stands for. Any other is a covariate.
+_REASONS = {
+    "level": ("level", "volatility"),
+    "noise": ("surprise", "week_gap"),
+    "growth": (
+        *("growth", "trend", "last_change", "previous_change", "earlier_change"),
+        *("last_jump", "previous_jump"),
+    ),
+    "others": ("shared_last_change", "shared_previous_change", "shared_earlier_change"),
+    "season": ("yearly_change", "year_sine", "year_cosine"),
+}
+_REASON_OF = {name: reason for reason, names in _REASONS.items() for name in names}
+
+# A series is steady if its autocorrelation is below the first, and is not if above the second.
+_STEADY, _WANDERING = 0.1, 0.3
+# A steady level has no say on this many periods, and its full say on the second number.
+_TOO_FEW, _ENOUGH = 12, 52
+_MOST_SAY = 0.9  # even a series that has never moved may start to
+# On the square root of a count, counting noise has a deviation of ½. Some series have less.
+_LEAST_NOISE = 0.35
+
+
+class Member(Protocol):
+    """One way to forecast the series of some `Features`, on the scale of their roots."""
+
+    def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
+        """Return roots, shaped (cases, levels), with the inputs of some reasons set to zero."""
+
+    def weight(self, cases: Cases) -> Floats:
+        """Return its share of each forecast. The members before it divide the rest."""
+
+
+def blend(
+    members: Sequence[Member], cases: Cases, levels: Floats, without: Collection[str] = ()
+) -> Floats:
+    """Average the members' quantiles, level by level."""
+    roots = np.zeros((len(cases.steps), len(levels)))
+    for member in members:
+        weight = member.weight(cases)
+        if (heard := weight > 0).any():
+            own = member.quantiles(cases.take(heard), levels, without)
+            roots[heard] += weight[heard, None] * (own - roots[heard])
+    return roots
+
+
+@dataclass(frozen=True)
+class TableRules:
+    """The rules that were learned from the user's table, with the spread of their errors."""
+
+    features: Features
+    systems: Sequence[FuzzySystem]
+    spreads: Sequence[ResidualDistribution]
+
+    def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
+        """See `Member`."""
+        roots = np.empty((len(cases.steps), len(levels)))
+        horizons = cases.steps.clip(max=len(self.systems))  # the last answers for any later
+        for horizon in np.unique(horizons).tolist():
+            rows = horizons == horizon
+            some, system = cases.take(rows), self.systems[horizon - 1]
+            names = [variable.name for variable in system.inputs]
+            kept = [_REASON_OF.get(name, "covariates") not in without for name in names]
+            change = predicted_change(system, self.features.inputs(some, names) * kept)
+            forecasts, noise = self.features.forecasts(some, change), self.features.noise(some)
+            widen = np.sqrt(some.steps / horizon)
+            roots[rows] = self.spreads[horizon - 1].quantiles(forecasts, noise, levels, widen)
+        return roots
+
+    def weight(self, cases: Cases) -> Floats:
+        """See `Member`."""
+        return np.ones(len(cases.steps))
+
+
+@dataclass(frozen=True)
+class SteadyLevel:
+    """The mean and its noise, for a series whose whole recent history is no more than that."""
+
+    features: Features
+
+    def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
+        """See `Member`."""
+        mean, noise, n, _ = (part[cases.series] for part in self._summary)
+        periods = cases.steps if self.features.cumulative else 1
+        centre = np.sqrt(mean**2 + noise**2 * (1 - 1 / periods))
+        size = noise * np.sqrt(1 / periods + 1 / n)
+        # Noise has shorter tails than a forecast's errors: these are nearly the normal's.
+        multiples = 1.7 * np.arcsinh(t_quantiles(levels) / 1.8)
+        return np.sqrt(np.maximum(centre[:, None] + np.outer(size, multiples), 0))
+
+    def weight(self, cases: Cases) -> Floats:
+        """See `Member`."""
+        return self._summary[3][cases.series]
+
+    @cached_property
+    def _summary(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each series' mean and deviation on the square root, its periods, and its weight."""
+        observed, squares = self.features.observed, self.features.adjusted**2
+        n = observed.sum(axis=1)
+        mean = np.average(squares, axis=1, weights=observed)
+        departures = observed * (squares - mean[:, None])
+        deviation = np.sqrt((departures**2).sum(axis=1) / (n - 1).clip(1))
+        least = _LEAST_NOISE / np.sqrt(self.features.scales.size)
+        noise = np.maximum(deviation, least)
+
+        before = sum(lagged_by(departures, lag) for lag in (1, 2, 3)) / 3
+        correlation = (departures * before).sum(axis=1) / (n * noise**2)
+        evidence = np.maximum((n - _TOO_FEW) / (_ENOUGH - _TOO_FEW), 1 - deviation / least)
+        # A last value far from the mean may be the start of something.
+        surprise = np.abs(squares[:, -1] - mean) / noise
+        steadiness = (_WANDERING - correlation) / (_WANDERING - _STEADY)
+        weight = np.clip([evidence, steadiness, 4 - surprise], 0, 1).prod(axis=0)
+        return mean, noise, n, _MOST_SAY * weight

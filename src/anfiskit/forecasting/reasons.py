@@ -1,0 +1,106 @@
+"""Why a forecast differs from the latest value, in an analyst's terms."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from anfiskit.arrays import Floats
+from anfiskit.errors import count_of
+from anfiskit.forecasting.batch import ForecastBatch
+from anfiskit.tables.series.panel import interpolated
+
+# Each reason's column, and its words.
+REASONS = {
+    "pace": "adding at the present pace",
+    "revision": "revision or repair of the latest value",
+    "noise": "noise in the latest value",
+    "level": "usual from this level",
+    "growth": "its own growth",
+    "others": "other series",
+    "season": "usual for the season",
+    "covariates": "covariates",
+}
+# The inputs of these reasons are set to zero, and then brought back in this order.
+_IN_TURN = ("noise", "growth", "others", "season", "covariates")
+_NEAR_RECORD = 0.7  # of the highest value in the recent history
+
+
+def reasons(batch: ForecastBatch, top: int | None) -> dict[str, Floats]:
+    """Return the columns that `ANFISForecaster.explain` describes, shaped (series, horizons)."""
+    latest, amounts = _amounts(batch)
+    forecast = latest + sum(amounts.values())
+    # A share of nothing, or of a value that can be negative, would say nothing.
+    relative = (latest > 0) & (batch.features.scales.lift == 0)[:, None]
+    base = np.where(relative, latest, np.nan)
+    panel, names = batch.history.panel, np.array(list(REASONS.values()), object)
+    if panel.period.span > 1:
+        names[list(REASONS).index("season")] = "usual for the weekday and season"
+    high = batch.features.counts[:, -1] > _NEAR_RECORD * batch.features.counts.max(axis=1)
+    sizes = np.stack(list(amounts.values()), axis=-1) / np.where(relative, latest, 1)[..., None]
+    words = np.empty(batch.shape, object)
+    for row, step in np.ndindex(batch.shape):
+        worded = names.copy()
+        if high[row] and amounts["level"][row, step] < 0:
+            worded[list(REASONS).index("level")] = "already near its record"
+        when = count_of(step + 1, panel.period.name)
+        words[row, step] = _sentence(sizes[row, step].tolist(), worded, when, relative[row, 0], top)
+    columns = {"forecast": forecast, "latest": latest, "change": forecast / base - 1}
+    return columns | {name: amount / base for name, amount in amounts.items()} | {"reason": words}
+
+
+def _amounts(batch: ForecastBatch) -> tuple[Floats, dict[str, Floats]]:
+    """Go from the latest value to the forecast in stages. A reason is what its stages add."""
+    features, cases, median = batch.features, batch.cases, np.array([0.5])
+    reported = np.nan_to_num(interpolated(batch.nowcast.reported))[:, -1:]
+    latest = np.repeat(reported, batch.shape[1], axis=1)
+    periods = cases.steps if features.cumulative else np.ones(len(cases.steps))
+    as_now = (
+        periods if features.cumulative else features.factor(cases._replace(steps=0 * cases.steps))
+    )
+    last = features.scales.roots(features.counts[cases.series, cases.origins], cases.series)
+    stages = [
+        ("pace" if features.cumulative else "revision", last[:, None], periods),
+        ("noise", features.inputs(cases, ["level"]), as_now),
+        ("level", batch.roots(median, _IN_TURN), as_now),
+    ]
+    for k, reason in enumerate(_IN_TURN, start=1):
+        stages.append((reason, batch.roots(median, _IN_TURN[k:]), as_now))
+    stages.append(("season", stages[-1][1], features.exposure(cases)))
+
+    amounts, before = {reason: np.zeros(batch.shape) for reason in REASONS}, latest
+    for reason, roots, exposure in stages:
+        after = batch.values(roots, exposure)[..., 0]
+        amounts[reason] += after - before
+        before = after
+    if (total := batch.total) is not None:
+        amounts = {reason: batch.summed(amount) for reason, amount in amounts.items()}
+        # The median of a sum is not quite the sum of the medians.
+        summed = latest[total] + sum(amount[total] for amount in amounts.values())
+        amounts["level"][total] += batch.quantiles(median)[total, :, 0] - summed
+    whole = slice(None) if batch.shape[0] == 1 else [] if total is None else total
+    amounts["growth"][whole] += amounts["others"][whole]  # what all series share is its own
+    amounts["others"][whole] = 0
+    return latest, amounts
+
+
+def _sentence(
+    sizes: list[float], names: Sequence[str], when: str, relative: bool, top: int | None
+) -> str:
+    """Word a change and its reasons, largest first, with figures that add up.
+
+    >>> _sentence([0.224, -0.05, 0.003, 0.094], ["a", "b", "c", "d"], "2 weeks", True, None)
+    'Up 27% in 2 weeks: a +22%, d +9%, b -5%, the rest +1%.'
+    """
+    largest = max(map(abs, sizes))
+    unit = 0.01 if relative else 10 ** (np.floor(np.log10(largest or 1)) - 1)
+    change = round(sum(sizes) / unit)
+    ranked = sorted(zip(names, sizes, strict=True), key=lambda pair: -abs(pair[1]))
+    parts = [(name, round(size / unit)) for name, size in ranked[:top]]
+    parts.append(("the rest", change - sum(size for _, size in parts)))
+
+    def figure(size: int) -> str:
+        return f"{size:+,}%" if relative else f"{size * unit:+,.10g}"
+
+    opening = f"{'Up' if change > 0 else 'Down'} {figure(change)[1:]}" if change else "Level"
+    listed = ", ".join(f"{name} {figure(size)}" for name, size in parts if size)
+    return f"{opening} in {when}{': ' * bool(listed)}{listed}."

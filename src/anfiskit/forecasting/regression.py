@@ -1,0 +1,177 @@
+"""Linear consequents for a grid of level by growth, by ridge regression."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy import FuzzySystem, Input, Output, OutputTerm, Term
+from anfiskit.fuzzy.variables import Column
+from anfiskit.model_selection.splits import folds_by_time
+
+_FOLDS = 5
+_GROWTH = 1  # the input that gets no coefficient, as it is a sum of others
+
+
+class Grid(NamedTuple):
+    """The terms of level and of growth, and for each rule the numbers of its two terms, or 0."""
+
+    terms: tuple[tuple[Term, ...], ...]
+    antecedents: Ints
+
+    @classmethod
+    def of(cls, system: FuzzySystem) -> "Grid":
+        """Read the grid of a horizon's system."""
+        first: Sequence[Any] = system.inputs[:2]
+        return cls(tuple(variable.terms for variable in first), system.antecedents[:, :2])
+
+    def shares(self, X: Floats) -> Floats:
+        """Return normalised firing strengths. In NumPy, so that forecasting compiles no kernel."""
+        logs = np.zeros((len(X), len(self.antecedents)))
+        for terms, x, numbers in zip(self.terms, X.T, self.antecedents.T, strict=False):
+            if terms:
+                centres, widths = np.array([term.parameters for term in terms])[numbers - 1].T
+                logs -= 0.5 * ((x[:, None] - centres) / widths) ** 2
+        strengths = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return np.asarray(strengths / strengths.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Each rule's consequent is the prior, plus a shared linear model, plus its own departure.
+
+    Attributes
+    ----------
+    prior : array, shape (n_inputs,)
+    shared, departure : float
+        The ridge penalties of those two parts, on standardised inputs.
+    """
+
+    names: list[str]
+    X: Floats
+    change: Floats
+    weights: Floats
+    time: Ints
+    prior: Floats
+    shared: float
+    departure: float
+
+    def solve(self, grid: Grid) -> tuple[FuzzySystem, Floats]:
+        """Return the system, and each case's change as fitted to the other blocks of time."""
+        (columns, mean, gain), shares = self._standardised, grid.shares(self.X)
+        parts = np.column_stack([np.ones(len(shares)), shares])
+        root = np.sqrt(self._robust_weights)
+        design = (parts[:, :, None] * (root[:, None] * columns)[:, None]).reshape(len(root), -1)
+        target = root * (self.change - self.X @ self.prior)
+        penalties = np.r_[self.shared, np.full(shares.shape[1], self.departure)]
+
+        folds = folds_by_time(self.time, _FOLDS, weights=self.weights)
+        starts = np.flatnonzero(np.diff(folds)) + 1  # the cases are in order of time
+        blocks = np.split(design, starts)
+        grams = [block.T @ block for block in blocks]
+        moments = [y @ block for y, block in zip(np.split(target, starts), blocks, strict=True)]
+        gram, moment = sum(grams, np.diag(penalties.repeat(columns.shape[1]))), sum(moments)
+        held_out = [
+            block @ np.linalg.solve(gram - own_gram, moment - own_moment)
+            for block, own_gram, own_moment in zip(blocks, grams, moments, strict=True)
+        ]
+        solved = np.linalg.solve(gram, moment).reshape(len(penalties), -1)
+        by_rule = solved[0] + solved[1:]
+        slopes = np.insert(by_rule[:, 1:], _GROWTH, 0, axis=1) * gain
+        system = self._system(grid, mean, by_rule[:, 0] - slopes @ mean, slopes + self.prior)
+        return system, self.X @ self.prior + np.concatenate(held_out) / root
+
+    def tuned(self, grid: Grid, options: Mapping[str, Any], seed: int) -> Grid:
+        """Move the grid's terms by a solver, if `options` name one."""
+        if not options:
+            return grid
+        from anfiskit.learning import FitOptions, Partition, Problem, learn
+
+        sloped = np.delete(np.arange(len(self.names)), _GROWTH)
+        problem = Problem.build(
+            self.X,
+            self.change,
+            names=self.names,
+            outputs=["change"],
+            weights=self._robust_weights,
+            premise=[0, 1],
+            consequent=sloped.tolist(),
+            time=self.time,
+            prior=np.r_[0, self.prior[sloped]],
+            penalty=self.departure,
+            shared_penalty=self.shared,
+            bounded=False,
+            seed=seed,
+        )
+        terms = {j: terms for j, terms in enumerate(grid.terms) if terms}
+        partition = Partition(terms, self._antecedents(grid))
+        return Grid.of(learn(problem, FitOptions(partition, **options)).system)
+
+    @cached_property
+    def _standardised(self) -> tuple[Floats, Floats, Floats]:
+        """The columns of a linear model, and each input's mean and inverse deviation."""
+        mean = np.average(self.X, axis=0, weights=self.weights)
+        deviation = np.sqrt(np.average((self.X - mean) ** 2, axis=0, weights=self.weights))
+        gain = 1 / np.where(deviation > 1e-9, deviation, np.inf)
+        sloped = np.delete((self.X - mean) * gain, _GROWTH, axis=1)
+        return np.column_stack([np.ones(len(sloped)), sloped]), mean, gain
+
+    @cached_property
+    def _robust_weights(self) -> Floats:
+        """Weigh cases down by their errors under a linear model, itself weighed by the prior's.
+
+        The rules have no say in the weights, so their held-out errors stay honest.
+        """
+        columns, target = self._standardised[0], self.change - self.X @ self.prior
+        weighted = columns.T * _huber_weights(target, self.weights)
+        ridge = self.shared * np.eye(len(weighted))
+        linear = columns @ np.linalg.solve(weighted @ columns + ridge, weighted @ target)
+        return _huber_weights(target - linear, self.weights)
+
+    def _antecedents(self, grid: Grid) -> Ints:
+        return np.pad(grid.antecedents, ((0, 0), (0, len(self.names) - 2)))
+
+    def _system(self, grid: Grid, mean: Floats, intercepts: Floats, slopes: Floats) -> FuzzySystem:
+        inputs = []
+        for j, name in enumerate(self.names):
+            low, high = float(self.X[:, j].min()), float(self.X[:, j].max())
+            # A learned slope stops one range beyond the cases. The trend is followed anywhere.
+            limits = (2 * low - high, 2 * high - low) if high > low and name != "trend" else None
+            terms = grid.terms[j] if j < len(grid.terms) else ()
+            inputs.append(Input(name, (low, high), terms, float(mean[j]), limits))
+        used = np.flatnonzero(slopes.any(axis=0))
+        columns = tuple(Column(self.names[j]) for j in used)
+        consequents = tuple(
+            OutputTerm(f"rule{r + 1}", float(intercept), columns, tuple(slopes[r, used].tolist()))
+            for r, intercept in enumerate(intercepts)
+        )
+        output = Output("change", (float(self.change.min()), float(self.change.max())), consequents)
+        numbers = np.arange(1, len(consequents) + 1)[:, None]
+        return FuzzySystem(tuple(inputs), (output,), self._antecedents(grid), numbers)
+
+
+def within_limits(system: FuzzySystem, X: Floats) -> Floats:
+    """Clip inputs as the system would, without its warning: a new wave is expected to pass them."""
+    limits = [getattr(variable, "limits", None) or (-np.inf, np.inf) for variable in system.inputs]
+    return np.asarray(X.clip(*np.transpose(limits)))
+
+
+def predicted_change(system: FuzzySystem, X: Floats) -> Floats:
+    """Return what `system.predict` would, for a horizon's system."""
+    X, names = within_limits(system, X), [variable.name for variable in system.inputs]
+    terms: Any = system.outputs[0].terms
+    by_term = [
+        term.intercept + X[:, [names.index(c.input) for c in term.columns]] @ term.coefficients
+        for term in terms
+    ]
+    by_rule = np.array(by_term)[system.consequents[:, 0] - 1]
+    return np.asarray((Grid.of(system).shares(X) * by_rule.T).sum(axis=1))
+
+
+def _huber_weights(errors: Floats, weights: Floats) -> Floats:
+    ordinary = np.average(np.abs(errors), weights=weights)  # smaller errors all count alike
+    robust = weights / np.maximum(np.abs(errors), ordinary or 1.0)
+    return np.asarray(robust * weights.sum() / robust.sum())
