@@ -77,7 +77,7 @@ class Visitor:
         """Tick or untick choices in a field that takes several."""
         self[f"#{id_}"].click()
         for choice in choices:
-            self[f"#{id_}_field"].get_by_label(choice, exact=True).click()
+            self[f"#{id_}_field"].get_by_role("checkbox", name=choice, exact=True).click()
         self.page.keyboard.press("Escape")
 
     def upload(self, path):
