@@ -107,7 +107,7 @@ async def _act(view: View, request: Request) -> Response:
         raise HTTPException(404)
     before = view.form
     draft, is_submitted = before.draft, posted.get("submitted", False)
-    draft.entries |= posted.get("entries", {})
+    before.keep(posted.get("entries", {}))
     if is_submitted:
         draft.action, draft.error, draft.notices = name, None, ()
     reply = Reply()

@@ -143,6 +143,13 @@ class Form:
         holding = (each for each in fields if error.facts.get("column") in self.entry(each))
         return next(filter(None, named), None) or next(holding, None)
 
+    def keep(self, entries: Entries) -> None:
+        """Keep what was typed. A field that is left as it started goes on following its default."""
+        for keyword, entry in entries.items():
+            self.draft.entries[keyword] = entry
+            if (field := self.fields.get(keyword)) and "".join(entry) == "".join(field.default):
+                del self.draft.entries[keyword]
+
     def entry(self, field: Field) -> Sequence[str]:
         """Return what a control holds."""
         entry = self.draft.entries.get(field.keyword, field.default)
@@ -154,10 +161,7 @@ class Form:
 
     def is_in_use(self, fields: Iterable[Field]) -> bool:
         """Say whether any of these fields is changed or at fault, and so should be in view."""
-        return any(
-            each is self.field_at_fault or "".join(self.entry(each)) != "".join(each.default)
-            for each in fields
-        )
+        return any(f is self.field_at_fault or f.keyword in self.draft.entries for f in fields)
 
     def value(self, keyword: str) -> Any:
         """Return a field's value, or None if it is empty or absent."""
