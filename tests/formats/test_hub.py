@@ -70,9 +70,10 @@ def test_another_hub_gets_its_own_columns_and_horizons(tmp_path):
     [
         (forecast(horizon=3), "horizon is one of 1, 2, not 3"),
         (forecast(horizon=1), "needs the horizon 2"),
-        (forecast("2025-01-11", horizon=2), "not 2025-01-11"),
-        (forecast(horizon=2, series=["Alabama"]), "not Alabama.*needs the location US"),
-        (forecast(horizon=2, days=1), "--every week"),
+        (forecast("2025-01-11", horizon=2), "run to 2025-01-11.*last round is 2025-01-04"),
+        (forecast(horizon=2, series=["Alabama"]), "not Alabama"),
+        (forecast(horizon=2, series=["01"]), "needs the location US"),
+        (forecast(horizon=2, days=1), 'every="week"'),
         (forecast(horizon=2).drop(columns="q0.1"), r"needs q0\.1"),
     ],
 )

@@ -8,6 +8,7 @@ from anfiskit.formats.hub import Hub
 from anfiskit.formats.writing import write_csv
 from anfiskit.workflows.forecasts import backtest_table, forecast_table
 from anfiskit.workflows.series import SeriesChoice
+from anfiskit.workflows.submissions import submit_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
 
@@ -70,7 +71,7 @@ def test_a_saved_forecaster_reads_newer_data_under_other_names(weekly, tmp_path)
 
 
 def test_a_submission_is_a_rival_that_ties_with_its_own_model(weekly, tmp_path):
-    rows = forecast_table(weekly.query("date <= '2024-08-03'"), hub=Hub()).submission
+    rows = submit_table(weekly, Hub(), reference_date="2024-08-10").table
     assert set(rows["location"]) == {"01", "02"}
     assert set(rows["horizon"]) == {0, 1, 2, 3}
     write_csv(rows, tmp_path / "2024-08-10-team-twin.csv")

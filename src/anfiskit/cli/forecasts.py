@@ -1,11 +1,13 @@
 """Commands on series: demo, forecast and backtest."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from anfiskit.cli.forecast_options import Covariates, Forecaster, Series
+from anfiskit.cli.hub_options import Submitting
 from anfiskit.cli.options import Reading, Workers, given, number_list, refuse_with
 from anfiskit.cli.paths import CsvOut, ReportOut, TableFile, check_paths
 from anfiskit.cli.terminal import Terminal
@@ -54,50 +56,44 @@ def forecast(
     model: Annotated[
         str | None, Option(metavar="FILE.json", help="Use a saved forecaster, without refitting.")
     ] = None,
-    hub: Annotated[
-        bool, Option("--hub", help="Write the table as a hubverse submission, as for FluSight.")
-    ] = False,
-    tasks: Annotated[
-        str | None, Option(metavar="FILE.json", help="As --hub, for the hub with this tasks.json.")
-    ] = None,
+    submitting: Submitting,
     reading: Reading,
     workers: Workers,
 ) -> None:
     """Forecast one series or many, with intervals."""
-    from anfiskit.formats.hub import Hub
     from anfiskit.formats.models import load
     from anfiskit.reports import forecast_report
     from anfiskit.workflows.forecasts import forecast_table
 
-    check_paths([file, model, tasks], table=out, model=save, report=report)
-    if save and save.suffix.lower() in (".rules", ".fis"):
+    check_paths([file, model, submitting.tasks], table=out, model=save, report=report)
+    if save and save.suffix.lower() != ".json" and save.suffix:
         raise InputError(f"Cannot write {save}: only a .json file can hold a forecaster.")
-    if hub or tasks:
+    if submitting.is_wanted():
         refuse_with("A hub", "sets its own columns", quantiles=quantiles, explain=explain)
     if model:
         refuse_with("--model", "keeps its covariates", past=covariates.past, known=covariates.known)
-    if tasks:
-        layout: Hub | None = Hub.read(tasks, target=columns.target)
-    else:
-        layout = Hub(columns.target or Hub.target) if hub else None
     with workers.at_work(), terminal.progress("Forecasting") as progress:
-        result = forecast_table(
-            reading.table(file, text=columns.series),
-            columns.choice(reading),
-            settings=given(forecaster),
-            **given(covariates),
-            quantiles=number_list(quantiles, float, "--quantiles") if quantiles else None,
-            model=load(model) if model else None,
-            hub=layout,
-            explain=explain,
-            report=report is not None,
-            progress=progress,
-        )
-    terminal.account(result.choices, result.notices)
+        table = reading.table(file, text=columns.series)
+        choice = replace(columns.choice(reading), **given(covariates))
+        options: dict[str, Any] = {
+            "settings": given(forecaster),
+            "model": load(model) if model else None,
+            "report": report is not None,
+            "progress": progress,
+        }
+        told: Any
+        if submitting.is_wanted():
+            done = submitting.submit(table, choice, options, one_model=save is not None)
+            result, rows, told = next(iter(done.results.values())), done.table, done
+        else:
+            levels = number_list(quantiles, float, "--quantiles") if quantiles else None
+            result = forecast_table(table, choice, quantiles=levels, explain=explain, **options)
+            rows, told = result.forecast, result
+    terminal.account(told.choices, told.notices)
     terminal.write_model(result.model, save)
     page = forecast_report(result)
     terminal.write_report(page, report)
-    terminal.deliver(page, result.submission if layout else result.forecast, out)
+    terminal.deliver(page, rows, out)
 
 
 def backtest(

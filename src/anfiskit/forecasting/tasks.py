@@ -121,7 +121,9 @@ def line_up_rivals(
     So that one patchy rival cannot leave little to score, those that would cut the fullest rival's
     tasks to under half are left out.
     """
-    lined_up = {name: _line_up(name, rival, tasks) for name, rival in rivals.items()}
+    lined_up = {
+        name: _line_up(name, _dated(rival, tasks.truth), tasks) for name, rival in rivals.items()
+    }
     if not lined_up:
         return {}, []
     fullest = sorted(lined_up, key=lambda name: -len(lined_up[name].tasks))
@@ -154,6 +156,19 @@ def common_levels(models: Iterable[Forecasts]) -> Bools:
     """Mark the levels that are given by every model that gives any."""
     given = [model.levels for model in models if model.levels.any()]
     return np.asarray(np.all([np.full(len(LEVELS), True), *given], axis=0))
+
+
+def _dated(rival: pd.DataFrame, truth: Panel) -> pd.DataFrame:
+    """Count a hub's horizons in the data's own periods, where its file has no target dates."""
+    if "round" not in rival or truth.period.unit == "step":
+        return rival
+    period, undated = truth.period, rival["round"].notna()
+    rows = rival[undated]
+    zero = period.count(rows["round"])
+    date = zero - (zero - truth.start) % period.size + period.size * rows["horizon"].to_numpy(int)
+    origin = date - period.size * rows["steps"].to_numpy(int)
+    rows = rows.assign(origin=period.dates(origin), date=period.dates(date))
+    return pd.concat([rival[~undated], rows])
 
 
 def _line_up(name: str, rival: pd.DataFrame, tasks: Tasks) -> Forecasts:

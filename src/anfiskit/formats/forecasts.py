@@ -5,18 +5,21 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike, expanded
 from anfiskit.forecasting.spread import quantile_column
-from anfiskit.formats.hub import HORIZON_OFFSETS, choose_target
+from anfiskit.formats.hub import choose_target
+from anfiskit.formats.hub_tasks import DATE_COLUMNS, ROUND_COLUMNS, first_unseen_horizon
 from anfiskit.formats.tables import read_chunks
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.reading.dates import dates
 from anfiskit.tables.reading.numbers import numbers
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|parquet|xlsx))(\.gz|\.zip)?$", re.IGNORECASE)
+_WEEK, _SHORTEST_MONTH = pd.Timedelta(days=7), 28
 _LEVEL = re.compile(r"q?(0?\.\d+)")
 
 
@@ -38,7 +41,9 @@ def read_forecasts(
     Returns
     -------
     dict of str to DataFrame
-        By model: series, origin, date, forecast, and a column such as q0.025 for each level.
+        By model: series, origin, date, forecast, and a column such as q0.025 for each level. A
+        file with no target dates is dated in weeks, and also gives its `round`, `horizon` and
+        `steps` from the origin, by which a backtest dates it in the data's own periods.
     """
     given = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
     files = dict.fromkeys(file for path in given for file in _files(expanded(path)))
@@ -119,18 +124,24 @@ def _tasks(table: pd.DataFrame) -> pd.DataFrame:
     if {"origin", "date"} <= set(table):
         read = numbers if kind_of(table["date"]) == "number" else dates
         return pd.DataFrame(series | {"origin": read(table["origin"]), "date": read(table["date"])})
-    column = next((name for name in HORIZON_OFFSETS if name in table), None)
+    column = next((name for name in ROUND_COLUMNS if name in table), None)
     if column is None or "horizon" not in table:
         raise InputError(
             f"{table.attrs.get('name')} is not a file of forecasts: it needs the columns "
             "reference_date and horizon, or origin and date."
         )
-    reference, horizon = dates(table[column]), numbers(table["horizon"])
-    period = pd.Timedelta(days=7)
-    date = reference + horizon * period
-    if ends := [name for name in ("target_end_date", "target_date") if name in table]:
-        date = dates(table[ends[0]])
-        if horizon.any() and ((date - reference).dt.days == horizon).all():
-            period = pd.Timedelta(days=1)
-    origin = date - (horizon + HORIZON_OFFSETS[column]) * period
+    round_, horizon = dates(table[column]), numbers(table["horizon"])
+    steps = horizon + 1 - first_unseen_horizon(column)
+    if not (ends := [name for name in DATE_COLUMNS if name in table]):
+        # The file does not say what its horizons count. Weeks are usual, and a backtest knows.
+        origin, date = round_ + (horizon - steps) * _WEEK, round_ + horizon * _WEEK
+        undated = {"round": round_, "horizon": horizon, "steps": steps}
+        return pd.DataFrame(series | {"origin": origin, "date": date} | undated)
+    date = dates(table[ends[0]])
+    days = (date - round_).dt.days
+    per_step = np.ptp(days) / np.ptp(horizon) if np.ptp(horizon) else (days / horizon).abs().max()
+    if per_step >= _SHORTEST_MONTH and np.isfinite(per_step):
+        origin = date.combine(steps, lambda when, count: when - pd.DateOffset(months=int(count)))
+    else:
+        origin = date - steps * (_WEEK / 7 if per_step == 1 else _WEEK)
     return pd.DataFrame(series | {"origin": origin, "date": date})

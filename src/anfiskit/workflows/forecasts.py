@@ -16,7 +16,6 @@ from anfiskit.forecasting.forecaster import DEFAULT_QUANTILES
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.formats.forecasts import read_forecasts
-from anfiskit.formats.hub import Hub
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.tables.columns.kinds import labels
 from anfiskit.tables.series.panel import TooShortError
@@ -49,8 +48,6 @@ class ForecastResult(Displayed):
         A report's opening sentences.
     choices, notices : tuple of str
         What was inferred, and what was repaired or left out.
-    submission : DataFrame or None
-        The forecasts in a hub's layout.
     backtest, reasons, rule_shares : Backtest, DataFrame, DataFrame, or None
         For a report: a short backtest, if there is history enough; the rules behind each forecast;
         and the rule in charge of the largest series over time.
@@ -65,7 +62,6 @@ class ForecastResult(Displayed):
     headline: tuple[str, ...]
     choices: tuple[str, ...]
     notices: tuple[str, ...]
-    submission: pd.DataFrame | None = None
     backtest: Backtest | None = None
     reasons: pd.DataFrame | None = None
     rule_shares: pd.DataFrame | None = None
@@ -103,7 +99,6 @@ def forecast_table(
     published: str | None = None,
     quantiles: Iterable[float] | None = None,
     model: ANFISForecaster | None = None,
-    hub: Hub | None = None,
     explain: bool = False,
     report: bool = False,
     n_jobs: int | None = None,
@@ -123,8 +118,6 @@ def forecast_table(
     quantiles : iterable of float, optional
     model : ANFISForecaster, optional
         A fitted forecaster, to use as it is.
-    hub : Hub, optional
-        Also lay the forecasts out as a submission.
     explain : bool
         Add the `reason` for each forecast: its strongest rules, in words.
     report : bool
@@ -134,10 +127,6 @@ def forecast_table(
     """
     levels = quantile_levels(DEFAULT_QUANTILES if quantiles is None else quantiles)
     choice, settings = _with_columns(choice, past, known, published), dict(settings or {})
-    if hub is not None:
-        choice = _by_location(table, choice)
-        if settings.get("horizon") is None and model is None:
-            settings["horizon"] = hub.horizon
     if model is None:
         read, model = read_for_new(table, choice, settings)
         model.fit(read.panel, progress=progress)
@@ -146,7 +135,7 @@ def forecast_table(
         read = read_for_saved(model, table, choice, settings)
         data = read.panel
 
-    every_level = np.r_[levels, HUB_LEVELS, hub.levels if hub else ()]
+    every_level = np.r_[levels, HUB_LEVELS]
     forecasts = model.predict(data, quantiles=every_level)
     reported, repaired = read.panel, model.repaired(read.panel)
     counts = bool((np.nan_to_num(reported.values) % 1 == 0).all())
@@ -162,11 +151,6 @@ def forecast_table(
         choices=read.choices,
         notices=repaired.notices,
     )
-    if hub is not None:
-        # Some hubs ask for counts as whole numbers, and none refuses them.
-        submission = replace(hub, whole=hub.whole or counts).submission(forecasts)
-        said = f"Hub target: {hub.target}, for {submission[hub.round_column].iloc[0]}."
-        result = replace(result, submission=submission, choices=(*result.choices, said))
     with warnings.catch_warnings(action="ignore", category=AnfisWarning):  # all given above
         if explain:
             reasons = model.explain(data)["reason"]
@@ -212,12 +196,10 @@ def _with_columns(
     return replace(choice or SeriesChoice(), **{k: names for k, names in given.items() if names})
 
 
-def _by_location(
-    table: pd.DataFrame, choice: SeriesChoice, names: set[str] | None = None
-) -> SeriesChoice:
+def _by_location(table: pd.DataFrame, choice: SeriesChoice, names: set[str]) -> SeriesChoice:
     """Name series by a hub's location codes, in a table that may have the places' names too."""
     column = next((name for name in table if str(name).casefold() == "location"), None)
-    if choice.series or column is None or (names and names.isdisjoint(labels(table[column]))):
+    if choice.series or column is None or names.isdisjoint(labels(table[column])):
         return choice
     return replace(choice, series=[column])
 

@@ -1,0 +1,264 @@
+"""From a hub's target data to its submission: one round, and every target that the data serve."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.errors import DataWarning, InputError, count_of, first_few
+from anfiskit.forecasting import ANFISForecaster
+from anfiskit.formats.hub import FLUSIGHT_TARGET, Hub, choose_target
+from anfiskit.formats.hub_rounds import last_day_known, steps_between, target_date
+from anfiskit.formats.hub_rows import Forecasts, horizons_by_step, match_locations, obstacle
+from anfiskit.formats.hub_tasks import Task
+from anfiskit.notices import Notice, Option
+from anfiskit.tables.reading.line_numbers import origin_of
+from anfiskit.tables.series.schema import SeriesChoice
+from anfiskit.tables.series.selection import hub_targets
+from anfiskit.tables.series.tabulation import SeriesTable
+from anfiskit.tables.series.timelines import times_of
+from anfiskit.tables.spelling import fold
+from anfiskit.workflows.forecast_jobs import read_for_new, read_for_saved
+from anfiskit.workflows.forecasts import ForecastResult, forecast_table
+
+# Data that are more periods late than this are another season's, or the wrong file.
+_MOST_LATE = {"day": 28, "week": 6, "month": 3}
+# A distribution function is read off these quantiles.
+_FINE_LEVELS = np.arange(1, 200) / 200
+_INFLUENZA = re.compile(r"(?<![a-z])(flu|influenza)")
+
+
+@dataclass(frozen=True, eq=False)
+class Submission:
+    """A hub's file, and the forecasts behind it.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The rows, which have passed the hub's rules.
+    reference_date : Timestamp
+        The round.
+    results : dict of str to ForecastResult
+        By target.
+    choices, notices : tuple of str
+        What was inferred, and what was repaired or left out.
+    """
+
+    table: pd.DataFrame
+    reference_date: pd.Timestamp
+    results: dict[str, ForecastResult]
+    choices: tuple[str, ...]
+    notices: tuple[str, ...]
+
+
+def submit_table(
+    table: pd.DataFrame,
+    hub: Hub | None = None,
+    choice: SeriesChoice | None = None,
+    *,
+    reference_date: Any = None,
+    samples: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    model: ANFISForecaster | None = None,
+    **options: Any,
+) -> Submission:
+    """Forecast a hub's target data for one round, from what was published by then.
+
+    Parameters
+    ----------
+    table : DataFrame
+    hub : Hub, optional
+        By default, the conventions of the CDC's FluSight, with the data's own target.
+    choice : SeriesChoice, optional
+        Its `target` picks one target. Otherwise all that the data hold are forecast.
+    reference_date : date, optional
+        The round. By default it is the first after the newest publication.
+    samples : int, optional
+        How many paths to add. By default there are none, unless the hub requires them.
+    settings, model, **options
+        As for `forecast_table`. The horizon is by default the hub's furthest.
+    """
+    choice, settings = choice or SeriesChoice(), dict(settings or {})
+    hub = Hub(_own_target(table, choice)) if hub is None else hub.only(choice.target)
+    if model is not None and len(_served_targets(table, hub)) > 1:
+        raise InputError("A saved forecaster serves one target: give {it}.", it=Option("target"))
+    reads = {
+        target: _read(table, hub.only(target), replace(choice, target=name), settings, model)
+        for target, name in _served_targets(table, hub).items()
+    }
+    hub = _in_round(hub, reads, reference_date, settings.get("horizon"))
+    round_ = hub.tasks[0].rounds[0]
+    if samples and not any("sample" in task.outputs for task in hub.servable):
+        raise InputError("The hub takes no samples. Leave out {it}.", it=Option("samples"))
+
+    results, forecasts, notices = {}, {}, list(_targets_left_out(hub, reads))
+    for target, whole in reads.items():
+        if not (tasks := hub.only(target).servable):
+            continue
+        read = _known_by(whole, tasks[0])
+        steps = [step for task in tasks for step in horizons_by_step(task, read.panel.dates[-1])]
+        ahead = {"horizon": settings.get("horizon") or max(1, *steps)} if model is None else {}
+        results[target] = forecast_table(read, settings=settings | ahead, model=model, **options)
+        forecasts[target] = _forecasts(results[target], read, tasks, 1 - min(1, *steps), samples)
+        notices += _shortfalls(tasks, read, forecasts[target])
+
+    rows = hub.lay_out(forecasts)
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=2)
+    kinds = first_few(rows["output_type"].unique())
+    said = f"Round {round_:%Y-%m-%d}: {first_few(results)}, in {len(rows):,} rows of {kinds}."
+    choices = [choice for result in results.values() for choice in result.choices]
+    notices += [notice for result in results.values() for notice in result.notices]
+    return Submission(rows, round_, results, (*dict.fromkeys(choices), said), tuple(notices))
+
+
+def _own_target(table: pd.DataFrame, choice: SeriesChoice) -> str:
+    """Name the target of a file that follows FluSight's conventions, from evidence alone."""
+    if choice.target:
+        return choice.target
+    if (own := hub_targets(table)) is not None:
+        return choose_target(own.dropna().unique(), None, "The table")
+    if _INFLUENZA.search(fold(f"{origin_of(table).name} {choice.value}").rsplit("/")[-1]):
+        return FLUSIGHT_TARGET
+    raise InputError(
+        "Nothing in the table says what its values measure. Name the hub's target, as in {target}, "
+        "or give the hub's tasks.json with {tasks}.",
+        target=Option("target", FLUSIGHT_TARGET),
+        tasks=Option("tasks"),
+    )
+
+
+def _served_targets(table: pd.DataFrame, hub: Hub) -> dict[str, str]:
+    """Pair each of the hub's targets that the table can serve with the table's name for it."""
+    offered = {task.target: task.names for task in hub.servable} or {str(hub.target): {hub.target}}
+    if (own := hub_targets(table)) is None:
+        target = choose_target(offered, None, "The hub")
+        return {target: target}
+    held = {fold(name): name for name in own.dropna().unique()}
+    served = {t: held[fold(n)] for t, names in offered.items() for n in names if fold(n) in held}
+    if not served:
+        raise InputError(
+            f"The table holds {first_few(held.values())}, and not {first_few(offered)}. Check "
+            "that the data and the tasks.json are of one hub."
+        )
+    return served
+
+
+def _read(
+    table: pd.DataFrame,
+    hub: Hub,
+    choice: SeriesChoice,
+    settings: Mapping[str, Any],
+    model: ANFISForecaster | None,
+) -> SeriesTable:
+    """Read one target's series, under the hub's ceiling and for its age group and the like."""
+    tasks, columns = hub.servable, {fold(name): name for name in table}
+    further = {name: v[0] for task in tasks for name, v in task.further_columns.items() if v}
+    where = [f"{columns[name]}={value}" for name, value in further.items() if name in columns]
+    choice = replace(choice, where=(*choice.where, *where))
+    if model is not None:
+        read = read_for_saved(model, table, choice, settings)
+    else:
+        ceiling = min((task.ceiling for task in tasks), default=np.inf)
+        bounded = {"maximum": ceiling} if ceiling < np.inf else {}
+        read, _ = read_for_new(table, choice, bounded | dict(settings))
+    values = read.panel.values[~np.isnan(read.panel.values)]
+    if any(task.measure == "count" for task in tasks) and values.max() <= 1 and (values % 1).any():
+        raise InputError(f"{hub.target} is a count, but {read.value} holds proportions.")
+    if not isinstance(read.panel.dates[-1], pd.Timestamp):
+        raise InputError("A hub's forecasts are dated, and this table has no dates.")
+    return read
+
+
+def _in_round(hub: Hub, reads: Mapping[str, SeriesTable], reference_date: Any, horizon: Any) -> Hub:
+    if reference_date is not None:
+        reference_date = times_of(pd.Series([reference_date], name="reference date"))[0]
+    issued = [read.published.max() for read in reads.values() if read.published is not None]
+    last = max(read.panel.dates[-1] for read in reads.values())
+    are_counts = all((np.nan_to_num(read.panel.values) % 1 == 0).all() for read in reads.values())
+    hub = hub.for_round(
+        reference_date,
+        last,
+        published=max(issued, default=None),
+        horizon=horizon if isinstance(horizon, int) else hub.horizon,
+        whole=are_counts,
+    )
+    if not any(task.target in reads for task in hub.servable):
+        asked = first_few(dict.fromkeys(task.target for task in hub.servable))
+        raise InputError(f"That round asks for {asked}, and the table holds {first_few(reads)}.")
+    return hub
+
+
+def _known_by(read: SeriesTable, task: Task) -> SeriesTable:
+    """Cut the data to what a round could use, and refuse them if they are long out of date."""
+    round_, last = task.rounds[0], read.panel.dates[-1]
+    deadline = last_day_known(task, round_)
+    due = target_date(task, round_, task.first_unseen_horizon - 1, last)
+    known = read.cut(until=min(due, deadline), published_by=deadline)
+    if not len(known.times):
+        raise InputError(f"Nothing of {task.target} had been published by {deadline:%Y-%m-%d}.")
+    if steps_between(known.panel.dates[-1], due, task.unit) > _MOST_LATE[task.unit]:
+        raise InputError(
+            "The values of {target} end on {last:%Y-%m-%d}, too long before the round of "
+            "{round:%Y-%m-%d}. Use newer data, or pick another round with {option}.",
+            target=task.target,
+            last=known.panel.dates[-1],
+            round=round_,
+            option=Option("reference_date"),
+        )
+    return known
+
+
+def _forecasts(
+    result: ForecastResult, read: SeriesTable, tasks: list[Task], back: int, n_samples: int | None
+) -> Forecasts:
+    outputs = [(kind, rules) for task in tasks for kind, rules in task.outputs.items()]
+    levels = {0.5} | {float(q) for kind, rules in outputs if kind == "quantile" for q in rules.ids}
+    levels |= set(_FINE_LEVELS if "cdf" in dict(outputs) else ())
+    sampling = [rules for kind, rules in outputs if kind == "sample"]
+    required = max((rules.n_samples[0] for rules in sampling if rules.is_required), default=0)
+    count = (n_samples or required) * bool(sampling)
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # the result has them
+        quantiles = result.model.predict(read.panel, quantiles=levels)
+        paths = None
+    return Forecasts(quantiles, paths if count else None)
+
+
+def _targets_left_out(hub: Hub, served: Mapping[str, object]) -> Iterator[Notice]:
+    written = {task.target for task in hub.servable if task.target in served}
+    why = "is not in the table" if hub.target is None else "was not chosen"
+    reasons = {task.target: obstacle(task) or why for task in hub.tasks}
+    if left := [f"{name} {why}" for name, why in reasons.items() if name not in written]:
+        yield Notice(f"Optional targets left out: {'; '.join(left)}.", kind="targets_left_out")
+
+
+def _shortfalls(tasks: list[Task], read: SeriesTable, forecasts: Forecasts) -> Iterator[Notice]:
+    """Say where the file is not what its sender might assume."""
+    task, last = tasks[0], read.panel.dates[-1]
+    horizon = task.first_unseen_horizon - 1
+    due = target_date(task, task.rounds[0], horizon, last)
+    if late := steps_between(last, due, task.unit):
+        yield Notice(
+            f"The values of {task.target} end on {last:%Y-%m-%d}, {count_of(late, task.unit)} "
+            "earlier than the round expects, so its forecasts reach that much further.",
+            kind="late_data",
+            changes_answer=True,
+        )
+    if task.unit == "week" and task.rounds[0].day_of_week != due.day_of_week:
+        yield Notice(
+            f"The hub's rounds fall between the ends of its weeks. Horizon {horizon} of "
+            f"{task.target} is taken to be the week to {due:%Y-%m-%d}.",
+            kind="round_calendar",
+        )
+    series = forecasts.quantiles["series"].unique()
+    placed = {name for task in tasks for name in match_locations(task, series)}
+    if strangers := [name for name in series if name not in placed]:
+        yield Notice(
+            f"Left out of {task.target}, as no location of this round: {first_few(strangers)}.",
+            kind="series_left_out",
+            changes_answer=True,
+        )
