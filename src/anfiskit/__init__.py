@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from anfiskit.errors import InputError
     from anfiskit.estimators import ANFISClassifier, ANFISRegressor, StructureSearch
     from anfiskit.forecasting import ANFISForecaster, backtest, lagged
-    from anfiskit.formats import load, read_table, save
+    from anfiskit.formats.models import load
+    from anfiskit.formats.tables import read_table
     from anfiskit.fuzzy import FuzzySystem
+    from anfiskit.saving import save
     from anfiskit.workflows.clusters import on_cluster
 
 __version__ = "0.1.0"
@@ -40,7 +42,9 @@ __getattr__ = lazy_names(
         "errors": "InputError",
         "estimators": "ANFISClassifier ANFISRegressor StructureSearch",
         "forecasting": "ANFISForecaster backtest lagged",
-        "formats": "load read_table save",
+        "formats.models": "load",
+        "formats.tables": "read_table",
+        "saving": "save",
         "fuzzy": "FuzzySystem",
         "workflows.clusters": "on_cluster",
     },

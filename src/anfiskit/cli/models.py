@@ -88,13 +88,22 @@ def check(
 def convert(
     terminal: Terminal,
     model: ModelFile,
-    out: Annotated[Path, Argument(metavar="OUT", help="Ends in .json, .rules or .fis.")],
+    out: Annotated[
+        Path,
+        Argument(metavar="OUT", help="Ends in .json, .rules, .fis, .sql, .js, .c, .xlsx or .html."),
+    ],
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="The table that SQL selects from. Default: data.")
+    ] = None,
 ) -> None:
-    """Translate a model between .json, .rules and MATLAB's .fis."""
+    """Translate a model to another format, or export it to SQL, JavaScript, C, Excel or a page."""
     from anfiskit.formats.models import load
+    from anfiskit.saving import EXPORT_SUFFIXES
 
-    check_paths([model], model=out)
-    terminal.write_model(load(model), out)
+    check_paths([model], model=out, exports=EXPORT_SUFFIXES)
+    if table and out.suffix.lower() != ".sql":
+        raise InputError("--table is for a .sql file.")
+    terminal.write_model(load(model), out, table=table or "data")
 
 
 def _rules_of(model: Any, horizon: int | None) -> "FuzzySystem":

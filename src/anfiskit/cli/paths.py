@@ -32,6 +32,7 @@ def check_paths(
     table: Path | None = None,
     model: Path | None = None,
     report: Path | None = None,
+    exports: tuple[str, ...] = (),
 ) -> None:
     """Refuse an output that would replace an input, has no place, or is misnamed for its kind."""
     from anfiskit.formats.models import MODEL_SUFFIXES
@@ -40,7 +41,8 @@ def check_paths(
     refuse_overwrite([table, model, report], inputs)
     if table is not None:
         require_csv_name(table)
-    for path, kind, suffixes in ((model, "model", MODEL_SUFFIXES), (report, "report", (".html",))):
+    kinds = (model, "model", (*MODEL_SUFFIXES, *exports)), (report, "report", (".html",))
+    for path, kind, suffixes in kinds:
         if path and (str(path) == "-" or path.suffix.lower() not in ("", *suffixes)):
             endings = "one of " * (len(suffixes) > 1) + ", ".join(suffixes)
             raise InputError(f"Cannot write {path}: end a {kind}'s name in {endings}.")

@@ -132,12 +132,12 @@ class Terminal:
                 report.worded(as_flag).write(path, command=command)
             self._wrote(path)
 
-    def write_model(self, model: object, path: Path | None) -> None:
+    def write_model(self, model: object, path: Path | None, **options: str) -> None:
         """Save the model, if that was asked for."""
         if path is not None:
-            from anfiskit.formats.models import save
+            from anfiskit.saving import save
 
-            save(model, path)
+            save(model, path, **options)
             self._wrote(path)
 
     def _wrote(self, path: Path) -> None:

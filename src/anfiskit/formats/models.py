@@ -1,14 +1,13 @@
-"""Save and load models, in the format that the file's name asks for."""
+"""Models to and from the text of their files: JSON, rule text and MATLAB's format."""
 
 import re
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from anfiskit.errors import ExportWarning, InputError
-from anfiskit.files import PathLike, decode, read_bytes, write_text
+from anfiskit.errors import InputError
+from anfiskit.files import PathLike, decode, read_bytes
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
 from anfiskit.formats.json_model import read_json, write_json
@@ -30,24 +29,6 @@ class Export(NamedTuple):
 
     text: str
     notices: list[str]
-
-
-def save(model: Any, path: PathLike) -> None:
-    """Save a fitted estimator, a forecaster or a system. The file is whole or not written.
-
-    Parameters
-    ----------
-    model : FuzzySystem, ANFISRegressor, ANFISClassifier, ANFISForecaster or StructureSearch
-    path : str or path
-        ``.rules`` is rule text and ``.fis`` is MATLAB's format; both hold only the system, and an
-        `ExportWarning` says what they leave out. Any other name gets JSON, which holds the whole
-        model and loads to predict bit for bit the same.
-    """
-    text, notices = export(model, PurePath(path).suffix)
-    _require_size(text.encode("utf-8"), path)
-    write_text(path, text)
-    for notice in notices:
-        warnings.warn(notice, ExportWarning, stacklevel=2)
 
 
 def load(path: PathLike) -> Any:
@@ -90,7 +71,11 @@ def export(model: Any, suffix: str) -> Export:
         case ".fis":
             text, notices = write_fis(system_of(model))
         case _:
-            return Export(*write_json(model))
+            text, notices = write_json(model)
+            _require_size(text.encode("utf-8"), "The model's file")
+            return Export(text, notices)
+    if (threshold := getattr(model, "threshold", None)) is not None:
+        notices.append(f"The file does not hold the threshold of {threshold:g}. A .json file does.")
     if getattr(getattr(model, "schema_", None), "lags", None):
         notices.append("The file does not say how to build the lagged inputs. A .json file does.")
     return Export(text, notices)

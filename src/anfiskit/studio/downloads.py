@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from anfiskit.errors import InputError
 from anfiskit.files import write_text
-from anfiskit.formats.models import export, save
+from anfiskit.formats.models import export
 from anfiskit.formats.writing import write_csv
+from anfiskit.saving import save
 from anfiskit.studio.items import Download, Model
 from anfiskit.studio.script import Attribute, Call, Expression, evaluate
 

@@ -38,6 +38,8 @@ class Model:
     @classmethod
     def of(cls, model: object) -> Self:
         """Take apart what `load` or `fit` returned."""
+        if isinstance(model, cls):
+            return model
         if isinstance(model, FuzzySystem):
             names = tuple(output.name for output in model.outputs if model.link == "softmax")
             return cls(model, replace(schema_of(model.inputs), classes=names))

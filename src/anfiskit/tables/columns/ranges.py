@@ -17,9 +17,14 @@ def outside_range(values: Floats, low: float, high: float) -> Bools:
     >>> outside_range(np.array([5.0, 38, 405, 500, np.nan]), 40, 400).tolist()
     [True, False, False, True, False]
     """
+    least, most = widened(low, high)
+    return (values < least) | (values > most)
+
+
+def widened(low: float, high: float) -> tuple[float, float]:
+    """Return the ends beyond which a value is outside a range."""
     margin = _MARGIN * (high - low)
-    least = max(low - margin, low / 2) if low >= 0 else low - margin
-    return (values < least) | (values > high + margin)
+    return max(low - margin, low / 2) if low >= 0 else low - margin, high + margin
 
 
 def mostly_far(name: str, values: Floats, low: float, high: float) -> Notice | None:

@@ -1,0 +1,1 @@
+"""A model for those who have no Python: as SQL, JavaScript, C, a workbook or a calculator."""

@@ -1,0 +1,158 @@
+"""A whole model as a program: the columns that `Predictor` adds, and test cases from it."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from anfiskit.errors import AnfisWarning
+from anfiskit.exports.expressions import NO_TEXT, NULL, Expression, apply
+from anfiskit.exports.inference import Inference
+from anfiskit.exports.inputs import clipped
+from anfiskit.exports.program import Case, Field, Program
+from anfiskit.fuzzy.text import write_rules
+from anfiskit.tables.columns.ranges import widened
+from anfiskit.workflows.models import Model
+from anfiskit.workflows.predicting import Predictor
+from anfiskit.workflows.reasons import for_output
+
+_LEVEL = 0.9
+_N_RANDOM_CASES = 9
+_SHARE_MISSING = 0.15
+# Excel nests at most 64 IFs.
+_LONGEST_CHAIN = 40
+
+
+def lower(model: Model) -> Program:
+    """Turn a model into steps that any of the languages can print."""
+    system = model.system
+    outputs = ", ".join(output.name for output in system.outputs)
+    program = Program(system.name or f"A model of {outputs}", write_rules(system))
+    if model.schema.lags:
+        program.notes.append("The lagged inputs must be built beforehand, as columns of each row.")
+        model = replace(model, schema=replace(model.schema, lags=None))
+    inference = Inference(program, system, model.schema.inputs)
+    rows = _made_up_rows(program.fields)
+    added = _predicted(model, pd.DataFrame(rows, columns=model.schema.names))
+    if model.classes:
+        _add_classes(program, model, inference)
+    else:
+        _add_numbers(program, model, inference)
+    for k, output in enumerate(system.outputs):
+        if for_output("word", system, k) in added:
+            _add_word(program, inference, k, [term.name for term in output.terms], model)
+    if model.training_ranges:
+        _add_outside_range(program, model, inference)
+    columns = [
+        [None if pd.isna(v) else str(v) if a.is_text else float(v) for v in added[a.name]]
+        for a in program.answers
+    ]
+    program.cases = [Case(row, list(said)) for row, *said in zip(rows, *columns, strict=True)]
+    return program
+
+
+def _predicted(model: object, table: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns that `Predictor` adds to a table of the inputs, under their own names."""
+    numbered = table.set_axis([f"input {j}" for j in range(table.shape[1])], axis=1)
+    predictor = Predictor(model, inputs=list(numbered), level=_LEVEL, allow_outside=True)
+    with warnings.catch_warnings(action="ignore", category=AnfisWarning):
+        return predictor.predict(numbered)[list(predictor.added)]
+
+
+def _add_outside_range(program: Program, model: Model, inference: Inference) -> None:
+    marks: list[Expression] = []
+    for j, ends in model.training_ranges.items():
+        name = model.schema.names[j]
+        value, (low, high) = inference.inputs[name].unclipped, map(float, widened(*ends))
+        is_outside = apply("or", apply("<", value, low), apply(">", value, high))
+        known = apply("if", is_outside, f"; {name}", "")
+        mark = apply("if", apply("is_null", value), "", known)
+        marks.append(program.let(f"{name}_outside", mark, "", is_text=True))
+    program.answer("outside_range", apply("listed", *marks), is_text=True)
+    program.notes.append(
+        "outside_range names the inputs that are beyond those of the training rows."
+    )
+
+
+def _add_classes(program: Program, model: Model, inference: Inference) -> None:
+    is_answered, chances = inference.is_answered[0], inference.answers
+    if model.system.link == "identity":  # an expert's formula can stray beyond
+        chances = [program.let("chance", clipped(chance, 0, 1), "") for chance in chances]
+    if len(chances) == 1:
+        chances = [
+            chances[0] if k == model.positive else apply("-", 1.0, chances[0]) for k in (0, 1)
+        ]
+    is_text = any(isinstance(label, str | bool) for label in model.classes)
+    labels = [str(label) if is_text else float(str(label)) for label in model.classes]
+    if len(labels) == 2 and (positive := model.positive) is not None:
+        threshold = 0.5 if model.threshold is None else float(model.threshold)
+        decided = apply(">=", chances[positive], threshold)
+        choice = apply("if", decided, labels[positive], labels[1 - positive])
+        program.notes.append(
+            f"The prediction is {model.classes[positive]} from a probability of {threshold:g} up."
+        )
+    else:
+        choice = _best(program, "max", chances, labels, "likeliest")
+    nothing = NO_TEXT if is_text else NULL
+    program.answer("prediction", apply("if", is_answered, choice, nothing), is_text=is_text)
+    for label, chance in zip(model.classes, chances, strict=True):
+        program.answer(f"probability_{label}", apply("if", is_answered, chance, NULL))
+
+
+def _add_numbers(program: Program, model: Model, inference: Inference) -> None:
+    for k, answer in enumerate(inference.answers):
+        columns = {"prediction": answer}
+        if model.estimator is not None:
+            reach = float(model.intervals(np.zeros((1, len(inference.answers))), _LEVEL)[0, k, 1])
+            columns |= {"lower": apply("-", answer, reach), "upper": apply("+", answer, reach)}
+        for name, value in columns.items():
+            value = apply("if", inference.is_answered[k], value, NULL)
+            program.answer(for_output(name, model.system, k), value)
+
+
+def _add_word(
+    program: Program, inference: Inference, k: int, words: list[str], model: Model
+) -> None:
+    gaps = (apply("-", inference.term_alone(k, t), inference.answers[k]) for t in range(len(words)))
+    distances = [
+        program.let(f"{word}_distance", apply("abs", gap), f"How far the answer is from {word}")
+        for word, gap in zip(words, gaps, strict=True)
+    ]
+    nearest = _best(program, "min", distances, words, "nearest")
+    word = apply("if", inference.is_answered[k], nearest, NO_TEXT)
+    program.answer(for_output("word", model.system, k), word, is_text=True)
+
+
+def _best(
+    program: Program, extreme: str, values: Sequence[Expression], labels: Sequence[Any], name: str
+) -> Expression:
+    """Return the label of the first value that is the least, or the greatest."""
+    best = program.let(f"{name}_value", program.joined(extreme, values, name), "")
+    choice: Expression = labels[-1]
+    for k in reversed(range(len(values) - 1)):
+        choice = apply("if", apply("==", values[k], best), labels[k], choice)
+        if k and k % _LONGEST_CHAIN == 0:
+            choice = program.let(f"{name}_later", choice, "", is_text=isinstance(labels[k], str))
+    return choice
+
+
+def _made_up_rows(fields: list[Field]) -> list[list[Any]]:
+    """Make up rows: below and above every range, with nothing known, and at random."""
+    random = np.random.default_rng(0)
+
+    def made_up(field: Field, place: float) -> Any:
+        if field.levels:
+            return field.levels[int(np.clip(place, 0, 0.999) * len(field.levels))]
+        low, high = field.range or (0, 1)
+        return float(f"{low * (1 - place) + high * place:.4g}")
+
+    places = random.random((_N_RANDOM_CASES, len(fields)))
+    places[random.random(places.shape) < _SHARE_MISSING] = np.nan
+    places = np.vstack([places, np.tile([[-0.1], [1.1], [np.nan]], len(fields))])
+    return [
+        [None if np.isnan(p) else made_up(f, p) for f, p in zip(fields, row, strict=True)]
+        for row in places
+    ]
