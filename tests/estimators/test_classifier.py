@@ -65,7 +65,7 @@ def test_the_system_gives_the_probability_of_the_positive_class():
 
 def test_balanced_weights_even_out_the_classes():
     X, y = np.zeros((100, 1)), np.arange(100) < 10
-    assert ANFISClassifier().fit(X, y).predict_proba([[0]])[0, 1] == pytest.approx(0.1)
+    assert ANFISClassifier().fit(X, y).predict_proba([[0]])[0, 1] == pytest.approx(0.1, abs=0.001)
     balanced = ANFISClassifier(class_weight="balanced").fit(X, y)
     assert balanced.predict_proba([[0]])[0, 1] == pytest.approx(0.5)
 

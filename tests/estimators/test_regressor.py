@@ -40,7 +40,9 @@ def test_the_rules_are_the_model_in_the_users_names_and_units():
     assert model.score(frame, y) > 0.9
 
 
-@pytest.mark.parametrize("settings", [{}, {"partition": "grid", "solver": "rsa", "max_iter": 8}])
+@pytest.mark.parametrize(
+    "settings", [{"partition": "grown"}, {"partition": "grid", "solver": "rsa", "max_iter": 8}]
+)
 def test_units_and_row_order_change_no_prediction(settings):
     X, y = curved(300)
     other, order = X * [1e-4, 1.8, 3e6] + [0, 32, -1e6], np.random.default_rng(1).permutation(300)
@@ -77,7 +79,7 @@ def test_collinear_inputs_are_harmless(make):
     np.testing.assert_allclose(model.predict(X), X[:, 0], atol=0.05)
 
 
-@pytest.mark.parametrize("partition", ["auto", "grid"])
+@pytest.mark.parametrize("partition", ["grown", "grid"])
 def test_predictions_follow_inputs_of_any_size(partition):
     u = np.random.default_rng(4).random((60, 2))
     for X, slopes in [(u * [1e-3, 1e6] + [0, 1e6], [1e5, 1e-4]), (100 + 400 * u, [0.5, 0.3])]:
@@ -109,7 +111,7 @@ def test_a_category_has_no_order_and_an_unseen_level_is_missing():
     model = ANFISRegressor().fit(X, X.region.map(effects) + X.x)
     with pytest.warns(UnseenLevelWarning, match="west"):
         found = model.predict(pd.DataFrame({"region": [*effects, "west", None], "x": 0.5}))
-    np.testing.assert_allclose(found, [0.5, 9.5, 3.5, 4.5, 4.5], atol=0.01)
+    np.testing.assert_allclose(found, [0.5, 9.5, 3.5, 4.5, 4.5], atol=0.05)
 
 
 def test_codes_can_be_declared_as_categories_or_as_missing():

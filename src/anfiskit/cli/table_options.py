@@ -7,6 +7,7 @@ from typer import Option
 
 from anfiskit.cli import options
 from anfiskit.cli.options import Reading, data_option, given, model_option, number_list
+from anfiskit.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -98,7 +99,16 @@ class Estimator:
     n_rules: options.NRules = None
     partition: Annotated[
         str | None,
-        model_option(metavar="KIND", help="grid, kmeans, subtractive or fcm. Default: grow rules."),
+        model_option(metavar="KIND", help="additive, grown, grid, kmeans, subtractive or fcm."),
+    ] = None
+    rising: Annotated[
+        list[str] | None, model_option(metavar="COLS", help="The answer never falls as these rise.")
+    ] = None
+    falling: Annotated[
+        list[str] | None, model_option(metavar="COLS", help="The answer never rises as these rise.")
+    ] = None
+    max_clauses: Annotated[
+        int | None, model_option(metavar="N", help="The most inputs in an additive rule (3).")
     ] = None
     n_terms: Annotated[
         str | None,
@@ -137,11 +147,17 @@ class Estimator:
         bool, model_option("--matlab", help="Start from the settings of MATLAB's anfis.")
     ] = False
 
-    def settings(self) -> dict[str, Any]:
-        """Return the estimator's keywords."""
+    def settings(self, table: "pd.DataFrame") -> dict[str, Any]:
+        """Return the keywords of an estimator for this table."""
         from anfiskit.estimators.settings import MATLAB_SETTINGS
+        from anfiskit.tables.columns.values import columns_named
 
-        settings = given(self, but=("matlab", "search_all"))
+        settings = given(self, but=("matlab", "search_all", "rising", "falling"))
+        rising, falling = (columns_named(table, keys or ()) for keys in (self.rising, self.falling))
+        if both := [name for name in rising if name in falling]:
+            raise InputError(f"{both[0]} cannot be both --rising and --falling.")
+        if rising or falling:
+            settings["monotone"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
         if self.n_terms is not None:
             counts = number_list(self.n_terms, int, "--n-terms")
             settings["n_terms"] = counts if len(counts) > 1 else counts[0]

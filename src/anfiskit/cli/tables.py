@@ -51,10 +51,10 @@ def fit(
         refuse_with("--search", "chooses a grid", **sizes, partition=other)
     with workers.at_work(), terminal.progress("Fitting") as progress:
         result = fit_table(
-            columns.read(file, reading),
+            table := columns.read(file, reading),
             columns.selection(reading),
             **validation.keywords(columns, reading),
-            settings=estimator.settings(),
+            settings=estimator.settings(table),
             start=system_of(load(start)) if start else None,
             search=search,
             progress=progress,
@@ -166,11 +166,11 @@ def compare(
         raise InputError("--runs is for a race: give --solvers too, as in --solvers rsa,pso.")
     with workers.at_work(), terminal.progress("Comparing") as progress:
         result = compare_table(
-            columns.read(file, reading),
+            table := columns.read(file, reading),
             columns.selection(reading),
             **validation.keywords(columns, reading),
             models=models.split(",") if models else None,
-            settings=estimator.settings(),
+            settings=estimator.settings(table),
             rank_by=rank_by,
             solvers=solvers or (),
             runs=10 if runs is None else runs,

@@ -1,6 +1,6 @@
 """What the regressor and the classifier share: settings, reading a table, and learning."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -23,20 +23,22 @@ from anfiskit.estimators.columns import (
     reading_by,
     require_known,
 )
-from anfiskit.estimators.settings import MATLAB_SETTINGS, fit_options
+from anfiskit.estimators.learners import train
+from anfiskit.estimators.settings import MATLAB_SETTINGS, check_settings
 from anfiskit.fuzzy import Explanation, FuzzySystem
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.threads import own_threads
 from anfiskit.fuzzy.variables import require_unique
-from anfiskit.learning import Fit, Problem, learn
+from anfiskit.learning import Fit
+from anfiskit.learning.additive import AdditiveFit
 from anfiskit.learning.problem import Loss
+from anfiskit.model_selection.parallel import Progress
 from anfiskit.optimize import Method
 from anfiskit.tables.frames import Table, as_pandas, keeping_types
 from anfiskit.tables.schema import ColumnSchema, Encoded, Schema
 from anfiskit.tables.spelling import level_key, name_key
 
 Auto = Literal["auto"]
-Progress = Callable[[int, int], None]
 
 
 class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
@@ -56,8 +58,10 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         partition: str | FuzzySystem = "auto",
         n_terms: int | Sequence[int] = 2,
         n_rules: int | Auto = "auto",
-        membership: str = "auto",
-        order: int = 1,
+        max_clauses: int = 3,
+        monotone: Mapping[str | int, int] | None = None,
+        membership: str | Sequence[str] = "auto",
+        order: int | Auto = "auto",
         solver: Method = "auto",
         max_iter: int | Auto = "auto",
         alpha: float | Auto = "auto",
@@ -80,6 +84,8 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         self.partition = partition
         self.n_terms = n_terms
         self.n_rules = n_rules
+        self.max_clauses = max_clauses
+        self.monotone = monotone
         self.membership = membership
         self.order = order
         self.solver = solver
@@ -119,7 +125,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "system_")
 
-    def _calibrate(self, fit: Fit) -> None:
+    def _calibrate(self, fit: Fit | AdditiveFit) -> None:
         """Keep whatever else the estimator needs from a fit."""
 
     def _training_table(
@@ -197,11 +203,10 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         validation: tuple[Table, Floats] | None,
         progress: Progress | None,
     ) -> None:
-        options, schema = fit_options(vars(self), progress), table.schema
+        settings, schema = dict(vars(self)), table.schema
+        check_settings(settings)
         if tuning := isinstance(self.partition, FuzzySystem):
-            options = replace(
-                options, partition=_facing(reading_by(self.partition, schema), outputs)
-            )
+            settings["partition"] = _facing(reading_by(self.partition, schema), outputs)
         # Classes and levels are learned in an order that their names have no say in.
         order = np.arange(len(outputs))
         if len(schema.classes) > 2 and not tuning:
@@ -217,25 +222,19 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         if validation is not None:
             held = finite_matrix(self._aligned(validation[0], schema), schema)
             validation = levels.recoded(held), encoded(validation[1])
+        data = {
+            "names": schema.names,
+            "outputs": [outputs[k] for k in order],
+            "levels": levels.levels,
+            "loss": loss,
+            "weights": table.weights,
+            "groups": table.groups,
+            "time": table.time,
+            "validation": validation,
+            "seed": _seed(self.random_state),
+        }
         with own_threads(self.n_jobs):
-            problem = Problem.build(
-                levels.recoded(table.X),
-                y,
-                names=schema.names,
-                outputs=[outputs[k] for k in order],
-                levels=levels.levels,
-                loss=loss,
-                weights=table.weights,
-                consequent=None if self.order else (),
-                validation=validation,
-                penalty=None if self.alpha == "auto" else float(self.alpha),
-                scale=self.scale and not tuning,
-                bounded=self.extrapolate == "bounded",
-                seed=_seed(self.random_state),
-                groups=table.groups,
-                time=table.time,
-            )
-            learned = learn(problem, options)
+            learned = train(settings, levels.recoded(table.X), y, data, progress)
             self._calibrate(learned.fit)
         self.schema_ = schema.summarising(table.X, table.y)
         self.system_, self.start_ = (
@@ -244,7 +243,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         )
         self.history_ = {name: np.array(values) for name, values in learned.fit.history.items()}
         self.n_iter_ = len(self.history_.get("train", ()))
-        self.alpha_ = learned.fit.penalty.departure
+        self.alpha_ = learned.alpha
 
     def _rows(self, X: Table) -> Encoded:
         check_is_fitted(self)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,10 +13,12 @@ from sklearn.utils.validation import column_or_1d
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import DataWarning, InputError, first_few, suggest
-from anfiskit.estimators.base import ANFISEstimator, Auto, Progress, output_key, validation_pair
+from anfiskit.estimators.base import ANFISEstimator, Auto, output_key, validation_pair
 from anfiskit.estimators.columns import require_known
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning.problem import Loss
+from anfiskit.model_selection.parallel import Progress
+from anfiskit.notices import Option
 from anfiskit.optimize import Method
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.schema import ColumnSchema, Schema, decide
@@ -27,7 +30,7 @@ MAX_CLASSES = 200
 class ANFISClassifier(ClassifierMixin, ANFISEstimator):
     """Learn fuzzy if-then rules that give the probability of each class.
 
-    Each rule concludes log-odds. Settings and attributes are those of `ANFISRegressor`, and
+    Each rule adds or concludes log-odds. Settings and attributes are those of `ANFISRegressor`, and
     these. The history holds the log loss.
 
     A system to tune that has the identity link and one output is read as the probability of the
@@ -41,6 +44,8 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         Of two classes, that whose probability `system_` gives. By default, that which the
         output of a system to tune is named for; or else the larger number, a word such as "yes"
         or "died", or the rarer class.
+    threshold : float, optional
+        Of two classes, `predict` gives the positive from this probability up. By default, 0.5.
 
     Attributes
     ----------
@@ -65,8 +70,10 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         partition: str | FuzzySystem = "auto",
         n_terms: int | Sequence[int] = 2,
         n_rules: int | Auto = "auto",
-        membership: str = "auto",
-        order: int = 1,
+        max_clauses: int = 3,
+        monotone: Mapping[str | int, int] | None = None,
+        membership: str | Sequence[str] = "auto",
+        order: int | Auto = "auto",
         solver: Method = "auto",
         max_iter: int | Auto = "auto",
         alpha: float | Auto = "auto",
@@ -84,6 +91,7 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         keep_outliers: bool = False,
         class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
         positive_class: Any = None,
+        threshold: float | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -92,6 +100,8 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
             partition=partition,
             n_terms=n_terms,
             n_rules=n_rules,
+            max_clauses=max_clauses,
+            monotone=monotone,
             membership=membership,
             order=order,
             solver=solver,
@@ -115,6 +125,7 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         )
         self.class_weight = class_weight
         self.positive_class = positive_class
+        self.threshold = threshold
 
     def fit(
         self,
@@ -132,6 +143,7 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         X, weights = self._training_table(X, y := as_pandas(y), sample_weight)
         name = given if isinstance(given := getattr(y, "name", None), str) else "class"
         codes = self._find_classes(y, name, weights)
+        self._checked_threshold()
         if self.class_weight is not None:
             weights = self._class_weights(codes, weights)[codes] * (
                 1 if weights is None else weights
@@ -163,14 +175,26 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         return np.column_stack([1 - positive, positive][:: 1 if self.positive_index_ else -1])
 
     def predict(self, X: Table) -> np.ndarray:
-        """Return each row's likeliest class. Of two that are as likely, it is the positive."""
+        """Return each row's likeliest class or, of two, the positive from the `threshold` up."""
         probabilities = self.predict_proba(X)
         if len(unanswered := np.flatnonzero(np.isnan(probabilities[:, 0]))):
             raise InputError(
                 f"The rules give row {first_few(unanswered + 1)} no answer, and so no class. "
                 "Fill the gaps with complete(), or use predict_proba, which gives NaN there."
             )
-        return np.asarray(self.classes_[decide(probabilities, self.schema_.positive)])
+        chosen = decide(probabilities, self.schema_.positive, self._checked_threshold())
+        return np.asarray(self.classes_[chosen])
+
+    def _checked_threshold(self) -> float | None:
+        """Check the one setting that may be changed after fitting."""
+        if (threshold := self.threshold) is None:
+            return None
+        if len(self.classes_) > 2 or not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+            raise InputError(
+                "{option} needs two classes, and must be a probability from 0 to 1.",
+                option=Option("threshold", threshold),
+            )
+        return threshold
 
     def _find_classes(self, y: ArrayLike, name: str, weights: Floats | None) -> Ints:
         from anfiskit.tables.columns.classes import find_classes  # brings pandas

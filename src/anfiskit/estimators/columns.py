@@ -85,7 +85,7 @@ def declared_columns(
 ) -> tuple[ColumnSchema, ...]:
     """Decide how to read each column of a frame or an array, given an estimator's settings."""
     keys = [categorical] if isinstance(categorical, str | int) else categorical
-    coded = set() if keys is None else {_position(key, names, "categorical") for key in keys}
+    coded = set() if keys is None else {position(key, names, "categorical") for key in keys}
     X = X if weights is None or weights.all() else X[weights > 0]
     columns = []
     for j, name in enumerate(names):
@@ -104,7 +104,7 @@ def missing_codes(
     if not isinstance(missing_values, Mapping | None):
         raise InputError('missing_values must give the codes by column, as {"glucose": 0} does.')
     return {
-        _position(key, names, "missing_values"): np.atleast_1d(np.array(values, object)).tolist()
+        position(key, names, "missing_values"): np.atleast_1d(np.array(values, object)).tolist()
         for key, values in (missing_values or {}).items()
     }
 
@@ -154,7 +154,8 @@ def _name_rows(marked: Bools) -> str:
     return f"row{'s' * int(marked.sum() > 1)} {first_few(np.flatnonzero(marked) + 1)}"
 
 
-def _position(key: str | int, names: Sequence[str], setting: str) -> int:
+def position(key: str | int, names: Sequence[str], setting: str) -> int:
+    """Find the column that a setting names, or gives the position of."""
     if isinstance(key, bool | np.bool_):
         raise InputError(f"{setting} takes the names or positions of columns, not True or False.")
     if key in names:

@@ -8,11 +8,13 @@ from sklearn.base import RegressorMixin
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, count_of
-from anfiskit.estimators.base import ANFISEstimator, Progress, validation_pair
+from anfiskit.estimators.base import ANFISEstimator, validation_pair
 from anfiskit.estimators.columns import require_known
 from anfiskit.estimators.intervals import error_ladder, half_width
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning import Fit
+from anfiskit.learning.additive import AdditiveFit
+from anfiskit.model_selection.parallel import Progress
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.schema import ColumnSchema, Schema
 
@@ -20,27 +22,36 @@ from anfiskit.tables.schema import ColumnSchema, Schema
 class ANFISRegressor(RegressorMixin, ANFISEstimator):
     """Learn fuzzy if-then rules that predict one or several numbers.
 
-    With no settings it grows a few short rules from raw columns, which may hold text, booleans
-    and missing values. Settings that are given are obeyed to the letter. `matlab` gives those
-    of MATLAB's ``anfis``.
+    With no settings it learns a few short rules that add up, from raw columns, which may hold
+    text, booleans and missing values. Settings that are given are obeyed to the letter. `matlab`
+    gives those of MATLAB's ``anfis``.
 
     Parameters
     ----------
-    partition : {"auto", "grid", "kmeans", "subtractive", "fcm"} or FuzzySystem
-        How rules are placed. "auto" grows them where they help most, or uses k-means if a
-        solver is named or `scale` is off. A system is tuned: it keeps its rules, names and
-        operators, and its numbers are shrunk towards those that it came with.
+    partition : {"auto", "additive", "grown", "grid", "kmeans", "subtractive", "fcm"} or FuzzySystem
+        How rules are placed. "additive" rules each add a number; all other kinds are averaged.
+        "auto" is "additive", but takes "grown" rules for a number if they cut the held-out error
+        by a fifth, or if a setting that additive rules lack is given, such as ``order=1``. It uses
+        k-means if a solver is named or `scale` is off. A system is tuned: it keeps its rules,
+        names and operators, and its numbers are shrunk towards those that it came with.
     n_terms : int or sequence of int
         A grid's terms for each input. A count of 1 drops that input, and all ones give a linear
         model. A category gets a term for each level.
     n_rules : int or "auto"
-        The number of grown rules or clusters. "auto" chooses it on held-out rows or, for
-        subtractive clusters, by the `radius`.
-    membership : str
-        The terms' shape: "gaussian", "bell", "triangle", or another key of `fuzzy.SHAPES`.
-        "auto" is the bell for grown rules, and the Gaussian for the other partitions.
-    order : {1, 0}
-        Whether a rule concludes a linear formula or a constant.
+        The most additive rules, with the intercept, or the number of grown rules or clusters.
+        "auto" chooses it from the data or, for subtractive clusters, by the `radius`. With
+        ``partition="auto"``, 1 is a linear model.
+    max_clauses : int
+        The most inputs in one additive rule. With 1 there are no interactions.
+    monotone : dict, optional
+        By numeric input, 1 if the answer may never fall as the input rises, or -1 if it may never
+        rise. This holds whatever the other inputs are, and needs additive rules.
+    membership : str or sequence of str
+        The terms' shape, or one for each input: "gaussian", "bell", "triangle", or another key of
+        `fuzzy.SHAPES`. "auto" is the ramp for additive rules, the bell for grown rules, and the
+        Gaussian for the other partitions.
+    order : {"auto", 1, 0}
+        Whether a rule concludes a linear formula or a constant. "auto" is 1 unless they add up.
     solver : str or optimiser
         What moves the terms: "auto", "hybrid" (Jang's rule), "lm" (Levenberg-Marquardt),
         "lbfgs", a key of `optimize.OPTIMIZERS`, or an ask/tell optimiser of your own.
@@ -52,7 +63,8 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         model, as hard as cross-validation finds best. A number is ordinary ridge regression.
     early_stopping : bool or "auto"
         Whether to hold out a fifth of the rows, and stop when they no longer gain. "auto" does
-        so while growing rules, and for a gradient solver on few rows, unless `max_iter` is given.
+        so for additive rules with groups or time, while growing rules, and for a gradient solver
+        on few rows, unless `max_iter` is given.
     scale : bool
         Whether to standardise while learning. The rules are in your units either way.
     extrapolate : {"bounded", "linear"}
@@ -185,7 +197,7 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         tags.target_tags.multi_output = True
         return tags
 
-    def _calibrate(self, fit: Fit) -> None:
+    def _calibrate(self, fit: Fit | AdditiveFit) -> None:
         self.error_ladder_ = error_ladder(*fit.fresh_errors())
 
 

@@ -76,6 +76,10 @@ class AdditiveFit:
     ridge: float
     held_out: HeldOut
 
+    def fresh_errors(self) -> tuple[Floats, Floats]:
+        """Return errors like those to expect on new rows, and their weights."""
+        return self.held_out.y - self.held_out.predictions, self.held_out.weights
+
 
 def learn_additive(
     X: Floats,

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats
-from anfiskit.learning.arrangement import arrange
+from anfiskit.learning.arrangement import arrange, blocks_of
 from anfiskit.learning.problem import Rows
-from anfiskit.model_selection.splits import folds_by_group, folds_by_time
 
 
 def distinct_rows(rows: Rows, most: int, *, classes: bool) -> Rows:
@@ -15,7 +14,7 @@ def distinct_rows(rows: Rows, most: int, *, classes: bool) -> Rows:
     if not (weighted := rows.weights > 0).all():
         rows = rows.take(weighted)
     found = arrange(*rows, blocks=np.zeros(len(rows.X), np.int8), stratify=False, seed=0)
-    sources, weights = found.sources, found.weights
+    sources, weights = found.sources, found.weights / found.weights.sum() * found.n_effective
     if len(sources) > most:
         kept, weights = _sample(weights, rows.y[sources] if classes else None, most)
         sources = sources[kept]
@@ -34,11 +33,7 @@ def last_fold(weights: Floats, groups: Any, time: Any, seed: int) -> Bools:
     """Mark a fifth of the rows to hold out: the latest, or whole groups, or any."""
     if groups is None and time is None:
         groups = np.arange(len(weights))
-    folds = (
-        folds_by_group(groups, 5, weights=weights, seed=seed)
-        if time is None
-        else folds_by_time(time, 5, weights=weights, groups=groups)
-    )
+    folds = np.asarray(blocks_of(groups, time, weights, seed))
     return np.asarray(folds == folds[weights > 0].max())
 
 
