@@ -1,6 +1,7 @@
 import re
 import sqlite3
 import warnings
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -61,6 +62,22 @@ def random_system(seed):
     )
 
 
+def random_mamdani(seed):
+    system = random_system(seed)
+    shapes = (Term("flat", "triangle", (0, 0.3, 0.6)), Term("line", "gaussian", (0.8, 0.2)))
+    signs = np.where(np.arange(8)[:, None] == 2, -1, 1)
+    return replace(
+        system,
+        outputs=tuple(Output(output.name, (0, 1), shapes) for output in system.outputs),
+        consequents=system.consequents * signs,
+        output_method=["centroid", "bisector", "mom", "som", "lom"][seed % 5],
+        aggregation=["max", "sum", "probor"][seed % 3],
+        implication=["min", "product"][seed // 2 % 2],
+        n_samples=41,
+        link="identity",
+    )
+
+
 def rows_for(system, count=25):
     random = np.random.default_rng(1)
 
@@ -98,7 +115,14 @@ def cases():
     fitted = [stored_models.build(kind) for kind in ("regressor", "classifier", "classes")]
     labels = (stored_models.TARGET > 0.3).astype(int)
     flagging = ANFISClassifier(threshold=0.2).fit(stored_models.ROWS, labels)
-    models = [*map(random_system, range(8)), RISK, *stored, *fitted, flagging]
+    models = [
+        *map(random_system, range(8)),
+        *map(random_mamdani, range(5)),
+        RISK,
+        *stored,
+        *fitted,
+        flagging,
+    ]
     return [(model, rows_for(getattr(model, "system_", model))) for model in models]
 
 

@@ -22,8 +22,6 @@ from anfiskit.workflows.reasons import for_output
 _LEVEL = 0.9
 _N_RANDOM_CASES = 9
 _SHARE_MISSING = 0.15
-# Excel nests at most 64 IFs.
-_LONGEST_CHAIN = 40
 
 
 def lower(model: Model) -> Program:
@@ -31,6 +29,7 @@ def lower(model: Model) -> Program:
     system = model.system
     outputs = ", ".join(output.name for output in system.outputs)
     program = Program(system.name or f"A model of {outputs}", write_rules(system))
+    program.notes += [comment.text for comment in system.comments if not comment.place]
     if model.schema.lags:
         program.notes.append("The lagged inputs must be built beforehand, as columns of each row.")
         model = replace(model, schema=replace(model.schema, lags=None))
@@ -131,12 +130,7 @@ def _best(
 ) -> Expression:
     """Return the label of the first value that is the least, or the greatest."""
     best = program.let(f"{name}_value", program.joined(extreme, values, name), "")
-    choice: Expression = labels[-1]
-    for k in reversed(range(len(values) - 1)):
-        choice = apply("if", apply("==", values[k], best), labels[k], choice)
-        if k and k % _LONGEST_CHAIN == 0:
-            choice = program.let(f"{name}_later", choice, "", is_text=isinstance(labels[k], str))
-    return choice
+    return program.first_where([apply("==", value, best) for value in values], labels, name)
 
 
 def _made_up_rows(fields: list[Field]) -> list[list[Any]]:

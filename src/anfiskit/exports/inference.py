@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
+from anfiskit.exports.defuzzification import defuzzified
 from anfiskit.exports.expressions import LOG_ZERO, Expression, apply, exp, log
 from anfiskit.exports.inputs import CategoryInput, NumberInput, clipped
 from anfiskit.exports.program import Field, Program
 from anfiskit.exports.tracing import log_membership
-from anfiskit.fuzzy import Category, Column, FuzzySystem, OutputTerm, Term
+from anfiskit.fuzzy import Category, Column, FuzzySystem, Term
+from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.shapes import shape_named
 from anfiskit.fuzzy.text import antecedent_text, consequent_text
 from anfiskit.tables.schema import ColumnSchema
@@ -37,7 +39,8 @@ class Inference:
         terms = (term for v in system.inputs for term in v.terms if isinstance(term, Term))
         self._in_logs = not all(shape_named(term.shape).bounded for term in terms)
         self._is_valid = self._validity()
-        scores, fired = self._sums() if system.is_additive else self._sugeno(self._strengths())
+        conclude = self._mamdani if system.is_mamdani else self._sugeno
+        scores, fired = self._sums() if system.is_additive else conclude(self._strengths())
         if system.link == "softmax":
             fired = [[condition for conditions in fired for condition in conditions]] * len(fired)
         self.is_answered = [apply("and", self._is_valid, *conditions) for conditions in fired]
@@ -45,7 +48,11 @@ class Inference:
 
     def term_alone(self, output: int, term: int) -> Expression:
         """Return the answer if one output term alone were concluded."""
-        conclusion = self._conclusion(output, self._system.outputs[output].terms[term])
+        declared = self._system.outputs[output]
+        if self._system.is_mamdani:
+            conclusion: Expression = centroid_of(declared, term + 1, self._system.n_samples)
+        else:
+            conclusion = self._conclusion(output, declared.terms[term])
         return self._bounded(output, self._logistic(conclusion))
 
     def _read_inputs(self, schemas: Sequence[ColumnSchema]) -> dict[str, Any]:
@@ -107,16 +114,13 @@ class Inference:
         numbered = enumerate(system.antecedents[rule].tolist())
         clauses = [self._clause(j, k, under_or=under_or) for j, k in numbered if k]
         method = (system.or_method if under_or else system.and_method) if clauses else "product"
-        if method == "probor":
+        if method == "probor" and self._in_logs:
             return reduce(lambda first, second: self._either(first, second, name), clauses)
         operator = method if method != "product" else "+" if self._in_logs else "*"
         return self._program.joined(operator, clauses, name)
 
     def _either(self, first: Expression, second: Expression, name: str) -> Expression:
-        """Apply the probabilistic OR, a + b - a b."""
-        if not self._in_logs:
-            either = apply("+", first, apply("*", second, apply("-", 1.0, first)))
-            return self._program.let(f"{name}_or", either, "")
+        """Apply the probabilistic OR to two logarithms."""
         low, high = (self._once(f"{name}_{f}", apply(f, first, second), "") for f in ("min", "max"))
         rest = apply("*", exp(apply("-", low, high)), apply("one_minus_exp", high))
         return self._program.let(f"{name}_or", apply("+", high, apply("log1p", rest)), "")
@@ -139,7 +143,7 @@ class Inference:
             amounts = [[1.0]] * len(amounts)
         steps = [self._rule_step(r, strength) for r, strength in enumerate(strengths)]
         scores = [
-            self._total(
+            self._program.total(
                 f"{output.name}_score", adds, steps, f"The sum of the rules for {output.name}"
             )
             for output, adds in zip(system.outputs, zip(*amounts, strict=True), strict=True)
@@ -162,6 +166,13 @@ class Inference:
             for r, rule in enumerate(rules)
         ]
 
+    def _mamdani(
+        self, strengths: list[Expression]
+    ) -> tuple[list[Expression], list[list[Expression]]]:
+        outputs = range(len(self._system.outputs))
+        results = [defuzzified(self._program, self._system, k, strengths) for k in outputs]
+        return [score for score, _ in results], [[has_area] for _, has_area in results]
+
     def _sugeno(
         self, strengths: list[Expression]
     ) -> tuple[list[Expression], list[list[Expression]]]:
@@ -171,10 +182,12 @@ class Inference:
             own = [strengths[r] for r, _ in taking_part]
             said = [self._conclusion(k, output.terms[t - 1]) for _, t in taking_part]
             name = output.name
-            total = self._total(
+            total = self._program.total(
                 f"{name}_strength", [1.0] * len(own), own, "The sum of the strengths"
             )
-            score = self._total(f"{name}_sum", said, own, "The conclusions, times their strengths")
+            score = self._program.total(
+                f"{name}_sum", said, own, "The conclusions, times their strengths"
+            )
             fired.append([apply(">", total, 0.0)])
             if system.output_method == "average":
                 mean = apply("if", fired[-1][0], apply("/", score, total), 0.0)
@@ -182,14 +195,16 @@ class Inference:
             scores.append(score)
         return scores, fired
 
-    def _conclusion(self, output: int, term: OutputTerm) -> Expression:
+    def _conclusion(self, output: int, term: Any) -> Expression:
         if not term.columns:
             return float(term.intercept)
         name = f"{self._system.outputs[output].name} is {term.name}"
         if (key := (output, term.name)) not in self._steps:
             values = [1.0, *map(self._column, term.columns)]
             factors = [float(c) for c in (term.intercept, *term.coefficients)]
-            self._steps[key] = self._total(name, factors, values, f"What is meant by {name}")
+            self._steps[key] = self._program.total(
+                name, factors, values, f"What is meant by {name}"
+            )
         return self._steps[key]
 
     def _column(self, column: Column) -> Expression:
@@ -220,7 +235,7 @@ class Inference:
                 program.let(f"{name}_odds", exp(apply("-", score, top)), "")
                 for name, score in zip(names, scores, strict=True)
             ]
-            total = self._total("total_odds", [1.0] * len(odds), odds, "")
+            total = self._program.total("total_odds", [1.0] * len(odds), odds, "")
             answers = [apply("/", part, total) for part in odds]
         return [
             self._once(f"{name}_answer", self._bounded(k, answer), f"The answer for {name}")
@@ -237,12 +252,6 @@ class Inference:
     def _bounded(self, output: int, answer: Expression) -> Expression:
         declared = self._system.outputs[output]
         return clipped(answer, declared.floor, declared.ceiling)
-
-    def _total(
-        self, name: str, factors: Sequence[Any], values: Sequence[Expression], comment: str
-    ) -> Expression:
-        products = [apply("*", f, value) for f, value in zip(factors, values, strict=True)]
-        return self._program.let(name, self._program.joined("+", products, name), comment)
 
     def _once(self, name: str, value: Expression, comment: str) -> Expression:
         """Add a step, unless one has this value already."""

@@ -11,7 +11,9 @@ from anfiskit.exports.expressions import Expression, Operation, apply
 # An export passes its own test cases if it is this near, relative to 1 or to the answer's size.
 TOLERANCE = 1e-9
 # SQL spells out a minimum pair by pair, and limits an expression's depth. Excel limits its length.
-_MOST_OPERANDS = {"min": 6, "max": 6, "+": 50, "*": 50}
+_MOST_OPERANDS = {"min": 6, "max": 6, "+": 50, "*": 50, "probor": 20}
+# Excel nests at most 64 IFs.
+_LONGEST_CHAIN = 30
 
 
 class Field(NamedTuple):
@@ -75,12 +77,34 @@ class Program:
             parts = [self.joined(operator, run, name) for run in runs]
             steps = [self.let(f"{name}_part", part, "") for part in parts]
             return self.joined(operator, steps, name)
+        if operator == "probor":  # a + (1 - a) b, which keeps the digits of faint memberships
+            first, *others = operands
+            rest = self.joined(operator, others, name) if others else 0.0
+            return apply("+", first, apply("*", apply("-", 1.0, first), rest))
         if operator not in "+*":
             return apply(operator, *operands)
         total: Expression = float(operator == "*")
         for operand in operands:
             total = apply(operator, total, operand)
         return total
+
+    def total(
+        self, name: str, factors: Sequence[Any], values: Sequence[Expression], comment: str
+    ) -> Expression:
+        """Add a step that sums products."""
+        products = [apply("*", f, value) for f, value in zip(factors, values, strict=True)]
+        return self.let(name, self.joined("+", products, name), comment)
+
+    def first_where(
+        self, conditions: Sequence[Expression], values: Sequence[Any], name: str
+    ) -> Expression:
+        """Choose the value of the first condition that holds, or else the last value."""
+        choice: Expression = values[-1]
+        for k in reversed(range(len(values) - 1)):
+            choice = apply("if", conditions[k], values[k], choice)
+            if k and k % _LONGEST_CHAIN == 0:
+                choice = self.let(f"{name}_later", choice, "", is_text=isinstance(values[k], str))
+        return choice
 
     def identifier(self, name: str) -> str:
         """Make a new name of small ASCII letters, digits and underscores.

@@ -22,7 +22,7 @@ _METHODS = ("centroid", "bisector", "mom", "som", "lom")
 _CENTROID, _BISECTOR, _MOM, _SOM, _LOM = range(5)
 _MAX, _SUM, _PROBOR = range(3)
 # Heights this close are level: otherwise rounding would choose between two equal plateaus.
-_TIE = 1 - 1e-12
+TIE = 1 - 1e-12
 # Rows of samples are padded with zeros to whole unrolled vector loops.
 _PADDING = 16
 
@@ -152,11 +152,11 @@ def _summarise(sets: Defuzzifier, k: int) -> float:
     for s in range(sets.n_samples):
         top = _join(_MAX, top, aggregated[k, s])
         so_far += aggregated[k, s]
-        if sets.method == _BISECTOR and so_far >= _TIE * area / 2:
+        if sets.method == _BISECTOR and so_far >= TIE * area / 2:
             return float(points[k, s])
     total, n_highest, last = 0.0, 0, 0.0
     for s in range(sets.n_samples):
-        if aggregated[k, s] >= _TIE * top:
+        if aggregated[k, s] >= TIE * top:
             total, n_highest, last = total + points[k, s], n_highest + 1, points[k, s]
             if sets.method == _SOM:
                 break
