@@ -221,8 +221,6 @@ def _times(column: pd.Series) -> NDArray[np.generic]:
 
 def _encode(target: pd.Series) -> tuple[Ints, tuple[Hashable, ...]]:
     codes, labels, _ = find_classes(target, str(target.name))
-    if len(gaps := np.flatnonzero(codes < 0)):
-        raise InputError(f"y is missing at positions {first_few(gaps)}. Drop those rows.")
     if len(labels) < 2:
         raise InputError(f"The target is {labels[0]} in every row, so there is nothing to learn.")
     if len(labels) > min(MAX_CLASSES, max(len(target) / 2, MAX_CODED_CLASSES)):

@@ -10,9 +10,10 @@ from sklearn.pipeline import make_pipeline
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.builders import Training
-from anfiskit.comparison.cases import Cases, codes_of, fingerprints
+from anfiskit.comparison.cases import Cases, fingerprints
 from anfiskit.comparison.encoding import Encoder
 from anfiskit.comparison.rivals import Rival
+from anfiskit.tables.columns.classes import codes_of
 
 
 @dataclass(frozen=True, eq=False)

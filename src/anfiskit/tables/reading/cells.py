@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from anfiskit.arrays import Bools, Ints
-from anfiskit.tables.spelling import as_text as as_text
+from anfiskit.tables.spelling import as_text
 from anfiskit.tables.spelling import fold as fold
 
 # Words that always mean "no value", and words that mean it only among numbers or dates.

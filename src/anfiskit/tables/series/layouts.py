@@ -8,7 +8,8 @@ import pandas as pd
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Option
-from anfiskit.tables.columns.kinds import Kind, labels, names_identifiers, respelled, words_in
+from anfiskit.tables.columns.kinds import Kind, labels, names_identifiers, words_in
+from anfiskit.tables.columns.levels import respelled
 from anfiskit.tables.reading.cells import cells_of
 from anfiskit.tables.reading.dates import looks_like_dates
 from anfiskit.tables.reading.numbers import numbers
