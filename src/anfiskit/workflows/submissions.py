@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from anfiskit.errors import DataWarning, InputError, count_of, first_few
 from anfiskit.forecasting import ANFISForecaster
+from anfiskit.forecasting.revisions import MAX_BACK
 from anfiskit.formats.hub import FLUSIGHT_TARGET, Hub, choose_target
 from anfiskit.formats.hub_rounds import last_day_known, steps_between, target_date
 from anfiskit.formats.hub_rows import Forecasts, horizons_by_step, match_locations, obstacle
@@ -84,26 +85,31 @@ def submit_table(
     """
     choice, settings = choice or SeriesChoice(), dict(settings or {})
     hub = Hub(_own_target(table, choice)) if hub is None else hub.only(choice.target)
-    if model is not None and len(_served_targets(table, hub)) > 1:
+    names, notices = _served_targets(table, hub), list[str]()
+    if model is not None and len(names) > 1:
         raise InputError("A saved forecaster serves one target: give {it}.", it=Option("target"))
-    reads = {
-        target: _read(table, hub.only(target), replace(choice, target=name), settings, model)
-        for target, name in _served_targets(table, hub).items()
-    }
+    reads = _for_each(
+        names,
+        lambda t: _read(table, hub.only(t), replace(choice, target=names[t]), settings, model),
+        notices,
+    )
     hub = _in_round(hub, reads, reference_date, settings.get("horizon"))
     round_ = hub.tasks[0].rounds[0]
     if samples and not any("sample" in task.outputs for task in hub.servable):
         raise InputError("The hub takes no samples. Leave out {it}.", it=Option("samples"))
+    notices += _targets_left_out(hub, names)
+    asked = {target: tasks for target in reads if (tasks := hub.only(target).servable)}
 
-    results, forecasts, notices = {}, {}, list(_targets_left_out(hub, reads))
-    for target, whole in reads.items():
-        if not (tasks := hub.only(target).servable):
-            continue
-        read = _known_by(whole, tasks[0])
+    results, forecasts = {}, {}
+    for target, read in _for_each(
+        asked, lambda t: _known_by(reads[t], asked[t][0]), notices
+    ).items():
+        tasks = asked[target]
         steps = [step for task in tasks for step in horizons_by_step(task, read.panel.dates[-1])]
+        back = min(1 - min(1, *steps), MAX_BACK)
         ahead = {"horizon": settings.get("horizon") or max(1, *steps)} if model is None else {}
         results[target] = forecast_table(read, settings=settings | ahead, model=model, **options)
-        forecasts[target] = _forecasts(results[target], read, tasks, 1 - min(1, *steps), samples)
+        forecasts[target] = _forecasts(results[target], read, tasks, back, samples)
         notices += _shortfalls(tasks, read, forecasts[target])
 
     rows = hub.lay_out(forecasts)
@@ -114,6 +120,25 @@ def submit_table(
     choices = [choice for result in results.values() for choice in result.choices]
     notices += [notice for result in results.values() for notice in result.notices]
     return Submission(rows, round_, results, (*dict.fromkeys(choices), said), tuple(notices))
+
+
+def _for_each(
+    targets: Iterable[str], read: Callable[[str], SeriesTable], notices: list[str]
+) -> dict[str, SeriesTable]:
+    """Read each target. One that the table cannot serve is named and left out, unless all are."""
+    reads, faults = {}, {}
+    for target in targets:
+        try:
+            reads[target] = read(target)
+        except InputError as error:
+            faults[target] = error
+    if not reads:
+        raise next(iter(faults.values()))
+    notices += [
+        Notice("Left out {target}. {why}", changes_answer=True, target=target, why=error.notice)
+        for target, error in faults.items()
+    ]
+    return reads
 
 
 def _own_target(table: pd.DataFrame, choice: SeriesChoice) -> str:
@@ -223,9 +248,9 @@ def _forecasts(
     required = max((rules.n_samples[0] for rules in sampling if rules.is_required), default=0)
     count = (n_samples or required) * bool(sampling)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # the result has them
-        quantiles = result.model.predict(read.panel, quantiles=levels)
-        paths = None
-    return Forecasts(quantiles, paths if count else None)
+        model, mean = result.model, "mean" in dict(outputs)
+        quantiles = model.predict(read.panel, quantiles=levels, back=back, mean=mean)
+        return Forecasts(quantiles, model.sample(count, read.panel, back=back) if count else None)
 
 
 def _targets_left_out(hub: Hub, served: Mapping[str, object]) -> Iterator[Notice]:
