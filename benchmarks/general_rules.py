@@ -73,7 +73,7 @@ def epidemic(rng: np.random.Generator) -> np.ndarray:
     forcing = rng.uniform(0.1, 0.35) * np.cos(2 * np.pi * phase)
     forcing += drift(rng, (1, n_weeks), 0.85, rng.uniform(0.01, 0.05))
     forcing += drift(rng, forcing.shape, 0.8, 0.025)
-    r0, recovery, waning = rng.uniform([1.3, 0.8 / 3, 40 * 3], [2.2, 1.8 / 3, 150 * 3])
+    r0, recovery, waning = rng.uniform([1.3, 0.6 / 3, 40 * 3], [2.2, 1.8 / 3, 150 * 3])
     imported, cases = 10 ** rng.uniform(-4.5, -3), np.zeros(forcing.shape)
     susceptible, infectious = np.full(n_series, 1 / r0), np.full(n_series, 1e-3)
     for week in np.arange(n_weeks).repeat(3):
@@ -83,7 +83,7 @@ def epidemic(rng: np.random.Generator) -> np.ndarray:
         infectious += new - recovery * infectious
         cases[:, week] += new
     cases = cases[:, settling:]
-    rates = cases / cases.mean(axis=1, keepdims=True) + rng.uniform(0, 0.15)
+    rates = cases / cases.mean(axis=1, keepdims=True) + rng.exponential(0.15)
     return counted(rng, rates, rng.uniform(0.02, 0.15))
 
 

@@ -54,6 +54,8 @@ class GeneralInputs:
             "earlier_change": change(2, 4),
             "last_month_change": change(4, 8),
             "volatility": tables["volatility"] / unit,
+            "against_median": (level - np.median([lagged_by(roots, k) for k in range(5)], 0)) / unit,
+            "usual_volatility": fading_mean(np.abs(step - lagged_by(step, 1)), 15) / unit / 2,
             "counting_noise": 1 / np.sqrt(level**4 * features.scales.size[:, None] + 1),
             "persistence": _correlation(step, lagged_by(step, 1), 26) * weeks / (weeks + 8),
             "against_record": 4 * np.log(level / lagged_by(_highest(level, PAST_YEARS * _YEAR), 8)),
@@ -64,12 +66,18 @@ class GeneralInputs:
         }
         last, previous, earlier = (self._shared(change(*lags)) for lags in ((0, 1), (1, 2), (2, 4)))
         shared = ("trend", "last_month_change", "volatility", "persistence", "against_low")
+        shared += ("against_high",)
         self.tables = own | {f"shared_{name}": self._shared(own[name]) for name in shared}
         self.tables |= {
             "shared_growth": (2 * last + previous) / 3,
             "shared_acceleration": last - (previous + earlier) / 2,
             "against_others": own["level"] - self._shared(own["level"]),
         }
+        # A trend is worth what it has foretold so far: where series are unrelated, theirs is not.
+        self._realised = roots - lagged_by(level, 2)
+        for name in ("trend", "shared_trend"):
+            skill = self._skill(self.tables[name] * unit, 26) * weeks / (weeks + 8)
+            self.tables |= {f"{name}_skill": skill, f"proven_{name}": skill * self.tables[name]}
         self.tables |= self._season(roots, weeks > 0)
 
     def _season(self, roots: Floats, begun: Bools) -> dict[str, Floats]:
@@ -82,8 +90,7 @@ class GeneralInputs:
             / seen.sum(axis=0).clip(1)
             for ahead in (0, 2, 4)
         )
-        skill = _correlation(roots - lagged_by(roots, 2), lagged_by(in_2 - now, 2), _YEAR)
-        skill = self._shared(skill).clip(0)
+        skill = self._skill(in_2 - now, _YEAR)
         near, far = ((x + self._shared(x)) / 2 for x in (np.array([in_2, in_4]) - now) / self.unit)
         gap = seen[0] * ((in_2 + in_4) / 2 - self.level) / self.unit
         return {
@@ -93,6 +100,11 @@ class GeneralInputs:
             "proven_season": skill * (near + far) / 2,
             "proven_gap": skill * gap,
         }
+
+    def _skill(self, foretold: Floats, half_life: float) -> Floats:
+        """Correlate a sign with the change over the next two weeks, by series and over them all."""
+        own = _correlation(self._realised, lagged_by(foretold, 2), half_life)
+        return np.asarray((own + 2 * self._shared(own)).clip(0) / 3)
 
     def _shared(self, table: Floats) -> Floats:
         """Average over the series, none of which may pull the mean far."""
