@@ -7,13 +7,16 @@ Nothing dated after June 2022 is used. Data come through anfiskit.datasets, so s
 """
 
 import argparse
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
+from sklearn.linear_model import Ridge
 
 from anfiskit import ANFISForecaster, FuzzySystem, read_table
 from anfiskit.datasets import fetch
@@ -22,13 +25,15 @@ from anfiskit.forecasting.features import Features
 from anfiskit.forecasting.general_inputs import GeneralInputs
 from anfiskit.forecasting.repairs import repair
 from anfiskit.forecasting.scales import Scales
+from anfiskit.fuzzy import Input, Output
+from anfiskit.fuzzy.additive import Rule, additive_rules, additive_system
 from anfiskit.learning.additive import AdditiveOptions, learn_additive
 from anfiskit.tables.series.panel import interpolated, shifted
 from anfiskit.tables.series.periods import WEEK
 
 OUTBREAKS = ("us_ili", "covid_cases", "dengue", "chickenpox")
 CHANGES = [f"week_{week}" for week in general.WEEKS]
-N_RULES, N_ERROR_RULES = 32, 12
+N_RULES, N_ERROR_RULES, N_TAUGHT = 40, 12, 16_000
 HEADERS = {
     "change": "# The change in a weekly series, so many weeks ahead. 0.1 is about +10%.\n",
     "error": "# The mean size of that change's errors, below it and above it.\n",
@@ -130,10 +135,39 @@ def examples(source: Source, size: int, rng: np.random.Generator) -> Iterator[pd
         yield pd.DataFrame({k: table.take(drawn) for k, table in (inputs.tables | changes).items()})
 
 
-def additive(X: pd.DataFrame, y: pd.DataFrame, weights: np.ndarray, n_rules: int) -> FuzzySystem:
+def additive(
+    X: pd.DataFrame, y: pd.DataFrame, weights: np.ndarray | None, n_rules: int
+) -> FuzzySystem:
     """Learn rules of at most two clauses."""
     options, names = AdditiveOptions(n_rules, max_clauses=2), {"names": list(X), "outputs": list(y)}
-    return learn_additive(X.to_numpy(), y.to_numpy(), options, weights=weights, **names).system
+    system = learn_additive(X.to_numpy(), y.to_numpy(), options, weights=weights, **names).system
+    # No input is ever missing, and only those that rules test are needed.
+    inputs = [Input(v.name, rounded(v.range)) for v in system.inputs if v.terms]
+    outputs = [Output(v.name, rounded(v.range), ()) for v in system.outputs]
+    rules = [
+        Rule(tuple(c._replace(term=replace(c.term, name="", missing=None)) for c in clauses), adds)
+        for clauses, adds in additive_rules(system)
+    ]
+    return additive_system(inputs, outputs, rules)
+
+
+def rounded(span: tuple[float, float]) -> tuple[float, float]:
+    """Widen a range to tenths."""
+    return math.floor(10 * span[0]) / 10, math.ceil(10 * span[1]) / 10
+
+
+def medians(X: pd.DataFrame, y: pd.DataFrame) -> pd.DataFrame:
+    """Estimate each case's median changes by a teacher: ridge regression on random features."""
+    rng, clipped = np.random.default_rng(0), X.clip(*X.quantile([0.005, 0.995]).to_numpy(), axis=1)
+    Z, shape = ((clipped - clipped.mean()) / clipped.std()).to_numpy(), (X.shape[1], 400)
+    mixing = 0.6 * rng.normal(size=shape) * (rng.random(shape) < 0.15)
+    design = np.column_stack([Z, np.tanh(Z @ mixing + rng.normal(size=400))]).astype(np.float32)
+    weights = np.ones(len(X))
+    for _ in range(4):  # weighing each case down by its error turns the mean into a median
+        answers = Ridge(30).fit(design, y, weights).predict(design).astype(float)
+        errors = (y - answers).abs()
+        weights = 1 / (errors / errors.mean()).mean(axis=1).clip(lower=0.5)
+    return pd.DataFrame(answers, columns=y.columns)
 
 
 def learn(cases: pd.DataFrame) -> dict[str, FuzzySystem]:
@@ -141,21 +175,14 @@ def learn(cases: pd.DataFrame) -> dict[str, FuzzySystem]:
     X, y = cases.drop(columns=CHANGES), cases[CHANGES]
     # The size of the counts would tell the sources apart, which no new series could use.
     causes = X.drop(columns="counting_noise")
-    # Weighing each case down by its error under a linear model turns the mean into a median.
-    linear = causes.clip(*causes.quantile([0.005, 0.995]).to_numpy(), axis=1).assign(one=1)
-    linear, weights = linear.to_numpy(), np.ones(len(X))
-    for _ in range(4):
-        weighted = linear.T * weights
-        errors = np.abs(
-            y.to_numpy() - linear @ np.linalg.solve(weighted @ linear, weighted @ y.to_numpy())
-        )
-        weights = 1 / np.maximum((errors / errors.mean(axis=0)).mean(axis=1), 0.5)
-    change = additive(causes, y, weights, N_RULES)
+    taught = np.random.default_rng(0).permutation(len(X))[:N_TAUGHT]
+    change = additive(causes.iloc[taught], medians(causes, y).iloc[taught], None, N_RULES)
 
-    errors = y - change.predict(causes)
+    errors = y - change.predict(X[[variable.name for variable in change.inputs]])
     errors = errors.clip(*errors.quantile([0.0025, 0.9975]).to_numpy(), axis=1)
     below, above = (-2 * errors).clip(lower=0), (2 * errors).clip(lower=0)
-    sizes = pd.concat([below.add_prefix("below_"), above.add_prefix("above_")], axis=1)
+    sizes = pd.concat([below, above], axis=1)
+    sizes.columns = [f"{side}_{week}" for side in ("below", "above") for week in general.WEEKS]
     error = additive(X, sizes, 1 / (0.1 + X["volatility"].to_numpy()), N_ERROR_RULES)
     return {"change": change, "error": error}
 

@@ -11,6 +11,7 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
 from anfiskit.forecasting.anomalies import unstretched
 from anfiskit.forecasting.features import Cases, Features
+from anfiskit.forecasting.general import GeneralRules
 from anfiskit.forecasting.members import Member, blend
 from anfiskit.forecasting.paths import ErrorCorrelation
 from anfiskit.forecasting.repairs import History
@@ -111,6 +112,9 @@ class ForecastBatch:
     def roots(self, levels: Floats, without: Collection[str] = ()) -> Floats:
         """Blend the members, shaped (cases, levels), and widen for the revisions to come."""
         roots = blend(self.members, self.cases, np.r_[0.5, levels], without)
+        for member in self.members:
+            if isinstance(member, GeneralRules):
+                roots = member.tempered(self.cases, roots[:, :1], roots)
         median, roots = roots[:, :1], roots[:, 1:]
         if not (spread := self.nowcast.spread[self.cases.series, -1:]).any():
             return roots

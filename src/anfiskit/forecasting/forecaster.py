@@ -405,10 +405,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         if self.general_rules_:
             change, error = self.general_rules_
             members.append(general.GeneralRules(features, change, error, self.n_periods_))
-        # What looks like noise about a steady level may be what the covariates explain.
-        if self.blended_ and not features.panel.covariates:
-            members.append(SteadyLevel(features))
-        return members
+        return [*members, SteadyLevel(features)] if self.blended_ else members
 
 
 def _input_names(system: FuzzySystem) -> list[str]:

@@ -20,7 +20,13 @@ FOLDER = Path(__file__).with_name("general_rules")
 LEARNED_UNTIL = pd.Timestamp("2022-06-30")
 WEEKS = (1, 2, 4, 6)  # ahead, for which the rules answer
 LEAST_ERROR = 0.03
-_CAUTION = 1.05
+_CAUTION = 1.12  # new outbreaks are harder than those learned from
+# With a year of weeks or less, the table's rules know one season's accidents and little else.
+_ODDS_BY_HISTORY = (52, 130), (3, 1)
+# Members err in different ways, so their blend needs less room below and above than they do.
+_NARROWING = 0.95, 0.9
+# With two years to set a record, a root grows at half the rate past it and past its latest value.
+_WEEKS_FOR_RECORD, _PAST_RECORD, _ROOM_TO_GROW = 104, 0.5, 1.1
 
 
 @cache
@@ -75,10 +81,20 @@ class GeneralRules:
         added = sum((step <= ahead) * roots(np.full(len(rows), step)) ** 4 for step in steps)
         return np.asarray((added / ahead) ** 0.25)
 
-    def weight(self, cases: Cases) -> Floats:
-        """See `Member`."""
-        weight = np.interp(self.n_weeks, (52, 104), (0.9, 0.5))
-        return np.asarray(weight * np.minimum(WEEKS[-1] / cases.steps, 1))
+    def weight(self, cases: Cases, sharpness: Floats) -> Floats:
+        """See `Member`. The odds are the inverse ratio of variances, pooled over the series."""
+        pooled = np.bincount(cases.steps, sharpness) / np.bincount(cases.steps).clip(1)
+        odds = np.interp(self.n_weeks, *_ODDS_BY_HISTORY) * np.exp(2 * pooled[cases.steps])
+        return np.asarray(odds / (1 + odds) * np.minimum(WEEKS[-1] / cases.steps, 1))
+
+    def tempered(self, cases: Cases, median: Floats, roots: Floats) -> Floats:
+        """Narrow a blend that these rules are part of, and slow it past the series' record."""
+        roots = median + np.where(roots < median, *_NARROWING) * (roots - median)
+        if self.n_weeks <= _WEEKS_FOR_RECORD:
+            return roots
+        past = self.features.adjusted
+        top = np.maximum(past.max(axis=1), _ROOM_TO_GROW * past[:, -1])[cases.series, None]
+        return np.minimum(roots, top + _PAST_RECORD * (roots - top))
 
     @cached_property
     def _inputs(self) -> GeneralInputs:

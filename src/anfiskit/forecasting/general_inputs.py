@@ -11,13 +11,14 @@ from anfiskit.tables.series.periods import PAST_YEARS, WEEK
 
 _YEAR = WEEK.season
 _PULL = 0.7
+_MANY = 100  # beyond this count, a series is like a rate, whose counts are not known
 _TINY = 1e-9
 # The inputs that stand for each reason. The rest describe the level and the noise.
 INPUTS_OF = {
     "noise": ("surprise",),
-    "growth": ("trend", "last_change", "earlier_change", "last_month_change"),
-    "others": ("shared_trend", "shared_growth", "shared_acceleration", "shared_last_month_change"),
-    "season": ("season_2_weeks", "season_4_weeks", "season_gap", "proven_season", "proven_gap"),
+    "growth": ("trend", "proven_trend", "last_change"),
+    "others": ("shared_trend", "proven_shared_trend", "shared_acceleration"),
+    "season": ("season_2_weeks", "season_4_weeks", "season_gap", "proven_gap"),
 }
 
 
@@ -42,21 +43,16 @@ class GeneralInputs:
         weights = observed * usual**2 * features.scales.weights[:, None]
         self._weights = weights / weights.sum(axis=0).clip(_TINY)
 
-        def change(newer: int, older: int) -> Floats:
-            return (lagged_by(roots, newer) - lagged_by(roots, older)) / (older - newer) / unit
-
         step, weeks = roots - lagged_by(roots, 1), observed.cumsum(axis=1)
+        counts = level**4 * features.scales.size[:, None]
         own = {
             "level": 4 * np.log(level / usual),
             "trend": tables["trend"] / unit,
             "surprise": (roots - level) / unit,
-            "last_change": change(0, 1),
-            "earlier_change": change(2, 4),
-            "last_month_change": change(4, 8),
+            "last_change": step / unit,
             "volatility": tables["volatility"] / unit,
-            "against_median": (level - np.median([lagged_by(roots, k) for k in range(5)], 0)) / unit,
             "usual_volatility": fading_mean(np.abs(step - lagged_by(step, 1)), 15) / unit / 2,
-            "counting_noise": 1 / np.sqrt(level**4 * features.scales.size[:, None] + 1),
+            "counting_noise": 1 / np.sqrt(counts.clip(max=_MANY) + 1),
             "persistence": _correlation(step, lagged_by(step, 1), 26) * weeks / (weeks + 8),
             "against_record": 4 * np.log(level / lagged_by(_highest(level, PAST_YEARS * _YEAR), 8)),
             "against_high": (level - _highest(level, 13)) / unit,
@@ -64,15 +60,11 @@ class GeneralInputs:
             "against_quarter": (level - trailing_mean(roots, 13)) / unit,
             "years": weeks.clip(max=PAST_YEARS * _YEAR) / _YEAR,
         }
-        last, previous, earlier = (self._shared(change(*lags)) for lags in ((0, 1), (1, 2), (2, 4)))
-        shared = ("trend", "last_month_change", "volatility", "persistence", "against_low")
-        shared += ("against_high",)
+        shared = ("trend", "volatility", "persistence", "against_low", "against_high")
         self.tables = own | {f"shared_{name}": self._shared(own[name]) for name in shared}
-        self.tables |= {
-            "shared_growth": (2 * last + previous) / 3,
-            "shared_acceleration": last - (previous + earlier) / 2,
-            "against_others": own["level"] - self._shared(own["level"]),
-        }
+        earlier = lagged_by(trailing_mean(step, 3), 1)
+        self.tables["shared_acceleration"] = self._shared((step - earlier) / unit)
+        self.tables["against_others"] = own["level"] - self._shared(own["level"])
         # A trend is worth what it has foretold so far: where series are unrelated, theirs is not.
         self._realised = roots - lagged_by(level, 2)
         for name in ("trend", "shared_trend"):
@@ -81,7 +73,7 @@ class GeneralInputs:
         self.tables |= self._season(roots, weeks > 0)
 
     def _season(self, roots: Floats, begun: Bools) -> dict[str, Floats]:
-        """Return what past years did over the weeks ahead, and that times its skill so far."""
+        """Return what past years did over the weeks ahead, and its level times its skill so far."""
         smooth = (lagged_by(roots, -1) + 2 * roots + lagged_by(roots, 1)) / 4
         backs = _YEAR * np.arange(1, PAST_YEARS + 1)
         seen = np.array([shifted(begun * 1.0, back, 0) for back in backs])
@@ -97,7 +89,6 @@ class GeneralInputs:
             "season_2_weeks": near,
             "season_4_weeks": far,
             "season_gap": gap,
-            "proven_season": skill * (near + far) / 2,
             "proven_gap": skill * gap,
         }
 

@@ -27,6 +27,7 @@ _REASONS = {
 }
 _REASON_OF = {name: reason for reason, names in _REASONS.items() for name in names}
 
+_WIDTH_BETWEEN, _NARROWEST = (0.5, 0.85), 1e-6  # quantile levels, and the least width in roots
 # A series is steady if its autocorrelation is below the first, and is not if above the second.
 _STEADY, _WANDERING = 0.1, 0.3
 # A steady level has no say on this many periods, and its full say on the second number.
@@ -42,21 +43,24 @@ class Member(Protocol):
     def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
         """Return roots, shaped (cases, levels), with the inputs of some reasons set to zero."""
 
-    def weight(self, cases: Cases) -> Floats:
-        """Return its share of each forecast. The members before it divide the rest."""
+    def weight(self, cases: Cases, sharpness: Floats) -> Floats:
+        """Return its share of each forecast. The members before it divide the rest.
+
+        `sharpness` is the log of the width of their interval over that of its own.
+        """
 
 
 def blend(
     members: Sequence[Member], cases: Cases, levels: Floats, without: Collection[str] = ()
 ) -> Floats:
     """Average the members' quantiles, level by level."""
-    roots = np.zeros((len(cases.steps), len(levels)))
-    for member in members:
-        weight = member.weight(cases)
-        if (heard := weight > 0).any():
-            own = member.quantiles(cases.take(heard), levels, without)
-            roots[heard] += weight[heard, None] * (own - roots[heard])
-    return roots
+    levels = np.r_[_WIDTH_BETWEEN, levels]
+    roots = members[0].quantiles(cases, levels, without)
+    for member in members[1:]:
+        own = member.quantiles(cases, levels, without)
+        theirs, ours = (np.maximum(q[:, 1] - q[:, 0], _NARROWEST) for q in (roots, own))
+        roots += member.weight(cases, np.log(theirs / ours))[:, None] * (own - roots)
+    return roots[:, len(_WIDTH_BETWEEN) :]
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ class TableRules:
             roots[rows] = self.spreads[horizon - 1].quantiles(forecasts, noise, levels, widen)
         return roots
 
-    def weight(self, cases: Cases) -> Floats:
+    def weight(self, cases: Cases, sharpness: Floats) -> Floats:
         """See `Member`."""
         return np.ones(len(cases.steps))
 
@@ -103,9 +107,9 @@ class SteadyLevel:
         multiples = 1.7 * np.arcsinh(t_quantiles(levels) / 1.8)
         return np.sqrt(np.maximum(centre[:, None] + np.outer(size, multiples), 0))
 
-    def weight(self, cases: Cases) -> Floats:
-        """See `Member`."""
-        return self._summary[3][cases.series]
+    def weight(self, cases: Cases, sharpness: Floats) -> Floats:
+        """See `Member`. Rules that are much the sharper know something, such as a covariate."""
+        return self._summary[3][cases.series] * np.interp(sharpness, (-0.3, -0.1), (0, 1))
 
     @cached_property
     def _summary(self) -> tuple[Floats, Floats, Floats, Floats]:

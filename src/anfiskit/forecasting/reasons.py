@@ -22,7 +22,7 @@ REASONS = {
 }
 # The inputs of these reasons are set to zero, and then brought back in this order.
 _IN_TURN = ("noise", "growth", "others", "season", "covariates")
-_NEAR_RECORD = 0.7  # of the highest value in the recent history
+_NEAR_RECORD, _HIGH = 0.7, 1.5  # times the recent history's highest value, and times its mean
 
 
 def reasons(batch: ForecastBatch, top: int | None) -> dict[str, Floats]:
@@ -35,7 +35,10 @@ def reasons(batch: ForecastBatch, top: int | None) -> dict[str, Floats]:
     panel, names = batch.history.panel, np.array(list(REASONS.values()), object)
     if panel.period.span > 1:
         names[list(REASONS).index("season")] = "usual for the weekday and season"
-    high = batch.features.counts[:, -1] > _NEAR_RECORD * batch.features.counts.max(axis=1)
+    counts = batch.features.counts
+    high = counts[:, -1] > np.maximum(
+        _NEAR_RECORD * counts.max(axis=1), _HIGH * counts.mean(axis=1)
+    )
     sizes = np.stack(list(amounts.values()), axis=-1) / np.where(relative, latest, 1)[..., None]
     words = np.empty(batch.shape, object)
     for row, step in np.ndindex(batch.shape):
