@@ -89,3 +89,8 @@ def test_one_row_with_a_gap_earns_no_column(table):
     X, y = table
     X[0, 0], y[0] = np.nan, 4.0
     assert not any(column.missing for column in build(X, y).columns)
+
+
+def test_rows_come_in_the_same_order_whatever_that_of_the_columns(table):
+    X, y = table
+    np.testing.assert_array_equal(build(X, y).places, build(X[:, [2, 0, 1]], y).places)

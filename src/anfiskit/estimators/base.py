@@ -29,8 +29,7 @@ from anfiskit.fuzzy import Explanation, FuzzySystem
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.threads import own_threads
 from anfiskit.fuzzy.variables import require_unique
-from anfiskit.learning import Fit
-from anfiskit.learning.additive import AdditiveFit
+from anfiskit.learning import Learned
 from anfiskit.learning.problem import Loss
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.optimize import Method
@@ -125,7 +124,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "system_")
 
-    def _calibrate(self, fit: Fit | AdditiveFit) -> None:
+    def _calibrate(self, learned: Learned, levels: Mapping[int, Sequence[str]]) -> None:
         """Keep whatever else the estimator needs from a fit."""
 
     def _training_table(
@@ -235,15 +234,16 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         }
         with own_threads(self.n_jobs):
             learned = train(settings, levels.recoded(table.X), y, data, progress)
-            self._calibrate(learned.fit)
+            system, start = (
+                _reordered(reading_by(found, schema), np.argsort(order).tolist())
+                for found in (learned.system, learned.start)
+            )
+            self._calibrate(learned._replace(system=system), levels.levels)
         self.schema_ = schema.summarising(table.X, table.y)
-        self.system_, self.start_ = (
-            _reordered(reading_by(system, schema), np.argsort(order).tolist())
-            for system in (learned.system, learned.start)
-        )
-        self.history_ = {name: np.array(values) for name, values in learned.fit.history.items()}
+        self.system_, self.start_ = system, start
+        self.history_ = {name: np.array(values) for name, values in learned.history.items()}
         self.n_iter_ = len(self.history_.get("train", ()))
-        self.alpha_ = learned.alpha
+        self.alpha_ = learned.penalty
 
     def _rows(self, X: Table) -> Encoded:
         check_is_fitted(self)

@@ -1,23 +1,14 @@
 """Running the learner that an estimator's settings ask for, and choosing one for "auto"."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from anfiskit.arrays import Floats
 from anfiskit.estimators.settings import additive_options, fit_options, learns_additive
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.learning import Fit, Problem, learn
-from anfiskit.learning.additive import AdditiveFit, learn_additive
+from anfiskit.learning import Learned, Problem, learn
+from anfiskit.learning.additive import learn_additive
 from anfiskit.model_selection.parallel import Progress
-
-
-class Trained(NamedTuple):
-    """What every learner gives an estimator."""
-
-    system: FuzzySystem
-    start: FuzzySystem
-    alpha: float
-    fit: Fit | AdditiveFit
 
 
 def train(
@@ -26,12 +17,12 @@ def train(
     y: Floats,
     data: Mapping[str, Any],
     progress: Progress | None,
-) -> Trained:
+) -> Learned:
     """Learn from rows. `data` has the keywords that `Problem.build` and `learn_additive` share."""
     if not learns_additive(settings):
         return _train_network(settings, X, y, data, progress)
     fit = learn_additive(X, y, additive_options(settings, data, progress), **data)
-    return Trained(fit.system, fit.system, fit.ridge, fit)
+    return Learned(fit.system, fit.system, fit.history, fit.ridge, lambda: fit.held_out)
 
 
 def _train_network(
@@ -40,7 +31,7 @@ def _train_network(
     y: Floats,
     data: Mapping[str, Any],
     progress: Progress | None,
-) -> Trained:
+) -> Learned:
     options = fit_options(settings, progress)
     problem = Problem.build(
         X,
@@ -51,5 +42,4 @@ def _train_network(
         scale=settings["scale"] and not isinstance(options.partition, FuzzySystem),
         bounded=settings["extrapolate"] == "bounded",
     )
-    learned = learn(problem, options)
-    return Trained(learned.system, learned.start, learned.fit.penalty.departure, learned.fit)
+    return learn(problem, options)

@@ -1,5 +1,6 @@
 """ANFIS for numeric targets."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +11,9 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, count_of
 from anfiskit.estimators.base import ANFISEstimator, validation_pair
 from anfiskit.estimators.columns import require_known
-from anfiskit.estimators.intervals import error_ladder, half_width
+from anfiskit.estimators.intervals import calibrate, intervals
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.learning import Fit
-from anfiskit.learning.additive import AdditiveFit
+from anfiskit.learning import Learned
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.schema import ColumnSchema, Schema
@@ -109,7 +109,11 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
     n_iter_ : int
     alpha_ : float
     error_ladder_ : array, shape (n, n_targets)
-        Ascending sizes of held-out errors, from which intervals are made.
+        Ascending sizes of held-out errors, over their rows' error scales.
+    error_scale_ : FuzzySystem or None
+        Additive rules for how wide a row's interval is, from its inputs and its prediction.
+    target_limits_ : array, shape (n_targets, 2)
+        No interval passes these.
 
     Examples
     --------
@@ -121,6 +125,8 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
     """
 
     error_ladder_: Floats
+    error_scale_: FuzzySystem | None
+    target_limits_: Floats
     target_ndim_: int
 
     def fit(
@@ -186,19 +192,20 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
     def predict_interval(self, X: Table, level: float = 0.9) -> Floats:
         """Return intervals that hold about this share of new targets, if new rows are like the old.
 
-        The shape is that of the predictions, with a last axis for the low and high ends.
+        They are wider for rows like those that had large errors, and stop at 0 if the training
+        targets did. The shape is that of the predictions, with a last axis for the two ends.
         """
-        predictions = self.predict(X)
-        reach = half_width(self.error_ladder_, level)
-        return np.stack([predictions - reach, predictions + reach], axis=-1)
+        predictions = self.predict(rows := self._rows(X))
+        ends = intervals(self, rows.matrix, predictions.reshape(len(predictions), -1), level)
+        return ends.reshape(*predictions.shape, 2)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
 
-    def _calibrate(self, fit: Fit | AdditiveFit) -> None:
-        self.error_ladder_ = error_ladder(*fit.fresh_errors())
+    def _calibrate(self, learned: Learned, levels: Mapping[int, Sequence[str]]) -> None:
+        self.__dict__.update(calibrate(learned.fresh_errors(), learned.system, levels))
 
 
 def _targets(y: ArrayLike) -> Floats:

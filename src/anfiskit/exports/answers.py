@@ -9,10 +9,14 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import AnfisWarning
+from anfiskit.estimators.error_scale import prediction_names
+from anfiskit.estimators.intervals import half_width
 from anfiskit.exports.expressions import NO_TEXT, NULL, Expression, apply
 from anfiskit.exports.inference import Inference
 from anfiskit.exports.inputs import clipped
 from anfiskit.exports.program import Case, Field, Program
+from anfiskit.fuzzy import Term
+from anfiskit.fuzzy.additive import additive_rules
 from anfiskit.fuzzy.text import write_rules
 from anfiskit.tables.columns.ranges import widened
 from anfiskit.workflows.models import Model
@@ -33,7 +37,9 @@ def lower(model: Model) -> Program:
     if model.schema.lags:
         program.notes.append("The lagged inputs must be built beforehand, as columns of each row.")
         model = replace(model, schema=replace(model.schema, lags=None))
-    inference = Inference(program, system, model.schema.inputs)
+    scale = getattr(model.estimator, "error_scale_", None)
+    also_used = {variable.name for variable in scale.inputs} if scale else set()
+    inference = Inference(program, system, model.schema.inputs, also_used)
     rows = _made_up_rows(program.fields)
     added = _predicted(model, pd.DataFrame(rows, columns=model.schema.names))
     if model.classes:
@@ -105,11 +111,42 @@ def _add_numbers(program: Program, model: Model, inference: Inference) -> None:
     for k, answer in enumerate(inference.answers):
         columns = {"prediction": answer}
         if model.estimator is not None:
-            reach = float(model.intervals(np.zeros((1, len(inference.answers))), _LEVEL)[0, k, 1])
-            columns |= {"lower": apply("-", answer, reach), "upper": apply("+", answer, reach)}
+            reach: Expression = float(half_width(model.estimator.error_ladder_, _LEVEL)[k])
+            if model.estimator.error_scale_ is not None:
+                reach = apply("*", reach, _error_scale(program, model, inference, k))
+            limits = [
+                float(e) if np.isfinite(e) else None for e in model.estimator.target_limits_[k]
+            ]
+            for name, sign in (("lower", "-"), ("upper", "+")):
+                end = program.let(f"{name}_end", apply(sign, answer, reach), "")
+                columns[name] = clipped(end, *limits)
         for name, value in columns.items():
             value = apply("if", inference.is_answered[k], value, NULL)
             program.answer(for_output(name, model.system, k), value)
+
+
+def _error_scale(program: Program, model: Model, inference: Inference, k: int) -> Expression:
+    """Add up the rules for the size of an output's errors. Each is a ramp or a level."""
+    scale = model.estimator.error_scale_
+    predictions = dict(zip(prediction_names(model.system), inference.answers, strict=True))
+    rules = [rule for rule in additive_rules(scale) if rule.adds[k]]
+    truths: list[Expression] = []
+    for rule in rules:
+        truth: Expression = 1.0
+        for name, term, _ in rule.clauses:
+            x: Any = inference.inputs.get(name)
+            if isinstance(term, Term):
+                start, end = term.parameters
+                value = predictions[name] if x is None else x.value
+                truth = clipped(apply("/", apply("-", value, start), end - start), 0, 1)
+            else:
+                truth = x.indicator(term.levels)
+            if x is not None:
+                truth = apply("if", x.is_missing, term.missing, truth)
+        truths.append(truth)
+    comment = "How large errors tend to be for such a row, as a multiple of their mean"
+    total = program.total("error_scale", [rule.adds[k] for rule in rules], truths, comment)
+    return clipped(total, scale.outputs[k].floor, None)
 
 
 def _add_word(

@@ -30,11 +30,15 @@ class Inference:
     """
 
     def __init__(
-        self, program: Program, system: FuzzySystem, schemas: Sequence[ColumnSchema]
+        self,
+        program: Program,
+        system: FuzzySystem,
+        schemas: Sequence[ColumnSchema],
+        also_used: set[str],
     ) -> None:
         self._program, self._system = program, system
         self._steps: dict[object, Expression] = {}
-        self.inputs = self._read_inputs(schemas)
+        self.inputs = self._read_inputs(schemas, also_used)
         # Logarithms keep the rules' ranks for a row that is far from every term.
         terms = (term for v in system.inputs for term in v.terms if isinstance(term, Term))
         self._in_logs = not all(shape_named(term.shape).bounded for term in terms)
@@ -55,9 +59,9 @@ class Inference:
             conclusion = self._conclusion(output, declared.terms[term])
         return self._bounded(output, self._logistic(conclusion))
 
-    def _read_inputs(self, schemas: Sequence[ColumnSchema]) -> dict[str, Any]:
+    def _read_inputs(self, schemas: Sequence[ColumnSchema], also_used: set[str]) -> dict[str, Any]:
         system, inputs = self._system, {}
-        in_formulas = {column.input for column in system.columns}
+        in_formulas = {column.input for column in system.columns} | also_used
         for j, (variable, schema) in enumerate(zip(system.inputs, schemas, strict=True)):
             name = variable.name
             matters = system.antecedents[:, j].any() or name in in_formulas

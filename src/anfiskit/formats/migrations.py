@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from anfiskit.formats.state import StoredEstimator, Value, listed_class, restore, store
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.tables.schema import ColumnSchema, Schema
@@ -50,8 +52,18 @@ def _add_series_schema(stored: StoredEstimator) -> None:
     fitted["schema_"] = schema
 
 
+def _add_interval_limits(stored: StoredEstimator) -> None:
+    """Keep a regressor's intervals as they were: of one width, and with no floor."""
+    if stored.name == "ANFISRegressor" and stored.fitted:
+        n_targets = len(restore(stored.fitted["system_"]).outputs)
+        limits = store(np.tile([-math.inf, math.inf], (n_targets, 1)), {})
+        stored.fitted |= {"error_scale_": None, "target_limits_": limits}
+
+
 # By the version that they read: steps that each change one stored estimator in place.
-_STEPS: dict[int, list[Callable[[StoredEstimator], None]]] = {1: [_add_schema, _add_series_schema]}
+_STEPS: dict[int, list[Callable[[StoredEstimator], None]]] = {
+    1: [_add_schema, _add_series_schema, _add_interval_limits]
+}
 
 
 def upgraded(stored: Value, version: int) -> Value:

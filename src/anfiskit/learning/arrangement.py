@@ -1,6 +1,7 @@
 """Putting rows in a fixed order, merging identical ones, and dealing them into folds.
 
-Everything here depends on what the rows hold, and not on their order or their units.
+Everything here depends on what the rows hold, and not on their order, their units or the order
+of the columns.
 """
 
 from typing import Any, NamedTuple
@@ -39,7 +40,7 @@ def arrange(
     seed: int,
 ) -> Arrangement:
     """Arrange rows of positive weight. `blocks` gives each row's fold, if that is settled."""
-    order, is_first, has_new_inputs = _sort(X, y, blocks, seed)
+    order, is_first, has_new_inputs = _sort(X, y, weights, blocks, seed)
     starts = np.flatnonzero(is_first)
     sources, merged = order[starts], np.add.reduceat(weights[order], starts)
     places = np.empty(len(order), np.int32)
@@ -76,10 +77,12 @@ def blocks_of(groups: Any, time: Any, weights: Floats, seed: int) -> Ints | None
     return None if groups is None else folds_by_group(groups, N_FOLDS, weights=weights, seed=seed)
 
 
-def _sort(X: Floats, y: Floats, blocks: Ints | None, seed: int) -> tuple[Ints, Bools, Bools]:
+def _sort(
+    X: Floats, y: Floats, weights: Floats, blocks: Ints | None, seed: int
+) -> tuple[Ints, Bools, Bools]:
     """Order the rows by a hash, and mark where the row changes, and where its inputs do."""
-    keys = _hash(X, seed) >> np.uint64(24) << np.uint64(24)
-    keys |= _hash(y, seed + 1) >> np.uint64(40)
+    keys = _hash(X, weights, seed) >> np.uint64(24) << np.uint64(24)
+    keys |= _hash(y, weights, seed + 1) >> np.uint64(40)
     if blocks is not None:
         keys ^= blocks.astype(np.uint64)
     order = np.argsort(keys)
@@ -108,16 +111,22 @@ def _sort(X: Floats, y: Floats, blocks: Ints | None, seed: int) -> tuple[Ints, B
     return order, is_first, has_new_inputs
 
 
-def _hash(table: Floats, seed: int) -> Any:
+def _hash(table: Floats, weights: Floats, seed: int) -> Any:
     """Hash each row's place in its columns' ranges, coarsely enough to survive new units."""
     low, high = (end[:, None] for end in extremes(table))
     steps = 2.0**20 / np.where(high > low, high - low, 1)
-    factors = np.random.SeedSequence(seed).generate_state(table.shape[1], np.uint64) | np.uint64(1)
+
+    def cells(run: Floats) -> Any:
+        # An odd offset keeps round fractions of the range off the edges between cells.
+        return np.fmax((run - low) * steps + 1.381966, 0).astype(np.int64)
+
+    factors = np.random.SeedSequence(seed).generate_state(len(low), np.uint64) | np.uint64(1)
+    if len(low) > 1:  # a column's factor goes by its mean, so that columns may come in any order
+        totals = sum(cells(run) @ weights[rows] for rows, run in by_column(table))
+        factors = factors[np.round(totals / weights.sum(), 3).argsort(kind="stable").argsort()]
     keys = np.empty(len(table), np.uint64)
     for rows, run in by_column(table):
-        # An odd offset keeps round fractions of the range off the edges between cells.
-        cells = np.fmax((run - low) * steps + 1.381966, 0).astype(np.int64).view(np.uint64)
-        mixed = (cells * factors[:, None]).sum(axis=0)
+        mixed = (cells(run).view(np.uint64) * factors[:, None]).sum(axis=0)
         for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's finaliser
             mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(multiplier)
         keys[rows] = mixed

@@ -1,7 +1,9 @@
 """What learning returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,15 @@ _ENOUGH_ERRORS = 50
 _MOST_ERRORS = 4_000
 # With this many rows for each number fitted, training errors are as good as held-out ones.
 _PLENTY = 50
+
+
+class HeldOut(NamedTuple):
+    """Rows and predictions, shaped (rows, outputs), whose errors are like those on new rows."""
+
+    X: Floats
+    y: Floats
+    predictions: Floats
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -77,19 +88,12 @@ class Fit:
         copies = [[array.copy() for array in run] for run in runs]
         return Layers(*(np.concatenate(same, axis=-1) for same in zip(*copies, strict=True)))
 
-    def out_of_fold(self) -> Floats:
-        """Predict each given row with consequents fitted to the other folds, in the user's units.
+    def as_learned(self, system: FuzzySystem, start: FuzzySystem) -> "Learned":
+        """Put together the result, given its systems in the user's units."""
+        return Learned(system, start, self.history, self.penalty.departure, self.fresh_errors)
 
-        The result is shaped (rows, outputs), comes before the link, and is NaN for a row of no
-        weight.
-        """
-        problem = self.consequents.problem
-        units = problem.output_units
-        outputs = units.shift + units.scale * self._out_of_fold()
-        return np.where(problem.places[:, None] < 0, np.nan, outputs[problem.places])
-
-    def fresh_errors(self) -> tuple[Floats, Floats]:
-        """Return errors like those to expect on new rows, in the user's units, and their weights.
+    def fresh_errors(self) -> HeldOut:
+        """Return rows whose errors are like those to expect on new ones, in the user's units.
 
         Without held-out rows, errors are widened for what was fitted to the same rows, by
         Akaike's factor (n + k) / (n - k) on the variance.
@@ -102,21 +106,36 @@ class Fit:
             rows, n_fitted = problem.sample(_MOST_ERRORS).rows, n_fitted + self.consequents.size
             outputs = self.outputs(rows)
         else:
-            outputs = self._out_of_fold()
+            outputs = out_of_fold(
+                self.consequents, self.parameters, self.penalty, self.coefficients
+            )
         share = min(
             n_fitted / n_rows, 0.25
         )  # a penalised fit uses far from all its degrees of freedom
-        factor = problem.output_units.scale * np.sqrt((1 + share) / (1 - share))
-        return factor * (rows.y - outputs), rows.weights
+        y = outputs + np.sqrt((1 + share) / (1 - share)) * (rows.y - outputs)
+        some, targets = slice(None, None, -(-len(y) // _MOST_ERRORS)), problem.output_units
+        X = problem.input_units.restored(rows.X[some])
+        y, outputs = targets.restored(y[some]), targets.restored(outputs[some])
+        return HeldOut(X, y, outputs, rows.weights[some])
 
-    def _out_of_fold(self) -> Floats:
-        return out_of_fold(self.consequents, self.parameters, self.penalty, self.coefficients)
 
+class Learned(NamedTuple):
+    """What every learner returns, in the user's units.
 
-@dataclass(frozen=True)
-class Learned:
-    """A system in the user's units, the system that training began from, and the fit behind it."""
+    Attributes
+    ----------
+    system, start : FuzzySystem
+        The result, and the system that training began from.
+    history : dict of list
+        As in `Fit`.
+    penalty : float
+        The ridge penalty on the consequents.
+    fresh_errors : callable
+        Finds the rows that intervals are calibrated on, which only a regressor needs.
+    """
 
     system: FuzzySystem
     start: FuzzySystem
-    fit: Fit
+    history: dict[str, list[float]]
+    penalty: float
+    fresh_errors: Callable[[], HeldOut]

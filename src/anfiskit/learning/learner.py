@@ -51,7 +51,7 @@ def learn(problem: Problem, options: FitOptions) -> Learned:
         linear = starting_fit(linear_model(problem)).coefficients
         terms = [replace(term, name="otherwise") for (term,) in output_terms(problem, linear)]
         system = with_catch_all(system, terms)
-    return Learned(system, started, fit)
+    return fit.as_learned(system, started)
 
 
 def _place_rules(problem: Problem, options: FitOptions) -> tuple[Problem, FuzzySystem]:
@@ -92,7 +92,7 @@ def _tune(problem: Problem, start: FuzzySystem, options: FitOptions) -> Learned:
         rows, parameters = problem.rows, untouched.parameters
         outputs = consequents.network.outputs(rows, parameters, consequents.prior)
         fit = replace(untouched, coefficients=consequents.prior, held_out=(rows, outputs))
-        return Learned(start, start, fit)
+        return fit.as_learned(start, start)
     premises = PremiseParameterization(consequents.network.system, keep_meaning=True)
     fit = train(untouched, premises.stiffened(problem, untouched.loss(problem.rows)), options)
     tuned = without_gaps(consequents.tuned(fit.parameters, fit.coefficients), problem)
@@ -105,4 +105,4 @@ def _tune(problem: Problem, start: FuzzySystem, options: FitOptions) -> Learned:
             rules=count_of(added, "rule"),
         )
         warnings.warn(notice, AnfisWarning, stacklevel=5)
-    return Learned(tuned, start, fit)
+    return fit.as_learned(tuned, start)

@@ -104,6 +104,10 @@ class Units:
             np.multiply(np.rint(run, out=run), _RESOLUTION, out=table[rows].T)
         return table
 
+    def restored(self, table: Floats) -> Floats:
+        """Return a table of the learner's values in the user's units."""
+        return self.shift + self.scale * table
+
     def learner_input(self, j: int, variable: Input | Category) -> Input | Category:
         """Restate the j-th input, with its terms, in the learner's units."""
         if isinstance(variable, Category) or not self.rounds:

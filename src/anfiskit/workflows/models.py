@@ -4,11 +4,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
-
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
-from anfiskit.estimators.intervals import half_width
+from anfiskit.estimators.intervals import intervals
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import Input
@@ -74,10 +72,9 @@ class Model:
         inputs = () if self.estimator is None else self.system.inputs
         return {j: v.range for j, v in enumerate(inputs) if isinstance(v, Input)}
 
-    def intervals(self, answers: Floats, level: float) -> Floats:
+    def intervals(self, matrix: Floats, answers: Floats, level: float) -> Floats:
         """Return a regressor's intervals around its answers, with a last axis for the two ends."""
-        reach = half_width(self.estimator.error_ladder_, level)
-        return np.stack([answers - reach, answers + reach], axis=-1)
+        return intervals(self.estimator, matrix, answers, level)
 
     def answers(self, matrix: Floats) -> Floats:
         """Return the system's answers, shaped (n_rows, n_outputs)."""

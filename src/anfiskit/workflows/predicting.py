@@ -182,7 +182,7 @@ class Predictor:
         outside = {names[j]: outside_range(matrix[:, j], *ends) for j, ends in ranges}
         self._counter.add(matrix, answers, outside, unseen)
 
-        added = self._classes(answers) if model.classes else self._numbers(answers)
+        added = self._classes(answers) if model.classes else self._numbers(matrix, answers)
         added |= nearest_words(model, matrix, answers)
         if outside:
             added["outside_range"] = _marks(outside, len(matrix))
@@ -205,10 +205,10 @@ class Predictor:
         by_class = {f"probability_{label}": chances[:, k] for k, label in enumerate(classes)}
         return {"prediction": pd.Series(classes).array.take(decided, allow_fill=True), **by_class}
 
-    def _numbers(self, answers: Floats) -> dict[str, ArrayLike]:
+    def _numbers(self, matrix: Floats, answers: Floats) -> dict[str, ArrayLike]:
         system, columns = self._model.system, {"prediction": answers}
         if self._model.estimator is not None:
-            ends = self._model.intervals(answers, self._level)
+            ends = self._model.intervals(matrix, answers, self._level)
             columns |= {"lower": ends[..., 0], "upper": ends[..., 1]}
         added: dict[str, ArrayLike] = {
             for_output(name, system, k): values[:, k]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from anfiskit.learning.additive.likelihood import Likelihood
 from anfiskit.learning.additive.sampling import distinct_rows, last_fold, thinned
 from anfiskit.learning.additive.search import RuleBase, Search
 from anfiskit.learning.additive.terms import CandidateTerms
+from anfiskit.learning.fit import HeldOut
 from anfiskit.learning.problem import Loss, Rows
 from anfiskit.learning.scaling import summarise
 from anfiskit.learning.training import Watcher
@@ -50,15 +51,6 @@ class AdditiveOptions:
     watch: Watcher | None = None
 
 
-class HeldOut(NamedTuple):
-    """Rows and predictions, shaped (rows, outputs), whose errors are like those on new rows."""
-
-    X: Floats
-    y: Floats
-    predictions: Floats
-    weights: Floats
-
-
 @dataclass(frozen=True)
 class AdditiveFit:
     """A system in the user's units, and what is known of its errors.
@@ -75,10 +67,6 @@ class AdditiveFit:
     history: dict[str, list[float]]
     ridge: float
     held_out: HeldOut
-
-    def fresh_errors(self) -> tuple[Floats, Floats]:
-        """Return errors like those to expect on new rows, and their weights."""
-        return self.held_out.y - self.held_out.predictions, self.held_out.weights
 
 
 def learn_additive(
