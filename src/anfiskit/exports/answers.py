@@ -45,7 +45,7 @@ def lower(model: Model) -> Program:
     if model.classes:
         _add_classes(program, model, inference)
     else:
-        _add_numbers(program, model, inference)
+        _add_numbers(program, model, inference, added)
     for k, output in enumerate(system.outputs):
         if for_output("word", system, k) in added:
             _add_word(program, inference, k, [term.name for term in output.terms], model)
@@ -107,10 +107,11 @@ def _add_classes(program: Program, model: Model, inference: Inference) -> None:
         program.answer(f"probability_{label}", apply("if", is_answered, chance, NULL))
 
 
-def _add_numbers(program: Program, model: Model, inference: Inference) -> None:
+def _add_numbers(program: Program, model: Model, inference: Inference, added: pd.DataFrame) -> None:
     for k, answer in enumerate(inference.answers):
         columns = {"prediction": answer}
-        if model.estimator is not None:
+        upper = added.get(for_output("upper", model.system, k))
+        if upper is not None and not np.isinf(upper).any():  # a few rows bound no interval
             reach: Expression = float(half_width(model.estimator.error_ladder_, _LEVEL)[k])
             if model.estimator.error_scale_ is not None:
                 reach = apply("*", reach, _error_scale(program, model, inference, k))

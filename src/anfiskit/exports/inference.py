@@ -117,7 +117,9 @@ class Inference:
         under_or = bool(system.uses_or[rule])
         numbered = enumerate(system.antecedents[rule].tolist())
         clauses = [self._clause(j, k, under_or=under_or) for j, k in numbered if k]
-        method = (system.or_method if under_or else system.and_method) if clauses else "product"
+        if not clauses:  # "never" or "always"
+            return log(float(not under_or)) if self._in_logs else float(not under_or)
+        method = system.or_method if under_or else system.and_method
         if method == "probor" and self._in_logs:
             return reduce(lambda first, second: self._either(first, second, name), clauses)
         operator = method if method != "product" else "+" if self._in_logs else "*"
@@ -241,9 +243,12 @@ class Inference:
             ]
             total = self._program.total("total_odds", [1.0] * len(odds), odds, "")
             answers = [apply("/", part, total) for part in odds]
+        bounded = [self._bounded(k, answer) for k, answer in enumerate(answers)]
         return [
-            self._once(f"{name}_answer", self._bounded(k, answer), f"The answer for {name}")
-            for k, (name, answer) in enumerate(zip(names, answers, strict=True))
+            score
+            if answer == score
+            else self._once(f"{name}_answer", answer, f"The answer for {name}")
+            for name, score, answer in zip(names, scores, bounded, strict=True)
         ]
 
     def _logistic(self, score: Expression) -> Expression:
