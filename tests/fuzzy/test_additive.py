@@ -23,11 +23,11 @@ RISK = """\
 use logistic link
 output died in [0, 1]
 
-always                                        add -3                                # rule 1
-if age rises from 40 to 80                    add 2    (43% true if missing)        # rule 2, odds ratio 7.4
-if oxygen falls from 95 to 85 and sex is m    add 1.5  (7.5%, 50% true if missing)  # rule 3, odds ratio 4.5
-if oxygen is missing                          add -1                                # rule 4, odds ratio 0.37
-if ward is in {north, south} and sex is not m  add 0.5                               # rule 5, odds ratio 1.6
+always                                         add -3
+if age rises from 40 to 80                     add 2    (43% true if missing)        # odds ratio 7.4
+if oxygen falls from 95 to 85 and sex is m     add 1.5  (7.5%, 50% true if missing)  # odds ratio 4.5
+if oxygen is missing                           add -1                                # odds ratio 0.37
+if ward is in {north, south} and sex is not m  add 0.5                               # odds ratio 1.6
 
 input age in [18, 99] missing 55
 input oxygen in [70, 100] missing 96
@@ -89,9 +89,7 @@ def rows_for(system):
 def test_sentences_give_the_sum_that_they_say():
     scores = [-3 + 2 * 0.5 + 1.5 * 0.5, -3 + 2 * 0.43 - 1 + 0.5 * 0.3, -3 + 2 + 1.5]
     assert read(RISK).predict(PATIENTS) == pytest.approx(1 / (1 + np.exp(-np.array(scores))))
-    assert [line.split() for line in str(read(RISK)).splitlines()] == [
-        line.split() for line in RISK.splitlines()
-    ]
+    assert str(read(RISK)) == RISK
 
 
 @given(additive_systems())
@@ -148,6 +146,13 @@ def test_reasons_lead_with_the_rule_that_adds_most():
         "rule 2: age rises from 40 to 80 -> +1; rule 3: oxygen falls from 95 to 85 and sex is m -> +0.75",  # noqa: E501
         "rule 4: oxygen is missing -> -1; rule 2: age rises from 40 to 80 -> +0.86",
     ]
+
+
+def test_a_rule_names_a_class_without_its_target():
+    head = 'use softmax link\noutput "risk=high" in [0, 1]\noutput "risk=low" in [0, 1]\n'
+    system = read(head + 'if x rises from 0 to 1 add 2 to high and subtract 1 from "risk=low"')
+    assert system.amounts.tolist() == [[2, -1], [0, 0]]
+    assert "add 2 to high, -1 to low" in str(system)
 
 
 def test_an_expert_needs_no_declaration_for_a_ramp_and_no_intercept():

@@ -9,6 +9,7 @@ from anfiskit.cli.options import InputsInOrder, Reading
 from anfiskit.cli.paths import ModelFile, ReportOut, check_paths
 from anfiskit.cli.terminal import Terminal
 from anfiskit.errors import InputError, count_of
+from anfiskit.wording import number
 
 if TYPE_CHECKING:
     from anfiskit.fuzzy import FuzzySystem
@@ -95,6 +96,9 @@ def convert(
     table: Annotated[
         str | None, Option(metavar="NAME", help="The table that SQL selects from. Default: data.")
     ] = None,
+    sugeno: Annotated[
+        bool, Option("--sugeno", help="Turn a Mamdani system's shapes into constants.")
+    ] = False,
 ) -> None:
     """Translate a model to another format, or export it to SQL, JavaScript, C, Excel or a page."""
     from anfiskit.formats.models import load
@@ -103,7 +107,12 @@ def convert(
     check_paths([model], model=out, exports=EXPORT_SUFFIXES)
     if table and out.suffix.lower() != ".sql":
         raise InputError("--table is for a .sql file.")
-    terminal.write_model(load(model), out, table=table or "data")
+    loaded = load(model)
+    if sugeno:
+        loaded, largest, output, at = _rules_of(loaded, None).to_sugeno()
+        case = ", ".join(f"{k} = {v if isinstance(v, str) else number(v)}" for k, v in at.items())
+        terminal.say(f"The largest difference found in {output} is {number(largest)}, at {case}.")
+    terminal.write_model(loaded, out, table=table or "data")
 
 
 def _rules_of(model: Any, horizon: int | None) -> "FuzzySystem":

@@ -5,8 +5,8 @@ from dataclasses import replace
 from anfiskit.errors import InputError
 from anfiskit.fuzzy.additive import Clause, Rule, absent, among
 from anfiskit.fuzzy.declarations import Declaration, Declarations, memberships_if_missing
-from anfiskit.fuzzy.tokens import Statement, spell
-from anfiskit.fuzzy.variables import Category, Input, Term, is_missing_term
+from anfiskit.fuzzy.tokens import Names, Statement, spell
+from anfiskit.fuzzy.variables import Category, Input, Term, is_missing_term, short_names
 
 _EXAMPLE = "if age rises from 40 to 80 and smoker is yes add 1.5"
 
@@ -92,11 +92,14 @@ def _amounts(statement: Statement, outputs: Declarations, verb: str) -> tuple[fl
     """Read ``1.5`` or, for several outputs, ``1.5 to high, -0.2 to low``."""
     adds = [0.0] * len(outputs)
     while True:
-        amount, k = statement.number(), 0
+        amount = statement.number()
+        k: int | None = 0
         if len(outputs) > 1 or statement.peek().key in ("to", "from"):
             statement.expect("to", "from", advice="Name the output, as in: add 1.5 to high")
-            k = outputs.names.find(statement.name("an output"))
-        adds[k] += amount if verb == "add" else -amount
+            word = statement.name("an output")
+            k = Names("an output", short_names(list(outputs.names.exact))).get(word.text)
+            k = outputs.names.find(word) if k is None else k
+        adds[k or 0] += amount if verb == "add" else -amount
         if len(outputs) == 1 or not statement.take(",", "and"):
             return tuple(adds)
         verb = statement.take("add", "subtract") or verb

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from anfiskit.fuzzy.faults import numbered_lines
 
 # What the writer adds by itself, and so adds afresh each time.
-_WRITTEN = re.compile(r"^(rule \d+(, odds ratio \S+)?(  # |$)|Rounded to \d+ significant .*)")
+_WRITTEN = re.compile(r"^((rule \d+|odds ratio [-+.e\d]+)(  # |$)|Rounded to \d+ significant .*)")
 
 
 class Comment(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from anfiskit.errors import InputError
 from anfiskit.fuzzy.coverage import Axis
 from anfiskit.fuzzy.defuzzification import centroid_of
+from anfiskit.fuzzy.effects import as_case
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import Category, OutputTerm
 
@@ -46,7 +47,10 @@ def to_sugeno(system: FuzzySystem) -> Conversion:
             names.append(f"not {names[-number - 1]}")
             said[said == number] = place
         centroids = (centroid_of(output, number, system.n_samples) for number in numbers)
-        outputs.append(replace(output, terms=tuple(map(OutputTerm, names, centroids))))
+        rounded = (
+            float(f"{centroid:.13g}") for centroid in centroids
+        )  # 15, not 15.000000000000002
+        outputs.append(replace(output, terms=tuple(map(OutputTerm, names, rounded))))
     defaults = {
         key: getattr(FuzzySystem, key) for key in ("implication", "aggregation", "n_samples")
     }
@@ -70,8 +74,5 @@ def _compared(original: FuzzySystem, converted: FuzzySystem) -> Conversion:
         gaps = np.nan_to_num(abs(before - after))
         row, k = np.unravel_index((gaps / spans).argmax(), gaps.shape)
         worst = X[row]
-    at = {
-        v.name: v.levels[int(x)] if isinstance(v, Category) else x
-        for v, x in zip(inputs, worst.tolist(), strict=True)
-    }
-    return Conversion(converted, float(gaps[row, k]), original.outputs[k].name, at)
+    name, at = original.outputs[k].name, as_case(original, worst)
+    return Conversion(converted, float(gaps[row, k]), name, at)

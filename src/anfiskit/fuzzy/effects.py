@@ -28,6 +28,12 @@ def typical_row(system: "FuzzySystem") -> Floats:
     return np.array(list(map(typical, system.inputs)))
 
 
+def as_case(system: "FuzzySystem", row: Floats) -> dict[str, float | str]:
+    """Give a complete row its inputs' names, and its levels theirs."""
+    pairs = zip(system.inputs, row.tolist(), strict=True)
+    return {v.name: v.levels[int(x)] if isinstance(v, Category) else x for v, x in pairs}
+
+
 def used_inputs(system: "FuzzySystem") -> list[int]:
     """List the positions of the inputs that some clause or formula reads."""
     read = {column.input for column in system.columns}

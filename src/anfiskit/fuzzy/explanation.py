@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # A share that would be written as 0% is no reason.
 _NOTICEABLE = 0.005
+_POWERS = 10.0 ** np.arange(23)  # those that a float holds exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,17 @@ class Explanation(Displayed):
         """Each input's part of the way from the baseline: (n_rows, n_inputs[, n_outputs])."""
         effects = effects_of(self.system, self.X)
         return effects if len(self.system.outputs) > 1 else effects[:, :, 0]
+
+    def effects_on(self, outputs: Ints) -> tuple[Floats, Floats]:
+        """Return each row's baseline and effects for one output of its own.
+
+        Only differences between classes' scores count, so those are taken about their mean.
+        """
+        baseline, effects = np.atleast_1d(self.baseline), np.atleast_3d(self.effects)
+        chosen = baseline[outputs], effects[np.arange(len(outputs)), :, outputs]
+        if self.system.link != "softmax":
+            return chosen
+        return chosen[0] - baseline.mean(), chosen[1] - effects.mean(axis=2)
 
     @cached_property
     def strengths(self) -> Floats:
@@ -221,7 +233,8 @@ def written(values: Floats, write: Callable[[float], str], digits: int = 3) -> A
     import pandas as pd
 
     with np.errstate(all="ignore"):
-        scales = 10.0 ** (digits - 1 - np.floor(np.log10(abs(values)))).clip(0, 22)
+        decimals = np.fmin(digits - 1 - np.floor(np.log10(abs(values))), len(_POWERS) - 1)
+        scales = _POWERS[decimals.clip(0).astype(int)]
         codes, distinct = pd.factorize(np.rint(values * scales) / scales, use_na_sentinel=False)
     return np.array([write(value) for value in distinct.tolist()], object)[codes]
 

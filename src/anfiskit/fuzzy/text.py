@@ -30,6 +30,7 @@ from anfiskit.fuzzy.variables import (
     OutputTerm,
     Term,
     is_missing_term,
+    short_names,
     with_terms,
 )
 
@@ -44,6 +45,8 @@ SETTINGS = {
     "output_method": {choice: f"{choice} for outputs" for choice in get_args(OutputMethod)},
     "link": {"identity": "identity link", "logistic": "logistic link", "softmax": "softmax link"},
 }
+# What a system's outputs are before each link.
+SCALES = {"identity": "", "logistic": "log-odds", "softmax": "score"}
 # Names that programs give to terms, which tell a reader nothing.
 _NUMBERED = re.compile(r"(rule|term|r|(out\d*)?(mf|cluster))?[ _]?\d+", re.IGNORECASE)
 # Their numbers ascend along the axis, so they read well without names.
@@ -103,7 +106,7 @@ def consequent_text(system: FuzzySystem, rule: int, digits: int | None = 3) -> s
     """Say what a rule concludes, as in "risk is low (0.1)" or "y = 1 + 2 * x"."""
     if system.is_additive:
         return _addition(system, system.amounts[rule].tolist(), digits, str)
-    scale = {"identity": "", "logistic": "log-odds of ", "softmax": "score of "}[system.link]
+    scale = SCALES[system.link] and f"{SCALES[system.link]} of "
     conclusions = []
     for output, term, negation in _conclusions(system, rule):
         if isinstance(term, Term):
@@ -115,14 +118,18 @@ def consequent_text(system: FuzzySystem, rule: int, digits: int | None = 3) -> s
     return " and ".join(conclusions) or "nothing"
 
 
-def odds_ratio_text(amount: float) -> str:
-    """Write the factor by which adding an amount to the log-odds multiplies the odds."""
-    return number_text(math.exp(min(amount, 700)), 2)
-
-
 def is_word(name: str) -> bool:
     """Tell a term's name that means something, such as "high", from one like "rule3"."""
     return not _NUMBERED.fullmatch(name)
+
+
+def term_label(term: Term | LevelSet) -> str:
+    """Name a term in a figure: by its word or, if it has none, by its corners or levels."""
+    if not _is_inline(term):
+        return term.name
+    if isinstance(term, LevelSet):
+        return ", ".join(term.levels) or "missing"
+    return " to ".join(number_text(corner, 4) for corner in term.parameters) or "missing"
 
 
 def formula_text(term: OutputTerm, digits: int | None = None, spelled: Speller = str) -> str:
@@ -233,7 +240,7 @@ def _is_ramp(term: Term | LevelSet) -> bool:
 
 def _additive_lines(system: FuzzySystem, rules: list[Rule], digits: int | None) -> list[str]:
     by_name, rows = {variable.name: variable for variable in system.inputs}, []
-    for number, (clauses, adds) in enumerate(rules, start=1):
+    for clauses, adds in rules:
         said = [_clause_text(c, by_name[c.input], spell, digits) for c in clauses]
         own = [c for c in clauses if not c.term.name and not is_missing_term(c.term)]
         is_usual = all(c.term.missing == typical_membership(by_name[c.input], c.term) for c in own)
@@ -243,12 +250,11 @@ def _additive_lines(system: FuzzySystem, rules: list[Rule], digits: int | None) 
                 f"if {' and '.join(said)}" if clauses else "always",
                 _addition(system, adds, digits, spell),
                 "" if is_usual else _if_missing(c.term for c in own),
-                f"# rule {number}"
-                + (f", odds ratio {odds_ratio_text(adds[0])}" if has_odds else ""),
+                f"# odds ratio {number_text(math.exp(min(adds[0], 700)), 2)}" if has_odds else "",
             )
         )
     # A long cell overflows its column, so that it does not widen every line.
-    widths = [max(len(c) * (len(c) <= 44) for c in cells) for cells in zip(*rows, strict=True)]
+    widths = [max(len(c) * (len(c) <= 60) for c in cells) for cells in zip(*rows, strict=True)]
     cells = ([c.ljust(w) for c, w in zip(row, widths, strict=True) if c or w] for row in rows)
     return ["  ".join(row).rstrip() for row in cells]
 
@@ -256,9 +262,9 @@ def _additive_lines(system: FuzzySystem, rules: list[Rule], digits: int | None) 
 def _addition(system: FuzzySystem, adds: Any, digits: int | None, spelled: Speller) -> str:
     if len(adds) == 1:
         return f"add {number_text(adds[0] + 0.0, digits)}"
-    parts = [(add, output) for add, output in zip(adds, system.outputs, strict=True) if add]
-    parts = parts or [(0.0, system.outputs[0])]
-    return "add " + ", ".join(f"{number_text(a, digits)} to {spelled(o.name)}" for a, o in parts)
+    names = short_names([output.name for output in system.outputs])
+    parts = [(add, name) for add, name in zip(adds, names, strict=True) if add] or [(0, names[0])]
+    return "add " + ", ".join(f"{number_text(a, digits)} to {spelled(name)}" for a, name in parts)
 
 
 def _clause_text(

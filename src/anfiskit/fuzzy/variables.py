@@ -267,6 +267,17 @@ def with_terms(variable: Input | Category, terms: Iterable[Any]) -> Input | Cate
     return replace(variable, **changes)
 
 
+def short_names(names: list[str]) -> list[str]:
+    """Drop the target that the outputs of a model of several classes all start with.
+
+    >>> short_names(["risk=high", "risk=low"]), short_names(["risk=high", "cost"])
+    (['high', 'low'], ['risk=high', 'cost'])
+    """
+    prefix = names[0].partition("=")[0] + "="
+    is_shared = all(name.startswith(prefix) for name in names)
+    return [name.removeprefix(prefix) for name in names] if is_shared else names
+
+
 def require_unique(names: Iterable[str], what: str) -> None:
     """Refuse names that repeat."""
     listed = list(names)

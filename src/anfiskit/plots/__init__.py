@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from anfiskit.plots.backtests import coverage, past_forecasts, skill
 from anfiskit.plots.classes import calibration, confusion, hits_and_misses, roc
 from anfiskit.plots.distributions import histogram, residuals, spread
+from anfiskit.plots.effects import effects, waterfall
 from anfiskit.plots.forecasts import fan, fans, rules_in_charge
 from anfiskit.plots.layers import structure
 from anfiskit.plots.memberships import terms
@@ -36,6 +37,7 @@ __all__ = [
     "convergence",
     "coverage",
     "density",
+    "effects",
     "errors",
     "fan",
     "fans",
@@ -59,6 +61,7 @@ __all__ = [
     "svg",
     "terms",
     "typical_case",
+    "waterfall",
 ]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.errors import count_of
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.fuzzy.text import is_word
+from anfiskit.fuzzy.text import is_word, term_label
 from anfiskit.plots import space, style
 
 if TYPE_CHECKING:
@@ -44,9 +44,9 @@ def structure(model: object, *, ax: Axes | None = None) -> Figure:
     outputs = system.outputs[:_MOST_OUTPUTS]
     labels: list[Sequence[str]] = [
         [system.inputs[j].name for j in inputs],
-        [system.inputs[j].terms[k - 1].name for j, k in terms],
+        [term_label(system.inputs[j].terms[k - 1]) for j, k in terms],
         [f"rule {rule + 1}" for rule in rules],
-        ["N"] * len(rules),
+        ["N" if system.output_method == "average" else "w"] * len(rules),
         [_conclusion(system, rule) for rule in rules],
         ["Σ"] * len(outputs),
         [output.name for output in outputs],
@@ -85,8 +85,8 @@ def structure(model: object, *, ax: Axes | None = None) -> Figure:
 
 def _conclusion(system: FuzzySystem, rule: int) -> str:
     k = system.consequents[rule, 0]
-    name = system.outputs[0].terms[k - 1].name
-    return name if k and is_word(name) else f"f{rule + 1}"
+    name = system.outputs[0].terms[abs(k) - 1].name
+    return "not " * int(k < 0) + name if k and is_word(name) else f"f{rule + 1}"
 
 
 def _column(x: float, count: int) -> Floats:

@@ -10,7 +10,9 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
-from anfiskit.fuzzy import SHAPES, FuzzySystem, Input, Term
+from anfiskit.fuzzy import Category, FuzzySystem, Input, Output, Term
+from anfiskit.fuzzy.shapes import SHAPES
+from anfiskit.fuzzy.text import term_label
 from anfiskit.plots import style
 from anfiskit.plots.distributions import binned
 from anfiskit.plots.space import find, ranked_inputs, span, system_in
@@ -32,7 +34,7 @@ def terms(
     data: Any = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Draw the terms of numeric inputs, a panel for each.
+    """Draw the terms of numeric inputs, and of outputs that are shapes, a panel for each.
 
     Parameters
     ----------
@@ -47,33 +49,40 @@ def terms(
     """
     system = system_in(model)
     tested = tested_inputs(system)
+    variables: list[Any] = [*system.inputs, *system.outputs * system.is_mamdani]
+    numbers = abs(np.hstack([system.antecedents, system.consequents]))
     names = tested[:_MOST_PANELS] if inputs is None else np.atleast_1d(inputs).tolist()
     if not names:
         raise InputError("No rule tests a numeric input, so there are no terms to draw.")
     axes = style.panels(ax, len(names), size=(style.TILE[0], 2.0), columns=2)
     for panel, name in zip(axes, names, strict=True):
-        j = find(system.inputs, name)
-        if not isinstance(variable := system.inputs[j], Input) or not variable.terms:
+        variable = variables[j := find(variables, name)]
+        if isinstance(variable, Category) or not variable.terms:
             raise InputError(f"{name} has no terms along an axis: choose from {', '.join(tested)}.")
         if data is not None and variable.name in data:
             counts, edges = binned(data[variable.name])
             heights = _BAR_HEIGHT * counts / max(counts.max(), 1)
             panel.stairs(heights, edges, fill=True, color=style.FAINT)
-        earlier = [v for v in (before.inputs if before else ()) if v.name == variable.name]
-        uses = np.bincount(abs(system.antecedents[:, j]), minlength=len(variable.terms) + 1)[1:]
-        _draw(panel, variable, uses, [v for v in earlier if isinstance(v, Input)])
+        earlier = [
+            v
+            for v in ((*before.inputs, *before.outputs) if before else ())
+            if v.name == variable.name
+        ]
+        uses = np.bincount(numbers[:, j], minlength=len(variable.terms) + 1)[1:]
+        _draw(panel, variable, uses, [v for v in earlier if type(v) is type(variable)])
     if inputs is None and len(tested) > len(names):
         style.note(axes[-1], f"The {len(names)} inputs that most rules test, of {len(tested)}")
     return style.figure_of(axes[0])
 
 
 def tested_inputs(system: FuzzySystem) -> list[str]:
-    """Name the numeric inputs that some rule tests, the most tested first."""
+    """Name the numeric inputs that some rule tests, the most tested first, then shaped outputs."""
     ranked = [j for j in ranked_inputs(system.antecedents) if system.antecedents[:, j].any()]
-    return [system.inputs[j].name for j in ranked if isinstance(system.inputs[j], Input)]
+    inputs = [system.inputs[j] for j in ranked if isinstance(system.inputs[j], Input)]
+    return [variable.name for variable in (*inputs, *system.outputs * system.is_mamdani)]
 
 
-def _draw(ax: Axes, variable: Input, uses: Any, earlier: list[Input]) -> None:
+def _draw(ax: Axes, variable: Input | Output, uses: Any, earlier: list[Any]) -> None:
     x = np.linspace(*span(variable), 301)
     curves = [_curve(term, x) for term in variable.terms]
     peaks = np.array([np.flatnonzero(y >= 0.98 * y.max()).mean() for y in np.nan_to_num(curves)])
@@ -85,7 +94,8 @@ def _draw(ax: Axes, variable: Input, uses: Any, earlier: list[Input]) -> None:
     for term, y in zip(variable.terms, curves, strict=True):
         look = (colours[term.name], 1.6, 3) if term.name in colours else (style.GREY, 0.6, 2)
         ax.plot(x, y, color=look[0], linewidth=look[1], zorder=look[2], label=term.name)
-    rows = _label_peaks(ax, colours, peaks[leading] / len(x))
+    labels = [term_label(variable.terms[k]) for k in leading]
+    rows = _label_peaks(ax, labels, peaks[leading] / len(x))
     ax.set(xlim=(x[0], x[-1]), ylim=(0, 1.05 + 0.14 * rows), yticks=[0, 0.5, 1])
     rest = f"{len(leading)} of {len(curves)} terms are named" if len(curves) > len(leading) else ""
     style.name_axes(ax, x=rest, title=variable.name)
@@ -97,15 +107,15 @@ def _curve(term: Term, x: Floats) -> Floats:
     return np.where(np.convolve(y, [1, 1, 1], "same") > 0, y, np.nan)
 
 
-def _label_peaks(ax: Axes, colours: dict[str, str], peaks: Floats) -> int:
+def _label_peaks(ax: Axes, names: list[str], peaks: Floats) -> int:
     """Name each term above its peak, in as many rows as that takes, and return their number."""
-    labels = [style.plain(name, 16) for name in colours]
+    labels = [style.plain(name, 16) for name in names]
     width = (max(map(len, labels)) + 1) / style.letters(style.points(ax)[0])
     rows = min(math.ceil(len(labels) * width), len(labels))
     free = max(1 - width, 0.1)
     for row in range(rows):
         places = width / 2 + free * style.apart((peaks[row::rows] - width / 2) / free, width / free)
-        named = zip(places, labels[row::rows], list(colours.values())[row::rows], strict=True)
+        named = zip(places, labels[row::rows], style.COLOURS[row::rows], strict=False)
         for place, label, colour in named:
             ax.text(
                 place,

@@ -97,7 +97,8 @@ def surfaces(
 
 
 def _leading(system: FuzzySystem, count: int) -> list[str]:
-    return [system.inputs[j].name for j in sorted(space.ranked_inputs(system.antecedents)[:count])]
+    names = [variable.name for variable in system.inputs]
+    return sorted(list(dict.fromkeys(space.leading_names(system) + names))[:count], key=names.index)
 
 
 def _answers(

@@ -7,8 +7,10 @@ import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, suggest
-from anfiskit.fuzzy import Category, FuzzySystem, Input, Output
+from anfiskit.fuzzy import Category, Explanation, FuzzySystem, Input, Output
+from anfiskit.fuzzy.effects import as_case, typical_row, used_inputs
 from anfiskit.fuzzy.rows import as_matrix
+from anfiskit.wording import number, percent
 
 Case = Mapping[str, Any]
 
@@ -31,7 +33,8 @@ def typical_case(model: object) -> dict[str, float | str]:
     >>> typical_case(covid_risk())["temperature"]
     92.0
     """
-    return {variable.name: _typical(variable) for variable in system_in(model).inputs}
+    system = system_in(model)
+    return as_case(system, typical_row(system))
 
 
 def case_row(system: FuzzySystem, case: Case | None) -> Floats:
@@ -61,12 +64,20 @@ def ranked_inputs(antecedents: Ints) -> list[int]:
     return list(np.argsort(-np.count_nonzero(antecedents, axis=0), kind="stable").tolist())
 
 
+def leading_names(system: FuzzySystem) -> list[str]:
+    """Name the inputs in use: as an additive system's rules list them, or the most tested first."""
+    ranked, used = ranked_inputs(system.antecedents), set(used_inputs(system))
+    if system.is_additive:
+        ranked = np.argsort((system.antecedents != 0).argmax(axis=0), kind="stable").tolist()
+    return [system.inputs[j].name for j in ranked if j in used]
+
+
 def leading_inputs(antecedents: Ints, most: int) -> list[int]:
     """Return the inputs that most of these rules test, in their own order."""
     return sorted(j for j in ranked_inputs(antecedents)[:most] if antecedents[:, j].any())
 
 
-def span(variable: Input | Category) -> tuple[float, float]:
+def span(variable: Input | Category | Output) -> tuple[float, float]:
     """Return the ends of an input's axis. A category's levels stand at 0, 1, 2..."""
     if isinstance(variable, Category):
         return -0.499, len(variable.levels) - 0.501
@@ -87,7 +98,20 @@ def answer_name(system: FuzzySystem, output: int) -> str:
     return name if system.link == "identity" else f"probability of {name}"
 
 
-def _typical(variable: Input | Category) -> float | str:
-    if isinstance(variable, Category):
-        return variable.levels[int(np.argmax(variable.missing or 0))]
-    return sum(variable.range) / 2 if variable.missing is None else variable.missing
+def output_for(explanation: Explanation, name: str | None) -> int:
+    """Find the output to draw for one case: by default the first, or the likeliest class."""
+    if name is None and explanation.system.link == "softmax":
+        return int(explanation.prediction.argmax())
+    return find(explanation.system.outputs, name)
+
+
+def answer_text(system: FuzzySystem, value: float) -> str:
+    """Write an answer: a number, or a probability."""
+    return number(value) if system.link == "identity" else percent(value)
+
+
+def value_text(variable: Input | Category, value: float) -> str:
+    """Write an input's value as its user would."""
+    if np.isnan(value):
+        return "missing"
+    return variable.levels[int(value)] if isinstance(variable, Category) else number(value, 4)

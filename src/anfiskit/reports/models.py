@@ -36,8 +36,8 @@ def model_report(model: Any) -> Report:
         [
             Section("The rules", [rule_list(system, most=_MOST_RULES)], page_only=True),
             terms_section(system),
-            behaviour_section(system),
-            Section("Structure", [layers]),
+            behaviour_section(model),
+            Section("Structure", [] if system.is_additive or system.is_mamdani else [layers]),
             text_section(system, page_only=False),
         ],
     )

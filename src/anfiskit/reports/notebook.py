@@ -19,12 +19,10 @@ _ROWS = 10
 
 
 def _explanation_report(explanation: Explanation) -> Report:
-    reasons = replace(
-        explanation, shares=explanation.shares[:_ROWS], conclusions=explanation.conclusions[:_ROWS]
-    ).reasons()
-    rows = count_of(len(explanation.shares), "row")
-    title = f"The first {_ROWS} of {rows}" if len(explanation.shares) > _ROWS else rows
-    return Report("The rules that fired", (), [Section(title, [Bullets(reasons)])])
+    first = replace(explanation, X=explanation.X[:_ROWS], prediction=explanation.prediction[:_ROWS])
+    rows = count_of(len(explanation.X), "row")
+    title = f"The first {_ROWS} of {rows}" if len(explanation.X) > _ROWS else rows
+    return Report("The rules that fired", (), [Section(title, [Bullets(first.reasons())])])
 
 
 # By the class's name, so that showing one kind of result imports none of the others.

@@ -12,25 +12,40 @@ import numpy as np
 from anfiskit import plots
 from anfiskit.arrays import Ints
 from anfiskit.fuzzy import FuzzySystem, Input, OutputTerm
-from anfiskit.fuzzy.text import antecedent_text, consequent_text
+from anfiskit.fuzzy.effects import as_case
+from anfiskit.fuzzy.text import (
+    SCALES,
+    antecedent_text,
+    consequent_text,
+    is_word,
+    number_text,
+)
 from anfiskit.plots.memberships import tested_inputs
-from anfiskit.plots.space import ranked_inputs
-from anfiskit.reports.blocks import Block, Chart, Code, Rule, Rules
+from anfiskit.plots.space import leading_names, sweep, system_in
+from anfiskit.reports.blocks import Block, Chart, Code, Rule, Rules, Table
 from anfiskit.reports.report import Section
 from anfiskit.wording import number, percent
 
 if TYPE_CHECKING:
     from anfiskit.workflows.summary import ModelSummary
 
-_MOST_SLOPES = 3
+_MOST_COEFFICIENTS = 3
 _MOST_SCORES = 3  # beyond this many classes, a formula for each would fill the screen
-_MOST_TERM_CHARTS = 8
+_MOST_CHARTS = 8
+_MOST_SUMMANDS = 60
 _MOST_LEVELS = 6  # that a surface's axis has room to name
 _MOST_TEXT_LINES = 3_000
 
 
-def rule_list(system: FuzzySystem, summary: ModelSummary | None = None, *, most: int = 12) -> Rules:
-    """Put the first rules in words or, given a summary, those that cover most of the rows."""
+def rule_list(
+    system: FuzzySystem, summary: ModelSummary | None = None, *, most: int = 12
+) -> Rules | Table:
+    """Put the first rules in words or, given a summary, those that cover most of the rows.
+
+    Rules that add up are short, so they all go in one table.
+    """
+    if system.is_additive:
+        return _rule_table(system, summary)
     order = np.arange(system.n_rules)
     if summary is not None:
         order = np.argsort(-summary.rules["support"].to_numpy(), kind="stable")
@@ -52,7 +67,7 @@ def rule_list(system: FuzzySystem, summary: ModelSummary | None = None, *, most:
         chosen = f"first {most}" if summary is None else f"{most} leading"
         notes.append(f"The {chosen} of {system.n_rules:,} rules.")
     if any(item.consequent.endswith("…") for item in items):
-        notes.append(f"Formulas are rounded, and cut to their {_MOST_SLOPES} leading parts.")
+        notes.append(f"Formulas are rounded, and cut to their {_MOST_COEFFICIENTS} leading parts.")
     if any(item.consequent.startswith("the likeliest") for item in items):
         notes.append("That is on average: each rule has a formula for every class.")
     return Rules(items, " ".join(notes))
@@ -62,21 +77,38 @@ def terms_section(
     system: FuzzySystem, *, before: FuzzySystem | None = None, data: Mapping[str, Any] | None = None
 ) -> Section:
     """Draw the terms of the numeric inputs that most rules test."""
-    tested = tested_inputs(system)
+    is_worded = any(is_word(term.name) for variable in system.inputs for term in variable.terms)
+    tested = tested_inputs(system) if is_worded or not system.is_additive else []
     sentences = ["Each curve shows how true its word is, from 0 to 1, along an input."]
     sentences += ["Grey bars show where the data lie."] * bool(data)
     sentences += ["Dashed curves are the terms before training."] * (before is not None)
-    if len(tested) > _MOST_TERM_CHARTS:
-        sentences.append(f"These are the {_MOST_TERM_CHARTS} most tested of {len(tested)} inputs.")
+    if len(tested) > _MOST_CHARTS:
+        sentences.append(f"These are the {_MOST_CHARTS} most tested of {len(tested)} inputs.")
     draw = partial(plots.terms, system, before=before, data=data)
-    charts = [Chart(partial(draw, name)) for name in tested[:_MOST_TERM_CHARTS]]
+    charts = [Chart(partial(draw, name)) for name in tested[:_MOST_CHARTS]]
     blocks: list[Block] = [" ".join(sentences), *charts] if charts else []
     return Section("What the words mean", blocks, page_only=True)
 
 
-def behaviour_section(system: FuzzySystem, leading: list[str] | None = None) -> Section:
-    """Draw surfaces over the `leading` inputs, and the rules at work on a made-up case."""
-    leading = leading or [system.inputs[j].name for j in ranked_inputs(system.antecedents)]
+def behaviour_section(model: Any, leading: list[str] | None = None) -> Section:
+    """Draw the `leading` inputs' curves or surfaces, and the rules at work on a made-up case.
+
+    Given an estimator rather than its system, the curves have bands.
+    """
+    system = system_in(model)
+    used = leading_names(system)
+    leading = [name for name in leading or used if name in used]
+    if not leading:
+        return Section("How it answers", [], page_only=True)
+    if system.is_additive:
+        case = as_case(system, sweep(system.inputs, 5)[3])
+        waterfall = partial(plots.waterfall, system, {name: case[name] for name in leading[:4]})
+        curves = partial(plots.effects, model, leading[:_MOST_CHARTS])
+        charts = [
+            Chart(curves, "What each leading input adds, against a typical case. It is not cause."),
+            Chart(waterfall, "How the effects add up for one made-up case."),
+        ]
+        return Section("How it answers", charts, page_only=True)
     crowded = {v.name for v in system.inputs if len(getattr(v, "levels", ())) > _MOST_LEVELS}
     leading = [name for name in leading if name not in crowded] or leading[:1]
     pairs = [[leading[0], other] for other in leading[1:3]] or [leading]
@@ -102,6 +134,25 @@ def text_section(
     if len(lines) > _MOST_TEXT_LINES:
         blocks.append(f"{len(lines) - _MOST_TEXT_LINES:,} more lines are in the model's file.")
     return Section(title, blocks, page_only=page_only, folded=True)
+
+
+def _rule_table(system: FuzzySystem, summary: ModelSummary | None) -> Table:
+    from anfiskit.workflows.summary import additive_table
+
+    rules = additive_table(system, leading_names(system)) if summary is None else summary.rules
+    table = rules.filter(regex="^(rule|antecedent|adds.*|odds_ratio|support)$")
+    names = {"antecedent": "when", "odds_ratio": "odds ratio", "support": "applies to"}
+    table = table.rename(columns=lambda c: names.get(c, c.replace("adds_", "adds to ", 1)))
+    formats: dict[str, Any] = {c: lambda x: number_text(x, 4) if x else "" for c in table}
+    formats |= {"when": str, "odds ratio": partial(number, digits=2), "applies to": percent}
+    scale = SCALES[system.link]
+    caption = (
+        f"The {scale or 'answer'} is the sum of the rules. A ramp adds nothing at its first "
+        "number, all at its second, and no more beyond."
+        + " An odds ratio is for the whole of its rule."
+        * ("odds ratio" in table)
+    )
+    return Table(table, caption, formats=formats, most=_MOST_SUMMANDS)
 
 
 def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str:
@@ -134,6 +185,8 @@ def _with_short_formulas(
 
     A category that a rule tests comes last: where that rule fires, its coefficients hardly vary.
     """
+    if not system.columns:
+        return system
     spans = {v.name: np.ptp(v.range) for v in system.inputs if isinstance(v, Input)}
 
     def short(term: OutputTerm, clauses: Ints) -> OutputTerm:
@@ -142,7 +195,7 @@ def _with_short_formulas(
         reach = [1 if column.missing else spans.get(column.input, 1) for column in term.columns]
         effects = np.abs(term.coefficients) * reach
         shares = np.sign(effects) * [importance.get(column.input, 0) for column in term.columns]
-        kept = sorted(np.lexsort((-effects, -shares, settled))[:_MOST_SLOPES])
+        kept = sorted(np.lexsort((-effects, -shares, settled))[:_MOST_COEFFICIENTS])
         columns, coefficients = (
             tuple(part[k] for k in kept) for part in (term.columns, term.coefficients)
         )

@@ -1,23 +1,25 @@
 """Put a model's answers into words: the nearest output term, the rules and the inputs behind it."""
 
-import math
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import first_few
-from anfiskit.fuzzy.explanation import explain
+from anfiskit.fuzzy.defuzzification import centroid_of
+from anfiskit.fuzzy.effects import used_inputs
+from anfiskit.fuzzy.explanation import Explanation, joined_rows, leading, written
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import is_word
-from anfiskit.fuzzy.variables import Category, Input
-from anfiskit.wording import number
 from anfiskit.workflows.models import Model
 
 MOST_DRIVERS = 3
-# An input is named only if its effect is at least this share of the row's largest.
-NOTICEABLE = 0.1
+# An effect is written only if it is at least this share of the row's largest.
+NOTICEABLE = 0.005
 
 
 def nearest_words(model: Model, matrix: Floats, answers: Floats) -> dict[str, ArrayLike]:
@@ -26,74 +28,71 @@ def nearest_words(model: Model, matrix: Floats, answers: Floats) -> dict[str, Ar
     for k, output in enumerate(system.outputs):
         if system.link == "softmax" or not all(is_word(term.name) for term in output.terms):
             continue
-        said = [
-            _term_alone(model, k, term).answers(matrix)[:, 0] for term in range(len(output.terms))
-        ]
+        said = [_term_alone(model, k, term, matrix) for term in range(1, len(output.terms) + 1)]
         nearest = np.abs(np.array(said) - answers[:, k]).argmin(axis=0)
         names = np.array([*(term.name for term in output.terms), None], dtype=object)
         words[for_output("word", system, k)] = names[np.where(np.isnan(answers[:, k]), -1, nearest)]
     return dict(words)
 
 
-def _term_alone(model: Model, output: int, term: int) -> Model:
-    """Make the model whose one rule always concludes this output term."""
+def _term_alone(model: Model, k: int, term: int, matrix: Floats) -> Floats:
+    """Return the answers of a lone rule that always concludes this term, counted from 1."""
     system = model.system
-    always = np.zeros((1, len(system.inputs)), dtype=np.int64)
-    alone = FuzzySystem(
-        system.inputs, (system.outputs[output],), always, np.array([[term + 1]]), link=system.link
-    )
-    return replace(model, system=alone)
+    if system.is_mamdani:
+        return np.array([centroid_of(system.outputs[k], term, system.n_samples)])
+    always, said = np.zeros((1, len(system.inputs)), dtype=np.int64), np.array([[term]])
+    alone = FuzzySystem(system.inputs, (system.outputs[k],), always, said, link=system.link)
+    return replace(model, system=alone).answers(matrix)[:, 0]
 
 
 def reasons(model: Model, matrix: Floats, answers: Floats) -> dict[str, ArrayLike]:
-    """Give each row its leading rules, its inferred share and, for formulas, its leading inputs."""
-    system, texts, shares = model.system, [], []
+    """Give each row its leading rules, its inferred share, and its inputs' effects."""
+    system, texts, numbers = model.system, defaultdict(list), defaultdict(list)
     for rows in model.blocks(len(matrix)):
-        explanation = explain(system, matrix[rows])
-        texts += explanation.reasons()
-        shares.append(explanation.inferred_share)
-    lacking = np.isnan(matrix) & [variable.missing is None for variable in system.inputs]
-    for row in np.flatnonzero(lacking.any(axis=1) & np.isnan(answers).any(axis=1)):
-        names = (system.inputs[j].name for j in np.flatnonzero(lacking[row]))
-        texts[row] = f"no value for {first_few(names)}"
-    added: dict[str, ArrayLike] = {"reasons": texts, "inferred_share": np.concatenate(shares)}
-    # A rule that concludes a formula does not say which of its inputs made the difference.
-    if system.columns and all(variable.missing is not None for variable in system.inputs):
-        added["drivers"] = _drivers(model, matrix, answers)
-    return added
+        explanation = Explanation(system, matrix[rows], answers[rows])
+        texts["reasons"] += explanation.reasons()
+        numbers["inferred_share"].append(explanation.inferred_share)
+        about = np.tile(np.arange(answers.shape[1])[:, None], len(explanation.X))
+        if system.link == "softmax":
+            about = answers[rows].argmax(axis=1)[None]
+        for k, outputs in enumerate(about):
+            # Twelve digits keep the sum, and drop the noise of 0.30000000000000004.
+            decimals = 12 - int(np.log10(np.abs(system.outputs[k].range).max() or 1))
+            suffix = for_output("", system, k) * (len(about) > 1)
+            baseline, effects = explanation.effects_on(outputs)
+            texts[f"drivers{suffix}"] += joined_rows(_drivers(explanation, baseline, effects))
+            numbers[f"baseline{suffix}"].append(baseline.round(decimals))
+            for j in used_inputs(system):
+                numbers[f"effect_{system.inputs[j].name}{suffix}"].append(
+                    effects[:, j].round(decimals)
+                )
+    unanswered = np.flatnonzero(np.isnan(answers).any(axis=1))
+    lacking = np.isnan(matrix[unanswered]) & [v.missing is None for v in system.inputs]
+    for row, flags in zip(unanswered, lacking, strict=True):
+        if names := [system.inputs[j].name for j in np.flatnonzero(flags)]:
+            texts["reasons"][row] = f"no value for {first_few(names)}"
+    return {**texts, **{name: np.concatenate(parts) for name, parts in numbers.items()}}
 
 
-def _drivers(model: Model, matrix: Floats, answers: Floats) -> list[str]:
-    """Name the inputs that move each answer most, against the same row with that input typical."""
-    inputs, rows = model.system.inputs, np.arange(len(matrix))
-    about = answers.argmax(axis=1) if model.system.link == "softmax" else 0
-    effects, altered = np.zeros_like(matrix), matrix.copy()
-    in_formulas = {column.input for column in model.system.columns}
-    for j, variable in enumerate(inputs):
-        if variable.name not in in_formulas and not model.system.antecedents[:, j].any():
-            continue
-        altered[:, j] = variable.missing if isinstance(variable, Input) else np.nan
-        effects[:, j] = np.nan_to_num((answers - model.answers(altered))[rows, about])
-        altered[:, j] = matrix[:, j]
-    leading = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_DRIVERS]
-    values, sizes = (np.take_along_axis(table, leading, axis=1) for table in (matrix, effects))
-    texts = np.full(len(matrix), "", object)
-    for place in range(leading.shape[1]):
-        shown = np.abs(sizes[:, place]) > NOTICEABLE * np.abs(sizes[:, 0])
-        parts = (table[shown, place].tolist() for table in (leading, values, sizes))
-        said = [
-            f"{'; ' * (place > 0)}{_reading(inputs[j], value)}: {'+' * (by > 0)}{number(by, 2)}"
-            for j, value, by in zip(*parts, strict=True)
-        ]
-        texts[shown] += np.array(said, object)
-    return list(texts)
-
-
-def _reading(variable: Input | Category, value: float) -> str:
-    if math.isnan(value):
-        return f"{variable.name} is missing"
-    shown = variable.levels[int(value)] if isinstance(variable, Category) else f"{value:g}"
-    return f"{variable.name} is {shown}"
+def _drivers(explanation: Explanation, baseline: Floats, effects: Floats) -> Iterator[Any]:
+    """Yield pieces of: baseline -0.85; glucose is 148: +0.92; age is 50: +0.7; others: -0.2."""
+    inputs, each = explanation.system.inputs, np.arange(len(effects))
+    names = np.array([f"; {variable.name} is " for variable in inputs], object)
+    levels = [getattr(variable, "levels", ()) for variable in inputs]
+    all_levels = np.array([level for own in levels for level in own], object)
+    counts = np.array(list(map(len, levels)))
+    rest, sizes = effects.sum(axis=1), np.abs(effects, order="C")
+    least = NOTICEABLE * sizes.max(axis=1)
+    yield np.where(np.isnan(rest), "", written(baseline, "baseline {:.12g}".format))
+    for j in leading(sizes, MOST_DRIVERS):
+        x, effect = explanation.X[each, j], effects[each, j]
+        values = written(x, lambda value: "missing" if value != value else f"{value:.12g}", 4)
+        named = (counts[j] > 0) & ~np.isnan(x)
+        values[named] = all_levels[(counts.cumsum() - counts)[j[named]] + x[named].astype(int)]
+        is_shown, rest = abs(effect) > least, rest - effect
+        for piece in (names[j], values, written(effect, ": {:+.12g}".format)):
+            yield np.where(is_shown, piece, "")
+    yield np.where(abs(rest) > least, written(rest, "; others: {:+.12g}".format), "")
 
 
 def for_output(column: str, system: FuzzySystem, k: int) -> str:

@@ -1,6 +1,7 @@
 """Explain a model as a whole: what each rule covers and concludes, and which inputs matter."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +13,12 @@ from anfiskit.comparison.cases import codes_of
 from anfiskit.comparison.held_out import Histogram
 from anfiskit.comparison.importance import importance
 from anfiskit.errors import AnfisWarning, InputError, first_few
-from anfiskit.fuzzy.explanation import strength_shares
+from anfiskit.fuzzy.additive import additive_rules
+from anfiskit.fuzzy.explanation import Explanation
 from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
-from anfiskit.fuzzy.variables import Category
+from anfiskit.fuzzy.variables import Category, short_names
 from anfiskit.workflows.models import Model
 
 
@@ -31,6 +33,9 @@ class ModelSummary:
         (its share of all firing), `rows` (where it is the strongest), the `predicted` and
         `observed` outcome (means, weighted by its firing), and whether it is `inferred`. With
         more than two classes those two are about the rule's likeliest `class`.
+        Additive rules come grouped by their leading `input`, the most important first. Each has
+        what it `adds` and, for a risk, its `odds_ratio`. Its `support` is its mean strength, and
+        its `rows` are those where that is over a half.
     outcome : str
         What `predicted` and `observed` measure.
     importance : Series
@@ -89,7 +94,30 @@ def summarize(model: object, X: Table, y: ArrayLike | None = None) -> ModelSumma
         by_class = pd.Series(np.ravel(y)).value_counts().sort_index() if parts.classes else None
         target = Histogram.of(observed[:, 0]) if by_class is None else by_class
     shares = shares.rename(lambda position: system.inputs[position].name)
+    if system.is_additive:
+        table = additive_table(system, shares.index)
+        rules = table.merge(rules.drop(columns="antecedent"), on="rule").set_axis(table.index)
     return ModelSummary(rules, _outcome(parts), shares, histograms, levels, target)
+
+
+def additive_table(system: FuzzySystem, ranking: Iterable[str]) -> pd.DataFrame:
+    """List additive rules: the intercept, then by their inputs' places in the ranking."""
+    places = {name: place for place, name in enumerate(ranking)}
+    rules = additive_rules(system)
+    inputs = [sorted((clause.input for clause in rule.clauses), key=places.get) for rule in rules]
+    table = pd.DataFrame(
+        {
+            "rule": np.arange(system.n_rules) + 1,
+            "input": [next(iter(names), "") for names in inputs],
+            "antecedent": [antecedent_text(system, rule) for rule in range(system.n_rules)],
+        }
+    )
+    labels = short_names([output.name for output in system.outputs])
+    table[[f"adds_{label}" for label in labels] if len(labels) > 1 else ["adds"]] = system.amounts
+    if system.link == "logistic" and "adds" in table:
+        table["odds_ratio"] = np.exp(table["adds"].clip(upper=700)).where(table["input"] != "")
+    keys = [[places[name] for name in names] for names in inputs]
+    return table.iloc[sorted(range(len(rules)), key=keys.__getitem__)]
 
 
 def _outcome(model: Model) -> str:
@@ -125,9 +153,13 @@ def _rules(model: Model, matrix: Floats, observed: Floats) -> pd.DataFrame:
     values = np.column_stack([np.ones(len(matrix)), predicted, observed])
     sums, leads = np.zeros((system.n_rules, values.shape[1])), np.zeros(system.n_rules, int)
     for rows in model.blocks(len(matrix)):
-        shares = strength_shares(system, matrix[rows])
+        explanation = Explanation(system, matrix[rows], predicted[rows])
+        shares = explanation.strengths if system.is_additive else explanation.shares
         sums += shares.T @ values[rows]
-        leads += np.bincount(shares.argmax(axis=1)[shares.any(axis=1)], minlength=system.n_rules)
+        if system.is_additive:
+            leads += (shares > 0.5).sum(axis=0)
+        else:
+            leads += np.bincount(shares.argmax(axis=1)[shares.any(axis=1)], minlength=len(leads))
     means = sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
     expected, seen = np.split(means, [predicted.shape[1]], axis=1)
     each = np.arange(system.n_rules)
@@ -151,5 +183,5 @@ def _rules(model: Model, matrix: Floats, observed: Floats) -> pd.DataFrame:
 
 
 def _coefficients(system: FuzzySystem, terms: list[int]) -> int:
-    concluded = [output.terms[k - 1] for output, k in zip(system.outputs, terms, strict=True) if k]
-    return sum(1 + int(np.count_nonzero(term.coefficients)) for term in concluded)
+    said = [out.terms[abs(k) - 1] for out, k in zip(system.outputs, terms, strict=True) if k]
+    return sum(1 + int(np.count_nonzero(getattr(term, "coefficients", ()))) for term in said)
