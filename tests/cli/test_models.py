@@ -1,3 +1,5 @@
+import pytest
+
 from anfiskit import FuzzySystem, load
 
 
@@ -35,3 +37,12 @@ def test_convert_goes_round_all_three_formats(run):
     for line in ("risk.rules a.fis", "a.fis b.json", "b.json c.rules"):
         assert run(f"convert {line}").code == 0
     assert run("predict c.rules patients.csv").out == run("predict risk.rules patients.csv").out
+
+
+def test_convert_makes_a_sugeno_system_and_says_how_far_it_differs(run, folder):
+    (folder / "m.rules").write_text(
+        "input x in [0, 1]\n high = ramp_up(0, 1)\noutput y in [0, 10]\n large = ramp_up(0, 10)\n"
+        "if x is high then y is large"
+    )
+    assert "largest difference found in y is 1.6" in run("convert m.rules s.fis --sugeno").err
+    assert load("s.fis").predict([0.5]) == pytest.approx(6.7)

@@ -118,3 +118,41 @@ def test_structure_links_each_clause_and_says_what_it_leaves_out():
     # Terms, clauses, strengths to shares, shares to consequents, those to the sum, and the output.
     assert len(links.get_segments()) == 3 + 5 + 9 + 3 + 3 + 1
     assert any("9 of 13 rules" in text for text in texts(plots.structure(covid_risk())))
+
+
+SUM = FuzzySystem.from_text("""
+input age in [0, 100]
+input smoker in {no, yes} missing [0.75, 0.25]
+output cost in [0, 20]
+always add 1
+if smoker is yes add 8
+if age rises from 40 to 80 add 4 (50% true if missing)
+""")
+
+
+def test_effects_draws_each_inputs_curve_on_one_scale_in_the_order_of_the_rules():
+    smoker, age = plots.effects(SUM).axes
+    assert smoker.lines[0].get_ydata().tolist() == [-2, 6]
+    x, y = age.lines[0].get_data()
+    np.testing.assert_allclose(y, np.interp(x, [40, 80], [-2, 2]))
+    assert smoker.get_ylim() == age.get_ylim()
+
+
+def test_a_waterfall_steps_from_the_baseline_to_the_answer():
+    (ax,) = plots.waterfall(SUM, {"age": 50, "smoker": "yes"}).axes
+    assert [(bar.get_x(), bar.get_width()) for bar in ax.patches] == [(5, 6), (11, -1)]
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    assert names == ["typical case", "smoker is yes", "age is 50", "this case"]
+
+
+def test_the_viewer_draws_a_mamdani_systems_aggregated_set():
+    system = FuzzySystem.from_text(
+        "input x in [0, 1]\n high = ramp_up(0, 1)\noutput y in [0, 10]\n"
+        " small = triangle(0, 2, 4)\n large = triangle(6, 8, 10)\n"
+        "if x is high then y is large\nif x is not high then y is small"
+    )
+    (ax,) = plots.rule_viewer(system, {"x": 0.25}).axes
+    heights = -ax.collections[-2].get_paths()[-1].vertices[1:102, 1]
+    heights -= heights.min()
+    assert heights[20] / heights[80] == pytest.approx(3)
+    assert plots.terms(system).axes[1].get_title("left") == "y"

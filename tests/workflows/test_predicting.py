@@ -155,14 +155,26 @@ always stay is usual
 """
 
 
-def test_drivers_say_how_far_each_input_moves_a_formula_from_a_typical_row():
+def test_effects_add_up_from_a_typical_row_and_drivers_name_the_largest():
     predictor = Predictor(FuzzySystem.from_text(FORMULA), explain=True)
-    table = scored(predictor, "age,dose,smoker", "70,9,Y", "50.5,,FALSE", "50,5,")
+    table = scored(predictor, "age,dose,smoker", "70,9,Y", "50.5,,FALSE", "50,5,no")
     assert table["drivers"].tolist() == [
-        "dose is 9: -8; smoker is yes: +3; age is 70: +2",
-        "smoker is no: -1",
-        "",
+        "baseline -5; dose is 9: -8; smoker is yes: +4; age is 70: +2",
+        "baseline -5; age is 50.5: +0.05",
+        "baseline -5",
     ]
+    total = table["baseline"] + table.filter(like="effect_").sum(axis=1)
+    assert total.tolist() == pytest.approx(table["prediction"].tolist())
+
+
+def test_effects_are_about_the_predicted_class_against_the_mean_score():
+    head = "use softmax link\n" + "".join(f"output {name} in [0, 1]\n" for name in "abc")
+    rules = "".join(f"if {x} rises from 0 to 1 add {k} to b\n" for k, x in enumerate("wxyz", 3))
+    table = scored(
+        Predictor(FuzzySystem.from_text(head + rules), explain=True), "w,x,y,z", "1,1,1,1"
+    )
+    assert table["drivers"][0] == "baseline 0; z is 1: +4; y is 1: +3.33; x is 1: +2.67; others: +2"
+    assert table["effect_w"][0] == pytest.approx(2)
 
 
 def test_a_row_that_lacks_a_needed_input_says_so(expert):

@@ -45,3 +45,18 @@ def test_with_several_classes_each_rule_speaks_of_its_likeliest():
     assert sorted(rules["class"]) == [5, 6, 7]
     assert rules["observed"].min() > 0.6
     assert summarize(model, X).rules["observed"].isna().all()
+
+
+def test_additive_rules_come_grouped_by_input_with_the_most_important_first():
+    system = FuzzySystem.from_text("""
+        use logistic link
+        output risk in [0, 1]
+        if age rises from 0 to 50 add 0.1
+        if dose rises from 0 to 1 and age rises from 50 to 90 add 0.2
+        if dose rises from 0 to 1 add 2
+    """)
+    rules = summarize(system, {"age": [0, 25, 50, 90], "dose": [0, 1, 0, 1]}).rules
+    assert rules["rule"].tolist() == [4, 3, 2, 1]
+    assert rules["input"].tolist() == ["", "dose", "dose", "age"]
+    assert rules["odds_ratio"].tolist()[1:] == pytest.approx(np.exp([2, 0.2, 0.1]))
+    assert rules["support"].tolist() == [1, 0.5, 0.25, 0.625]
