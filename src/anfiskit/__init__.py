@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from anfiskit.fuzzy import FuzzySystem
     from anfiskit.saving import save
     from anfiskit.workflows.clusters import on_cluster
+    from anfiskit.workflows.validating import validate
 
 __version__ = "0.1.0"
 
@@ -32,6 +33,7 @@ __all__ = [
     "race",
     "read_table",
     "save",
+    "validate",
 ]
 
 # Names load on first use, so that `anfiskit --help` never waits for NumPy or Numba.
@@ -47,6 +49,7 @@ __getattr__ = lazy_names(
         "saving": "save",
         "fuzzy": "FuzzySystem",
         "workflows.clusters": "on_cluster",
+        "workflows.validating": "validate",
     },
 )
 

@@ -19,6 +19,7 @@ COMMANDS = (
     forecasts.backtest,
     tables.fit,
     tables.predict,
+    tables.validate,
     tables.compare,
     models.show,
     models.check,

@@ -1,17 +1,47 @@
-"""Commands on tables of cases: fit, predict and compare."""
+"""Commands on tables of cases: fit, predict, validate and compare."""
 
 from collections import deque
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from anfiskit.cli.options import InputsInOrder, Reading, Workers, model_option, refuse_with
+from anfiskit.cli.options import (
+    InputsInOrder,
+    Reading,
+    Where,
+    Workers,
+    given,
+    model_option,
+    refuse_with,
+)
 from anfiskit.cli.paths import CsvOut, ModelFile, ReportOut, TableFile, check_paths
 from anfiskit.cli.table_options import Columns, Estimator, Validation
 from anfiskit.cli.terminal import Terminal
 from anfiskit.errors import InputError
+
+AlsoMissing = Annotated[
+    list[str] | None,
+    Option(metavar="COL=VALUE", help="This value means missing too. May be repeated."),
+]
+Level = Annotated[float, Option(metavar="P", help="The chance that an interval holds the truth.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    """The subgroups and the threshold that `fit` and `validate` measure a model by."""
+
+    by: Annotated[
+        list[str] | None, Option(metavar="COLS", help="Also measure these columns' subgroups.")
+    ] = None
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="Flag the positive class from this risk up.")
+    ] = None
+    sensitivity: Annotated[
+        float | None, Option(metavar="P", help="Choose the threshold that finds this share of it.")
+    ] = None
 
 
 def fit(
@@ -25,6 +55,7 @@ def fit(
     ] = None,
     report: ReportOut = None,
     validation: Validation,
+    judging: Judging,
     start: Annotated[
         str | None, model_option(metavar="MODEL", help="Tune these rules, and keep their words.")
     ] = None,
@@ -57,6 +88,7 @@ def fit(
             settings=estimator.settings(table),
             start=system_of(load(start)) if start else None,
             search=search,
+            **given(judging),
             progress=progress,
         )
     terminal.account(result.choices, result.notices)
@@ -75,10 +107,7 @@ def predict(
     *,
     out: CsvOut = None,
     inputs: InputsInOrder = None,
-    missing: Annotated[
-        list[str] | None,
-        Option(metavar="COL=VALUE", help="This value means missing too. May be repeated."),
-    ] = None,
+    missing: AlsoMissing = None,
     allow_outside: Annotated[
         bool, Option("--allow-outside", help="Score even an input far from its training range.")
     ] = False,
@@ -91,9 +120,7 @@ def predict(
     threshold: Annotated[
         float | None, Option(metavar="P", help="Predict that class from this probability up.")
     ] = None,
-    level: Annotated[
-        float, Option(metavar="P", help="The chance that an interval holds the truth.")
-    ] = 0.9,
+    level: Level = 0.9,
     reading: Reading,
 ) -> None:
     """Add a model's predictions to the rows of a table, of any size."""
@@ -124,6 +151,63 @@ def predict(
         deque(scored, maxlen=0)  # rows that are not shown still count, and may draw warnings
     terminal.account()
     terminal.show(predictions_report(first, predictor.added, predictor.n_rows))
+
+
+def validate(
+    terminal: Terminal,
+    model: ModelFile,
+    file: TableFile,
+    *,
+    target: Annotated[
+        str | None, Option(metavar="COL", help="The outcome. Default: the model's own.")
+    ] = None,
+    judging: Judging,
+    out: CsvOut = None,
+    report: ReportOut = None,
+    recalibrate: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="Save the model with its intercept refitted to these rows."),
+    ] = None,
+    slope: Annotated[bool, Option("--slope", help="Refit its slope too.")] = False,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="The class that the risk is about.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="Each row's patient, if some have several; or none.")
+    ] = None,
+    where: Where = None,
+    inputs: InputsInOrder = None,
+    missing: AlsoMissing = None,
+    level: Level = 0.9,
+    reading: Reading,
+) -> None:
+    """Score a saved model on rows with known outcomes, with no refit."""
+    from anfiskit.formats.models import load, load_state
+    from anfiskit.reports import validation_report
+    from anfiskit.workflows import validate_table
+
+    check_paths([model, file], table=out, model=recalibrate, report=report)
+    if slope and not recalibrate:
+        raise InputError("--slope is for a recalibration: give --recalibrate NEW.json too.")
+    result = validate_table(
+        (load if recalibrate else load_state)(model),
+        reading.table(file),
+        target,
+        **given(judging),
+        group=group,
+        where=where or (),
+        missing=missing or (),
+        inputs=inputs or (),
+        date_format=reading.date_format,
+        positive=positive,
+        recalibrate=recalibrate and ("slope" if slope else "intercept"),
+        level=level,
+    )
+    terminal.account(result.choices, result.notices)
+    terminal.write_model(result.recalibrated, recalibrate)
+    page = validation_report(result)
+    terminal.write_report(page, report)
+    terminal.deliver(page, result.measures, out)
 
 
 def compare(

@@ -140,8 +140,12 @@ class Cases:
 
     def distinct(self) -> Self:
         """Keep the first of any rows with the same inputs and target."""
+        return self.take(self.first_rows())
+
+    def first_rows(self) -> Ints:
+        """Give the positions that `distinct` keeps."""
         keys = pd.DataFrame({"inputs": fingerprints(self.X), "target": self.y})
-        return self.take(np.flatnonzero(~keys.duplicated()))
+        return np.flatnonzero(~keys.duplicated())
 
     def folds(self, cv: int | Splitter = 5, random_state: int | None = 0) -> Folds:
         """Split the rows, by class, group and time as far as they have them."""

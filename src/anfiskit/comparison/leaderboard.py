@@ -22,7 +22,7 @@ from anfiskit.comparison.trials import Trial, fit_rival, run_trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
 from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
 from anfiskit.model_selection.parallel import Progress
-from anfiskit.model_selection.splits import Folds, Splitter, folds_by_time
+from anfiskit.model_selection.splits import Folds, Splitter, stretches_of_time
 
 # The first of each ranks the models by default.
 SCORES = {
@@ -42,8 +42,6 @@ LOWER_IS_BETTER = frozenset({"rmse", "mae", "mape", "rmsre", "log_loss"})
 MAX_ROWS_FOR_SLOW_RIVALS = 100_000
 # With fewer test rows of a class, each one moves its sensitivity by more than 20 points.
 FEWEST_TESTED = 5
-# Errors near each other in time are alike, so each of this many stretches counts as one unit.
-TIME_UNITS = 20
 
 
 def compare(
@@ -245,7 +243,7 @@ def _units(tested: Cases) -> Ints:
     if tested.groups is not None:
         return np.asarray(pd.factorize(tested.groups)[0])
     if tested.time is not None:
-        return np.unique(folds_by_time(tested.time, TIME_UNITS), return_inverse=True)[1]
+        return stretches_of_time(tested.time)
     return np.arange(len(tested))
 
 

@@ -170,6 +170,11 @@ def folds_by_time(
     return np.asarray((middles * n_folds).astype(np.int64)[ranks])
 
 
+def stretches_of_time(time: ArrayLike) -> Ints:
+    """Cut time into twenty stretches, which count as independent where single times do not."""
+    return _ranks(folds_by_time(time, 20))
+
+
 def even_sample(strata: Ints, size: int) -> Ints:
     """Pick about `size` positions, the same every time, with each stratum in proportion.
 

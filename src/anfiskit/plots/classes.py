@@ -43,7 +43,39 @@ def calibration(
     names = _draw_curves(ax, bins, "predicted", "observed", marker="o", markersize=3.5)
     if len(names) > 1:
         style.key(ax, ax.lines[: len(names)], names, inside=True)
+    # The risks of a rare outcome would otherwise crowd into one corner.
+    top = max((np.max(line.get_xydata(), initial=0) for line in ax.lines[: len(names)]), default=1)
+    ends = (0, min(1.2 * top, 1) or 1)
+    ax.set(xlim=ends, ylim=ends)
     style.name_axes(ax, x="predicted probability", y="share that occurred")
+    return style.figure_of(ax)
+
+
+def decision_curve(
+    curve: pd.DataFrame, *, mark: float | None = None, ax: Axes | None = None
+) -> Figure:
+    """Draw the net benefit of a model, of flagging all and of flagging none, by threshold.
+
+    `curve` is a validation's `decision_curve`, and `mark` is a threshold to point out.
+    """
+    from anfiskit.plots.ticks import share_axis
+
+    ax = style.panel(ax, _SQUARE)
+    cuts = curve["threshold"]
+    benefits = {
+        "model": curve["net_benefit"],
+        "flag all": curve["net_benefit_all"],
+        "none": 0 * cuts,
+    }
+    for benefit, look in zip(benefits.values(), style.line_styles(), strict=False):
+        ax.plot(cuts, benefit, **look)
+    style.key(ax, ax.lines[: len(benefits)], list(benefits))
+    if mark is not None:
+        ax.axvline(mark, color=style.MUTED, linewidth=0.8)
+    top = max(curve["net_benefit"].max(), curve["net_benefit_all"].max(), 0) or 0.1
+    ax.set(xlim=(0, cuts.max()), ylim=(-0.15 * top, 1.05 * top))
+    share_axis(ax.xaxis)
+    style.name_axes(ax, x="threshold", y="net benefit")
     return style.figure_of(ax)
 
 

@@ -3,7 +3,7 @@
 from anfiskit.reports.backtests import backtest_report
 from anfiskit.reports.blocks import Bullets, Chart, Code, Rules, Table
 from anfiskit.reports.comparisons import compare_report
-from anfiskit.reports.fits import fit_report
+from anfiskit.reports.fits import fit_report, validation_report
 from anfiskit.reports.forecasts import forecast_report
 from anfiskit.reports.models import audit_report, model_report
 from anfiskit.reports.report import Report, Section
@@ -24,4 +24,5 @@ __all__ = [
     "forecast_report",
     "model_report",
     "rule_list",
+    "validation_report",
 ]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from anfiskit import plots
 from anfiskit.errors import count_of
@@ -13,6 +14,9 @@ from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.wording import number, percent, score_name
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from anfiskit.comparison.held_out import HeldOut
     from anfiskit.comparison.results import Comparison, Entry
     from anfiskit.comparison.standings import Race
     from anfiskit.workflows.comparing import CompareResult
@@ -38,53 +42,51 @@ def compare_report(result: CompareResult | Comparison | Race) -> Report:
     return replace(report, notices=[*choices, *result.notices])
 
 
-def score_table(comparison: Comparison) -> Table:
+def score_table(comparison: Comparison, leading: Sequence[str] = _LEADING) -> Table:
     """Tabulate the leading scores, the one that ranks the models first."""
     board, rank = comparison.leaderboard, comparison.rank_by
-    scores = dict.fromkeys([rank, f"{rank}_sd", *_LEADING])
+    scores = dict.fromkeys([rank, f"{rank}_sd", *leading])
     shown = ["model", *(name for name in scores if name in board and board[name].notna().any())]
     caption = f"On held-out rows ({comparison.validation}), best first by {score_name(rank)}."
     if f"{rank}_sd" in shown:
-        caption += " ± is its standard deviation over the folds."
+        caption += " Scores are means over the folds, and ± is a standard deviation."
     if comparison.positive is not None:
         caption += f" The positive class is {comparison.positive}."
     return _table(comparison, shown, caption)
 
 
-def entry_charts(comparison: Comparison, entry: Entry, label: str) -> list[Block]:
-    """Draw one model's held-out predictions, from counts and means alone."""
-    held = entry.held_out
-    if not comparison.classes:
+def prediction_charts(
+    held: HeldOut, label: str, curves: Callable[[], Any] | None = None
+) -> list[Block]:
+    """Draw one model's predictions from counts and means, which are made only for a page."""
+    if not held.classes:
         return [
             Chart(
-                partial(plots.density, held.density(), label=label),
+                partial(_draw, plots.density, held.density, label=label),
                 "Perfect predictions would lie on the dashed line.",
             ),
-            Chart(
-                partial(plots.residuals, held.residuals(), label=label),
-                f"The errors of {entry.name}.",
-            ),
+            Chart(partial(_draw, plots.residuals, held.residuals, label=label), "The errors."),
         ]
-    others = [
-        other
-        for other in comparison.entries
-        if other is not entry and other.name != "majority class"
-    ]
-    rivals = others[: _MOST_CURVES - 1] if comparison.positive is not None else []
-    curves = (
-        {model.name: model.held_out.roc() for model in (entry, *rivals)} if rivals else held.roc()
-    )
-    charts: list[Block] = [
-        Chart(
-            partial(plots.roc, curves),
-            "ROC: nearer the top left is better. The dashed line is chance.",
-        )
-    ]
+    caption = "ROC: nearer the top left is better. The dashed line is chance."
+    charts: list[Block] = [Chart(partial(_draw, plots.roc, curves or held.roc), caption)]
     if held.has_probabilities:
-        caption = f"Calibration of {entry.name}: honest probabilities lie on the dashed line."
-        charts.append(Chart(partial(plots.calibration, held.calibration()), caption))
-    caption = f"The answers of {entry.name}, counted in rows."
-    return [*charts, Chart(partial(plots.confusion, held.confusion()), caption)]
+        caption = "Calibration: true probabilities lie on the dashed line."
+        charts.append(Chart(partial(_draw, plots.calibration, held.calibration), caption))
+    if curves or held.positive is None:
+        caption = "The answers, counted in rows."
+        charts.append(Chart(partial(_draw, plots.confusion, held.confusion), caption))
+    return charts
+
+
+def _draw(plot: Callable[..., Figure], data: Callable[[], Any], **options: Any) -> Figure:
+    return plot(data(), **options)
+
+
+def _roc_curves(comparison: Comparison, entry: Entry) -> Any:
+    others = [e for e in comparison.entries if e is not entry and e.name != "majority class"]
+    if comparison.positive is None or not others:
+        return entry.held_out.roc()
+    return {model.name: model.held_out.roc() for model in (entry, *others[: _MOST_CURVES - 1])}
 
 
 def score_text(entry: Entry, score: str) -> str:
@@ -111,8 +113,12 @@ def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> R
                 "How far to trust it",
                 [
                     Chart(dots, "Best first. Where scores are close, the order may be chance."),
-                    *entry_charts(comparison, featured, target),
+                    f"The predictions of {featured.name}:",
+                    *prediction_charts(
+                        featured.held_out, target, partial(_roc_curves, comparison, featured)
+                    ),
                 ],
+                page_only=True,
             ),
             data,
             Section("Further scores", [_table(comparison, further)], page_only=True, folded=True),

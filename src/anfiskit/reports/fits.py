@@ -1,55 +1,57 @@
-"""The report on a fitted regressor or classifier. It holds counts and means, and no row."""
+"""Model cards: the reports on a fit, and on a frozen model's validation. They hold no row."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from anfiskit import plots
 from anfiskit.errors import count_of
 from anfiskit.reports.blocks import Block, Chart, Table
-from anfiskit.reports.comparisons import MODEL, entry_charts, score_table, score_text
+from anfiskit.reports.cards import inputs_table, limits_section, performance_sections
+from anfiskit.reports.comparisons import MODEL, score_table, score_text
 from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.reports.rules import behaviour_section, rule_list, terms_section, text_section
-from anfiskit.wording import listed, number, percent, score_name
+from anfiskit.wording import listed, number, score_name
 
 if TYPE_CHECKING:
-    from anfiskit.comparison.results import Comparison
     from anfiskit.workflows.fitting import FitResult
+    from anfiskit.workflows.validating import Validation
 
-_GUESSES = {
-    "mean": "always guessing the mean",
-    "majority class": "always guessing the commonest class",
+_RIVALS = {
+    "ridge": "a linear model",
+    "starting rules": "the starting rules",
     "last value": "repeating the last value",
 }
-_RIVALS = {"ridge": "a linear model", "starting rules": "the starting rules"}
 _NOTABLE = 0.1  # an input with less of the effect is not named in the opening
 _ALIKE = 0.01  # errors this near, as a ratio, are called about the same
+_CROSS_VALIDATED = (
+    "It was tested only on rows of its own table, by models fitted to the other rows. The "
+    "intervals leave out how much those models vary."
+)
 
 
 def fit_report(result: FitResult) -> Report:
-    """Report a fit: how well it predicts rows that it has not seen, and its rules."""
+    """Report a fit as a model card: its data, rules, curves, performance, subgroups and limits."""
     system, summary, validation = result.system, result.summary, result.validation
-    target = result.dataset.target
-    trust: list[Block] = [
-        score_table(validation),
-        *entry_charts(validation, validation[MODEL], target),
-        Chart(
-            partial(plots.importance, summary.importance),
-            "Which inputs move the predictions. This does not show cause.",
-        ),
-    ]
+    is_external = result.dataset.test is not None
+    effects = Chart(
+        partial(plots.importance, summary.importance),
+        "Which inputs move the predictions. This does not show cause.",
+    )
+    rivals = score_table(validation, leading=["auc", "mae"])
     return Report(
-        f"A model of {target}",
-        [*_performance(result), _makeup(result)],
+        f"A model of {result.dataset.target}",
+        [*result.findings, _makeup(result)],
         [
-            Section("How far to trust it", trust),
-            Section("The rules", [rule_list(system, summary)]),
+            _data_section(result, inputs_table(result.profile)),
+            Section("The rules", [rule_list(system, summary), effects]),
             terms_section(system, before=result.start, data=summary.histograms),
             behaviour_section(system, summary.importance.index.tolist()),
-            data_section(result.choices, result.notices),
+            *performance_sections(result.performance, validation.validation, rivals),
+            limits_section(result.notices, *[_CROSS_VALIDATED] * (not is_external)),
             Section(
                 "Training", _training_blocks(result), page_only=True, folded=result.start is None
             ),
@@ -61,39 +63,28 @@ def fit_report(result: FitResult) -> Report:
     )
 
 
-def _performance(result: FitResult) -> list[str]:
-    validation, target = result.validation, result.dataset.target
-    own, simple = (validation[name].scores for name in (MODEL, result.baseline))
-    if validation.classes:
-        claim = f"gets {target} right {percent(own['accuracy'])} of the time"
-        against = percent(simple["accuracy"])
-    else:
-        claim = f"predicts {target} with an error (RMSE) of {number(own['rmse'])}"
-        against = number(simple["rmse"])
-    guess = _GUESSES[result.baseline]
-    rows = "rows that it had not seen" if result.dataset.test is None else "the test table"
-    sentences = [f"On {rows}, the model {claim}, against {against} for {guess}."]
-    if not result.beats_baseline:
-        sentences[0] += (
-            f" By {score_name(validation.rank_by)} it does not beat that by more than chance, so "
-            "do not rely on it."
-        )
-    if untested := [c for c, n in _tested(validation).items() if not n]:
-        sentences.append(f"No row where {target} is {listed(untested)} could be tested.")
-    elif validation.positive is not None:
-        sentences.append(
-            f"It finds {percent(own['sensitivity'])} of the rows where {target} is "
-            f"{validation.positive}, and rightly clears {percent(own['specificity'])} of the "
-            + ("others." if math.isnan(own["auc"]) else f"others (AUC {own['auc']:.2f}).")
-        )
-        if own["sensitivity"] < 0.5 < own["auc"]:
-            sentences.append("A threshold below 0.5 would find more, with more false alarms.")
-    return sentences
+def validation_report(result: Validation) -> Report:
+    """Report a frozen model on a cohort, as a model card."""
+    system, rows = result.model.system, count_of(len(result.held_out.rows), "row")
+    return Report(
+        f"A model of {result.target}, validated",
+        result.summary,
+        [
+            _data_section(result, inputs_table(result.differences)),
+            Section("The rules", [rule_list(system)], page_only=True),
+            terms_section(system),
+            *performance_sections(result, f"these {rows}"),
+            limits_section(result.notices),
+            text_section(system),
+        ],
+        f"{count_of(system.n_rules, 'rule')}, not refitted, on {rows}",
+        [*result.choices, *result.notices],
+    )
 
 
-def _tested(validation: Comparison) -> dict[Hashable, int]:
-    held_out = validation[MODEL].held_out
-    return dict(held_out.confusion().sum(axis=1)) if validation.classes else {}
+def _data_section(result: FitResult | Validation, inputs: Table) -> Section:
+    account = data_section(result.choices, result.notices)
+    return replace(account, title="The data", blocks=[inputs, *account.blocks])
 
 
 def _makeup(result: FitResult) -> str:
@@ -107,7 +98,7 @@ def _makeup(result: FitResult) -> str:
 def _against_rivals(result: FitResult) -> Iterator[str]:
     rank, own = result.validation.rank_by, result.validation[MODEL]
     for rival in result.validation.entries:
-        if rival.name not in (MODEL, result.baseline):
+        if rival.name not in (MODEL, "mean", "majority class"):
             gap = result.validation.gap(MODEL, rival.name)
             outcome = "better than" if gap.difference < 0 else "worse than"
             scores = f"{score_text(own, rank)} against {number(rival.scores[rank])}"

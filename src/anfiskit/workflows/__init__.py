@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from anfiskit.workflows.preparation import prepare
     from anfiskit.workflows.selection import Dataset, Selection
     from anfiskit.workflows.summary import ModelSummary, summarize
+    from anfiskit.workflows.validating import Validation, validate, validate_table
 
 __all__ = [
     "CompareResult",
@@ -19,10 +20,13 @@ __all__ = [
     "ModelSummary",
     "Predictor",
     "Selection",
+    "Validation",
     "compare_table",
     "fit_table",
     "prepare",
     "summarize",
+    "validate",
+    "validate_table",
 ]
 
 # Names load on first use, so that a forecast never waits for the rivals' imports.
@@ -35,5 +39,6 @@ __getattr__ = lazy_names(
         "preparation": "prepare",
         "selection": "Dataset Selection",
         "summary": "ModelSummary summarize",
+        "validating": "Validation validate validate_table",
     },
 )

@@ -1,5 +1,6 @@
 """Give each of a table's columns its part: target, input, group, time, or none."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -48,11 +49,8 @@ def plan_columns(
 ) -> ColumnPlan:
     """Settle what the user left open, from the chosen rows of a whole table."""
     target = str(find_column(table, selection.target))
-    ungrouped = fold(selection.group or "") == NO_GROUP and NO_GROUP not in map(fold, table)
-    group, time = (
-        None if key is None else str(find_column(table, key))
-        for key in (None if ungrouped else selection.group, selection.time)
-    )
+    group = _named_group(table, selection.group)
+    time = None if selection.time is None else str(find_column(table, selection.time))
     if target in (group, time):
         raise InputError(f"{target} is the target, so it cannot also be the group or the time.")
     dropped = columns_named(table, selection.drop)
@@ -89,13 +87,8 @@ def plan_columns(
 
     choices: list[str] = []
     # People drop an identifier to keep it from the inputs, and do not mean to split its rows.
-    infers_group = selection.group is None and not selection.lags
-    if infers_group and (group := _repeating_identifier(whole, unused)):
-        template = (
-            "{column} repeats, so its rows stay on one side of every split. If they are "
-            "independent, give {option}."
-        )
-        choices.append(Notice(template, column=group, option=Option("group", NO_GROUP)))
+    if selection.group is None and not selection.lags:
+        group, choices = _inferred_group(whole, unused)
     dated = [name for name, why in left_out.items() if why == roles.DATE]
     if time is None and selection.lags and dated:
         if len(dated) > 1:
@@ -111,6 +104,21 @@ def plan_columns(
     schema = Schema(tuple(column for column, _ in found), (outcome,))
     left_out = left_out if chosen_freely else {}
     return ColumnPlan(schema, group, time, left_out, tuple(choices), tuple(notices))
+
+
+def choose_group(
+    table: pd.DataFrame, given: str | None, spare: Sequence[str]
+) -> tuple[str | None, list[str]]:
+    """Find the group that is named or, among spare columns, an identifier that repeats."""
+    if given is not None:
+        return _named_group(table, given), []
+    return _inferred_group(table, {name: roles.why_not_an_input(table[name]) for name in spare})
+
+
+def _named_group(table: pd.DataFrame, given: str | None) -> str | None:
+    if given is None or (fold(given) == NO_GROUP and NO_GROUP not in map(fold, table)):
+        return None
+    return str(find_column(table, given))
 
 
 def _inputs(
@@ -136,14 +144,23 @@ def _inputs(
     return useful or [name for name in free if reasons[name] == roles.ROW_NUMBER]
 
 
-def _repeating_identifier(table: pd.DataFrame, left_out: dict[str, str]) -> str | None:
+def _inferred_group(
+    table: pd.DataFrame, left_out: Mapping[str, str | None]
+) -> tuple[str | None, list[str]]:
     """Find an identifier that rows share: a person's or else the coarsest, which holds the rest."""
     found = []
     for name in (name for name, why in left_out.items() if why == roles.IDENTIFIER):
         groups = read_groups(table[name])
         if MIN_INFERRED_GROUPS <= (n_groups := groups.nunique()) < groups.count():
             found.append((not roles.names_a_person(name), n_groups, name))
-    return min(found)[-1] if found else None
+    if not found:
+        return None, []
+    template = (
+        "{column} repeats, so its rows stay together in every split and interval. If they are "
+        "independent, give {option}."
+    )
+    group = min(found)[-1]
+    return group, [Notice(template, column=group, option=Option("group", NO_GROUP))]
 
 
 def _target(

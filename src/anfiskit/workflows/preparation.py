@@ -13,7 +13,7 @@ from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.notices import Notice, Option, joined
 from anfiskit.tables.columns import roles
-from anfiskit.tables.columns.filters import filter_rows
+from anfiskit.tables.columns.filters import filter_notices, filter_rows
 from anfiskit.tables.columns.kinds import find_column
 from anfiskit.tables.columns.outliers import heaps_of_zeros, set_aside_outliers
 from anfiskit.tables.columns.values import columns_named, read_groups
@@ -68,10 +68,10 @@ def prepare(
     >>> dataset.inputs, dataset.left_out, dataset.cases.task
     (['age'], {'id': 'an identifier'}, 'classification')
     """
-    whole = _tidy(table, "")
+    whole = tidy(table, "")
     chosen = _filtered(whole, selection)
     plan = plan_columns(chosen, whole, selection, start)
-    notices = [*_filter_notices(whole, chosen, selection), *plan.notices]
+    notices = [*filter_notices(whole, chosen, selection.where), *plan.notices]
     schema = replace(plan.schema, lags=(lags := _lags(plan, selection)))
     X, y = _read(chosen, schema, notices)
     if not (selection.keep_outliers or lags):  # a series' peaks are what it is learned for
@@ -96,7 +96,7 @@ def prepare(
 
     tested = None
     if test is not None:
-        tested = _test_rows(_tidy(test, "the test table"), plan, selection, notices)
+        tested = _test_rows(tidy(test, "the test table"), plan, selection, notices)
         tested = tested if lags else _without_familiar_groups(tested, rows, selection, notices)
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
@@ -120,7 +120,7 @@ def prepare(
     )
 
 
-def _tidy(given: Table, name: str) -> pd.DataFrame:
+def tidy(given: Table, name: str) -> pd.DataFrame:
     """Give a frame from any source text labels, a name, and an index that numbers its rows."""
     table = as_pandas(given).rename(columns=str)
     table.attrs.setdefault("name", name)
@@ -143,11 +143,6 @@ def _given_labels(given: Table, numbers: pd.Index) -> pd.Index:
 
 def _filtered(table: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     return filter_rows(table, selection.where, date_format=selection.date_format)
-
-
-def _filter_notices(whole: pd.DataFrame, kept: pd.DataFrame, selection: Selection) -> list[Notice]:
-    text = f"Kept {len(kept):,} of {len(whole):,} rows, where {' and '.join(selection.where)}."
-    return [Notice(text, kind="row_filter", changes_answer=True)] if selection.where else []
 
 
 def _lags(plan: ColumnPlan, selection: Selection) -> Lags | None:

@@ -42,6 +42,12 @@ def filter_rows(
     return table
 
 
+def filter_notices(whole: pd.DataFrame, kept: pd.DataFrame, where: Sequence[str]) -> list[Notice]:
+    """Say how many rows any conditions kept."""
+    text = f"Kept {len(kept):,} of {len(whole):,} rows, where {' and '.join(where)}."
+    return [Notice(text, kind="row_filter", changes_answer=True)] if where else []
+
+
 def match_names(typed: str, names: Iterable[str]) -> dict[str, list[str]]:
     """Find the names that a text means: the whole of it, or else each part between commas.
 

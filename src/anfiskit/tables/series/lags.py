@@ -10,6 +10,8 @@ import pandas as pd
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Option
+from anfiskit.tables.columns.kinds import find_column
+from anfiskit.tables.columns.values import read_groups
 from anfiskit.tables.series.periods import date_text, infer_period, snap
 from anfiskit.tables.series.timelines import in_steps, times_of
 
@@ -54,6 +56,16 @@ class Lags:
     def names(self) -> list[str]:
         """The names of the inputs that are made."""
         return [f"{column}_lag{step}" for column in self.columns for step in self.steps]
+
+    def places(
+        self, table: pd.DataFrame, date_format: str | None
+    ) -> tuple[pd.Series | None, pd.Series | None]:
+        """Read each row's group and time, where the lags go by them."""
+        groups = read_groups(table[find_column(table, self.group)]) if self.group else None
+        written = date_format or self.date_format
+        return groups, times_of(
+            table[find_column(table, self.time)], written
+        ) if self.time else None
 
     def past(
         self, values: pd.DataFrame, groups: pd.Series | None, time: pd.Series | None

@@ -1,0 +1,145 @@
+"""Refit a system's intercept, and perhaps its slope, to a new cohort."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit
+
+from anfiskit.arrays import Bools, Floats
+from anfiskit.errors import InputError
+from anfiskit.fuzzy.system import FuzzySystem
+from anfiskit.fuzzy.variables import Output, OutputTerm
+from anfiskit.metrics import SMALLEST_PROBABILITY
+from anfiskit.notices import Option
+from anfiskit.validation.measures import logit_of
+from anfiskit.validation.outcomes import Outcomes
+from anfiskit.wording import listed
+
+Recalibration = Literal["intercept", "slope"] | bool | None
+
+_SOLVED = 1e-6  # of the outcomes' standard deviation
+
+
+def recalibrated(
+    system: FuzzySystem, matrix: Floats, outcomes: Outcomes, rows: Bools, what: Recalibration
+) -> tuple[FuzzySystem, str]:
+    """Return the system whose scores are ``shift + scale * score``, and a sentence on that.
+
+    Rules that conclude risks directly, as an expert's do, have each conclusion moved on the scale
+    of log-odds. `matrix` holds the inputs of the outcomes' `rows`.
+    """
+    if what not in (True, "intercept", "slope"):
+        template = '{option} is "intercept" or "slope", not {what!r}.'
+        raise InputError(template, option=Option("recalibrate"), what=what)
+    averages = system.output_method == "average" and not system.columns
+    in_log_odds = bool(outcomes.classes) and system.link == "identity"
+    if (
+        system.is_mamdani
+        or (in_log_odds and not (averages and outcomes.is_risk))
+        or (not outcomes.classes and len(system.outputs) > 1)
+    ):
+        raise InputError(
+            "These rules have no one intercept to refit: that takes Sugeno rules for one number, "
+            "for log-odds, or for constant risks from 0 to 1. Tune them on the new rows instead."
+        )
+    move = partial(_moved, system, in_log_odds=in_log_odds)
+    shifts, scale = _solve(move, matrix, outcomes.targets(rows), what == "slope", outcomes.is_risk)
+    scores = "log-odds" if outcomes.is_risk else "predictions"
+    scaled = f" multiplied by {scale:.3g} and" * (what == "slope")
+    moved = listed(f"{shift:+.3g}" for shift in shifts)
+    return move(shifts, scale), f"The recalibrated model has its {scores}{scaled} moved by {moved}."
+
+
+def _solve(
+    move: Callable[[Floats, float], FuzzySystem],
+    matrix: Floats,
+    outcomes: Floats,
+    slope: bool,
+    is_risk: bool,
+) -> tuple[Floats, float]:
+    """Solve the score equations of a regression on the moved system's own answers.
+
+    On these rows its calibration intercept is then 0 and, with `slope`, its slope is 1.
+    """
+    from scipy.optimize import root
+
+    system = move(np.zeros(outcomes.shape[1]), 1)
+    n_shifts = len(system.outputs) - (system.link == "softmax")  # the last class is the reference
+    unit = 1.0 if is_risk else float(outcomes.std()) or 1.0
+
+    def unpack(point: Floats) -> tuple[Floats, float]:
+        shifts = np.append(point[:n_shifts] * unit, np.zeros(len(system.outputs) - n_shifts))
+        return shifts, 1 + float(point[-1]) if slope else 1.0
+
+    def equations(point: Floats) -> Floats:
+        moved = move(*unpack(point))
+        answers = moved.evaluator.answers(moved.evaluator.scores(matrix, warn=False))
+        errors, scores = (outcomes - answers) / unit, answers / unit
+        if system.link == "softmax":
+            scores = np.log(np.maximum(answers, SMALLEST_PROBABILITY))
+        elif is_risk:
+            scores = logit_of(answers)
+        # Standardised, so that a flat model, whose scores have no covariance, is no solution.
+        scores = (scores - scores.mean(axis=0)) / (np.sqrt(scores.var(axis=0).sum()) or 1)
+        tilt = [np.mean(errors * scores) * np.sign(unpack(point)[1])] if slope else []
+        return np.append(errors.mean(axis=0)[:n_shifts], tilt)
+
+    found = root(equations, np.zeros(n_shifts + slope), method="lm", options={"factor": 1})
+    shifts, scale = unpack(found.x)
+    if (is_risk and not outcomes.std(axis=0).all()) or not np.abs(found.fun).max() < _SOLVED:
+        raise InputError("These rows cannot recalibrate the model: they hold too few of a class.")
+    if scale <= 0:
+        raise InputError(
+            "On these rows, higher predictions go with lower outcomes. No slope can mend that: "
+            "check that the target is coded as it was in training, or fit a new model."
+        )
+    return shifts, scale
+
+
+def _moved(system: FuzzySystem, shifts: Floats, scale: float, *, in_log_odds: bool) -> FuzzySystem:
+    """Scale every conclusion. Shift them all in an average, and in a sum only the intercept."""
+    is_sum = system.output_method == "sum"
+    if is_sum:
+        system, base = _with_base_rule(system)
+
+    def move(term: OutputTerm, shift: float) -> OutputTerm:
+        if in_log_odds:
+            log_odds = logit_of(np.array(term.intercept))
+            return replace(term, intercept=float(expit(shift + scale * log_odds)))
+        scaled = tuple(scale * each for each in term.coefficients)
+        return replace(term, intercept=shift + scale * term.intercept, coefficients=scaled)
+
+    outputs = []
+    for k, (output, shift) in enumerate(zip(system.outputs, shifts.tolist(), strict=True)):
+        shifted = [system.consequents[base, k] - 1] if is_sum else range(len(output.terms))
+        terms = tuple(move(term, shift * (j in shifted)) for j, term in enumerate(output.terms))
+        outputs.append(replace(output, terms=terms))
+    return replace(system, outputs=tuple(outputs))
+
+
+def _with_base_rule(system: FuzzySystem) -> tuple[FuzzySystem, int]:
+    """Find a rule that always fires in full and has conclusions of its own, or else add one."""
+    concluded = system.consequents
+    for rule in np.flatnonzero(~system.antecedents.any(axis=1) & (system.weights == 1)):
+        if concluded[rule].all() and ((concluded == concluded[rule]).sum(axis=0) == 1).all():
+            return system, int(rule)
+
+    def extended(output: Output) -> Output:
+        name = "shift"
+        while any(term.name == name for term in output.terms):
+            name += "_"
+        return replace(output, terms=(*output.terms, OutputTerm(name, 0.0)))
+
+    outputs = tuple(map(extended, system.outputs))
+    return replace(
+        system,
+        outputs=outputs,
+        antecedents=np.pad(system.antecedents, ((0, 1), (0, 0))),
+        consequents=np.vstack([concluded, [len(output.terms) for output in outputs]]),
+        weights=np.append(system.weights, 1),
+        uses_or=np.append(system.uses_or, False),
+        inferred=np.append(system.inferred, False),
+    ), system.n_rules
