@@ -29,7 +29,7 @@ def profile(schema: Schema) -> pd.DataFrame:
 def differences(
     system: FuzzySystem, schema: Schema, matrix: Floats, unseen: Mapping[str, dict[str, int]]
 ) -> tuple[pd.DataFrame, list[Notice]]:
-    """Set a cohort beside the training rows, and name what differs in the inputs that rules use.
+    """Set a cohort beside the training rows, and name what differs.
 
     The table has the columns of `profile`, the same with `_in_training`, and the share of known
     values that are `outside` the training range or levels. Without a summary of its training
@@ -48,7 +48,9 @@ def differences(
         else:
             outside.append(sum(levels.values()) / max(n_known, 1))
             found += [unseen_notice(name, levels)] if levels else []
-        notices += found if system.antecedents[:, j].any() or name in in_formulas else []
+        if not (system.antecedents[:, j].any() or name in in_formulas):
+            found = [Notice("{it} No rule uses it.", kind=each.kind, it=each) for each in found]
+        notices += found
     table = profile(cohort).merge(profile(schema), on="input", suffixes=("", "_in_training"))
     return table.assign(outside=outside), notices
 
@@ -106,7 +108,7 @@ def _range_notices(
     elif outside >= _NOTABLE:
         yield Notice(
             "{share} of the values of {column} lie outside the model's range, {low:g} to {high:g}.",
-            kind="outside_range",
+            kind="beyond_range",
             changes_answer=outside >= _SERIOUS,
             share=percent(outside),
             column=before.name,

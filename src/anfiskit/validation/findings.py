@@ -1,11 +1,11 @@
 """Say in plain sentences how a model did, and where the rows are too few to tell."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from anfiskit.errors import count_of
-from anfiskit.notices import Notice, Option
+from anfiskit.notices import Notice, Option, by_weight
 from anfiskit.validation.estimates import Estimate
 from anfiskit.wording import listed, number, percent
 
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 ENOUGH_EVENTS = 100
 # A miss is put in words if it is beyond chance and this large, as a ratio or in the slope.
 _NOTABLE_RATIO, _NOTABLE_SLOPE = 1.1, 0.2
+_DIFFERENCES = {
+    ("more_missing",): "often missing here",
+    ("far_from_training", "shifted_input", "beyond_range"): "here unlike what it knows",
+}
 
 
 def with_interval(estimate: Estimate, write: Callable[[float], str] = number) -> str:
@@ -29,9 +33,14 @@ def with_interval(estimate: Estimate, write: Callable[[float], str] = number) ->
 
 
 def describe(
-    result: "Performance", rows: str, beats_baseline: bool, baseline: str = "a guess"
+    result: "Performance",
+    rows: str,
+    beats_baseline: bool,
+    baseline: str = "a guess",
+    *,
+    notices: Iterable[str],
 ) -> list[str]:
-    """Give the verdict on some `rows`, then the calibration, and what the threshold does."""
+    """Give the verdict on some `rows`, how their inputs differ, and what else went wrong."""
     held, target = result.held_out, result.target
     auc = with_interval(result["auc"], "{:.2f}".format) if held.classes else ""
     scores = [f"{'an' if held.positive is not None else 'a mean'} AUC of {auc}"] * bool(auc)
@@ -46,16 +55,19 @@ def describe(
         is_worse = result.skill.upper < 0
         fault = f"is worse than {baseline}" if is_worse else f"is not shown to beat {baseline}"
         verdict += f" It {fault}, so do not rely on it."
+    sentences = [verdict, *_cohort_findings(notices)]
     if not held.classes:
-        return [verdict, *_number_findings(result)]
+        return [*sentences, *_number_findings(result)]
+    if absent := [c for k, c in enumerate(held.classes) if not (held.actual == k).any()]:
+        sentences.append(f"No row where {target} is {listed(absent)} could be tested.")
     if held.positive is not None:
         label = held.classes[held.positive]
-        return [verdict, *_risk_findings(result, "", label), *_threshold_findings(result, label)]
+        return [*sentences, *_risk_findings(result, "", label), *_threshold_findings(result, label)]
     right, guess = (percent(result[name].value) for name in ("accuracy", "accuracy_baseline"))
     missed = (c for c in held.classes if _is_off(result[f"observed_over_expected_{c}"]))
     return [
-        verdict,
-        f"It is right {right} of the time, against {guess} for their commonest class.",
+        *sentences,
+        f"It is right {right} of the time, against {guess} for the commonest class.",
         *(next(_risk_findings(result, f"_{label}", label)) for label in missed),
     ]
 
@@ -79,6 +91,13 @@ def scarcity(result: "Performance") -> list[Notice]:
         text = f"Too few rows{what} to judge these subgroups surely: {listed(scarce, 10)}."
         notices.append(Notice(text, kind="few_events"))
     return notices
+
+
+def _cohort_findings(notices: Iterable[str]) -> Iterator[str]:
+    serious = [notice for notice in by_weight(notices) if notice.changes_answer]
+    for kinds, fault in _DIFFERENCES.items():
+        if names := [notice.facts["column"] for notice in serious if notice.kind in kinds]:
+            yield f"It relies on {listed(names)}, which {'are' if names[1:] else 'is'} {fault}."
 
 
 def _is_off(ratio: Estimate) -> bool:

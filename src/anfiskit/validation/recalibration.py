@@ -45,12 +45,26 @@ def recalibrated(
             "These rules have no one intercept to refit: that takes Sugeno rules for one number, "
             "for log-odds, or for constant risks from 0 to 1. Tune them on the new rows instead."
         )
+    targets = outcomes.targets(rows)
+    if not outcomes.classes:
+        system = replace(system, outputs=(_admitting(system.outputs[0], targets),))
     move = partial(_moved, system, in_log_odds=in_log_odds)
-    shifts, scale = _solve(move, matrix, outcomes.targets(rows), what == "slope", outcomes.is_risk)
+    shifts, scale = _solve(move, matrix, targets, what == "slope", outcomes.is_risk)
     scores = "log-odds" if outcomes.is_risk else "predictions"
     scaled = f" multiplied by {scale:.3g} and" * (what == "slope")
     moved = listed(f"{shift:+.3g}" for shift in shifts)
     return move(shifts, scale), f"The recalibrated model has its {scores}{scaled} moved by {moved}."
+
+
+def _admitting(output: Output, values: Floats) -> Output:
+    """Widen an output's range, and any floor and ceiling, to hold some values."""
+    low, high = float(values.min()), float(values.max())
+    return replace(
+        output,
+        range=(min(output.range[0], low), max(output.range[1], high)),
+        floor=None if output.floor is None else min(output.floor, low),
+        ceiling=None if output.ceiling is None else max(output.ceiling, high),
+    )
 
 
 def _solve(

@@ -105,7 +105,8 @@ class FitResult(Displayed):
     def findings(self) -> list[str]:
         """How the model did, in sentences."""
         rows = "rows that it had not seen" if self.dataset.test is None else "the test table"
-        return describe(self.performance, rows, self.beats_baseline, _GUESSES[self.baseline])
+        guess = _GUESSES[self.baseline]
+        return describe(self.performance, rows, self.beats_baseline, guess, notices=self.notices)
 
     @property
     def profile(self) -> pd.DataFrame:

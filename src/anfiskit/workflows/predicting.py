@@ -14,18 +14,15 @@ from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import AnfisWarning, InputError, first_few
 from anfiskit.notices import Option
 from anfiskit.tables.columns.classes import find_class
-from anfiskit.tables.columns.kinds import find_column
 from anfiskit.tables.columns.ranges import mostly_far, outside_range
 from anfiskit.tables.columns.values import (
     match_inputs,
     parse_missing_codes,
-    read_groups,
 )
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import offering_missing
 from anfiskit.tables.schema import ColumnSchema, Schema, decide, read_matrix
-from anfiskit.tables.series.timelines import times_of
 from anfiskit.tables.spelling import fold
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.reasons import for_output, nearest_words, reasons
@@ -141,9 +138,10 @@ class Predictor:
     def read_inputs(self, table: Table) -> pd.DataFrame:
         """Return a table's rows as the model takes them. An unknown level is missing."""
         table = as_pandas(table)
-        return self._model.schema.frame(self._read(table)[0], table.index)
+        return self._model.schema.frame(self.read(table)[0], table.index)
 
-    def _read(self, table: pd.DataFrame) -> tuple[Floats, Unseen]:
+    def read(self, table: pd.DataFrame) -> tuple[Floats, Unseen]:
+        """Return a table's rows as the system's matrix, and count each unknown level."""
         schema, table = self._model.schema, table.rename(columns=str)
         if not (lags := schema.lags):
             return self._read_columns(table, schema)
@@ -152,9 +150,7 @@ class Predictor:
         sources = Schema((*series, *(c for c in schema.inputs if c.name not in lags.names)))
         matrix, unseen = self._read_columns(table, sources)
         values = origin_of(table).attach(sources.frame(matrix))
-        groups = read_groups(table[find_column(table, lags.group)]) if lags.group else None
-        written = self._date_format or lags.date_format
-        time = times_of(table[find_column(table, lags.time)], written) if lags.time else None
+        groups, time = lags.places(table, self._date_format)
         return schema.read(lags.past(values, groups, time).join(values)), unseen
 
     def _read_columns(self, table: pd.DataFrame, schema: Schema) -> tuple[Floats, Unseen]:
@@ -171,7 +167,7 @@ class Predictor:
         return matrix, {found[name].name: levels for name, levels in unseen.items()}
 
     def _score(self, chunk: pd.DataFrame) -> pd.DataFrame:
-        model, (matrix, unseen) = self._model, self._read(chunk)
+        model, (matrix, unseen) = self._model, self.read(chunk)
         if not (self.n_rows or self._allow_outside):
             _refuse_far_inputs(model, matrix)
         answers, names = model.answers(matrix), model.schema.names

@@ -14,7 +14,7 @@ from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.comparison.held_out import HeldOut
 from anfiskit.display import Displayed
 from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of
-from anfiskit.estimators.intervals import error_ladder
+from anfiskit.estimators.intervals import calibrate
 from anfiskit.model_selection.splits import stretches_of_time
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.classes import find_class
@@ -72,7 +72,7 @@ class Validation(Displayed, Performance):
     def summary(self) -> list[str]:
         """The findings, in sentences."""
         rows = f"these {count_of(len(self.held_out.rows), 'row')}"
-        return findings.describe(self, rows, self.beats_baseline)
+        return findings.describe(self, rows, self.beats_baseline, notices=self.notices)
 
     def with_fields(self, **changes: Any) -> Self:
         """Copy the result with other fields, and keep the measures that it has worked out."""
@@ -198,7 +198,7 @@ def validate_table(
     chosen = filter_rows(whole, where, date_format=date_format)
     y = chosen[_target_column(parts, chosen, target)]
     reader = Predictor(model, inputs=inputs, missing=missing, date_format=date_format)
-    matrix, unseen = reader._read(chosen)
+    matrix, unseen = reader.read(chosen)
     codes = parse_missing_codes(chosen, missing).get(str(y.name), [])
     choices: list[str] = []
     if lags := parts.schema.lags:
@@ -256,7 +256,7 @@ def validate_rows(
     cut, choices = choose_threshold(held_out, threshold, sensitivity, default=stored)
     inside = None
     if not outcomes.classes and model.estimator is not None:
-        low, high = model.intervals(answers, level)[:, outcomes.about or 0].T
+        low, high = model.intervals(matrix, answers, level)[:, outcomes.about or 0].T
         inside = (low <= held_out.actual) & (held_out.actual <= high)
     table, differing = differences(model.system, schema, matrix, unseen or {})
     summary = schema.targets[0].summary if schema.classes and schema.targets else None
@@ -278,7 +278,7 @@ def validate_rows(
         system, changes = recalibrated(model.system, matrix, outcomes, rows, recalibrate)
         moved = replace(model, system=system)
         after = outcomes.beside(moved.answers(matrix), rows, units, about)
-        own, remarks = _with_system(moved, after, threshold, sensitivity)
+        own, remarks = _with_system(moved, matrix, after, threshold, sensitivity)
         choices.append(changes)
         notices += remarks
         result = result.with_fields(recalibrated=own)
@@ -309,7 +309,11 @@ def _units(groups: Any) -> Ints:
 
 
 def _with_system(
-    model: Model, held_out: HeldOut, threshold: float | None, sensitivity: float | None
+    model: Model,
+    matrix: Floats,
+    held_out: HeldOut,
+    threshold: float | None,
+    sensitivity: float | None,
 ) -> tuple[Any, list[Notice]]:
     """Copy an estimator around recalibrated rules, with new intervals or any new threshold."""
     if model.estimator is None:
@@ -317,8 +321,12 @@ def _with_system(
     estimator, remarks = copy.copy(model.estimator), []
     estimator.system_ = model.system
     if not held_out.classes:
-        errors = (held_out.actual - held_out.predicted)[:, None]
-        estimator.error_ladder_ = error_ladder(errors, np.ones(len(errors)))
+        from anfiskit.learning.fit import HeldOut as Errors
+
+        actual, predicted = held_out.actual[:, None], held_out.predicted[:, None]
+        levels = {j: c.levels for j, c in enumerate(model.schema.inputs) if c.levels}
+        errors = Errors(matrix, 1.0 * actual, 1.0 * predicted, np.ones(len(matrix)))
+        vars(estimator).update(calibrate(errors, model.system, levels))
     elif threshold is not None or sensitivity is not None:
         require_storable(held_out.classes, held_out.positive == model.positive)
         estimator.threshold, _ = choose_threshold(held_out, threshold, sensitivity)
