@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from anfiskit.errors import DataWarning, InputError
@@ -178,6 +179,11 @@ def test_a_row_filter_is_told_first_and_rows_keep_their_labels():
     dataset = prepare(table, Selection("died", where=["sex=m"]))
     assert dataset.notices[0] == "Kept 12 of 24 rows, where sex=m."
     assert dataset.index.equals(table.index[1::2])
+
+
+def test_a_level_whose_rows_are_all_dropped_is_not_known():
+    table = pl.DataFrame({"ward": [1, 2, 1, 2, 3], "y": [0.5, 1.5, 2.5, 1.0, None]})
+    assert prepare(table, Selection("y", categorical=["ward"])).schema["ward"].levels == ("1", "2")
 
 
 def test_too_many_inputs_are_refused_before_any_is_read():

@@ -25,8 +25,8 @@ from anfiskit.tables.schema import ColumnSchema, MissingCode, Schema
 from anfiskit.tables.spelling import fold
 from anfiskit.workflows.selection import Selection
 
-# Past this, a fit takes too long to be what was meant, and its rules could not be checked.
-MAX_INPUTS = 1_000
+# With more columns than this, and than rows, a fit takes long and finds mostly chance.
+MAX_INPUTS = 500
 # An identifier with fewer values than this, such as a ward's, is too coarse to split by unasked.
 MIN_INFERRED_GROUPS = 10
 NO_GROUP = "none"
@@ -59,10 +59,12 @@ def plan_columns(
 
     others = [name for name in table if name not in (target, group, time)]
     free = [name for name in others if name not in dropped]
-    if len(free) > MAX_INPUTS and not (selection.inputs or selection.lags or start):
+    if len(free) > max(MAX_INPUTS, len(table)) and not (
+        selection.inputs or selection.lags or start
+    ):
         raise InputError(
-            "There are {count:,} columns to learn from, and the limit is {limit:,}. Choose some "
-            "with {option}.",
+            "There are {count:,} columns to learn from, and the limit is {limit:,}, or one for "
+            "each row. Choose some with {option}.",
             count=len(free),
             limit=MAX_INPUTS,
             option=Option("inputs"),

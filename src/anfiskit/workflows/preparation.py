@@ -89,7 +89,7 @@ def prepare(
         reasons = first_few(f"{name} is {why}" for name, why in left_out.items())
         why = f": {reasons}" if reasons else ""
         raise InputError(f"No column is left to learn {target} from{why}.")
-    coded = target in columns_named(table, selection.categorical)
+    coded = target in columns_named(whole, selection.categorical)
     cases = _cases(
         rows, inputs, lags, replace(selection, task="classification") if coded else selection
     )
@@ -100,18 +100,11 @@ def prepare(
         tested = tested if lags else _without_familiar_groups(tested, rows, selection, notices)
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
-    described = {column.name: column for column in schema.inputs}
-    columns = [described.get(name, ColumnSchema(name)) for name in inputs]
-    if start is not None and len(start.inputs) == len(columns):  # with lags, they pair by order
-        pairs = zip(columns, schema_of(start.inputs).inputs, strict=True)
-        columns = [
-            replace(own, levels=its.levels).with_codes(its.missing_codes) for own, its in pairs
-        ]
     return Dataset(
         cases=cases,
         test=None if tested is None else (tested.X[inputs], tested.y),
         left_out=left_out,
-        schema=replace(schema, inputs=tuple(columns)),
+        schema=replace(schema, inputs=_final_inputs(schema, cases.X, start)),
         index=_given_labels(table, rows.y.index),
         test_index=None if tested is None else _given_labels(test, tested.y.index),
         test_groups=None if tested is None or tested.groups is None else tested.groups.to_numpy(),
@@ -243,6 +236,24 @@ def _cases(rows: _Rows, inputs: list[str], lags: Lags | None, selection: Selecti
         task=task,
         positive=selection.positive,
         gap=lags.ahead - 1 if lags else 0,
+    )
+
+
+def _final_inputs(
+    schema: Schema, X: pd.DataFrame, start: FuzzySystem | None
+) -> tuple[ColumnSchema, ...]:
+    """Describe the inputs, lagged ones too, with the levels of the rules to tune or of the rows."""
+    described = {column.name: column for column in schema.inputs}
+    columns = [described.get(name, ColumnSchema(name)) for name in X]
+    if start is not None and len(start.inputs) == len(columns):
+        pairs = zip(columns, schema_of(start.inputs).inputs, strict=True)
+        return tuple(
+            replace(c, levels=its.levels).with_codes(its.missing_codes) for c, its in pairs
+        )
+    used = {c.name: set(X[c.name].unique()) for c in columns if c.levels}
+    return tuple(
+        replace(c, levels=c.levels and tuple(filter(used[c.name].__contains__, c.levels)))
+        for c in columns
     )
 
 

@@ -81,7 +81,7 @@ def kind_of(column: pd.Series) -> Kind:
     >>> kind_of(pd.Series(["5", "7", "about 9"])), kind_of(pd.Series(["01", "02", "US"]))
     ('number', 'text')
     """
-    if column.isna().all():
+    if not column.count():
         return "empty"
     if pd.api.types.is_bool_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
         return "text"

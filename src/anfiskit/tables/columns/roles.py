@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from anfiskit.arrays import Floats
 from anfiskit.tables.columns.kinds import kind_of, labels, words_in
 from anfiskit.tables.reading.dates import SERIAL_DAYS
 from anfiskit.tables.spelling import fold
@@ -38,10 +39,14 @@ def why_not_an_input(column: pd.Series) -> str | None:
     kind = kind_of(column)
     if kind == "empty":
         return "empty"
-    if kind == "date" or numbers_are_dates(column):
+    if kind == "date":
         return DATE
     if kind == "number":
-        return _serial(pd.to_numeric(column, errors="coerce"))
+        values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        known = ~np.isnan(values)
+        if _are_dates(values[known], column.name):
+            return DATE
+        return _serial(values[known], column.index[known], column.name)
     levels = labels(column).dropna()
     n_levels = len({fold(level) for level in levels.unique()})
     if n_levels >= MIN_SERIAL_ROWS and n_levels == len(levels):
@@ -56,22 +61,6 @@ def names_a_person(name: str) -> bool:
     return bool(_PERSONS.fullmatch(_letters(name)))
 
 
-def numbers_are_dates(column: pd.Series) -> bool:
-    """Recognise dates written as 20210131, or as a spreadsheet's serial numbers."""
-    if kind_of(column) != "number":
-        return False
-    values = pd.to_numeric(column, errors="coerce").dropna()
-    if values.empty:
-        return False
-    if _DATE_WORDS & words_in(column.name) and values.between(*SERIAL_DAYS).all():
-        return True
-    if values.between(*_RECENT_SERIALS).all() and np.ptp(values) <= _MOST_DAYS:
-        return len(values) >= MIN_SERIAL_ROWS and values.nunique() > 2 and not (values % 1).any()
-    if not values.between(1900_01_01, 2100_01_01).all():
-        return False
-    return bool(pd.to_datetime(labels(values), format="%Y%m%d", errors="coerce").notna().all())
-
-
 def is_constant(column: pd.Series) -> bool:
     """Say whether every row is alike. One value among gaps is not: it may be a ticked box."""
     return bool(column.nunique(dropna=False) <= 1)
@@ -81,13 +70,27 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W\d_]", "", fold(name))
 
 
-def _serial(numbers: pd.Series) -> str | None:
-    values = numbers.dropna().astype(np.float64)
-    if len(values) < MIN_SERIAL_ROWS or (values != values.round()).any() or not values.is_unique:
+def _are_dates(values: Floats, name: str) -> bool:
+    """Recognise dates written as 20210131, or as a spreadsheet's serial numbers."""
+
+    def within(ends: tuple[int, int]) -> bool:
+        return bool(len(values) and ends[0] <= values.min() and values.max() <= ends[1])
+
+    if _DATE_WORDS & words_in(name) and within(SERIAL_DAYS):
+        return True
+    if within(_RECENT_SERIALS) and np.ptp(values) <= _MOST_DAYS:
+        return len(values) >= MIN_SERIAL_ROWS and len(set(values)) > 2 and not (values % 1).any()
+    return within((1900_01_01, 2100_01_01)) and bool(
+        pd.to_datetime(labels(pd.Series(values)), format="%Y%m%d", errors="coerce").notna().all()
+    )
+
+
+def _serial(values: Floats, index: pd.Index, name: str) -> str | None:
+    if len(values) < MIN_SERIAL_ROWS or (values % 1).any() or len(pd.unique(values)) < len(values):
         return None
-    if _ID_ENDINGS.search(_letters(numbers.name)):
+    if _ID_ENDINGS.search(_letters(name)):
         return IDENTIFIER
     # A count of the file's rows still shows after a filter, by the index, or after a shuffle.
-    in_step = (values - values.index).unique().tolist() in ([0], [1])
-    shuffled = values.min() in (0, 1) and values.max() - values.min() == len(values) - 1
+    in_step = np.unique(values - index).tolist() in ([0], [1])
+    shuffled = values.min() in (0, 1) and np.ptp(values) == len(values) - 1
     return ROW_NUMBER if in_step or shuffled else None
