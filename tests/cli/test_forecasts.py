@@ -64,7 +64,7 @@ def test_covariates_reach_the_rules(run, examples):
     rules = run("show saved.json").out
     assert "calls" in rules
     assert "holiday" in rules
-    assert "Give those as rows after" in run(f"{line} --horizon 2").err
+    assert "rows after the last value" in run(f"{line} --horizon 2").err
 
 
 def test_a_hub_submission_has_every_level_of_every_horizon(run, data):
@@ -101,7 +101,7 @@ def test_a_forecast_file_can_be_a_rival(run):
 
 
 def test_demo_forecasts_and_writes_its_report(run, folder, monkeypatch):
-    monkeypatch.setattr("anfiskit.workflows.forecasts._REPORT_ORIGINS", 1)
+    monkeypatch.setattr("anfiskit.workflows.forecasts._REPORT_ORIGINS", (1, 1))
     monkeypatch.setattr(Report, "html", lambda self, command: f"{self.title} by {command}")
     outcome = run("demo")
     assert len(outcome.table) == 6 * 14

@@ -164,13 +164,13 @@ def test_a_forecast_opens_with_its_headline_and_lists_each_date():
     result = forecasted()
     report, last = reports.forecast_report(result), result.forecast.iloc[-1]
     assert words(report).startswith(" ".join(result.headline))
-    assert f"north 10 Aug 2024 {last['forecast']:.0f} {last['q0.025']:.0f}" in words(report)
+    assert re.search(rf"north \d+ \S+% {last['forecast']:.0f} {last['q0.025']:.0f}", words(report))
     assert re.findall("<h2>(.*)</h2>", report.html())[:5] == [
         "The forecast",
+        "By concern",
         "How far to trust it",
-        "The rules",
-        "What the words mean",
         "What was done to the data",
+        "Every forecast",
     ]
 
 

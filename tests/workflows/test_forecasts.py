@@ -34,10 +34,10 @@ def test_defaults_follow_the_data():
 
 def test_a_report_gets_a_backtest_and_opens_with_its_verdict(weekly):
     result = forecast_table(weekly, settings=SHORT, report=True)
-    assert len(result.backtest.origins) == 10
-    assert result.headline[0].startswith(("Of 2 series", "Both series"))
-    assert result.headline[1].startswith("Admissions in Capital")
-    assert result.headline[2] == result.backtest.verdict
+    assert len(result.backtest.origins) == 26
+    assert result.headline[2].startswith(("Of 2 series", "Both series"))
+    assert result.headline[0].startswith("Admissions in Capital")
+    assert result.headline[3] == result.backtest.verdict
     assert len(result.reasons) == 4
 
 

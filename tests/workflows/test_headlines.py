@@ -2,55 +2,136 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anfiskit.forecasting import Panel, Period
-from anfiskit.workflows.headlines import headline, summarize_outlook
+from anfiskit import InputError
+from anfiskit.forecasting import Period
+from anfiskit.formats.writing import write_csv
+from anfiskit.notices import Option
+from anfiskit.reports import forecast_report
+from anfiskit.workflows.forecasts import forecast_table
+from anfiskit.workflows.headlines import Narrator
+
+pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
+
+WEEKS = pd.date_range("2024-06-01", periods=40, freq="7D")
+PLACES = pd.DataFrame(
+    {
+        "abbreviation": ["US", "AL", "CA", "TX"],
+        "location": ["US", "1", "6", "48"],
+        "location_name": ["US", "Alabama", "California", "Texas"],
+        "population": [3e6, 1e5, 2e6, 9e5],
+    }
+)
 
 
-def outlook(values, forecasts, *, days=7, name="admissions", counts=True):
-    period = Period("day", days)
-    start = period.count(["2025-03-07"])[0] - days * (len(values) - 1)
-    history = Panel((name,), period, start, np.array([values], dtype=float))
-    steps, middle = np.arange(len(forecasts)) + 1, np.array(forecasts)
-    spread = {"q0.025": 0.69, "q0.25": 0.9, "forecast": 1, "q0.75": 1.1, "q0.975": 1.43}
-    fan = pd.DataFrame({column: factor * middle for column, factor in spread.items()})
-    fan = fan.assign(series=name, horizon=steps, date=period.shift("2025-03-07", steps))
-    return summarize_outlook(fan, history, name, counts=counts)
+def sentence(measure="admissions", *, counts=True, middle=411.7, direction="rise"):
+    row = {"name": "", "date": pd.Timestamp("2025-03-14"), "direction": direction, "rise": 0.81}
+    row |= {"lower": 0.69 * middle, "forecast": middle, "upper": 1.43 * middle}
+    return Narrator(measure, Period("day", 7), counts=counts).sentence(row)
 
 
-def test_the_sentence_gives_direction_figures_and_date():
-    assert headline(outlook([250, 300], [411.7]), totals=False) == [
-        "Admissions are likely to rise, to about 410 (280 to 590) by 14 March 2025."
-    ]
+def long(**series):
+    wide = pd.DataFrame(series, WEEKS).rename_axis("date").reset_index()
+    return wide.melt("date", var_name="location", value_name="observation")
 
 
-@pytest.mark.parametrize(("forecast", "direction"), [(80, "fall"), (105, "unclear"), (120, "rise")])
-def test_a_direction_is_claimed_only_outside_the_middle_interval(forecast, direction):
-    assert outlook([100], [forecast])["direction"].item() == direction
+@pytest.fixture(scope="module")
+def hub():
+    """Alabama grows, California is level and Texas falls."""
+    rates = np.array([[40], [900], [4000]]) * np.exp(np.outer([0.06, 0, -0.06], np.arange(40)))
+    states = dict(zip(["01", "06", "48"], np.random.default_rng(0).poisson(rates), strict=True))
+    return long(**states, US=sum(states.values())).assign(target="wk inc rsv hosp")
 
 
-def test_a_quiet_weekend_is_not_a_fall():
-    week = [50, 50, 100, 100, 100, 100, 100]
-    assert outlook(week * 2, week[:2], days=1)["direction"].item() == "unclear"
+def brief(table, **options):
+    return forecast_table(table, settings={"horizon": 2}, **options)
+
+
+def test_the_sentence_gives_direction_chance_figures_and_date():
+    assert sentence() == (
+        "Admissions are likely to rise (81% chance), to about 410 (280 to 590) by 14 March 2025."
+    )
+    assert sentence(direction="unclear").endswith("above the latest value is 81%.")
 
 
 def test_small_rates_keep_their_digits():
-    sentence = outlook([0.02], [0.0123], name="positivity", counts=False)["sentence"].item()
-    assert sentence.startswith("The value of positivity is likely to fall, to about 0.0123 (0.0085")
+    assert "about 0.0123 (0.0085" in sentence("positivity", counts=False, middle=0.0123)
+    assert "about 0.00000050 " in sentence(counts=False, middle=5e-7)
 
 
-def test_many_series_are_tallied():
-    many = pd.DataFrame({"direction": ["rise", "rise", "unclear"], "sentence": "Largest."})
-    assert headline(many, totals=False) == [
-        "Of 3 series, 2 are likely to rise and 1 shows no clear direction.",
-        "Largest.",
-    ]
-    assert headline(many.head(2), totals=False)[0] == "Both series are likely to rise."
+def test_flat_noise_is_seldom_said_to_move():
+    noise = np.random.default_rng(0).poisson(50, (40, 40))
+    table = long(**{f"s{k}": row for k, row in enumerate(noise)})
+    outlook = forecast_table(table, settings={"horizon": 1}).outlook
+    assert (outlook["direction"] != "unclear").sum() <= 4
 
 
-def test_the_return_from_one_odd_value_is_not_a_rise():
-    assert outlook([100, 100, 80], [100])["direction"].item() == "unclear"
-    assert outlook([60, 70, 80], [100])["direction"].item() == "rise"
+def test_the_target_titles_the_report_and_places_are_named_and_ranked(hub):
+    result = brief(hub, places=PLACES)
+    assert result.title == "Forecast of weekly RSV hospital admissions"
+    assert result.outlook["name"].tolist() == ["US", "Alabama", "California", "Texas"]
+    alabama = result.outlook.iloc[1]
+    assert alabama["rate"] == pytest.approx(alabama["forecast"])  # of 100,000 people
+    assert set(result.forecast["series"]) == {"US", "01", "06", "48"}
+    named = brief(hub.assign(location_name="State " + hub["location"]), title="RSV")
+    assert (named.title, named.outlook["name"][1]) == ("RSV", "State 01")
 
 
-def test_tiny_rates_are_not_rounded_to_nothing():
-    assert "about 0.00000050 " in outlook([5e-7], [5e-7], counts=False)["sentence"].item()
+def test_the_latest_value_is_the_reported_one_though_a_revision_is_expected():
+    final = long(US=np.full(40, 1000))
+    first = final.assign(observation=800, as_of=final["date"])
+    revised = final.assign(as_of=final["date"] + pd.Timedelta(days=7))[:-1]
+    result = brief(pd.concat([first, revised]))
+    assert result.outlook["forecast"].item() > 900
+    assert "latest reported value is 800" in result.headline[1]
+    assert "down 20% on the week before" in result.headline[1]
+
+
+def test_thresholds_have_the_forecasters_chances(hub):
+    result = brief(hub, places=PLACES, threshold=["Alabama=600", "45/100k"])
+    found = result.thresholds.set_index(["series", "level"])
+    assert sorted(found.index) == [("01", 45), ("01", 600), ("06", 900), ("48", 405), ("US", 1350)]
+    chances = result.model.probability(above=600).query("series == '01'")
+    assert found.loc[("01", 600), "chance"] == chances["above_by"].iloc[-1]
+    assert found.loc[("01", 45), ["passed", "chance"]].tolist() == [True, 1]
+    assert "still being above 1,350 (45 per 100,000)" in result.headline[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "keyword"),
+    [
+        ({"threshold": "high"}, "threshold"),
+        ({"threshold": "Ohio=5"}, "threshold"),
+        ({"threshold": "3/100k"}, "threshold"),
+        ({"places": pd.DataFrame({"code": ["x"], "name": ["y"]})}, "places"),
+    ],
+)
+def test_unusable_options_are_named(hub, options, keyword):
+    with pytest.raises(InputError) as error:
+        brief(hub, **options)
+    assert error.value.notice.options[0].keyword == keyword
+
+
+def test_the_previous_forecast_is_scored_and_compared(hub, tmp_path):
+    earlier = brief(hub[hub["date"] < WEEKS[-1]]).forecast
+    earlier.loc[earlier["series"] == "06", earlier.columns[4:]] /= 2
+    write_csv(earlier, tmp_path / "last.csv")
+    result = brief(hub, places=PLACES, previous=tmp_path / "last.csv")
+    california = result.previous.set_index("series").loc["06"]
+    assert california["reported"] == hub.query("location == '06'")["observation"].iloc[-1]
+    assert california["was"] == pytest.approx(earlier.query("series == '06'")["forecast"].iloc[1])
+    assert not california["held"]
+    assert f"held for {result.previous['held'].sum():.0f} of 4 series" in result.headline[-1]
+    assert "most for California (up)" in result.headline[-1]
+    with pytest.raises(InputError) as error:
+        brief(hub, previous=result.forecast)
+    assert error.value.notice.options == [Option("previous")]
+
+
+def test_every_series_is_in_the_report_in_its_own_format():
+    sizes = {f"s{k}": 5000 if k else 0.3 for k in range(40)}
+    noise = np.random.default_rng(0).normal(1, 0.02, 40)
+    report = forecast_report(brief(long(**{name: size * noise for name, size in sizes.items()})))
+    (table,) = next(each for each in report.sections if each.title == "Every series").blocks
+    cells = {column.heading: column.cells for column in table.columns}
+    assert cells["series"] == sorted(sizes)
+    assert cells["latest"][:2] == [f"{0.3 * noise[-1]:.3f}", f"{5000 * noise[-1]:,.0f}"]

@@ -1,5 +1,6 @@
 """The options that `forecast` and `backtest` share."""
 
+import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,8 +8,11 @@ from typer import Option
 
 from anfiskit.cli import options
 from anfiskit.cli.options import Reading, data_option, given
+from anfiskit.notices import as_notice
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from anfiskit.workflows.series import SeriesChoice
 
 
@@ -43,6 +47,15 @@ class Series:
         str | None, data_option(metavar="KIND", help="How weeks are numbered: iso or mmwr.")
     ] = None
 
+    def table(self, file: str, reading: Reading) -> "pd.DataFrame":
+        """Read the table. Words among numbers matter only where they are used, and fail there."""
+        with warnings.catch_warnings(record=True) as caught:
+            table = reading.table(file, text=self.series)
+        for warning in caught:
+            if as_notice(warning.message).kind != "not_numbers":
+                warnings.warn(warning.message, stacklevel=2)
+        return table
+
     def choice(self, reading: Reading) -> "SeriesChoice":
         """Return the choice as the workflows take it."""
         from anfiskit.workflows.series import SeriesChoice
@@ -66,6 +79,24 @@ class Covariates:
         data_option(
             "--published", "--vintage", metavar="COL", help="When each value was published."
         ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Briefing:
+    """What a forecast's sentences and report say, beyond the forecast itself."""
+
+    title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None
+    places: Annotated[
+        str | None, Option(metavar="FILE", help="The series' codes, names and populations.")
+    ] = None
+    threshold: Annotated[
+        list[str] | None,
+        Option(metavar="LEVEL", help="Give the chance of passing 5000, Texas=400 or 3/100k."),
+    ] = None
+    previous: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The last forecast: say how it did, and what moved."),
     ] = None
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from anfiskit.cli.forecast_options import Covariates, Forecaster, Series
+from anfiskit.cli.forecast_options import Briefing, Covariates, Forecaster, Series
 from anfiskit.cli.hub_options import Submitting
 from anfiskit.cli.options import Reading, Workers, given, number_list, refuse_with
 from anfiskit.cli.paths import CsvOut, ReportOut, TableFile, check_paths
@@ -48,10 +48,11 @@ def forecast(
         Option(metavar="LEVELS", help="Quantile levels. Default: 0.025,0.25,0.5,0.75,0.975."),
     ] = None,
     explain: Annotated[
-        bool, Option("--explain", help="Add the rules that drive each forecast.")
+        bool, Option("--explain", help="Add the reasons for each forecast.")
     ] = False,
     out: CsvOut = None,
     report: ReportOut = None,
+    briefing: Briefing,
     save: Annotated[Path | None, Option(metavar="FILE.json", help="Save the forecaster.")] = None,
     model: Annotated[
         str | None, Option(metavar="FILE.json", help="Use a saved forecaster, without refitting.")
@@ -65,7 +66,8 @@ def forecast(
     from anfiskit.reports import forecast_report
     from anfiskit.workflows.forecasts import forecast_table
 
-    check_paths([file, model, submitting.tasks], table=out, model=save, report=report)
+    inputs = [file, model, submitting.tasks, briefing.places, briefing.previous]
+    check_paths(inputs, table=out, model=save, report=report)
     if save and save.suffix.lower() != ".json" and save.suffix:
         raise InputError(f"Cannot write {save}: only a .json file can hold a forecaster.")
     if submitting.is_wanted():
@@ -73,13 +75,14 @@ def forecast(
     if model:
         refuse_with("--model", "keeps its covariates", past=covariates.past, known=covariates.known)
     with workers.at_work(), terminal.progress("Forecasting") as progress:
-        table = reading.table(file, text=columns.series)
+        table = columns.table(file, reading)
         choice = replace(columns.choice(reading), **given(covariates))
         options: dict[str, Any] = {
             "settings": given(forecaster),
             "model": load(model) if model else None,
             "report": report is not None,
             "progress": progress,
+            **given(briefing),
         }
         told: Any
         if submitting.is_wanted():
@@ -136,7 +139,7 @@ def backtest(
     check_paths([file, *(rivals or ())], table=out, report=report)
     with workers.at_work(), terminal.progress("Backtesting") as progress:
         result = backtest_table(
-            reading.table(file, text=columns.series),
+            columns.table(file, reading),
             columns.choice(reading),
             settings=given(forecaster),
             **given(covariates),

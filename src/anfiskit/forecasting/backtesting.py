@@ -14,6 +14,7 @@ from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, fir
 from anfiskit.forecasting.accumulator import ScoreAccumulator
 from anfiskit.forecasting.baselines import naive_quantiles
 from anfiskit.forecasting.forecaster import ANFISForecaster
+from anfiskit.forecasting.general import hindsight_notice
 from anfiskit.forecasting.origins import Archive, choose_origins, usual_delay
 from anfiskit.forecasting.repairs import is_signed
 from anfiskit.forecasting.scorecard import BASELINES, MODEL, Backtest
@@ -135,6 +136,8 @@ def backtest(
                 option=Option("delay", usual_delay(table) or None),
             )
         )
+    if hindsight := hindsight_notice(truth.dates[positions[0]]):
+        notices.append(hindsight)
     notices = [*truth.notices, *notices]
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)

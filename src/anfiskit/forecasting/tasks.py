@@ -3,7 +3,6 @@
 A task is one series, from one origin, for one date. Each has a number.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -14,6 +13,7 @@ from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column
+from anfiskit.tables.series.names import match_series
 from anfiskit.tables.series.panel import Panel
 from anfiskit.tables.series.periods import date_text
 from anfiskit.tables.series.timelines import times_of
@@ -102,15 +102,10 @@ class Tasks:
         )
 
     def _find_series(self, forecasts: pd.DataFrame) -> Ints:
-        """Match names exactly, or else despite letter case and a code's lost leading zeros."""
         names = self.truth.names
         if "series" not in forecasts:
             return np.full(len(forecasts), 0 if len(names) == 1 else -1)
-        exact = {name: row for row, name in enumerate(names)}
-        loose = {_loosely(name): row for name, row in exact.items()}
-        codes, given = pd.factorize(forecasts["series"].to_numpy(str))
-        rows = [exact.get(name, loose.get(_loosely(name), -1)) for name in given]
-        return np.asarray(np.array(rows, np.int64)[codes])
+        return match_series(forecasts["series"], names)
 
 
 def line_up_rivals(
@@ -200,7 +195,3 @@ def _mismatch(name: str, rival: pd.DataFrame, truth: Panel) -> str:
         f"{first_few(truth.names, 3)} by the {truth.period.name}, from "
         f"{date_text(truth.dates[0])} to {date_text(truth.dates[-1])}."
     )
-
-
-def _loosely(name: str) -> str:
-    return re.sub(r"^0+(?=\d+$)", "", name.strip().casefold())

@@ -21,11 +21,17 @@ _MOST_MARKERS = 15
 
 
 def past_forecasts(
-    backtest: Backtest, series: str | None = None, *, key: bool = True, ax: Axes | None = None
+    backtest: Backtest,
+    series: str | None = None,
+    *,
+    label: str | None = None,
+    key: bool = True,
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw past forecasts of one series, by default the largest, over what then happened.
 
-    It draws the latest forecasts that fit without overlapping. `key` says so beneath.
+    It draws the latest forecasts that fit without overlapping. `key` says so beneath, and `label`
+    is the title, in place of the series' name.
     """
     from anfiskit.plots.ticks import time_axis
 
@@ -54,7 +60,7 @@ def past_forecasts(
     if low < min(high, ceiling):
         ax.set_ylim(low, low + 1.03 * (min(high, ceiling) - low))
     time_axis(ax.xaxis, shown.index)
-    style.name_axes(ax, title=name)
+    style.name_axes(ax, title=label or name)
     if key:
         style.note(
             ax,

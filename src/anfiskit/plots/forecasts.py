@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,8 @@ _PREFERRED = (0.025, 0.1, 0.25)  # the lower ends of the 95%, 80% and 50% interv
 _HISTORY_PER_STEP, _LEAST_HISTORY = 5, 30
 _TOWERING = 3  # times the top of the fan
 _RULE_HISTORY = 180
+_YEAR = np.timedelta64(364 * 24, "h")  # whole weeks, so that weekdays line up
+_PAST = "#7d8893"
 
 
 def fan(
@@ -30,6 +33,8 @@ def fan(
     label: str | None = None,
     last: int | None = None,
     key: bool = True,
+    seasons: int = 0,
+    thresholds: Mapping[float, str] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Draw one series' recent past, and its forecast within bands.
@@ -49,11 +54,19 @@ def fan(
         How many past values to draw. By default, up to five times the horizon or 30.
     key : bool
         Whether to say beneath what the bands and marks are.
+    seasons : int
+        How many earlier years to draw in grey, over the same time of year.
+    thresholds : dict of float to str, optional
+        Levels to rule across, each with the words to write on it.
     ax : Axes, optional
     """
     ax = style.panel(ax, style.WIDE)
     name = choose_series(forecast, series, "forecast")
-    meanings = _draw_fan(ax, history, forecast, name, last)
+    for level, words in (thresholds or {}).items():
+        ax.axhline(level, color=style.ORANGE, linewidth=0.9, linestyle=style.DASHES[1])
+        look: dict[str, Any] = {"fontsize": style.SMALL, "color": style.ORANGE, "va": "bottom"}
+        ax.text(0.005, level, words, transform=ax.get_yaxis_transform(), **look)
+    meanings = _draw_fan(ax, history, forecast, name, last, seasons)
     style.name_axes(ax, title=name if label is None else label)
     if key:
         style.note(ax, meanings)
@@ -142,7 +155,12 @@ def draw_bands(ax: Axes, rows: pd.DataFrame, colour: str = style.BLUE) -> dict[f
 
 
 def _draw_fan(
-    ax: Axes, history: pd.DataFrame, forecast: pd.DataFrame, name: str, last: int | None
+    ax: Axes,
+    history: pd.DataFrame,
+    forecast: pd.DataFrame,
+    name: str,
+    last: int | None,
+    seasons: int = 0,
 ) -> str:
     """Draw a fan, and return the words that explain its marks."""
     import pandas as pd
@@ -150,7 +168,7 @@ def _draw_fan(
     from anfiskit.plots.ticks import time_axis
 
     ahead = forecast[forecast["series"] == name]
-    past = history[history["series"] == name].sort_values("date")
+    past = whole = history[history["series"] == name].sort_values("date")
     numbers = ahead.filter(regex=r"^(forecast|q0\.\d+)$").columns
     past = past.tail(last) if last else _recent(past, len(ahead), ahead[numbers].max(axis=None))
     ax.plot(past["date"], past["value"], color=style.INK, linewidth=1.1, label="history")
@@ -160,14 +178,17 @@ def _draw_fan(
     bands = draw_bands(ax, pd.concat([opening, ahead[opening.columns]]))
     key = f"Bands: {', '.join(f'{100 * c:.4g}%' for c in reversed(bands))}." if bands else ""
     if "reported" in past:
-        mended = past[~np.isclose(past["reported"], past["value"]) & past["reported"].notna()]
-        if len(mended):
+        repaired = past[~np.isclose(past["reported"], past["value"]) & past["reported"].notna()]
+        if len(repaired):
             look: dict[str, Any] = {"color": style.ORANGE, "markersize": 3.5, "fillstyle": "none"}
             ax.plot(
-                mended["date"], mended["reported"], "o", label="reported", clip_on=False, **look
+                repaired["date"], repaired["reported"], "o", label="reported", clip_on=False, **look
             )
             key += " Circles: as reported, before repair."
     ax.margins(x=0)
+    ax.set_xlim(ax.get_xlim())  # earlier years may begin or end a little outside
+    years = _draw_seasons(ax, whole, past["date"].iloc[0], ahead["date"].iloc[-1], seasons)
+    key += " Grey: earlier years." * bool(years)
     ax.set_ylim(bottom=axis_floor(ax))
     time_axis(ax.xaxis, past["date"])
     end, widest = ahead.iloc[-1], next(iter(bands.values()), [])
@@ -175,8 +196,26 @@ def _draw_fan(
     colours = [style.BLUE if column == "forecast" else style.MUTED for column in marked]
     values = end[marked].astype(float).tolist()
     texts = [number(round(value) if np.ptp(values) > 20 else value) for value in values]
-    style.label_ends(ax, list(zip(texts, values, colours, strict=True)))
+    style.label_ends(ax, [*zip(texts, values, colours, strict=True), *years])
     return key.strip()
+
+
+def _draw_seasons(
+    ax: Axes, history: pd.DataFrame, first: Any, last: Any, count: int
+) -> list[tuple[str, float, str]]:
+    """Draw the same dates of earlier years, and return the labels for their ends."""
+    if history["date"].dtype.kind != "M" or last - first > _YEAR:
+        return []
+    ends = []
+    for back in range(1, count + 1):
+        dates = history["date"] + back * _YEAR
+        shown = history["value"][dates.between(first, last + _YEAR / 104)].dropna()
+        if len(shown) > 2:
+            ax.plot(
+                dates[shown.index], shown, color=style.GREY, linewidth=1.2 - 0.2 * back, zorder=1
+            )
+            ends.append((f"in {last.year - back}", shown.iloc[-1], _PAST))
+    return ends
 
 
 def _recent(past: pd.DataFrame, horizon: int, highest: float) -> pd.DataFrame:

@@ -45,7 +45,7 @@ def backtest_report(result: BacktestResult | Backtest) -> Report:
     )
     by_horizon = _own_scores(backtest.by_horizon, "horizon")
     return Report(
-        f"Backtest of {result.value}" if hasattr(result, "value") else "Backtest",
+        f"Backtest of {result.measure}" if hasattr(result, "measure") else "Backtest",
         [backtest.verdict],
         [
             Section("Scores", [score_table(backtest)]),
@@ -62,6 +62,7 @@ def backtest_report(result: BacktestResult | Backtest) -> Report:
         ],
         f"{count_of(len(names), 'series', 'series')}, forecast from "
         f"{count_of(len(origins), 'date')} between {day(origins.min())} and {day(origins.max())}",
+        notices=result.notices,
     )
 
 
@@ -72,14 +73,15 @@ def score_table(backtest: Backtest) -> Table:
         "WIS, the weighted interval score, is the error of the whole range of a forecast. Relative "
         f"WIS below 1 beats {backtest.baseline}. Held: the outcomes that fell within a band.",
         *(meaning for name, meaning in _BASELINES.items() if name in models),
+        *["The total of the other series is left out of these scores."] * bool(backtest.total),
     ]
     frame = _readable(backtest.scores, "model")
     return Table(frame, " ".join(caption), formats=_FORMATS, highlight=[models.index(_MODEL)])
 
 
-def past_chart(backtest: Backtest, series: str | None) -> Chart:
+def past_chart(backtest: Backtest, series: str | None, label: str | None = None) -> Chart:
     """Draw one series' past forecasts over the truth."""
-    draw = partial(plots.past_forecasts, backtest, series)
+    draw = partial(plots.past_forecasts, backtest, series, label=label)
     return Chart(draw, "Past forecasts, over what then happened.")
 
 

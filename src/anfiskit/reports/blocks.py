@@ -112,8 +112,8 @@ class Table:
     frame : DataFrame
     caption : str
     formats : mapping
-        By column, a pattern such as "{:.1%}" or a function. Other numbers get the same decimals
-        all down their column, and missing values are blank.
+        By column, a pattern such as "{:.1%}", a function, or a list with one for each row. Other
+        numbers get the same decimals all down their column, and missing values are blank.
     highlight : sequence of int
         The positions of rows to set apart.
     most : int
@@ -123,7 +123,7 @@ class Table:
     frame: pd.DataFrame
     caption: str = ""
     _: KW_ONLY
-    formats: Mapping[str, Format] = field(default_factory=dict)
+    formats: Mapping[str, Format | list[Format]] = field(default_factory=dict)
     highlight: Sequence[int] = ()
     most: int = 500
 
@@ -178,12 +178,15 @@ def decimals_for(values: Any) -> Format:
     return f"{{:z,.{decimals}f}}"
 
 
-def _column(heading: str, values: pd.Series, chosen: Format | None) -> Column:
+def _column(heading: str, values: pd.Series, chosen: Format | list[Format] | None) -> Column:
     numeric = values.dtype.kind in "fiu"
     if chosen is None:
         chosen = decimals_for(values.astype(float)) if numeric else _plain
-    write = chosen.format if isinstance(chosen, str) else chosen
-    cells = ["" if gap else write(value) for value, gap in zip(values, values.isna(), strict=True)]
+    formats = chosen if isinstance(chosen, list) else [chosen] * len(values)
+    cells = [
+        "" if gap else (each.format if isinstance(each, str) else each)(value)
+        for value, gap, each in zip(values, values.isna(), formats, strict=False)
+    ]
     return Column(
         heading, cells, "number" if numeric else "date" if values.dtype.kind == "M" else "text"
     )

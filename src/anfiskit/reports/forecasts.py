@@ -1,133 +1,212 @@
-"""The report on a forecast."""
+"""The report on a forecast. Its first screen is for whoever must act on it."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from anfiskit import plots
 from anfiskit.errors import count_of
 from anfiskit.plots.style import TILE
 from anfiskit.reports.backtests import horizon_charts, past_chart, score_table
-from anfiskit.reports.blocks import Block, Bullets, Chart, Format, Table, decimals_for
+from anfiskit.reports.blocks import Block, Bullets, Chart, Code, Format, Table, decimals_for
 from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.reports.rules import rule_list, terms_section, text_section
-from anfiskit.wording import day
+from anfiskit.wording import day, percent
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from anfiskit.workflows.forecasts import ForecastResult
 
 RULES_EXPLAINED = (
-    "The rules test two things: the level of a series, against its own usual size, and its recent "
-    "growth. Each concludes a change in level, and a forecast blends the rules that apply. Levels "
-    "are fourth roots of the values, so the numbers here are not counts."
+    "These rules are learned from the table itself. They test the level of a series, against its "
+    "own usual size, and its recent growth. Levels are fourth roots, so the numbers are not counts."
 )
-_SMALL_COUNT = 20
-_MOST_FANS = 9
-_MOST_ROWS = 30  # in a table that is not folded away
+_MOST_FANS = 7
+_MOST_RANKED = 11
 _MOST_FOLDED_ROWS = 3_000
+_SEASONS = 3
 
 
 def forecast_report(result: ForecastResult) -> Report:
-    """Report a forecast: where it is heading, how far to trust it, and the rules behind it."""
-    system, period = result.model.systems_[0], result.model.period_.name
+    """Report a forecast: where things stand and are heading, how sure that is, and why."""
+    outlook, system = result.outlook, result.model.systems_[0]
+    period, n_series = result.model.period_.name, len(outlook)
     ahead = count_of(len(result.model.systems_), period)
-    n_series = len(result.outlook)
-    is_long = n_series > 1 and len(result.forecast) > _MOST_ROWS and "reason" not in result.forecast
-    overview = _outlook_table(result) if is_long else _forecast_table(result)
-    in_full: list[Block] = [_forecast_table(result)] if is_long else []
+    lead, explained = outlook.iloc[0], "reason" in result.forecast
+    every: list[Block] = []
+    if n_series > _MOST_RANKED:
+        every = [_outlook_table(result, outlook.sort_values("name", key=lambda n: n.str.lower()))]
+    stopped = [f"{name}: last reported {when}" for name, when in result.model.stopped_.items()]
+    in_full = [_forecast_table(result, outlook)] * (n_series > 1)
     return Report(
-        f"Forecast of {result.value}",
+        result.title,
         result.headline,
         [
-            Section("The forecast", [*_fans(result), overview]),
+            Section(
+                "The forecast",
+                [_fan(result, lead), *_why(result), _forecast_table(result, outlook[:1])],
+            ),
+            Section("By concern", _concern_blocks(result) if n_series > 1 else []),
+            Section("Since the previous forecast", _previous_blocks(result), page_only=True),
             _trust_section(result),
-            Section("The rules", _rule_blocks(result), page_only=True),
-            terms_section(system),
+            Section("Every series", every, page_only=True),
+            Section(
+                "Series that were not forecast", [Bullets(stopped)] * bool(stopped), page_only=True
+            ),
             data_section(result.choices, result.notices),
-            _stopped_section(result),
-            Section("Every forecast", in_full, page_only=True, folded=True),
+            Section("Every forecast", in_full, page_only=not explained, folded=True),
+            Section(
+                "The scores of past forecasts", _score_blocks(result), page_only=True, folded=True
+            ),
+            Section("The rules", _rule_blocks(result), page_only=True, folded=True),
+            replace(terms_section(system), folded=True),
             text_section(system, f"Rule text, one {period} ahead"),
         ],
         f"{f'{n_series:,} series, ' * (n_series > 1)}{ahead} ahead, "
         f"from data to {day(result.forecast['origin'].iloc[0])}",
+        notices=result.notices,
     )
 
 
-def _fans(result: ForecastResult) -> list[Block]:
-    names = result.outlook["series"].tolist()
-    draw = partial(plots.fan, result.history, result.fan)
-    caption = "The line is the middle forecast. A 95% band should hold 19 outcomes in 20."
-    if len(names) > _MOST_FANS:
-        caption += f" These are the largest {_MOST_FANS} of {len(names):,} series."
-    small = (TILE[0], 2.1)
+def _fan(result: ForecastResult, row: Any, *, small: bool = False) -> Chart:
+    own = result.thresholds[result.thresholds["series"] == row["series"]]
+    verbs = own["passed"].map({True: "staying above", False: "passing"})
+    lines = {
+        line.level: f"threshold: {percent(line.chance)}"
+        if small
+        else f"{line.label}: {percent(line.chance)} chance of {verb}"
+        for line, verb in zip(own.itertuples(), verbs, strict=True)
+    }
+    draw = partial(
+        plots.fan,
+        result.history,
+        result.fan,
+        row["series"],
+        label=row["name"] or "",
+        key=not small,
+        seasons=1 if small else _SEASONS,
+        thresholds=lines,
+    )
+    if small:
+        return Chart(draw, size=(TILE[0], 2.1))
+    return Chart(draw, "Blue is the middle forecast. A 95% band should hold 19 outcomes in 20.")
+
+
+def _why(result: ForecastResult) -> list[Block]:
+    if result.reasons is None:
+        return []
+    own = result.reasons[result.reasons["series"] == result.outlook["series"].iloc[0]]
+    return [f"Why: {own['reason'].iloc[-1].rstrip('.')}."]
+
+
+def _concern_blocks(result: ForecastResult) -> list[Block]:
+    outlook = result.outlook
+    order = [
+        *["the chance of being above a threshold"] * bool(len(result.thresholds)),
+        "whether a rise is likely",
+        "the forecast per head"
+        if outlook["rate"].notna().any()
+        else "how near the forecast comes to the series' own record",
+    ]
     return [
-        Chart(partial(draw, names[0]), caption),
-        *(Chart(partial(draw, name, key=False), size=small) for name in names[1:_MOST_FANS]),
+        f"After {outlook['name'].iloc[0]}, series are ranked by {', then by '.join(order)}.",
+        _outlook_table(result, outlook[:_MOST_RANKED]),
+        *(_fan(result, row, small=True) for row in outlook[1:_MOST_FANS].to_dict("records")),
     ]
 
 
-def _forecast_table(result: ForecastResult) -> Table:
-    frame = result.forecast.drop(columns=["origin", "horizon", "q0.5"], errors="ignore")
-    if len(result.outlook) == 1:
-        frame = frame.drop(columns="series")
-    levels = {name: f"{100 * float(name[1:]):.6g}%" for name in frame if name.startswith("q0.")}
-    numbers = dict.fromkeys(["forecast", *levels.values()], _value_format(result))
+def _outlook_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
+    values = {"latest": "latest", "forecast": "forecast", "lower": "low", "upper": "high"}
+    others = {"rise": "chance of a rise", "rate": "per 100,000", "chance": "chance above threshold"}
+    shown = {"name": "series", "latest": "", "change": "change", **values, **others}
+    if result.model.cumulative_:
+        del shown["change"], shown["rise"]
     return Table(
-        frame.rename(columns=levels),
+        rows[list(shown)].rename(columns=shown).dropna(axis="columns", how="all"),
+        f"The latest value as reported, and the forecast for {day(rows['date'].iloc[0])} with its "
+        "95% interval.",
+        formats=dict.fromkeys(values.values(), _formats(result, rows["series"]))
+        | {"change": "{:+z.0%}", others["rise"]: percent, others["chance"]: percent},
+        most=len(rows),
+    )
+
+
+def _forecast_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
+    frame = rows[["series", "name"]].merge(result.forecast).head(_MOST_FOLDED_ROWS + 1)
+    levels = {name: f"{100 * float(name[1:]):.6g}%" for name in frame if name.startswith("q0.")}
+    numbers = dict.fromkeys(["forecast", *levels.values()], _formats(result, frame["series"]))
+    hidden = ["series", "origin", "horizon", "q0.5", *["name"] * (len(rows) == 1)]
+    return Table(
+        frame.drop(columns=hidden, errors="ignore").rename(columns=levels | {"name": "series"}),
         "A percentage is the chance that the outcome falls below that value." * bool(levels),
         formats=numbers | ({"date": "{:d}"} if frame["date"].dtype.kind == "i" else {}),
         most=_MOST_FOLDED_ROWS,
     )
 
 
-def _outlook_table(result: ForecastResult) -> Table:
-    numbers = {"latest": "latest", "forecast": "forecast", "lower": "2.5%", "upper": "97.5%"}
-    return Table(
-        result.outlook[["series", *numbers, "direction"]].rename(columns=numbers),
-        f"Forecasts for {day(result.outlook['date'].iloc[0])}, with their 95% intervals.",
-        formats=dict.fromkeys(numbers.values(), _value_format(result)),
-        most=_MOST_ROWS,
-    )
+def _previous_blocks(result: ForecastResult) -> list[Block]:
+    if result.previous is None or len(result.outlook) == 1:
+        return []
+    rows = result.outlook[["series", "name"]].merge(result.previous)
+    rest = rows[1:].sort_values("shift", key=abs, ascending=False)
+    rows = rows.loc[[0, *rest.index[: _MOST_RANKED - 1]]]
+    shown = {"forecast": "was forecast", "lower": "low", "upper": "high", "reported": "reported"}
+    shown |= {"was": "outlook then", "now": "outlook now"}
+    dates = {"Forecast and reported": rows["date"].max(), "Outlook": rows["ahead"].max()}
+    caption = [f"{what}: {day(date)}." for what, date in dates.items() if date == date]
+    frame = rows[["name", *shown]].rename(columns=shown | {"name": "series"})
+    return [
+        Table(
+            frame.dropna(axis="columns", how="all"),
+            " ".join(["The series whose forecasts moved most.", *caption]),
+            formats=dict.fromkeys(shown.values(), _formats(result, rows["series"])),
+        )
+    ]
 
 
-def _value_format(result: ForecastResult) -> Format:
-    """Write counts whole, unless they are so small that a fraction tells something."""
-    forecasts, reported = result.forecast["forecast"], result.history["reported"].dropna()
-    is_whole = not (reported % 1).any() and forecasts.abs().max() >= _SMALL_COUNT
-    return decimals_for(forecasts.round() if is_whole else forecasts)
-
-
-def _stopped_section(result: ForecastResult) -> Section:
-    stopped = [f"{name}: last reported {when}" for name, when in result.model.stopped_.items()]
-    blocks = [Bullets(stopped)] if stopped else []
-    return Section("Series that were not forecast", blocks, page_only=True, folded=True)
+def _formats(result: ForecastResult, series: pd.Series) -> list[Format]:
+    """Give each row the format of its series: counts whole, and rates to three digits."""
+    sizes = result.outlook.set_index("series")[["latest", "forecast", "upper"]]
+    chosen = {
+        name: decimals_for(sizes.loc[name].round() if result.counts else sizes.loc[name])
+        for name in series.unique()
+    }
+    return [chosen[name] for name in series]
 
 
 def _trust_section(result: ForecastResult) -> Section:
     blocks: list[Block] = ["No past forecast was scored, so these intervals are untested."]
     if (backtest := result.backtest) is not None:
-        scored = set(backtest.forecasts["series"])
-        largest = next((name for name in result.outlook["series"] if name in scored), None)
+        origins, scored = backtest.origins, set(backtest.forecasts["series"])
+        lead = result.outlook[result.outlook["series"].isin(scored)][:1]
         blocks = [
-            f"The model was fitted afresh at {count_of(len(backtest.origins), 'past date')}, each "
-            "time to the data up to then, and its forecasts were scored on what followed. No "
-            "forecast foresees a new variant, policy or way of reporting.",
-            past_chart(backtest, largest),
-            score_table(backtest),
-            *horizon_charts(backtest),
+            f"The model was fitted afresh at {count_of(len(origins), 'date')} from "
+            f"{day(origins.min())} to {day(origins.max())}, each time to the data up to then. It "
+            "was scored on what followed, against a flat baseline that repeats the latest value. "
+            "No forecast foresees a new variant, policy or way of reporting.",
+            *(past_chart(backtest, *names) for names in lead[["series", "name"]].to_numpy()),
         ]
     return Section("How far to trust it", blocks, page_only=True)
 
 
+def _score_blocks(result: ForecastResult) -> list[Block]:
+    backtest = result.backtest
+    return [] if backtest is None else [score_table(backtest), *horizon_charts(backtest)]
+
+
 def _rule_blocks(result: ForecastResult) -> list[Block]:
     system, period = result.model.systems_[0], result.model.period_.name
-    largest = result.outlook["series"].iloc[0]
-    blocks: list[Block] = [RULES_EXPLAINED]
-    if result.reasons is not None and system.n_rules > 1:
-        reason = result.reasons.loc[result.reasons["series"] == largest, "reason"].iloc[0]
-        blocks.append(f"The rules that weigh most for {largest} now: {reason}.")
-    if result.rule_shares is not None and system.n_rules > 1:
-        draw = partial(plots.rules_in_charge, result.history, result.rule_shares, largest)
-        blocks.append(Chart(draw, "Blue marks the dates on which each rule was the strongest."))
-    return [*blocks, f"These are the rules for one {period} ahead.", rule_list(system, most=15)]
+    blocks: list[Block] = [
+        RULES_EXPLAINED,
+        f"These are for one {period} ahead.",
+        rule_list(system, most=15),
+    ]
+    for general in result.model.general_rules_[:1]:
+        blocks += [
+            "They are blended with general rules, learned from past outbreaks:",
+            Code(str(general)),
+        ]
+    return blocks

@@ -3,29 +3,38 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from anfiskit.display import Displayed
-from anfiskit.errors import AnfisWarning
+from anfiskit.errors import AnfisWarning, DataWarning
 from anfiskit.files import PathLike
 from anfiskit.forecasting import ANFISForecaster, Backtest, Panel, backtest
 from anfiskit.forecasting.forecaster import DEFAULT_QUANTILES
+from anfiskit.forecasting.origins import Archive, usual_delay
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.formats.forecasts import read_forecasts
+from anfiskit.formats.tables import read_table
 from anfiskit.model_selection.parallel import Progress
+from anfiskit.notices import as_notice
 from anfiskit.tables.columns.kinds import labels
+from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.series.panel import TooShortError
-from anfiskit.tables.series.schema import SeriesChoice
+from anfiskit.tables.series.schema import SeriesChoice, as_names
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.workflows.forecast_jobs import read_for_new, read_for_saved
-from anfiskit.workflows.headlines import headline, summarize_outlook
+from anfiskit.workflows.headlines import Narrator, measure_name
+from anfiskit.workflows.outlooks import compare_previous, summarize_outlook, threshold_levels
+from anfiskit.workflows.places import describe_places
 
-_REPORT_ORIGINS = 10
-_REPORT_SERIES = 12
+# A report's backtest covers the latest year, with as many origins as about 100 fitted horizons buy.
+_REPORT_ORIGINS, _REPORT_FITS = (10, 26), 104
+_REPORT_PERIODS = {"day": 365, "week": 52}
+_UNTESTED = "There is too little history to test these forecasts against a baseline."
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,44 +44,57 @@ class ForecastResult(Displayed):
     Attributes
     ----------
     model : ANFISForecaster
-    value : str
-        The name of what is forecast.
+    value, title : str
+        The column that is forecast, and the report's title.
     forecast, fan : DataFrame
         The forecasts with the quantiles that were asked for, and with all 23 of the hubs'.
     history : DataFrame
         Series, date, the value `reported`, and the `value` that the model saw after repairs.
     outlook : DataFrame
-        A row for each series, largest first: its `latest` value; the furthest `date`, `forecast`
-        and 95% interval (`lower`, `upper`); the `direction`; and a `sentence` that says all this.
+        A row for each series: the total or the largest, and then the rest by concern. It has the
+        `name`; the `latest` value as reported and its `change`; the furthest `date`, `forecast`
+        and 95% interval (`lower`, `upper`); the `direction` and the chances of a `rise` and a
+        `fall`; the `rate` per 100,000; and a `sentence` that says where it is heading.
+    thresholds : DataFrame
+        Series, `level`, whether it is `passed`, and the `chance` of passing or staying above it.
+    previous : DataFrame or None
+        How the previous forecast did, and what has moved since.
     headline : tuple of str
         A report's opening sentences.
     choices, notices : tuple of str
         What was inferred, and what was repaired or left out.
-    backtest, reasons, rule_shares : Backtest, DataFrame, DataFrame, or None
-        For a report: a short backtest, if there is history enough; the rules behind each forecast;
-        and the rule in charge of the largest series over time.
+    backtest, reasons : Backtest, DataFrame, or None
+        For a report: a short backtest, if there is history enough, and why each forecast is so.
     """
 
     model: ANFISForecaster
     value: str
+    title: str
     forecast: pd.DataFrame
     fan: pd.DataFrame
     history: pd.DataFrame
     outlook: pd.DataFrame
+    thresholds: pd.DataFrame
+    previous: pd.DataFrame | None
     headline: tuple[str, ...]
     choices: tuple[str, ...]
     notices: tuple[str, ...]
     backtest: Backtest | None = None
     reasons: pd.DataFrame | None = None
-    rule_shares: pd.DataFrame | None = None
+
+    @property
+    def counts(self) -> bool:
+        """Whether the values are whole numbers."""
+        return not (self.history["reported"].dropna() % 1).any()
 
 
 @dataclass(frozen=True, eq=False)
 class BacktestResult(Displayed):
-    """A backtest, the name of what was forecast, what was inferred and what was repaired."""
+    """A backtest, its column and what that measures, what was inferred and what was repaired."""
 
     backtest: Backtest
     value: str
+    measure: str
     choices: tuple[str, ...]
     notices: tuple[str, ...]
 
@@ -101,6 +123,10 @@ def forecast_table(
     model: ANFISForecaster | None = None,
     explain: bool = False,
     report: bool = False,
+    title: str | None = None,
+    places: pd.DataFrame | PathLike | None = None,
+    threshold: float | str | Sequence[float | str] = (),
+    previous: pd.DataFrame | PathLike | None = None,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> ForecastResult:
@@ -119,47 +145,78 @@ def forecast_table(
     model : ANFISForecaster, optional
         A fitted forecaster, to use as it is.
     explain : bool
-        Add the `reason` for each forecast: its strongest rules, in words.
+        Add the `reason` for each forecast: what moves it from the latest value, in words.
     report : bool
         Also run a short backtest, and explain the forecasts.
+    title : str, optional
+        By default it names the data's target or column.
+    places : DataFrame or path, optional
+        A column of the series' codes, one of names, and perhaps `population`.
+    threshold : number, str or a list of them
+        Levels whose chance of being passed is wanted: 5000, "Texas=400" or "3/100k".
+    previous : DataFrame or path, optional
+        An earlier forecast of these series, as this gave it or as a hub's submission.
     n_jobs, progress
         As for `backtest`.
     """
     levels = quantile_levels(DEFAULT_QUANTILES if quantiles is None else quantiles)
     choice, settings = _with_columns(choice, past, known, published), dict(settings or {})
-    if model is None:
+    if is_new := model is None:
         read, model = read_for_new(table, choice, settings)
-        model.fit(read.panel, progress=progress)
-        data = None
     else:
         read = read_for_saved(model, table, choice, settings)
-        data = read.panel
+    assert model is not None
+    if not isinstance(places, pd.DataFrame | None):
+        places = read_table(places)
+    facts = describe_places(read.panel.names, read.details, places)
+    lines = [threshold_levels(typed, facts) for typed in as_names(threshold)]
+    data = None if is_new else read.panel
+    with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
+        if is_new:
+            model.fit(read.panel, progress=progress)
+        forecasts = model.predict(data, quantiles=np.r_[levels, HUB_LEVELS])
+    for warning in caught or ():
+        warnings.warn(warning.message, stacklevel=2)
 
-    every_level = np.r_[levels, HUB_LEVELS]
-    forecasts = model.predict(data, quantiles=every_level)
-    reported, repaired = read.panel, model.repaired(read.panel)
-    counts = bool((np.nan_to_num(reported.values) % 1 == 0).all())
-    outlook = summarize_outlook(forecasts, repaired, read.value, counts=counts)
-    result = ForecastResult(
+    with warnings.catch_warnings(action="ignore", category=AnfisWarning):  # all given above
+        fan, repaired = _at_levels(forecasts, HUB_LEVELS), model.repaired(read.panel)
+        reported = read.panel.select(np.isin(read.panel.names, repaired.names))
+        reported = reported.until(fan["origin"].iloc[0])
+        outlook, thresholds = summarize_outlook(
+            partial(model.probability, data), fan, reported, facts, lines
+        )
+        reasons = model.explain(data) if explain or report else None
+        tested = _short_backtest(model, read, n_jobs, progress) if report else None
+    earlier = (
+        None if previous is None else compare_previous(_earlier(previous, read), fan, reported)
+    )
+
+    counts = not (np.nan_to_num(reported.values) % 1).any()
+    narrator = Narrator(_measure(read), reported.period, reported.cumulative, counts)
+    outlook["name"] = outlook["name"].mask(outlook["name"] == read.value, "")
+    outlook["sentence"] = [narrator.sentence(row) for row in outlook.to_dict("records")]
+    headline = narrator.opening(outlook, thresholds)
+    headline += [] if earlier is None else [narrator.since(earlier, outlook)]
+    headline += [tested.verdict if tested else _UNTESTED] * report
+    forecast = _at_levels(forecasts, levels)
+    return ForecastResult(
         model=model,
         value=read.value,
-        forecast=_at_levels(forecasts, levels),
-        fan=_at_levels(forecasts, HUB_LEVELS),
-        history=_side_by_side(reported, repaired),
+        title=title or narrator.title(origin_of(read.details).name),
+        forecast=forecast.assign(reason=reasons["reason"])
+        if explain and reasons is not None
+        else forecast,
+        fan=fan,
+        history=_side_by_side(read.panel, repaired),
         outlook=outlook,
-        headline=tuple(headline(outlook, totals=repaired.cumulative)),
+        thresholds=thresholds,
+        previous=earlier,
+        headline=tuple(filter(None, headline)),
         choices=read.choices,
-        notices=repaired.notices,
+        notices=tuple(as_notice(w.message) for w in caught or () if w.category is DataWarning),
+        backtest=tested,
+        reasons=reasons,
     )
-    with warnings.catch_warnings(action="ignore", category=AnfisWarning):  # all given above
-        if explain:
-            reasons = model.explain(data)["reason"]
-            result = replace(result, forecast=result.forecast.assign(reason=reasons))
-        if report:
-            shares = model.rule_shares(reported, only=list(outlook["series"][:_REPORT_SERIES]))
-            result = replace(result, reasons=model.explain(data), rule_shares=shares)
-            result = _with_backtest(result, read, n_jobs, progress)
-    return result
 
 
 def backtest_table(
@@ -186,7 +243,7 @@ def backtest_table(
         choice = _by_location(table, choice, names)
     read, forecaster = read_for_new(table, choice, settings or {})
     result = backtest(forecaster, read, rivals=outside, **options)
-    return BacktestResult(result, read.value, read.choices, result.notices)
+    return BacktestResult(result, read.value, _measure(read), read.choices, result.notices)
 
 
 def _with_columns(
@@ -217,23 +274,33 @@ def _side_by_side(reported: Panel, repaired: Panel) -> pd.DataFrame:
     )
 
 
-def _with_backtest(
-    result: ForecastResult, read: SeriesTable, n_jobs: int | None, progress: Progress | None
-) -> ForecastResult:
-    delay = 0
-    if read.published is not None:  # forecasts wait as long as the promptest report took
-        wait = (read.published - read.times).min()
-        delay = max(int(getattr(wait, "days", wait)), 0)
+def _measure(read: SeriesTable) -> str:
+    return measure_name(read.value, read.schema.target)
+
+
+def _earlier(previous: pd.DataFrame | PathLike, read: SeriesTable) -> pd.DataFrame:
+    if isinstance(previous, pd.DataFrame):
+        return previous
+    found = list(read_forecasts(previous, target=read.schema.target).values())
+    return pd.concat(found, ignore_index=True)
+
+
+def _short_backtest(
+    model: ANFISForecaster, read: SeriesTable, n_jobs: int | None, progress: Progress | None
+) -> Backtest | None:
+    """Backtest the latest year, from origins that knew a history like today's."""
+    panel, delay = read.panel, usual_delay(read)
+    length = len(panel.dates)
+    pool = np.arange(
+        max(length - 1 - _REPORT_PERIODS.get(panel.period.name, length), length // 2 - 1, 0), length
+    )
+    if read.published is not None:
+        pool = Archive(read, delay).mature(pool)
+    count = int(np.clip(_REPORT_FITS // model.horizon, *_REPORT_ORIGINS))
     try:
-        found = backtest(
-            result.model,
-            read,
-            delay=delay,
-            origins=_REPORT_ORIGINS,
-            n_jobs=n_jobs,
-            progress=progress,
+        start = panel.dates[pool[0]]
+        return backtest(
+            model, read, delay=delay, origins=count, start=start, n_jobs=n_jobs, progress=progress
         )
     except TooShortError:
-        verdict = "There is too little history to test these forecasts against a baseline."
-        return replace(result, headline=(*result.headline, verdict))
-    return replace(result, backtest=found, headline=(*result.headline, found.verdict))
+        return None

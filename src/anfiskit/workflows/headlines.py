@@ -1,104 +1,182 @@
-"""What a forecast says, in words."""
+"""What a forecast says, in words: where things are, where they are going, and what changed."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from anfiskit.tables.series.panel import Panel
-from anfiskit.wording import day, listed
+from anfiskit.tables.series.periods import Period
+from anfiskit.wording import day, listed, number, percent
 
-_USUAL = 3  # periods, over which one value's noise mostly cancels
-_WHEN = {"month": "in %B %Y", "year": "in %Y"}
+_SPELLINGS = {"month": "in %B %Y", "year": "in %Y"}
+# The shorthand of hubs' targets, as in "wk inc rsv hosp".
+_SHORTHAND = {
+    "wk": "weekly",
+    "day": "daily",
+    "inc": "",
+    "ahead": "",
+    "cum": "cumulative",
+    "hosp": "hospital admissions",
+    "death": "deaths",
+    "case": "cases",
+    "flu": "influenza",
+    "covid": "COVID-19",
+    "prop": "share of",
+    "pct": "(%)",
+    "ed": "emergency",
+} | {word: word.upper() for word in ("rsv", "ili", "ari", "icu")}
+_NAMELESS = ("value", "observation", "count", "y")
+_MOST_NAMED = 3
 
 
-def summarize_outlook(
-    fan: pd.DataFrame, history: Panel, value: str, *, counts: bool
-) -> pd.DataFrame:
-    """Give each series a row, largest first, on where it is heading by the furthest horizon.
+def measure_name(value: str, target: str | None) -> str:
+    """Say what is measured, by the data's target or else by its column.
 
-    A rise is called likely if the present level lies below the 50% interval, and a fall if it lies
-    above. Days are judged a week at a time, against the same weekdays of the last week, so that a
-    quiet weekend is not taken for a fall. Longer periods must also clear the mean of the last few,
-    so that the return from one odd value is not taken for a trend.
+    >>> measure_name("observation", "wk inc rsv hosp"), measure_name("New_cases", None)
+    ('weekly RSV hospital admissions', 'new cases')
     """
-    horizon, span = int(fan["horizon"].max()), history.period.span
-    final = fan[fan["horizon"] == horizon].set_index("series")
-    values = history.values[pd.Index(history.names).get_indexer(final.index)]
-    recent = pd.DataFrame(values[:, -span:]).bfill(axis=1).to_numpy()
-    steps = np.arange(max(horizon - span, 0), horizon)
-    present = (
-        recent[:, -1] if history.cumulative else recent[:, steps % recent.shape[1]].mean(axis=1)
-    )
-    ahead = fan[fan["horizon"] > steps[0]].groupby("series")[["q0.25", "q0.75"]].mean()
-    lower, upper = ahead.loc[final.index].to_numpy().T
-    usual = np.nanmean(values[:, -_USUAL:], axis=1) if span == 1 else present
-    # A margin for rounding, so that a series that never moves is not said to.
-    margin = 1e-6 * np.abs(present)
-    rises = lower > np.maximum(present, usual) + margin
-    falls = upper < np.minimum(present, usual) - margin
-    outlook = pd.DataFrame(
-        {
-            "latest": recent[:, -1],
-            "date": final["date"],
-            "forecast": final["forecast"],
-            "lower": final["q0.025"],
-            "upper": final["q0.975"],
-            "direction": np.select([rises, falls], ["rise", "fall"], "unclear"),
-        }
-    ).reset_index()
-    outlook["sentence"] = [
-        _sentence(row, value, history, counts=counts) for row in outlook.to_dict("records")
-    ]
-    return outlook.iloc[np.argsort(-np.abs(recent).mean(axis=1), kind="stable")].reset_index(
-        drop=True
-    )
+    if target:
+        return " ".join(filter(None, (_SHORTHAND.get(w.lower(), w) for w in target.split())))
+    return re.sub(r"^[A-Z](?=[a-z]* )", lambda first: first[0].lower(), value.replace("_", " "))
 
 
-def headline(outlook: pd.DataFrame, *, totals: bool) -> list[str]:
-    """Open a report: how many series are heading each way, and what the largest will do."""
-    largest = str(outlook["sentence"].iloc[0])
-    if len(outlook) == 1 or totals:
-        return [largest]
-    tally = outlook["direction"].value_counts()
-    if len(tally) == 1:
-        every = "Both" if len(outlook) == 2 else f"All {len(outlook):,}"
-        return [f"{every} series {_claim(tally.index[0], plural=True)}.", largest]
-    parts = (f"{n:,} {_claim(direction, plural=n > 1)}" for direction, n in tally.items())
-    return [f"Of {len(outlook):,} series, {listed(parts)}.", largest]
+@dataclass(frozen=True)
+class Narrator:
+    """Words the rows of an outlook.
+
+    Attributes
+    ----------
+    measure : str
+    period : Period
+    totals, counts : bool
+        Whether the values are running totals, and whether they are whole numbers.
+    """
+
+    measure: str
+    period: Period
+    totals: bool = False
+    counts: bool = True
+
+    def title(self, file: str) -> str:
+        """Name the report by what is measured or, if the column does not say, by the file."""
+        if self.measure.casefold() not in _NAMELESS:
+            return f"Forecast of {self.measure}"
+        stem = re.sub(r"[-_]", " ", PurePath(file).name.partition(".")[0])
+        return "Forecast" if stem in ("", "the table", "standard input") else f"Forecast: {stem}"
+
+    def sentence(self, row: Any) -> str:
+        """Say where one series is heading."""
+        direction = "reach" if self.totals else row["direction"]
+        claim = _claim(direction, plural=self._plural)
+        if direction in ("rise", "fall"):
+            claim += f" ({percent(row[direction])} chance)"
+        joint = {"reach": " ", "unclear": ": "}.get(direction, ", to ")
+        figures = f"{self._figures(row)} {self._when(row['date'], 'by')}"
+        odds = f" The chance of ending above the latest value is {percent(row['rise'])}."
+        return f"{self._subject(row)} {claim}{joint}{figures}." + odds * (direction == "unclear")
+
+    def opening(self, outlook: pd.DataFrame, thresholds: pd.DataFrame) -> list[str]:
+        """Say where the leading series is going and where it stands, and then how the rest do."""
+        lead = outlook.iloc[0]
+        own = thresholds[thresholds["series"] == lead["series"]].to_dict("records")
+        standing = " ".join([self._standing(lead), *(self._crossing(each, lead) for each in own)])
+        if len(outlook) == 1 or (self.totals and thresholds.empty):
+            return [lead["sentence"], standing]
+        return [lead["sentence"], standing, self._tally(outlook)]
+
+    def since(self, previous: pd.DataFrame, outlook: pd.DataFrame) -> str:
+        """Say how the previous forecast did, and what has moved since."""
+        rows = outlook[["series", "name"]].merge(previous)
+        lead, parts = rows.iloc[0], []
+        place = f" for {_place(lead['name'])}" * (len(outlook) > 1)
+        if not np.isnan(lead["reported"]):
+            parts.append(
+                f"The previous forecast{place} {self._when(lead['date'])} was "
+                f"{self._figures(lead)}, and {number(lead['reported'])} was reported."
+            )
+        if len(held := rows["held"].dropna()) > 1:
+            parts.append(f"Its 95% intervals held for {held.sum():.0f} of {len(held):,} series.")
+        if not np.isnan(lead["now"]):
+            was, now = (_rounded(v, v, v, counts=self.counts)[1] for v in lead[["was", "now"]])
+            move = f"is still {now}" if was == now else f"has gone from {was} to {now}"
+            parts.append(f"The forecast for {day(lead['ahead'])} {move}.")
+        moved = rows[1:].sort_values("shift", key=abs, ascending=False).query("abs(shift) > 0.25")
+        most = [
+            f"{r.name} ({'up' if r.shift > 0 else 'down'})"
+            for r in moved[:_MOST_NAMED].itertuples()
+        ]
+        parts += [f"Elsewhere it moved most for {listed(most)}."] * bool(most)
+        return " ".join(parts)
+
+    @property
+    def _plural(self) -> bool:
+        return bool(re.search(r"(?i)(?<![sui])s$", self.measure.split(" of ")[0]))
+
+    def _subject(self, row: Any) -> str:
+        subject = self.measure[:1].upper() + self.measure[1:]
+        if self.measure.casefold() in _NAMELESS:
+            subject = "The value"
+        elif not self._plural and " " not in self.measure:
+            subject = f"The value of {self.measure}"
+        return subject + f" in {_place(row['name'])}" * bool(row["name"])
+
+    def _figures(self, row: Any) -> str:
+        if np.isnan(row["lower"] + row["upper"]):
+            return f"about {number(row['forecast'])}"
+        low, middle, high = _rounded(
+            row["lower"], row["forecast"], row["upper"], counts=self.counts
+        )
+        return f"about {middle} ({low} to {high})"
+
+    def _when(self, date: Any, preposition: str = "on") -> str:
+        if spelling := _SPELLINGS.get(self.period.name):
+            return str(date.strftime(spelling))
+        in_week = preposition == "on" and self.period.name == "week"
+        return f"{'in the week of' if in_week else preposition} {day(date)}"
+
+    def _standing(self, row: Any) -> str:
+        when = self._when(row["latest_date"])
+        text = f"The latest reported value is {number(row['latest'], 4)}, {when}"
+        if self.totals or np.isnan(change := row["change"]):
+            return f"{text}."
+        move = f"{'up' if change > 0 else 'down'} {percent(abs(change))} on"
+        move = "level with" if abs(change) < 0.005 else move
+        if self.period.name == "day":
+            return f"{text}; the last 7 days were {move} the 7 before."
+        return f"{text}, {move} the {self.period.name} before."
+
+    def _crossing(self, threshold: Any, row: Any) -> str:
+        level, chance = threshold["label"], percent(threshold["chance"])
+        if threshold["passed"]:
+            return f"The chance of still being above {level} {self._when(row['date'])} is {chance}."
+        return f"The chance of passing {level} {self._when(row['date'], 'by')} is {chance}."
+
+    def _tally(self, outlook: pd.DataFrame) -> str:
+        tally = outlook["direction"].value_counts()
+        parts = (f"{n:,} {_claim(direction, plural=n > 1)}" for direction, n in tally.items())
+        text = f"Of {len(outlook):,} series, {listed(parts)}."
+        if len(tally) == 1:
+            every = "Both" if len(outlook) == 2 else f"All {len(outlook):,}"
+            text = f"{every} series {_claim(tally.index[0], plural=True)}."
+        text, rest = text * (not self.totals), outlook[1:]
+        if len(above := rest[rest["chance"] >= 0.5]):
+            text += f" More likely than not to be above a threshold: {listed(above['name'])}."
+        elif len(rising := rest[rest["direction"] == "rise"]) and len(rest) > _MOST_NAMED:
+            text += f" Of most concern: {listed(rising['name'][:_MOST_NAMED])}."
+        return text.strip()
+
+
+def _place(name: str) -> str:
+    return f"the {name}" if re.match(r"(US|USA|UK|EU)$|United |Netherlands$", name) else name
 
 
 def _claim(direction: str, *, plural: bool) -> str:
     if direction == "unclear":
         return f"{'show' if plural else 'shows'} no clear direction"
     return f"{'are' if plural else 'is'} likely to {direction}"
-
-
-def _subject(value: str) -> str:
-    """Turn a column's name into the subject of a sentence.
-
-    >>> _subject("New_cases"), _subject("daily")
-    ('New cases', 'The value of daily')
-    """
-    words = value.replace("_", " ").strip()
-    if words.casefold() == "value":
-        return "The value"
-    return words[0].upper() + words[1:] if _plural(words) else f"The value of {value}"
-
-
-def _plural(words: str) -> bool:
-    return words.casefold().endswith("s") and not words.casefold().endswith(("ss", "us", "is"))
-
-
-def _sentence(row: pd.Series, value: str, history: Panel, *, counts: bool) -> str:
-    subject, spelling = _subject(value), _WHEN.get(history.period.name)
-    plural = not subject.startswith("The value")
-    low, middle, high = _rounded(row["lower"], row["forecast"], row["upper"], counts=counts)
-    when = row["date"].strftime(spelling) if spelling else f"by {day(row['date'])}"
-    figures = f"about {middle} ({low} to {high}) {when}"
-    direction = "reach" if history.cumulative else row["direction"]
-    joint = {"reach": " ", "unclear": ": "}.get(direction, ", to ")
-    claim = _claim(direction, plural=plural) + joint + figures
-    place = f" in {row['series']}" * (row["series"] != value)
-    return f"{subject}{place} {claim}."
 
 
 def _rounded(low: float, middle: float, high: float, *, counts: bool) -> list[str]:
@@ -108,8 +186,8 @@ def _rounded(low: float, middle: float, high: float, *, counts: bool) -> list[st
     (['280', '410', '590'], ['3', '42', '1,600'])
     """
     written, least = [], 1e-3 * max(abs(low), abs(high))  # no number needs more than five digits
-    for number in (low, middle, high):
-        size = min((size for size in (high - low, abs(number)) if size > 0), default=1)
+    for value in (low, middle, high):
+        size = min((size for size in (high - low, abs(value)) if size > 0), default=1)
         decimals = 1 - int(np.floor(np.log10(max(size, 10 if counts else least))))
-        written.append(f"{round(number, decimals) + 0.0:,.{max(decimals, 0)}f}")
+        written.append(f"{round(value, decimals) + 0.0:,.{max(decimals, 0)}f}")
     return written

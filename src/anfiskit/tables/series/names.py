@@ -1,14 +1,18 @@
 """Name the series of a table, and find those that a user names."""
 
+import re
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from anfiskit.arrays import Bools
+from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import InputError, suggest
 from anfiskit.tables.columns.filters import match_names
-from anfiskit.tables.columns.kinds import kind_of, labels, respelled
+from anfiskit.tables.columns.kinds import kind_of, labels
+from anfiskit.tables.columns.levels import respelled
+from anfiskit.tables.spelling import fold
 
 
 def series_names(table: pd.DataFrame, series: Sequence[Hashable]) -> tuple[pd.Series, list[str]]:
@@ -49,6 +53,23 @@ def find_series(
                 if found.any():
                     break
     return rows, columns
+
+
+def match_series(given: ArrayLike, names: Sequence[str]) -> Ints:
+    """Find each name's position, or -1: exactly, or despite case and a code's lost leading zeros.
+
+    >>> match_series(["us", 1, "x"], ["01", "US"]).tolist()
+    [1, 0, -1]
+    """
+
+    def loosely(name: str) -> str:
+        return re.sub(r"^0+(?=\d+$)", "", fold(name))
+
+    exact = {name: row for row, name in enumerate(names)}
+    loose = {loosely(name): row for name, row in exact.items()}
+    codes, distinct = pd.factorize(np.asarray(given, str))
+    rows = [exact.get(name, loose.get(loosely(name), -1)) for name in distinct]
+    return np.asarray(np.array(rows, np.int64)[codes])
 
 
 def _spellings(

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ class LongTable:
     schema: SeriesSchema
     choices: tuple[str, ...]
     notices: tuple[str, ...]
+    details: pd.DataFrame = field(repr=False)  # the last row of each series, as the table has it
 
 
 def select_series(table: Any, choice: SeriesChoice | None = None) -> LongTable:
@@ -290,9 +291,12 @@ class _Selection:
 
     def _names(self) -> pd.Series:
         if not self.series:
+            self.details = self.table[:0]
             return pd.Series("", index=self.table.index)
         names, notices = series_names(self.table, self.series)
         self.notices += notices
+        last = names.drop_duplicates(keep="last")
+        self.details = self.table.loc[last.index].set_axis(last)
         return names
 
     def _pick_series(self) -> None:
@@ -397,6 +401,7 @@ class _Selection:
             schema,
             tuple(self.choices),
             (*self.notices, *notices),
+            self.details,
         )
 
 

@@ -51,6 +51,8 @@ class SeriesTable:
     schema : SeriesSchema
     choices, notices : tuple of str
         What was inferred, and what was left out.
+    details : DataFrame
+        The last row of each series as the table has it, where its name or population may be.
     """
 
     names: tuple[str, ...]
@@ -62,6 +64,7 @@ class SeriesTable:
     schema: SeriesSchema
     choices: tuple[str, ...]
     notices: tuple[str, ...]
+    details: pd.DataFrame = field(repr=False)
 
     @cached_property
     def panel(self) -> Panel:
@@ -266,6 +269,7 @@ def read_series(data: Any, schema: SeriesSchema) -> SeriesTable:
         schema,
         long.choices,
         long.notices,
+        long.details,
     )
 
 

@@ -11,7 +11,6 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import Kind, kind_of, labels, words_in
-from anfiskit.tables.reading.cells import fold
 from anfiskit.tables.reading.dates import SERIAL_DAYS, dates
 from anfiskit.tables.reading.line_numbers import name_column, name_rows
 from anfiskit.tables.reading.numbers import numbers
@@ -24,6 +23,7 @@ from anfiskit.tables.series.weeks import (
     split_year_weeks,
     week_ends,
 )
+from anfiskit.tables.spelling import fold
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
@@ -49,6 +49,7 @@ def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashabl
     dated = [name for name, kind in kinds.items() if kind == "date"]
     dated = [name for name in dated if table[name].nunique() > 1] or dated
     if len(dated) > 1:
+        dated = [name for name in dated if not holds_year_weeks(table[name])] or dated
         dated = [name for name in dated if fold(name) in ("date", "time")] or dated
 
     def named(words: frozenset[str] | set[str], below: float = np.inf) -> list[Hashable]:
