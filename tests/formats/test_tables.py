@@ -204,7 +204,7 @@ def test_a_mark_that_could_be_either_is_not_guessed():
 
 def test_twelve_days_or_twelve_months_is_not_guessed():
     text = "date,n\n" + "".join(f"{part:02}/02/2021,1\n" for part in range(1, 13))
-    with pytest.warns(DataWarning, match="--date-format dmy or --date-format mdy"):
+    with pytest.warns(DataWarning, match='date_format="dmy" or date_format="mdy"'):
         assert read(text)["date"].iloc[-1] == "12/02/2021"
     assert read(text, date_format="dmy")["date"].iloc[-1] == pd.Timestamp("2021-02-12")
     assert read(text, date_format="mdy")["date"].iloc[-1] == pd.Timestamp("2021-12-02")
@@ -314,6 +314,18 @@ def test_other_workbooks_are_read(name):
     assert table[list(EXPECTED)].to_dict("list") == EXPECTED
     if "spo2" in table:
         assert table["spo2"].tolist() == [92, 57, 100]
+
+
+def test_a_cell_at_the_end_of_an_open_document_costs_no_memory():
+    far = (
+        '<table:table-row table:number-rows-repeated="1048000"><table:table-cell/>'
+        '</table:table-row><table:table-row><table:table-cell table:number-columns-repeated="999"/>'
+        '<table:table-cell office:value-type="float" office:value="1"/></table:table-row>'
+    )
+    with zipfile.ZipFile(Path(__file__).with_name("workbooks") / "visits.ods") as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    parts["content.xml"] = parts["content.xml"].replace("</table:table>", far + "</table:table>")
+    assert read_table(zipped(**parts))["cases"].dropna().tolist() == EXPECTED["cases"]
 
 
 def test_an_origin_survives_pickling_and_does_not_hinder_parquet():

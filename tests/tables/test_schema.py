@@ -134,6 +134,12 @@ def test_respelling_levels_and_classes_changes_no_answer():
     np.testing.assert_allclose(second.predict_proba(renamed)[:, ::-1], first, atol=1e-9)
 
 
+def test_the_order_of_a_tables_columns_changes_no_answer():
+    X, y = patients()
+    first, second = (ANFISRegressor().fit(rows, y) for rows in (X, X[["bmi", "age"]]))
+    np.testing.assert_allclose(second.predict(X), first.predict(X), rtol=1e-6)
+
+
 def test_labels_come_back_with_their_own_spacing():
     X, y = patients()
     labels = np.where(y > y.median(), " >50K", " <=50K")

@@ -16,11 +16,11 @@ from anfiskit.errors import InputError, count_of, first_few, suggest
 from anfiskit.model_selection.splits import Folds, Splitter, even_sample, make_folds
 from anfiskit.tables.columns.classes import (
     MAX_CODED_CLASSES,
+    codes_of,
     find_classes,
     holds_classes,
     positive_class,
 )
-from anfiskit.tables.columns.classes import codes_of as codes_of
 from anfiskit.tables.frames import as_pandas
 from anfiskit.tables.series.timelines import times_of
 

@@ -99,7 +99,8 @@ def _cells(column: pd.Series, separator: str) -> pa.Array:
 
 def _array(column: pd.Series) -> pa.Array:
     cells = pa.array(column, from_pandas=True)
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    # A fresh copy, since if_else garbles slices in Arrow 17.
+    return pa.concat_arrays(getattr(cells, "chunks", [cells]) or [pa.array([], cells.type)])
 
 
 def _guarded(cells: pa.Array) -> pa.Array:

@@ -10,6 +10,7 @@ from anfiskit.estimators.intervals import intervals
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import Input
+from anfiskit.notices import Option
 from anfiskit.tables.schema import Schema
 
 # Explanations hold rows by rules by outputs; this many cells at a time is 16 MB an array.
@@ -43,7 +44,10 @@ class Model:
             return cls(model, replace(schema_of(model.inputs), classes=names))
         estimator: Any = getattr(model, "best_estimator_", model)
         if hasattr(estimator, "systems_"):
-            raise InputError("That model is a forecaster. Forecast with it: it scores no rows.")
+            raise InputError(
+                "That model is a forecaster, and scores no rows. Give it to forecast as {option}.",
+                option=Option("model"),
+            )
         if not hasattr(estimator, "system_"):
             raise InputError(
                 f"A {type(model).__name__} cannot score a table's rows. That takes a fitted "

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
-from anfiskit.comparison.cases import codes_of
 from anfiskit.comparison.held_out import Histogram
 from anfiskit.comparison.importance import importance
 from anfiskit.errors import AnfisWarning, InputError, first_few
@@ -19,6 +18,7 @@ from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
 from anfiskit.fuzzy.variables import Category, short_names
+from anfiskit.tables.columns.classes import codes_of
 from anfiskit.workflows.models import Model
 
 

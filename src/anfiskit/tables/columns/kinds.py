@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from anfiskit.errors import InputError, first_few, suggest
-from anfiskit.tables.columns.levels import respelled as respelled
 from anfiskit.tables.reading.cells import cells_of, spread_sample, without_missing
 from anfiskit.tables.reading.dates import looks_like_dates
 from anfiskit.tables.reading.line_numbers import origin_of

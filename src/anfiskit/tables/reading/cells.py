@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from anfiskit.arrays import Bools, Ints
 from anfiskit.tables.spelling import as_text
-from anfiskit.tables.spelling import fold as fold
 
 # Words that always mean "no value", and words that mean it only among numbers or dates.
 ALWAYS_MISSING = frozenset({"n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "\\n"})

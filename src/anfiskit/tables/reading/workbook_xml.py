@@ -17,6 +17,10 @@ _FILLED = re.compile(rb'<(?:\w+:)?c\b(?=[^>]* r="([A-Z]+)(\d+)")([^>]*)(?<!/)>(?
 _OPEN_DOCUMENT_PERCENT = re.compile(
     rb'office:value-type="percentage"([^>]*) office:value="([^"]*)"'
 )
+_OPEN_DOCUMENT_GAP = re.compile(
+    rb'(?<=rows-repeated=")\d{4,}'
+    rb'(?="[^>]*>(?:<table:table-cell(?![^>]*value)[^>]*/>)+</table:table-row)'
+)
 
 
 class StrayCell(NamedTuple):
@@ -76,8 +80,8 @@ class ExcelParts:
         ]
 
 
-def with_percent_signs(archive: ZipFile) -> IO[bytes]:
-    """Copy an OpenDocument file, with its percentages turned into text such as 92%."""
+def open_document_as_shown(archive: ZipFile) -> IO[bytes]:
+    """Copy an OpenDocument file, with percentages as text and at most 999 empty rows in a run."""
 
     def shown(cell: re.Match[bytes]) -> bytes:
         text = as_percent(float(cell[2])).encode()
@@ -85,7 +89,8 @@ def with_percent_signs(archive: ZipFile) -> IO[bytes]:
 
     with ZipFile(file := io.BytesIO(), "w") as copy:
         for name in archive.namelist():
-            copy.writestr(name, _OPEN_DOCUMENT_PERCENT.sub(shown, archive.read(name)))
+            part = _OPEN_DOCUMENT_GAP.sub(b"999", archive.read(name))
+            copy.writestr(name, _OPEN_DOCUMENT_PERCENT.sub(shown, part))
     file.seek(0)
     return file
 

@@ -19,7 +19,7 @@ from anfiskit.errors import InputError, first_few, suggest
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.grids import Grid, require_width
 from anfiskit.tables.reading.sources import Opened
-from anfiskit.tables.reading.workbook_xml import ExcelParts, as_percent, with_percent_signs
+from anfiskit.tables.reading.workbook_xml import ExcelParts, as_percent, open_document_as_shown
 from anfiskit.tables.spelling import as_text, fold
 
 
@@ -38,7 +38,7 @@ def _read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Not
     archive = opened.stack.enter_context(ZipFile(file)) if is_zipfile(file) else None
     parts = ExcelParts(archive)
     if archive is not None and "content.xml" in archive.namelist():
-        file = with_percent_signs(archive)
+        file = open_document_as_shown(archive)
     file.seek(0)
     with CalamineWorkbook.from_filelike(file) as workbook:
         names = _sheet_names(workbook, sheet, opened.name)
