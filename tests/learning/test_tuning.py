@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError
-from anfiskit.fuzzy import SHAPES
+from anfiskit.fuzzy import SHAPES, Input, Output
+from anfiskit.fuzzy.additive import Rule, additive_system, ramp
 
 RULES = """
 use min for and
@@ -131,3 +132,29 @@ def test_tuning_never_makes_a_risk_a_certainty():
     died = (X["age"] > 50) & (X["temperature"] > 100)
     low, _, high = ANFISClassifier(partition=EXPERT).fit(X, died).system_.outputs[0].terms
     assert 0.005 < low.intercept < 0.1 < 0.7 < high.intercept < 0.995
+
+
+def test_an_experts_additive_rules_stay_sentences_and_never_come_to_overlap():
+    def rules(first, second, adds):
+        clauses = [
+            (),
+            (ramp("age", *first),),
+            (ramp("age", *second),),
+            (ramp("temperature", 99, 102),),
+        ]
+        inputs = [Input("age", (0, 100)), Input("temperature", (95, 104))]
+        listed = [Rule(c, (add,)) for c, add in zip(clauses, adds, strict=True)]
+        return additive_system(inputs, [Output("died", (0, 1))], listed, link="logistic")
+
+    expert, truth = (
+        rules((30, 50), (55, 80), (-1, 1, 1, 0.5)),
+        rules((35, 60), (60, 80), (-3, 2, 0.5, 2)),
+    )
+    X, _ = patients(3000)
+    died = np.random.default_rng(2).random(3000) < truth.predict(X)
+    system = ANFISClassifier(partition=expert).fit(X, died).system_
+    assert np.abs(system.predict(X) - truth.predict(X)).mean() < 0.025
+    corners = [corner for term in system.inputs[0].terms for corner in term.parameters]
+    assert corners == sorted(corners) != [30, 50, 55, 80]
+    assert "if age rises from" in str(system)
+    assert all(float(f"{add:.3g}") == add for add in system.amounts.ravel())

@@ -266,8 +266,12 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
                 f"To be tuned on {n_classes} classes, a system needs "
                 + ("one output." if n_classes == 2 else "an output for each, and the softmax link.")
             )
-        terms = system.outputs[0].terms
-        if strays := [t.name for t in terms if not t.columns and not 0 <= t.intercept <= 1]:
+        output = system.outputs[0]
+        terms = () if system.is_mamdani or system.is_additive else output.terms
+        strays = [t.name for t in terms if not t.columns and not 0 <= t.intercept <= 1]
+        if system.is_mamdani and not 0 <= output.range[0] <= output.range[1] <= 1:
+            strays = [f"the range of {output.name}"]
+        if strays:
             raise InputError(
                 "Against two classes, a system's outputs are probabilities from 0 to 1, but "
                 f"{first_few(strays)} lies outside. Rescale them, or tune it as a regressor."

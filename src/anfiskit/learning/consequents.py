@@ -128,7 +128,7 @@ class Consequents:
 
     def design(self, shares: Floats, columns: Floats) -> Floats:
         """Return what each coefficient multiplies, shaped (size, rows)."""
-        return (shares[:, None, :] * columns).reshape(self.size, -1)
+        return (shares[:, None, :] * columns).reshape(self.size, columns.shape[1])
 
     def unknowns(self, coefficients: Floats) -> Floats:
         """Pick the numbers that are solved for, shaped (outputs, size)."""

@@ -65,9 +65,10 @@ def _quadratic_model(
             moments[k] += weighted @ weighted.T
     hessian = np.zeros((len(premises), len(premises)))
     for joint in moments:
-        gram = joint[:size, :size] + consequents.penalty_matrix(training.penalty)
-        absorbed = joint[size:, :size] @ solve_symmetric(gram, joint[:size, size:])
-        hessian += joint[size:, size:] - absorbed
+        hessian += joint[size:, size:]
+        if size:
+            gram = joint[:size, :size] + consequents.penalty_matrix(training.penalty)
+            hessian -= joint[size:, :size] @ solve_symmetric(gram, joint[:size, size:])
     # What is left after that subtraction may be rounding noise, which can be negative.
     values, vectors = np.linalg.eigh(hessian)
     return (vectors * values.clip(0)) @ vectors.T, gradient

@@ -169,12 +169,18 @@ def _limits(variable: Input, term: Term, unit: float, keep_meaning: bool) -> lis
         room = _room(shape.middle(term.parameters), _middles(variable.terms), unit)
     ends = variable.range if keep_meaning else variable.limits
 
-    def limits(value: float, kind: int) -> Limits:
+    def limits(name: str, value: float, kind: int) -> Limits:
         if kind != POSITION:
             return anywhere if value else None
-        return None if shape.bounded and ends and not ends[0] < value < ends[1] else room
+        if not (shape.bounded and ends):
+            return room
+        at_low, at_high = (
+            value <= ends[0] and "right" not in name,
+            value >= ends[1] and "left" not in name,
+        )
+        return None if at_low or at_high else room
 
-    return list(map(limits, term.parameters, shape.kinds))
+    return list(map(limits, shape.parameters, term.parameters, shape.kinds))
 
 
 def _room(place: float, others: Iterable[float], unit: float) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """Fit an expert's rules to a table's names, and list what training moved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.special import expit
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import column_text
-from anfiskit.fuzzy.variables import Input, OutputTerm
+from anfiskit.fuzzy.variables import OutputTerm, Term
 
 Place = tuple[str, str, str]
 
@@ -19,7 +19,9 @@ def with_input_names(system: FuzzySystem, names: Sequence[str]) -> FuzzySystem:
     """Rename a system's inputs, so that the tuned model finds its columns by itself."""
     new = dict(zip((variable.name for variable in system.inputs), names, strict=True))
 
-    def renamed(term: OutputTerm) -> OutputTerm:
+    def renamed(term: OutputTerm | Term) -> OutputTerm | Term:
+        if isinstance(term, Term):
+            return term
         return replace(term, columns=tuple(c._replace(input=new[c.input]) for c in term.columns))
 
     return replace(
@@ -41,21 +43,20 @@ def changes(before: FuzzySystem | None, after: FuzzySystem) -> pd.DataFrame:
 
 
 def _parameters(system: FuzzySystem) -> Iterator[tuple[Place, float]]:
-    for variable in system.inputs:
-        for term in variable.terms if isinstance(variable, Input) else ():
-            for name, value in zip(SHAPES[term.shape].parameters, term.parameters, strict=True):
+    for variable in (*system.inputs, *system.outputs):
+        for term in variable.terms:
+            for name, value in _numbers(
+                term, is_risk=system.link == "logistic" and not system.is_additive
+            ):
                 yield (variable.name, term.name, name), value
-    for output in system.outputs:
-        for concluded in output.terms:
-            place = output.name, concluded.name
-            if (
-                system.link == "logistic" and not concluded.coefficients
-            ):  # as the expert would write it
-                yield (*place, "value"), float(expit(concluded.intercept))
-            else:
-                yield (
-                    (*place, "intercept" if concluded.coefficients else "value"),
-                    concluded.intercept,
-                )
-            for column, slope in zip(concluded.columns, concluded.coefficients, strict=True):
-                yield (*place, column_text(column)), slope
+
+
+def _numbers(term: object, *, is_risk: bool) -> Iterable[tuple[str, float]]:
+    if isinstance(term, Term):
+        return zip(SHAPES[term.shape].parameters, term.parameters, strict=True)
+    if not isinstance(term, OutputTerm):
+        return ()
+    if not term.columns:  # a risk is shown as the expert would write it
+        return [("value", float(expit(term.intercept)) if is_risk else term.intercept)]
+    names = ["intercept", *map(column_text, term.columns)]
+    return zip(names, (term.intercept, *term.coefficients), strict=True)
