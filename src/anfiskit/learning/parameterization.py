@@ -19,6 +19,8 @@ _UNITS_IN_RANGE = 4
 _FARTHEST = 4.0
 # Before it has seen the data, a stiffened term expects to move about this far.
 _EXPECTED_OFFSET = 0.2
+# A term that a person wrote keeps this share of each edge's width, and so never becomes a cliff.
+_KEPT = 1 / 3
 
 Limits = tuple[float, float] | None  # of a parameter's offset, or None if it stays put
 
@@ -32,8 +34,8 @@ class PremiseParameterization:
     Parameters
     ----------
     keep_meaning : bool
-        For a system that a person wrote: terms keep their order, and positions at the ends of
-        the range stay there.
+        For a system that a person wrote: terms keep their order and much of their width, and
+        outer corners at the ends of the range stay there.
     least_widths : array, shape (inputs,), optional
         For grown rules: no term's half-width falls below this, each is full somewhere in its
         input's range, and exponents stay as they are. Infinity fixes an input's terms.
@@ -68,19 +70,24 @@ class PremiseParameterization:
         for j, variable, term, first in _used_terms(system):
             shape = SHAPES[term.shape]
             unit = (variable.range[1] - variable.range[0]) / _UNITS_IN_RANGE or 1.0
-            if keep_meaning and system.is_additive:
-                limits = _ramp_limits(variable, term, unit)
-            elif least_widths is None:
-                limits = _limits(variable, term, unit, keep_meaning)
-            elif math.isfinite(least := least_widths[j]):
-                limits = _grown_limits(variable, term, unit, least)
-                for p, name in enumerate(shape.parameters):
-                    if name.endswith("foot"):
-                        self._edges.append((first + p, first + (p - 1 if p else 1), 2 * least))
-            else:
+            least = None if least_widths is None else least_widths[j]
+            if least == math.inf:
                 continue
-            for p, (kind, own) in enumerate(zip(shape.kinds, limits, strict=True)):
-                entries += [(first + p, unit if kind == POSITION else 0.0, *own)] if own else []
+            if least is not None:
+                limits = _grown_limits(variable, term, unit, least)
+            elif keep_meaning and system.is_additive:
+                limits = _ramp_limits(variable, term, unit)
+            else:
+                limits = _limits(variable, term, unit, keep_meaning)
+            for p, (name, own) in enumerate(zip(shape.parameters, limits, strict=True)):
+                if own:
+                    entries.append((first + p, unit if shape.kinds[p] == POSITION else 0.0, *own))
+                if own and self.is_constrained and name.endswith("foot"):
+                    top = p - 1 if p else 1
+                    width = abs(term.parameters[top] - term.parameters[p])
+                    self._edges.append(
+                        (first + p, first + top, 2 * least if least else _KEPT * width)
+                    )
             if shape.ordered:
                 ascending[len(limits)].append(range(first, first + len(limits)))
         self._n_of_terms = len(entries)
@@ -171,7 +178,11 @@ def _limits(variable: Input, term: Term, unit: float, keep_meaning: bool) -> lis
 
     def limits(name: str, value: float, kind: int) -> Limits:
         if kind != POSITION:
-            return anywhere if value else None
+            return (
+                ((math.log(_KEPT), -math.log(_KEPT)) if keep_meaning else anywhere)
+                if value
+                else None
+            )
         if not (shape.bounded and ends):
             return room
         at_low, at_high = (

@@ -123,9 +123,9 @@ def _training_blocks(result: FitResult) -> list[Block]:
         )
         blocks.append(Chart(partial(draw, counts), f"How {target} is distributed in training."))
     if len(result.history.get("train", ())) > 1:
-        curves = partial(
-            plots.convergence, result.history, ylabel=score_name(result.validation.rank_by)
-        )
+        # Rules that conclude a risk directly are tuned on its squared error.
+        loss = "rmse" if result.model.system_.link == "identity" else "log_loss"
+        curves = partial(plots.convergence, result.history, ylabel=score_name(loss))
         blocks.append(Chart(curves, "The error during training."))
     if len(changes := result.changes):
         formats = {"before": number, "after": number}

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.fuzzy.text import column_text
+from anfiskit.fuzzy.text import column_text, term_label
 from anfiskit.fuzzy.variables import OutputTerm, Term
 
 Place = tuple[str, str, str]
@@ -33,22 +33,23 @@ def with_input_names(system: FuzzySystem, names: Sequence[str]) -> FuzzySystem:
 
 def changes(before: FuzzySystem | None, after: FuzzySystem) -> pd.DataFrame:
     """List the parameters that differ: `variable`, `term`, `parameter`, `before` and `after`."""
-    old, new = dict(_parameters(before)) if before else {}, dict(_parameters(after))
+    new = {place: value for place, _, value in _parameters(after)}
     moved = [
-        (*place, value, new[place])
-        for place, value in old.items()
+        (place[0], label, place[2], value, new[place])
+        for place, label, value in (_parameters(before) if before else ())
         if place in new and not np.isclose(value, new[place], rtol=1e-9, atol=0)
     ]
     return pd.DataFrame(moved, columns=["variable", "term", "parameter", "before", "after"])
 
 
-def _parameters(system: FuzzySystem) -> Iterator[tuple[Place, float]]:
+def _parameters(system: FuzzySystem) -> Iterator[tuple[Place, str, float]]:
     for variable in (*system.inputs, *system.outputs):
         for term in variable.terms:
+            label = term.name if isinstance(term, OutputTerm) else term_label(term)
             for name, value in _numbers(
                 term, is_risk=system.link == "logistic" and not system.is_additive
             ):
-                yield (variable.name, term.name, name), value
+                yield (variable.name, term.name, name), label, value
 
 
 def _numbers(term: object, *, is_risk: bool) -> Iterable[tuple[str, float]]:
