@@ -165,18 +165,25 @@ def test_a_total_row_is_not_added_to_its_parts(wide):
     assert read(data, series="place").total == "p3"
 
 
+def test_a_row_that_is_named_as_the_total_need_not_be_exact():
+    parts = counts(100, (3, 12))
+    data = places([*parts, parts.sum(axis=0) + 9]).replace("p3", "All regions").assign(land="U")
+    assert read(data, {"duplicates": "sum"}, series="land").values.sum() == parts.sum()
+
+
 def test_a_row_count_is_no_place():
     wide = places(counts(50, (3, 12))).pivot_table("cases", "date", "place").reset_index()
     assert read(read_table(wide.to_csv().encode())).names == ("p0", "p1", "p2")
 
 
-@pytest.mark.parametrize("columns", [[], ["cases"], ["id", "age", "sex"]])
+@pytest.mark.parametrize("columns", [[], ["cases"], ["id", "age", "sex"], ["case_id", "weight"]])
 def test_a_line_list_is_counted_by_date(columns):
     daily = np.r_[counts(25, 10), 0, counts(25, 3)].astype(int)
     days = table(daily, "D")["date"].repeat(daily).reset_index(drop=True)
     k = days.index
     rows = pd.DataFrame({"date": days, "cases": 1, "id": k * 3, "age": k % 83, "sex": "f"})
     rows.loc[::3, "sex"] = "m"
+    rows = rows.assign(case_id=rows["id"], weight=60 + k % 31)
     panel = read(rows[["date", *columns]])
     assert panel.values.tolist() == [daily.tolist()]
     assert "line_list" in leading(panel)

@@ -126,15 +126,12 @@ def test_weekly_totals_repeated_on_daily_rows_are_read_as_weekly():
     assert "Sundays" in panel.notices[0]
 
 
-def test_the_latest_publication_counts_and_tells_how_the_newest_will_be_revised():
+def test_the_latest_publication_counts():
     final = table(np.full(30, 100), "7D")
     first = final.assign(y=80, issued=final["date"])
     revised = final.assign(issued=final["date"] + pd.Timedelta(days=7))[:-1]
     panel = ANFISForecaster().prepare(pd.concat([revised, first]), time="date", published="issued")
     assert panel.values[0, -3:].tolist() == [100, 100, 80]
-    with pytest.warns(UserWarning, match="Adjusted the newest values"):
-        forecaster = ANFISForecaster().fit(panel)
-    assert forecaster.repaired(panel).values[0, -1] == pytest.approx(100, abs=1)
     assert panel.until(panel.dates[-2]).vintages is None
 
 

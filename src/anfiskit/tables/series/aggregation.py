@@ -23,7 +23,7 @@ def closed_weekdays(panel: Panel) -> tuple[int, ...]:
     """List the weekdays, with Monday as 0, that never have a value while the others mostly do."""
     if panel.period != DAY or len(panel.dates) < 12:
         return ()
-    weekdays, reported = panel.dates.day_of_week, ~np.isnan(panel.values).all(axis=0)
+    weekdays, reported = panel.dates.day_of_week, np.isfinite(panel.values).sum(axis=0) > 0
     closed = np.setdiff1d(np.arange(7), weekdays[reported])
     return tuple(closed.tolist()) if reported[~weekdays.isin(closed)].mean() > 0.75 else ()
 

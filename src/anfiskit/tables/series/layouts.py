@@ -19,6 +19,7 @@ _MEASURE_WORDS = {
     *("cases", "deaths", "confirmed", "recovered", "tests", "doses", "admissions", "count"),
     *("rate", "value", "daily", "weekly", "cumulative", "cumul", "mean", "per", "percent"),
 }
+_CASE_ID = re.compile(r"(?i)(case|patient|person|fall).?(id|no|nr|number)")
 _AGE_WORDS = {"age", "alter", "edad"}
 _VERSION_WORDS = {"vintage", "issue", "version", "revision", "published", "asof"}
 # A column that tells apart only a few rows holds remarks on repeated rows, not names of series.
@@ -127,12 +128,17 @@ def infer_values(
 
 
 def is_line_list(table: pd.DataFrame, numeric: Sequence[Hashable], times: pd.Series) -> bool:
-    """Recognise a row for each case: dates recur unevenly, and no number but 1 is a measure."""
+    """Recognise a row for each case: dates recur unevenly, and no number but 1 is a measure.
+
+    Where each row has its own case number, only a column that is named as a measure is one.
+    """
     measured = [
         name
         for name in numeric
         if not (names_identifiers(name) or _AGE_WORDS & words_in(name) or is_counter(table[name]))
     ]
+    if any(_CASE_ID.fullmatch(str(name)) and table[name].is_unique for name in table):
+        measured = [name for name in measured if names_a_measure(name)]
     if times.dtype.kind != "M" or not all((table[name] == 1).all() for name in measured):
         return False
     return bool(times.dt.normalize().value_counts().nunique() > 1)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats
-from anfiskit.notices import Notice
 from anfiskit.tables.columns.kinds import words_in
 from anfiskit.tables.series.panel import interpolated, latest, pick, soonest
 from anfiskit.tables.series.periods import Period
@@ -22,8 +21,6 @@ _TOTAL_WORDS = {"total", "totals", "all", "overall", "sum", "gesamt", "insgesamt
 _NINES = re.compile(r"-?9{2,}(\.9*0?)?")
 # A count this small is followed by a zero often enough.
 _SMALL = 10
-# A row is left out as the total of others only if it is their sum to this share, or is named so.
-EXACT_SUM = 0.001
 
 
 def missing_codes(values: Floats) -> list[float]:
@@ -96,28 +93,12 @@ def ceiling(values: Floats, name: str) -> float | None:
     return 100.0 if percent or highest > 1 else 1.0
 
 
-def adds_up(whole: Floats, parts: Floats, tolerance: float) -> bool:
-    """Tell whether one row of numbers is nearly always the other, to a relative tolerance."""
-    telling = (whole > 0) & ~np.isnan(parts)
-    close = np.abs(whole - parts)[telling] <= tolerance * whole[telling]
-    return bool(telling.sum() >= 3 and close.mean() >= 0.9)
-
-
 def find_total(values: Floats, names: Sequence[str], tolerance: float = 0.02) -> int | None:
     """Find the row that is the sum of the others. One that is named so may be further off."""
     if len(values) < 3:
         return None
     row = int(np.nansum(values, axis=1).argmax())
-    parts = np.nansum(values, axis=0) - values[row]
+    whole, parts = values[row], np.nansum(values, axis=0) - values[row]
     named = not _TOTAL_WORDS.isdisjoint(words_in(names[row]))
-    return row if adds_up(values[row], parts, 0.2 if named else tolerance) else None
-
-
-def total_row_notice(name: str) -> Notice:
-    """Say that a row was not added to its own parts."""
-    return Notice(
-        "Left out the row of {series} that is the total of its other rows.",
-        kind="total_row",
-        changes_answer=True,
-        series=name,
-    )
+    close = (np.abs(whole - parts) <= (0.2 if named else tolerance) * whole)[whole > 0]
+    return row if len(close) >= 3 and close.mean() >= 0.9 else None

@@ -34,8 +34,9 @@ class Vintages(NamedTuple):
 
     def select(self, chosen: Bools) -> "Vintages":
         """Keep the versions of some series."""
-        series, *rest = (part[chosen[self.series]] for part in self)
-        return Vintages((np.cumsum(chosen) - 1)[series], *rest)
+        rows = chosen[self.series]
+        series = (np.cumsum(chosen) - 1)[self.series[rows]]
+        return Vintages(series, self.column[rows], self.issued[rows], self.value[rows])
 
 
 @dataclass(frozen=True, eq=False)

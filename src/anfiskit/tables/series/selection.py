@@ -25,6 +25,8 @@ from anfiskit.tables.series.timelines import in_steps, infer_time, read_time, ti
 from anfiskit.tables.spelling import fold
 
 _DATED = ("datetime64", "datetime", "date", "period")
+# A part is left out as the total of the others only if it is their sum to this share, or named so.
+_EXACT_SUM = 0.001
 
 
 @dataclass(frozen=True)
@@ -153,9 +155,14 @@ class _Selection:
         names = self._names()
         if times is None:
             times = self.table.groupby(names).cumcount() + 1
-        return self._result(
-            self._stacked(pd.DataFrame({"series": names, "time": times.loc[self.table.index]}))
-        )
+        frame = self._stacked(pd.DataFrame({"series": names, "time": times.loc[self.table.index]}))
+        if self.schema.duplicates == "sum" and 2 < self._parts().nunique() < len(frame) / 3:
+            parts = pd.concat([self._parts()] * len(self.values), ignore_index=True)
+            sums = frame.groupby(["series", parts, "time"])["value"].sum().unstack()
+            for name, own in sums.groupby(level=0):
+                sums = sums.drop(own.index[self._total_row(name, own.droplevel(0))])
+            frame = frame[pd.MultiIndex.from_arrays([frame["series"], parts]).isin(sums.index)]
+        return self._result(frame)
 
     def from_dates_across(self, columns: list[Hashable]) -> LongTable:
         """Read a table with a row for each place and a column for each time."""
@@ -163,7 +170,9 @@ class _Selection:
             raise InputError(
                 "This table has a column for each date, so there is no other column of values to "
                 "name. Choose rows with {series}, {only} or {where}.",
-                **{name: Option(name) for name in ("series", "only", "where")},
+                series=Option("series"),
+                only=Option("only"),
+                where=Option("where"),
             )
         times = times_of(pd.Series(columns, dtype=object, name="names"), self.schema.date_format)
         self.choices.append(f"Time: {len(columns):,} columns, {columns[0]} to {columns[-1]}.")
@@ -174,7 +183,13 @@ class _Selection:
         self._pick_series()
         matrix = np.column_stack([numbers(self.table[name]) for name in columns])
         values = pd.DataFrame(matrix, index=self._names().to_numpy())
-        values = self._summed(values, others.loc[self.table.index])
+        others = others.loc[self.table.index]
+        kept, parts = np.full(len(values), True), self._parts().to_numpy()
+        for name in values.index[values.index.duplicated()].unique():
+            (rows,) = np.nonzero(values.index == name)
+            total = self._total_row(name, values.iloc[rows].set_axis(parts[rows]))
+            kept[rows[total]] = False
+        values = self._summed(values[kept], others[kept])
         frame = {
             "series": values.index.repeat(len(columns)),
             "time": np.tile(times, len(values)),
@@ -250,8 +265,8 @@ class _Selection:
         if times.dtype.kind != "M":
             date_checks.require_steps(times, name, list(self._free("date")))
         elif schema.duplicates != "count":
-            texts = [name for name, kind in self.kinds.items() if kind == "text"]
-            date_checks.require_one_period(times, self.table[texts], name)
+            words = [column for column, kind in self.kinds.items() if kind == "text"]
+            date_checks.require_one_period(times, self.table[words], name)
         return times
 
     def _find_versions(self) -> None:
@@ -341,6 +356,23 @@ class _Selection:
             frame["series"] = frame["series"] + " / " + headers if self.series else headers
         return frame
 
+    def _parts(self) -> pd.Series:
+        """Name the part of its series that each row is, by the text that plays no other role."""
+        texts = list(self._free("text"))
+        return series_names(self.table, texts)[0] if texts else pd.Series("", self.table.index)
+
+    def _total_row(self, series: str, parts: pd.DataFrame) -> list[int]:
+        """List the one row, if any, among a series' parts by date that is the sum of the rest."""
+        if (row := measures.find_total(parts.to_numpy(), list(parts.index), _EXACT_SUM)) is None:
+            return []
+        template = "Left out {part}, which is the total of the other rows{of}."
+        facts: dict[str, Any] = {
+            "part": parts.index[row] or "a row",
+            "of": f" of {series}" * bool(series),
+        }
+        self.notices.append(Notice(template, kind="total_row", changes_answer=True, **facts))
+        return [row]
+
     def _summed(self, values: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
         """Add up the rows of a series that other columns tell apart, such as its provinces."""
         parts = values.index.duplicated(keep=False)
@@ -351,18 +383,8 @@ class _Selection:
             raise InputError(template, option=Option("series"))
         differs = others[parts].groupby(values.index[parts]).nunique(dropna=False).max() > 1
         by = [name for name in others if differs[name] and self.kinds[name] == "text"]
-        wholes, kept = values.index[parts].unique(), np.full(len(values), True)
-        for name in wholes:
-            (rows,) = np.nonzero(values.index == name)
-            words = [" ".join(map(str, cells)) for cells in others[by].to_numpy()[rows]]
-            total = measures.find_total(values.to_numpy()[rows], words, measures.EXACT_SUM)
-            if total is not None:
-                kept[rows[total]] = False
-                self.notices.append(measures.total_row_notice(name))
-        self.notices.append(
-            f"Summed the rows of {first_few(wholes)} over {_and(by) or 'their parts'}."
-        )
-        values = values[kept]
+        wholes = first_few(values.index[parts].unique())
+        self.notices.append(f"Summed the rows of {wholes} over {_and(by) or 'their parts'}.")
         # Once a part has begun to report, a sum without it would be too low.
         lacking = values.isna() & values.notna().cummax(axis=1)
         sums = values.groupby(level=0, sort=False).sum(min_count=1)
@@ -377,7 +399,7 @@ class _Selection:
         wanted = [
             str(self.series[0]) if len(self.series) == 1 and len(self.values) < 2 else "series",
             str(self.time[0]) if len(self.time) == 1 else "date" if is_dated else "step",
-            str(self.values[0]) if len(self.values) == 1 else "count" if counted else "value",
+            str(self.values[0]) if len(self.values) == 1 else "cases" if counted else "value",
         ]
         series, time, value = unique_names(further + wanted)[len(further) :]
         frame.attrs = {}

@@ -325,14 +325,6 @@ def _combined(
             series=Option("series"),
             duplicates=Option("duplicates"),
         )
-    if how == "sum":
-        series, several = cells // len(panel.dates), (counts[:, 0] > 2) & (high > low)
-        for row in np.unique(series[several]):
-            own = slice(*np.searchsorted(series, [row, row + 1]))
-            whole = np.where(several[own], high[own], np.nan)
-            if measures.adds_up(whole, total[own] - whole, measures.EXACT_SUM):
-                total[own] = np.where(counts[own, 0] > 1, total[own] - high[own], total[own])
-                panel = panel.noting(measures.total_row_notice(panel.names[row]))
     by_way = {"mean": combined[:, 0], "min": low, "sum": total, "count": total}
     combined[:, 0] = by_way.get(how, high)
     if how != "count" and (repeated := marked(np.diff(first, append=len(numbers)) > 1)).any():
