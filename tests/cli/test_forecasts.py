@@ -73,7 +73,7 @@ def test_a_hub_submission_has_every_level_of_every_horizon(run, data):
         f"forecast '{hub}/target.csv.gz' --tasks '{hub}/tasks.json' --where date<=2025-01-04 "
         "--only 01,US"
     ).table
-    assert len(table) == 2 * 4 * 23
+    assert len(table) == 2 * 5 * 23
     assert set(table["reference_date"]) == {"2025-01-11"}
 
 

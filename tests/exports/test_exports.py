@@ -11,7 +11,7 @@ import stored_models
 from export_runners import RUNNERS, in_sqlite, program, text_of
 from playwright.sync_api import expect, sync_playwright
 
-from anfiskit import ANFISClassifier, FuzzySystem, InputError, load, save
+from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError, load, save
 from anfiskit.fuzzy import SHAPES, Category, Column, Input, LevelSet, Output, OutputTerm, Term
 from anfiskit.fuzzy.additive import Rule, absent, additive_system, among, ramp
 from anfiskit.workflows import Predictor
@@ -78,7 +78,7 @@ def random_mamdani(seed):
     )
 
 
-def rows_for(system, count=25):
+def rows_for(system, count=20):
     random = np.random.default_rng(1)
 
     def column(variable):
@@ -115,7 +115,12 @@ def cases():
     fitted = [stored_models.build(kind) for kind in ("regressor", "classifier", "classes")]
     labels = (stored_models.TARGET > 0.3).astype(int)
     flagging = ANFISClassifier(threshold=0.2).fit(stored_models.ROWS, labels)
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": random.uniform(0, 5, 600), "ward": random.choice(["a", "b"], 600)})
+    uneven = ANFISRegressor().fit(X, random.gamma(4, X["dose"] + 3 * (X["ward"] == "a")))
+    assert uneven.error_scale_ is not None
     models = [
+        uneven,
         *map(random_system, range(8)),
         *map(random_mamdani, range(5)),
         RISK,
@@ -143,7 +148,8 @@ def assert_agrees(model, table, said):
 
 
 @pytest.mark.parametrize("run", RUNNERS)
-def test_exports_agree_with_predict_when_really_run(run, tmp_path):
+def test_exports_agree_with_predict_when_really_run(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("anfiskit.exports.workbook._READY_ROWS", 20)
     for (model, table), said in zip(cases(), run(cases(), tmp_path), strict=True):
         assert_agrees(model, table, said)
 

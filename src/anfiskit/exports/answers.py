@@ -1,7 +1,6 @@
 """A whole model as a program: the columns that `Predictor` adds, and test cases from it."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,9 +18,10 @@ from anfiskit.fuzzy import Term
 from anfiskit.fuzzy.additive import additive_rules
 from anfiskit.fuzzy.text import write_rules
 from anfiskit.tables.columns.ranges import widened
+from anfiskit.tables.schema import Schema
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.predicting import Predictor
-from anfiskit.workflows.reasons import for_output
+from anfiskit.workflows.reasons import NEAR_TIE, for_output
 
 _LEVEL = 0.9
 _N_RANDOM_CASES = 9
@@ -40,7 +40,7 @@ def lower(model: Model) -> Program:
     scale = getattr(model.estimator, "error_scale_", None)
     also_used = {variable.name for variable in scale.inputs} if scale else set()
     inference = Inference(program, system, model.schema.inputs, also_used)
-    rows = _made_up_rows(program.fields)
+    rows = _made_up_rows(program.fields, model.schema)
     added = _predicted(model, pd.DataFrame(rows, columns=model.schema.names))
     if model.classes:
         _add_classes(program, model, inference)
@@ -71,7 +71,10 @@ def _add_outside_range(program: Program, model: Model, inference: Inference) -> 
     marks: list[Expression] = []
     for j, ends in model.training_ranges.items():
         name = model.schema.names[j]
-        value, (low, high) = inference.inputs[name].unclipped, map(float, widened(*ends))
+        value, (low, high) = (
+            inference.inputs[name].unclipped,
+            (float(f"{e:.14g}") for e in widened(*ends)),
+        )
         is_outside = apply("or", apply("<", value, low), apply(">", value, high))
         known = apply("if", is_outside, f"; {name}", "")
         mark = apply("if", apply("is_null", value), "", known)
@@ -100,7 +103,8 @@ def _add_classes(program: Program, model: Model, inference: Inference) -> None:
             f"The prediction is {model.classes[positive]} from a probability of {threshold:g} up."
         )
     else:
-        choice = _best(program, "max", chances, labels, "likeliest")
+        top = program.let("top_chance", program.joined("max", chances, "top_chance"), "")
+        choice = program.first_where([apply("==", p, top) for p in chances], labels, "class")
     nothing = NO_TEXT if is_text else NULL
     program.answer("prediction", apply("if", is_answered, choice, nothing), is_text=is_text)
     for label, chance in zip(model.classes, chances, strict=True):
@@ -158,20 +162,14 @@ def _add_word(
         program.let(f"{word}_distance", apply("abs", gap), f"How far the answer is from {word}")
         for word, gap in zip(words, gaps, strict=True)
     ]
-    nearest = _best(program, "min", distances, words, "nearest")
+    least = program.let("least_distance", program.joined("min", distances, "distance"), "")
+    are_nearest = [apply("<=", distance, apply("*", least, NEAR_TIE)) for distance in distances]
+    nearest = program.first_where(are_nearest, words, "word")
     word = apply("if", inference.is_answered[k], nearest, NO_TEXT)
     program.answer(for_output("word", model.system, k), word, is_text=True)
 
 
-def _best(
-    program: Program, extreme: str, values: Sequence[Expression], labels: Sequence[Any], name: str
-) -> Expression:
-    """Return the label of the first value that is the least, or the greatest."""
-    best = program.let(f"{name}_value", program.joined(extreme, values, name), "")
-    return program.first_where([apply("==", value, best) for value in values], labels, name)
-
-
-def _made_up_rows(fields: list[Field]) -> list[list[Any]]:
+def _made_up_rows(fields: list[Field], schema: Schema) -> list[list[Any]]:
     """Make up rows: below and above every range, with nothing known, and at random."""
     random = np.random.default_rng(0)
 
@@ -179,7 +177,9 @@ def _made_up_rows(fields: list[Field]) -> list[list[Any]]:
         if field.levels:
             return field.levels[int(np.clip(place, 0, 0.999) * len(field.levels))]
         low, high = field.range or (0, 1)
-        return float(f"{low * (1 - place) + high * place:.4g}")
+        value, summary = low * (1 - place) + high * place, schema[field.name].summary
+        is_count = summary and not np.any(np.mod(summary.quantiles, 1))
+        return float(round(value) if is_count else f"{value:.4g}")
 
     places = random.random((_N_RANDOM_CASES, len(fields)))
     places[random.random(places.shape) < _SHARE_MISSING] = np.nan

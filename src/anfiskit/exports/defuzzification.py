@@ -50,7 +50,7 @@ def _aggregated(
     sets, name, join = Defuzzifier.of(system), system.outputs[k].name, _JOINS[system.aggregation]
     conclusions = []
     for c in np.flatnonzero(sets.conclusions[:, 0] == k):
-        own = [strengths[r] for r in np.flatnonzero(sets.conclusion_of[k] == c)]
+        own = [strengths[r] for r in np.flatnonzero(sets.conclusion_of[k] == c).tolist()]
         level = (
             own[0]
             if len(own) == 1

@@ -47,6 +47,7 @@ def apply(name: str, *operands: Any) -> Expression:
     """
     if name in _FOLDS and all(isinstance(operand, float) for operand in operands):
         return float(f"{_FOLDS[name](*operands):.15g}") if name == "-" else _FOLDS[name](*operands)
+    simpler: Expression
     match name, *operands:
         case ("+", 0, x) | ("+" | "-", x, 0) | ("*", 1, x) | ("*" | "/", x, 1):
             simpler = x
@@ -58,8 +59,8 @@ def apply(name: str, *operands: Any) -> Expression:
             simpler = apply("+", x, -c)
         case "-", Operation("negative", (x,)), float(c):
             simpler = apply("-", -c, x)
-        case "*", x, Operation("/", (1, divisor)):
-            simpler = apply("/", x, divisor)
+        case "*", x, float(c) if len(f"{1 / c:.14g}") + 5 < len(repr(c)):
+            simpler = apply("/", x, float(f"{1 / c:.14g}"))  # a shape multiplies by 1 / width
         case _, Operation("negative", (x,)), float(c) if name in _MIRRORED:
             simpler = apply(_MIRRORED[name], x, -c + 0.0)
         case ("and" | "or" | "min" | "max", x):
@@ -68,7 +69,7 @@ def apply(name: str, *operands: Any) -> Expression:
             simpler = x
         case _:
             simpler = Operation(name, operands)
-    return simpler  # type: ignore[no-any-return]
+    return simpler
 
 
 def exp(x: Expression) -> Expression:

@@ -90,7 +90,7 @@ class Inference:
         variable = self._system.inputs[j]
         x, term, negated = self.inputs[variable.name], variable.terms[abs(number) - 1], number < 0
         if term.missing is None:  # the clause drops out of its rule
-            if_missing = float(not under_or)
+            if_missing: Expression = float(not under_or)
         else:
             if_missing = apply("-", 1.0, float(term.missing)) if negated else float(term.missing)
         scale: Any = log if self._in_logs else float
@@ -133,7 +133,7 @@ class Inference:
 
     def _rule_step(self, rule: int, value: Expression) -> Expression:
         words = antecedent_text(self._system, rule), consequent_text(self._system, rule, None)
-        comment = f"Rule {rule + 1}: {words[0]}, then {words[1]}"
+        comment = f"Rule {rule + 1}: {'if ' * (words[0] != 'always')}{words[0]}, {words[1]}"
         return self._program.let(f"rule_{rule + 1}", value, comment)
 
     def _sums(self) -> tuple[list[Expression], list[list[Expression]]]:

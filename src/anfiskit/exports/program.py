@@ -75,7 +75,7 @@ class Program:
         if len(operands) > size:
             runs = [operands[start : start + size] for start in range(0, len(operands), size)]
             parts = [self.joined(operator, run, name) for run in runs]
-            steps = [self.let(f"{name}_part", part, "") for part in parts]
+            steps = [self.let(f"{name}_part", part, "A part of a longer formula") for part in parts]
             return self.joined(operator, steps, name)
         if operator == "probor":  # a + (1 - a) b, which keeps the digits of faint memberships
             first, *others = operands

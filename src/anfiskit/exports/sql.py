@@ -29,21 +29,25 @@ def write_sql(program: Program, table: str) -> str:
 
 
 def _stages(steps: list[Step]) -> list[list[Step]]:
-    """Group the steps, since a SELECT cannot use its own columns. Each comes as late as it can."""
+    """Group the steps, since a SELECT cannot use its own columns. Inputs come first."""
     heights: defaultdict[str, int] = defaultdict(int)
     for step in reversed(steps):
-        for name in _used(step.expression):
+        for name in _operands(step.expression, "step"):
             heights[name] = max(heights[name], heights[step.identifier] + 1)
+    first = max(heights.values(), default=0)
+    for step in steps:
+        if any(_operands(step.expression, "field")) and not any(_operands(step.expression, "step")):
+            heights[step.identifier] = first
     ordered = sorted(steps, key=lambda step: -heights[step.identifier])
     return [list(run) for _, run in groupby(ordered, lambda step: heights[step.identifier])]
 
 
-def _used(expression: Expression) -> Iterator[str]:
+def _operands(expression: Expression, operator: str) -> Iterator[Any]:
     if isinstance(expression, Operation):
-        if expression.name == "step":
+        if expression.name == operator:
             yield expression.operands[0]
         for operand in expression.operands:
-            yield from _used(operand)
+            yield from _operands(operand, operator)
 
 
 class _Sql(Printer):

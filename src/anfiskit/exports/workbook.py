@@ -111,7 +111,7 @@ class _Excel(Printer):
 
     def __init__(self, program: Program) -> None:
         super().__init__(program)
-        ordered = [*program.fields, *program.answers, *program.steps]
+        ordered: list[Any] = [*program.fields, *program.answers, *program.steps]
         self._cells = {entry.identifier: _cell(k) for k, entry in enumerate(ordered)}
 
     def text(self, value: str) -> str:

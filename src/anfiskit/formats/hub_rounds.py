@@ -32,7 +32,7 @@ def days_to_horizon_zero(task: Task, round_: pd.Timestamp, last: pd.Timestamp) -
     The schema does not say where, so the listed dates must: the first and the last round agree on
     one place if both list all their horizons. Otherwise a list starts at its first horizon 0.
     """
-    ends, rounds = task.target_dates, task.rounds
+    ends, rounds = task.target_dates, task.season
     week_end = ends[0] if len(ends) else last
     behind = int((round_.day_of_week - week_end.day_of_week) % 7)
     if not behind or not len(ends) or not len(rounds):

@@ -154,7 +154,7 @@ def _outputs(task: Task, forecasts: Forecasts) -> Iterator[pd.DataFrame]:
 def _rounded(values: np.ndarray, rules: OutputType) -> np.ndarray:
     """Round to whole numbers, or else to significant digits, since a proportion can be tiny."""
     if rules.is_whole:
-        return np.round(values) + 0.0
+        return np.asarray(np.round(values) + 0.0)
     sizes = np.floor(np.log10(np.abs(values), out=np.zeros(len(values)), where=values != 0))
     scales = 10.0 ** np.clip(_SIGNIFICANT_DIGITS - 1 - sizes, 0, 15)
     return np.asarray(np.round(values * scales) / scales + 0.0)

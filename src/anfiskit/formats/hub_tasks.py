@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -72,6 +72,8 @@ class Task:
         What horizons count. A target with no horizon, such as a season's peak, has none.
     measure : str
         The target's units, such as "count" or "proportion".
+    season : DatetimeIndex
+        The dates of all its rounds, which a task for one round keeps.
     """
 
     target: str
@@ -81,6 +83,7 @@ class Task:
     round_column: str = "reference_date"
     unit: str = "week"
     measure: str = ""
+    season: pd.DatetimeIndex = field(default_factory=lambda: _dates(()), compare=False)
 
     @property
     def names(self) -> set[str]:
@@ -245,4 +248,5 @@ def _tasks_of(round_: _Round) -> Iterator[Task]:
                 round_column=dated_by,
                 unit=about.time_unit if about.is_step_ahead else "",
                 measure=about.target_units,
+                season=_dates(columns.get(dated_by, Choices()).allowed),
             )

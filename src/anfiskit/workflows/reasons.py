@@ -20,6 +20,8 @@ from anfiskit.workflows.models import Model
 MOST_DRIVERS = 3
 # An effect is written only if it is at least this share of the row's largest.
 NOTICEABLE = 0.005
+# An answer midway between two words gets the first, whichever way it was rounded.
+NEAR_TIE = 1 + 1e-9
 
 
 def nearest_words(model: Model, matrix: Floats, answers: Floats) -> dict[str, ArrayLike]:
@@ -29,7 +31,8 @@ def nearest_words(model: Model, matrix: Floats, answers: Floats) -> dict[str, Ar
         if system.link == "softmax" or not all(is_word(term.name) for term in output.terms):
             continue
         said = [_term_alone(model, k, term, matrix) for term in range(1, len(output.terms) + 1)]
-        nearest = np.abs(np.array(said) - answers[:, k]).argmin(axis=0)
+        distances = np.abs(np.array(said) - answers[:, k])
+        nearest = (distances <= distances.min(axis=0) * NEAR_TIE).argmax(axis=0)
         names = np.array([*(term.name for term in output.terms), None], dtype=object)
         words[for_output("word", system, k)] = names[np.where(np.isnan(answers[:, k]), -1, nearest)]
     return dict(words)

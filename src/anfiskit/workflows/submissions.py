@@ -84,16 +84,16 @@ def submit_table(
         As for `forecast_table`. The horizon is by default the hub's furthest.
     """
     choice, settings = choice or SeriesChoice(), dict(settings or {})
-    hub = Hub(_own_target(table, choice)) if hub is None else hub.only(choice.target)
-    names, notices = _served_targets(table, hub), list[str]()
+    whole = Hub(_own_target(table, choice)) if hub is None else hub.only(choice.target)
+    names, notices = _served_targets(table, whole), list[str]()
     if model is not None and len(names) > 1:
         raise InputError("A saved forecaster serves one target: give {it}.", it=Option("target"))
     reads = _for_each(
         names,
-        lambda t: _read(table, hub.only(t), replace(choice, target=names[t]), settings, model),
+        lambda t: _read(table, whole.only(t), replace(choice, target=names[t]), settings, model),
         notices,
     )
-    hub = _in_round(hub, reads, reference_date, settings.get("horizon"))
+    hub = _in_round(whole, reads, reference_date, settings.get("horizon"))
     round_ = hub.tasks[0].rounds[0]
     if samples and not any("sample" in task.outputs for task in hub.servable):
         raise InputError("The hub takes no samples. Leave out {it}.", it=Option("samples"))
@@ -159,7 +159,9 @@ def _own_target(table: pd.DataFrame, choice: SeriesChoice) -> str:
 
 def _served_targets(table: pd.DataFrame, hub: Hub) -> dict[str, str]:
     """Pair each of the hub's targets that the table can serve with the table's name for it."""
-    offered = {task.target: task.names for task in hub.servable} or {str(hub.target): {hub.target}}
+    offered = {task.target: task.names for task in hub.servable} or {
+        str(hub.target): {str(hub.target)}
+    }
     if (own := hub_targets(table)) is None:
         target = choose_target(offered, None, "The hub")
         return {target: target}
