@@ -80,9 +80,6 @@ def _add_outside_range(program: Program, model: Model, inference: Inference) -> 
         mark = apply("if", apply("is_null", value), "", known)
         marks.append(program.let(f"{name}_outside", mark, "", is_text=True))
     program.answer("outside_range", apply("listed", *marks), is_text=True)
-    program.notes.append(
-        "outside_range names the inputs that are beyond those of the training rows."
-    )
 
 
 def _add_classes(program: Program, model: Model, inference: Inference) -> None:
