@@ -199,6 +199,11 @@ def test_mixed_periods_are_named_with_the_column_that_tells_them_apart():
     assert "from 2024-08-01" in refusal(pd.concat([weeks, months[7:]]))
 
 
+def test_a_monthly_flag_among_days_is_no_second_period():
+    data = table(counts(50, 150), "D")
+    assert read(data.assign(payday=data["date"].dt.day == 1)).period.name == "day"
+
+
 def test_months_written_as_numbers_are_read_alike_everywhere():
     months = pd.date_range("2019-01-01", periods=36, freq="MS")
     data = pd.DataFrame({"month": months.year * 100 + months.month, "cases": counts(50, 36)})

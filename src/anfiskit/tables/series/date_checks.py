@@ -84,10 +84,10 @@ def require_one_period(times: pd.Series, texts: pd.DataFrame, name: str) -> None
     for label, column in texts.items():
         if 1 < column.nunique() <= len(_PERIOD_WORDS):
             periods = {str(level): _period(part) for level, part in times.groupby(column)}
-            found = {level: period for level, period in periods.items() if period}
-            named = bool(_PERIOD_WORDS & words_in(" ".join(found)))
-            if len({period.name if named else period.unit for period in found.values()}) > 1:
-                words = {level: period.name for level, period in found.items()}
+            words = {level: period.name for level, period in periods.items() if period}
+            named = all(_PERIOD_WORDS & words_in(level) for level in words)
+            # Among days, a mere flag such as "first of the month" also recurs monthly.
+            if len({*words.values()}) > 1 and (named or {*words.values()} == {"week", "month"}):
                 ways.append((named, str(label), words))
     if ways:
         _, label, words = max(ways, key=lambda way: way[0])
