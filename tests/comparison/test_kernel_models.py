@@ -91,5 +91,5 @@ def test_the_fixed_size_machine_is_kernel_ridge_and_with_a_tube_resists_wild_tar
     assert machine().fit(X, y).predict(X) == pytest.approx(expected, abs=1e-4)
     wild = y + 10 * (np.arange(200) % 25 == 0)
     machine = partial(FixedSizeMachine, [1.0], [10.0], split)
-    squared, tube = (np.abs(machine(e).fit(X, wild).predict(X) - y).mean() for e in (None, 0.05))
+    squared, tube = (np.abs(machine(e).fit(X, wild).predict(X) - y).mean() for e in (0, 0.05))
     assert tube < squared / 2

@@ -5,6 +5,7 @@ import sys
 import warnings
 from dataclasses import replace
 from functools import cache, partial
+from inspect import ismethod
 
 import numpy as np
 import pandas as pd
@@ -102,11 +103,10 @@ def test_a_page_is_self_contained_and_says_what_made_it():
 
 
 def test_a_fit_opens_with_its_held_out_scores():
-    own, guess = (fitted().validation[name].scores for name in ("ANFIS", "majority class"))
-    first, second, third = reports.fit_report(fitted()).opening
-    assert f"right {own['accuracy']:.0%} of the time, against {guess['accuracy']:.0%}" in first
-    assert f"finds {own['sensitivity']:.0%} of the rows where [bold]died is yes" in second
-    assert third.startswith("It has 4 rules, and leans most on <script>")
+    found, opening = fitted().performance, reports.fit_report(fitted()).opening
+    assert f"AUC of {found['auc'].value:.2f} ({found['auc'].lower:.2f} to" in opening[0]
+    assert f"finds {found['sensitivity'].value:.0%} of those where [bold]died is yes" in opening[-2]
+    assert opening[-1].startswith("It has 4 rules, and leans most on <script>")
 
 
 def test_a_fit_that_loses_to_a_guess_says_so():
@@ -124,6 +124,7 @@ def test_no_chart_on_patients_is_handed_a_value_for_each_row():
         block for section in reports.fit_report(fitted()).sections for block in section.blocks
     ]
     given = [value for block in blocks if isinstance(block, Chart) for value in block.draw.args]
+    given = [value() if ismethod(value) else value for value in given]
     assert len(given) > 8
     assert not [value for value in given if hasattr(value, "shape") and len(value) == n_rows]
 

@@ -87,9 +87,8 @@ def test_a_subgroup_is_measured_as_its_rows_alone_would_be():
     table.loc[:9, "sex"], table.loc[10:11, "sex"] = None, "X"
     result = validate(fitted("died"), table, table["died"], by=["sex", "age"])
     women = table[table["sex"] == "F"]
-    assert (
-        result.subgroups["sex=F"] == validate(fitted("died"), women, women["died"]).subgroups["all"]
-    )
+    alone = validate(fitted("died"), women, women["died"]).subgroups["all"]
+    np.testing.assert_allclose(list(result.subgroups["sex=F"].values()), list(alone.values()))
     assert list(result.measures) == ["subgroup", "measure", "value", "lower", "upper"]
     rows = result.measures.query("measure == 'rows'").set_index("subgroup")["value"]
     assert rows.index[:4].tolist() == ["all", "sex=F", "sex=M", "sex missing"]

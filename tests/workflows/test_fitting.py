@@ -53,6 +53,20 @@ def test_the_error_is_that_of_unseen_patients():
     assert not result.beats_baseline
 
 
+@pytest.mark.parametrize("classes", [True, False])
+def test_a_lucky_lead_on_noise_is_not_called_skill(classes):
+    lucky = 0
+    for seed in range(12):
+        table = pd.DataFrame(np.random.default_rng(seed).normal(size=(60, 2)), columns=["x", "y"])
+        table["y"] = table["y"] > 0 if classes else table["y"]
+        line = {"partition": "grid", "n_terms": 1, "max_iter": 0}
+        result = fit_table(table, Selection("y"), settings=line, cv=2)
+        lucky += result.validation.gap("ANFIS", result.baseline).difference < 0
+        assert not result.beats_baseline
+        assert result.notices[-1].kind == "no_skill"
+    assert lucky
+
+
 def test_an_experts_rules_are_tuned_towards_the_positive_class():
     start = FuzzySystem.from_text(EXPERT)
     result = fit_table(patients(), Selection("outcome", inputs=["age"]), start=start, cv=2)

@@ -184,7 +184,7 @@ def _sigmas(training: Training) -> Floats:
     return np.asarray(np.array([0.5, 1, 2, 4]) * np.sqrt(training.width))
 
 
-def _fixed_size(training: Training, epsilon: float | None = None) -> BaseEstimator | None:
+def _fixed_size(training: Training, epsilon: float = 0) -> BaseEstimator | None:
     """Make the kernel machine for a table so long that an exact one would be slow."""
     if len(training.cases) <= ONE_INNER_SPLIT_ROWS or not (splits := training.inner_splits()):
         return None

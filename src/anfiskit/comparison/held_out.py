@@ -78,7 +78,7 @@ class HeldOut:
         """Give each row's log loss or, for numbers, its squared error."""
         if not self.classes:
             return np.square(self.predicted - self.actual, dtype=np.float64)
-        given = self.probabilities[np.arange(len(self.actual)), self.actual]
+        given = self.probabilities[np.arange(len(self.actual)), self.actual.astype(np.int64)]
         return np.asarray(-np.log(np.maximum(given, metrics.SMALLEST_PROBABILITY)))
 
     def confusion(self) -> pd.DataFrame:

@@ -130,9 +130,7 @@ class FixedSizeMachine(RegressorMixin, BaseEstimator):
     reweighted to the loss of a support vector regression, smoothed inside that tube.
     """
 
-    def __init__(
-        self, sigmas: Floats, gammas: Floats, split: Split, epsilon: float | None = None
-    ) -> None:
+    def __init__(self, sigmas: Floats, gammas: Floats, split: Split, epsilon: float = 0) -> None:
         self.sigmas = sigmas
         self.gammas = gammas
         self.split = split

@@ -137,7 +137,7 @@ class Comparison(Displayed):
         one, other, score = self[first], self[second], self.rank_by
         if score in ("log_loss", "rmse"):
             by_row = one.held_out.losses() - other.held_out.losses()
-            differences = np.bincount(one.held_out.units, by_row)
+            differences = np.asarray(np.bincount(one.held_out.units, by_row), float)
         else:
             differences = (one.fold_scores[score] - other.fold_scores[score]).dropna().to_numpy()
         overlap = self.overlap * len(one.fold_scores) / max(len(differences), 1)

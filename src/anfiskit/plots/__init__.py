@@ -8,7 +8,7 @@ not imported until something is drawn.
 from typing import TYPE_CHECKING
 
 from anfiskit.plots.backtests import coverage, past_forecasts, skill
-from anfiskit.plots.classes import calibration, confusion, hits_and_misses, roc
+from anfiskit.plots.classes import calibration, confusion, decision_curve, hits_and_misses, roc
 from anfiskit.plots.distributions import histogram, residuals, spread
 from anfiskit.plots.effects import effects, waterfall
 from anfiskit.plots.forecasts import fan, fans, rules_in_charge
@@ -36,6 +36,7 @@ __all__ = [
     "confusion",
     "convergence",
     "coverage",
+    "decision_curve",
     "density",
     "effects",
     "errors",

@@ -136,7 +136,5 @@ def _threshold_blocks(result: Performance) -> list[Block]:
             "Net benefit counts the events found, less the false alarms weighted by the "
             "threshold's odds. The model is of use where its curve is the highest."
         )
-        blocks.append(
-            Chart(partial(plots.classes.decision_curve, curve, mark=result.threshold), caption)
-        )
+        blocks.append(Chart(partial(plots.decision_curve, curve, mark=result.threshold), caption))
     return blocks

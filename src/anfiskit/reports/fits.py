@@ -49,7 +49,7 @@ def fit_report(result: FitResult) -> Report:
             _data_section(result, inputs_table(result.profile)),
             Section("The rules", [rule_list(system, summary), effects]),
             terms_section(system, before=result.start, data=summary.histograms),
-            behaviour_section(system, summary.importance.index.tolist()),
+            behaviour_section(result.model, summary.importance.index.tolist()),
             *performance_sections(result.performance, validation.validation, rivals),
             limits_section(result.notices, *[_CROSS_VALIDATED] * (not is_external)),
             Section(
@@ -73,6 +73,7 @@ def validation_report(result: Validation) -> Report:
             _data_section(result, inputs_table(result.differences)),
             Section("The rules", [rule_list(system)], page_only=True),
             terms_section(system),
+            behaviour_section(system),
             *performance_sections(result, f"these {rows}"),
             limits_section(result.notices),
             text_section(system),

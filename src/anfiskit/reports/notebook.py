@@ -9,7 +9,7 @@ from anfiskit.fuzzy import Explanation
 from anfiskit.reports.backtests import backtest_report
 from anfiskit.reports.blocks import Bullets
 from anfiskit.reports.comparisons import compare_report
-from anfiskit.reports.fits import fit_report
+from anfiskit.reports.fits import fit_report, validation_report
 from anfiskit.reports.forecasts import forecast_report
 from anfiskit.reports.models import model_report
 from anfiskit.reports.report import Report, Section
@@ -29,6 +29,7 @@ def _explanation_report(explanation: Explanation) -> Report:
 _REPORTS: dict[str, Callable[[Any], Report]] = {
     "Explanation": _explanation_report,
     "FitResult": fit_report,
+    "Validation": validation_report,
     "ForecastResult": forecast_report,
     **dict.fromkeys(["FuzzySystem", "DisplayedWhenFitted"], model_report),
     **dict.fromkeys(["Backtest", "BacktestResult"], backtest_report),

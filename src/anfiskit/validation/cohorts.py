@@ -40,7 +40,7 @@ def differences(
     outside, notices = [], []
     for j, (before, now) in enumerate(zip(schema.inputs, cohort.inputs, strict=True)):
         name, values, levels = before.name, matrix[:, j], unseen.get(before.name, {})
-        n_known = np.count_nonzero(values == values) + sum(levels.values())
+        n_known = int(np.count_nonzero(values == values)) + sum(levels.values())
         found = list(_gap_notices(before, len(values) - n_known, len(values)))
         if ends := getattr(system.inputs[j], "range", None):
             outside.append(np.count_nonzero(outside_range(values, *ends)) / max(n_known, 1))

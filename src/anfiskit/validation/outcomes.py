@@ -90,7 +90,7 @@ class Outcomes:
                 output=output.name,
                 option=Option("positive"),
             )
-        is_absent = len(levels) == 1 and codes_of([positive], levels)[0] < 0
+        is_absent = len(levels) == 1 and codes_of([as_text(positive)], levels)[0] < 0
         code = len(levels) if is_absent else find_class(positive, levels)
         label = positive if is_absent else levels[code]
         is_risk = system.link == "logistic" or (output.range[0] >= 0 and output.range[1] <= 1)

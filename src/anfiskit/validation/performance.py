@@ -106,7 +106,9 @@ class Performance:
         sample, actual = Sample(held.units[rows]), held.actual[rows]
         found = {"rows": Estimate.exact(len(actual))}
         if not held.classes:
-            found |= measures.number_measures(sample, actual, held.predicted[rows].astype(float))
+            found |= measures.number_measures(
+                sample, actual.astype(float), held.predicted[rows].astype(float)
+            )
             if self.inside is not None:
                 found["coverage"] = sample.share(self.inside[rows])
             return found

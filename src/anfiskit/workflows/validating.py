@@ -305,7 +305,7 @@ def _usable_rows(
 def _units(groups: Any) -> Ints:
     """Give each group a number. A row with none is its own."""
     codes, found = pd.factorize(groups)
-    return np.where(codes < 0, len(found) - 1 + (codes < 0).cumsum(), codes)
+    return np.asarray(np.where(codes < 0, len(found) - 1 + (codes < 0).cumsum(), codes))
 
 
 def _with_system(
@@ -323,9 +323,9 @@ def _with_system(
     if not held_out.classes:
         from anfiskit.learning.fit import HeldOut as Errors
 
-        actual, predicted = held_out.actual[:, None], held_out.predicted[:, None]
+        actual, predicted = np.array([held_out.actual, held_out.predicted], float)[:, :, None]
         levels = {j: c.levels for j, c in enumerate(model.schema.inputs) if c.levels}
-        errors = Errors(matrix, 1.0 * actual, 1.0 * predicted, np.ones(len(matrix)))
+        errors = Errors(matrix, actual, predicted, np.ones(len(matrix)))
         vars(estimator).update(calibrate(errors, model.system, levels))
     elif threshold is not None or sensitivity is not None:
         require_storable(held_out.classes, held_out.positive == model.positive)

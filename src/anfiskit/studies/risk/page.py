@@ -10,9 +10,9 @@ from anfiskit import plots
 from anfiskit.comparison import Comparison
 from anfiskit.datasets import covid_risk
 from anfiskit.errors import count_of
+from anfiskit.notices import as_notice
 from anfiskit.reports import Chart, Report, Section, Table, compare_report, fit_report, rule_list
 from anfiskit.reports.blocks import Format
-from anfiskit.reports.comparisons import leak_warning
 from anfiskit.reports.rules import terms_section
 from anfiskit.studies.risk import paper
 from anfiskit.studies.risk.expert import FREE, TUNED, Expert
@@ -38,7 +38,8 @@ def report(result: Result) -> Report:
     )
     sections += _expert_sections(result.expert)
     if result.patients:
-        opening += [_patients_verdict(result.patients), *leak_warning(result.patients.sound)]
+        leaks = [n for n in result.patients.sound.notices if as_notice(n).kind == "leak"]
+        opening += [_patients_verdict(result.patients), *leaks]
         sections += _patients_sections(result.patients)
     return Report(
         "Classifiers and an expert's rules for COVID-19 risk",
