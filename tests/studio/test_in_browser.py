@@ -1,14 +1,16 @@
-from contextlib import chdir
+import json
+import sqlite3
+from contextlib import chdir, closing
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from anfiskit import ANFISForecaster, FuzzySystem, load, read_table, save
+from anfiskit import ANFISForecaster, FuzzySystem, load, read_table, save, validate
 from anfiskit.datasets import covid_risk, simulate_patients
 from anfiskit.studio.guard import MAX_FILE_BYTES
-from anfiskit.wording import number
+from anfiskit.wording import number, percent
 from anfiskit.workflows import Selection, fit_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.AnfisWarning")
@@ -340,3 +342,125 @@ def test_several_places_are_forecast_and_a_wrong_column_is_named_at_its_field(vi
     user.follow("Forecast", "main")
     expect(user["#forecast_value_field .fault"]).to_contain_text("date")
     expect(user[".results a"]).to_have_text(["places-forecast"])
+
+
+def test_from_a_monotone_fit_to_a_threshold_and_an_export(visit, folder):
+    user = visit()
+    user.open(written(ward(200), folder / "ward.csv"))
+    user.follow("Predict a column")
+    user.unfold("Inputs with a known direction")
+    user.tick("fit_rising", "glucose", "age")
+    user.follow("Fit a model")
+    model = load(user.download("Model (.json)", folder))
+    assert model.monotone == {"glucose": 1, "age": 1}
+    user.follow("Explore the rules")
+    user.slider("glucose").fill("190")
+    expect(user["#figure"]).to_contain_text("glucose is 190")
+    user.field("Curves").check()
+    expect(user["#figure"]).to_contain_text("effect on log-odds")
+
+    new = ward(150, seed=1)
+    user.open(written(new, folder / "new.csv"))
+    user.follow("Score with a model")
+    user.follow("Score", "main")
+    user.slider("Flag from a risk of").fill("0.2")
+    flagged = model.predict_proba(new[["glucose", "age"]])[:, 1] >= 0.2
+    shares = flagged.mean(), flagged[new["died"] == "yes"].mean()
+    for k, share in enumerate(shares):
+        expect(user["#decision dd"].nth(k)).to_have_text(percent(share))
+    user.follow("Score at this threshold")
+    files = [user.download(label, folder) for label in ("Predictions (.csv)", "Measures (.csv)")]
+    decisions = list(np.where(flagged, "yes", "no"))
+    assert list(pd.read_csv(files[0])["prediction"]) == decisions
+    auc = pd.read_csv(files[1]).set_index("measure")["value"]["auc"]
+    assert auc == pytest.approx(validate(model, new, new["died"])["auc"].value)
+    assert_the_script_writes(user, *files)
+
+    query = user.download("SQL (.sql)", folder)
+    with closing(sqlite3.connect(":memory:")) as database:
+        new.to_sql("data", database)
+        assert list(pd.read_sql(query.read_text(), database)["prediction"]) == decisions
+    assert_the_script_writes(
+        user, query, user.download("Workbook (.xlsx)", folder), place="#exports"
+    )
+
+
+def test_a_mamdani_system_shows_its_aggregated_set(visit, folder):
+    (folder / "tip.rules").write_text(
+        "use centroid for outputs\ninput food in [0, 10]\n  good = ramp_up(0, 10)\n"
+        "output tip in [0, 30]\n  fair = triangle(10, 15, 20)\nif food is good then tip is fair\n"
+    )
+    user = visit()
+    user.open(folder / "tip.rules")
+    expect(user["#answer b"]).to_have_text("15")
+    expect(user["#figure"]).to_contain_text("all rules together")
+
+
+def test_a_hub_submission_with_names_a_threshold_and_a_ceiling(visit, folder):
+    days = pd.date_range("2024-01-06", periods=30, freq="7D")
+    series = {"date": days, "location": "01", "value": np.linspace(40, 98, 30).round()}
+    round_ = f"{days[-1] + pd.Timedelta(weeks=1):%Y-%m-%d}"
+    ids = {"reference_date": [round_], "target": ["beds"], "horizon": [0, 1], "location": ["01"]}
+    task = {
+        "task_ids": {name: {"required": values, "optional": None} for name, values in ids.items()},
+        "output_type": {"quantile": {"output_type_id": {"required": [0.5, 0.99]}, "value": {}}},
+        "target_metadata": [{"target_keys": {"target": "beds"}, "time_unit": "week"}],
+    }
+    tasks = {"round_id": "reference_date", "round_id_from_variable": True, "model_tasks": [task]}
+    (folder / "tasks.json").write_text(json.dumps({"rounds": [tasks]}))
+    (folder / "names.csv").write_text("location,name\n01,Northshire\n")
+    user = visit()
+    for file in (folder / "names.csv", written(pd.DataFrame(series), folder / "beds.csv")):
+        user.open(file)
+    user.open(folder / "tasks.json")
+    for fold in ("Thresholds and names", "Hub submission", "More options"):
+        user.unfold(fold)
+    user.field("Hub").select_option(label="tasks")
+    user.field("Names of places").select_option(label="names.csv")
+    user.field("Thresholds").fill("99")
+    user.field("Ceiling").fill("100")
+    user.follow("Forecast", "main")
+    expect(user["#result header"]).to_contain_text("Northshire")
+    expect(user["#result header"]).to_contain_text("passing 99")
+
+    saved = user.download("Submission (.csv)", folder)
+    rows = pd.read_csv(saved, dtype={"location": str})
+    assert saved.name.startswith(round_)
+    assert list(rows["location"]) == ["01"] * 4
+    assert rows["value"].between(80, 100).all()
+    assert_the_script_writes(user, saved)
+
+
+def test_a_job_is_done_by_keyboard_alone_on_a_dark_phone(visit):
+    user = visit(viewport={"width": 360, "height": 700}, color_scheme="dark")
+    keyboard = user.page.keyboard
+
+    def tab_to(locator):
+        for _ in range(80):
+            if locator.evaluate("element => element === document.activeElement"):
+                return
+            keyboard.press("Tab")
+        pytest.fail(f"Tab does not reach {locator}")
+
+    def enter(label, within="main"):
+        tab_to(user.control(label, within))
+        with user.page.expect_event("load"):
+            keyboard.press("Enter")
+        assert user.page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    enter("Patients (simulated) Predict")
+    enter("Predict a column")
+    tab_to(user["#fit_inputs"])
+    keyboard.press("Enter")
+    tab_to(user["#fit_inputs_field"].get_by_role("checkbox", name="age", exact=True))
+    keyboard.press("Space")
+    keyboard.press("Escape")
+    enter("Fit a model")
+    enter("Explore the rules")
+    before = user["#answer b"].text_content()
+    tab_to(user.slider("age"))
+    keyboard.press("End")
+    expect(user["#answer b"]).not_to_have_text(before)
+    enter("Score", "#menu")
+    enter("Score")
+    enter("Forecast", "#menu")

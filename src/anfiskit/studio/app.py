@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 
 from anfiskit.studio import jobs
 from anfiskit.studio.guard import Guard
-from anfiskit.studio.screens import VIEWS
+from anfiskit.studio.screens import SCREENS, VIEWS
 from anfiskit.studio.screens.data import DataScreen
 from anfiskit.studio.script import File
 from anfiskit.studio.tasks import Message, Tasks
@@ -62,7 +62,7 @@ class Studio:
 
     async def _page(self, request: Request) -> Response:
         kind = _view_class(request)
-        if not kind.label:
+        if kind not in SCREENS:
             raise HTTPException(404)
         token = request.cookies.get(self._cookie, "")
         if token not in self._workspaces:
@@ -75,7 +75,7 @@ class Studio:
             view.workspace.tasks.tell(_GONE)
         for item in view.shown:
             view.workspace.choose(item)
-        response = HTMLResponse(view.render(menu=[each for each in VIEWS.values() if each.label]))
+        response = HTMLResponse(view.render(menu=SCREENS))
         response.set_cookie(self._cookie, token, _COOKIE_SECONDS, httponly=True, samesite="lax")
         return response
 
@@ -140,7 +140,7 @@ async def _status(view: View, request: Request) -> Response:
 
 async def _upload(view: View, request: Request) -> Response:
     name = PurePath(request.path_params["name"]).name
-    DataScreen(view.workspace, {}).open(File(name, await request.body()), view.place[:1])
+    DataScreen(view.workspace, {}).open(File(name, await request.body()))
     return JSONResponse({})
 
 

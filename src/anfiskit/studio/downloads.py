@@ -11,7 +11,15 @@ from anfiskit.saving import save
 from anfiskit.studio.items import Download, Model
 from anfiskit.studio.script import Attribute, Call, Expression, evaluate
 
-_FORMATS = {".json": "Model", ".fis": "MATLAB"}
+FORMATS = {
+    ".json": "Model",
+    ".fis": "MATLAB",
+    ".sql": "SQL",
+    ".js": "JavaScript",
+    ".c": "C",
+    ".xlsx": "Workbook",
+    ".html": "Calculator",
+}
 
 
 def table(label: str, stem: str, rows: Expression) -> Download:
@@ -32,7 +40,7 @@ def models(stem: str, model: Expression, suffixes: Iterable[str]) -> Iterator[Do
             if suffix == ".fis":
                 export(evaluate(model), suffix)
             name = stem + suffix
-            yield Download(f"{_FORMATS[suffix]} ({suffix})", name, Call(save, model, name))
+            yield Download(f"{FORMATS[suffix]} ({suffix})", name, Call(save, model, name))
 
 
 def rule_text(model: Model) -> Download:

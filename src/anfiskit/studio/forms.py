@@ -38,6 +38,8 @@ class Field:
         A slider's.
     also_for : sequence of str
         Other keywords by which the library's messages may mean this field.
+    hint : str
+        A sentence under it, which keeps it in view even with nothing to choose from.
     """
 
     keyword: str
@@ -50,6 +52,7 @@ class Field:
     least: int = 1
     span: tuple[float, float, float] = (0, 1, 0.01)
     also_for: Sequence[str] = ()
+    hint: str = ""
 
     @property
     def id(self) -> str:
@@ -182,7 +185,8 @@ class Form:
         remedies = {}
         for option in notice.options:
             field = _field_for(option, self.fields.values())
-            if field and str(option.value) in (field.choices or {}):
+            is_switch = field and field.kind == "switch" and option.value is True
+            if field and (is_switch or str(option.value) in (field.choices or {})):
                 remedies[f"Use {self.name_option(option)}"] = {field.keyword: [str(option.value)]}
         if MISSING.keyword in self.fields and (codes := missing_codes(notice)):
             lines = dict.fromkeys([*(self.value(MISSING.keyword) or ()), *codes.values()])

@@ -43,6 +43,14 @@ class RefusedFile(Item):
     file: File
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HubFile(Item):
+    """A forecast hub's tasks.json."""
+
+    kind = "hub"
+    variable: Variable
+
+
 class Defaults(NamedTuple):
     """What the forms start with for a table.
 
@@ -107,6 +115,10 @@ class Table(Item):
         """The columns' names."""
         return list(map(str, self.frame.columns))
 
+    def column(self, name: str) -> pd.Series:
+        """Return a column by its name in `columns`."""
+        return self.frame.iloc[:, self.columns.index(name)]
+
     @property
     def dates(self) -> dict[str, Any]:
         """The `date_format` that it was read with, if any. Filters and headings need it too."""
@@ -162,6 +174,23 @@ class Model(Item):
     def input_names(self) -> list[str]:
         """The names of the rules' inputs."""
         return [variable.name for variable in self.system.inputs] if self.system else []
+
+    @property
+    def target_names(self) -> list[str]:
+        """The names that a column of its outcomes would have."""
+        schema = getattr(self.variable and self.variable.value, "schema_", None)
+        outputs = schema.targets if schema else self.system.outputs if self.system else ()
+        return [output.name for output in outputs]
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether it is an estimator, and not a bare system."""
+        return self.variable is not None and self.variable.value is not self.system
+
+    @property
+    def n_classes(self) -> int:
+        """The number of a fitted classifier's classes, or else 0."""
+        return len(getattr(self.variable and self.variable.value, "classes_", ()))
 
     @property
     def is_edited(self) -> bool:

@@ -4,7 +4,7 @@ A job runs in a worker, and takes `progress` last.
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,13 +15,22 @@ from anfiskit.formats.tables import read_chunks
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.audit import Audit
 from anfiskit.notices import OptionNamer
-from anfiskit.reports import Report
+from anfiskit.reports import Report, validation_report
 from anfiskit.studio.items import Download, Table
-from anfiskit.studio.script import Attribute, Call, Expression, Variable, evaluate
+from anfiskit.studio.script import (
+    Attribute,
+    Call,
+    Expression,
+    Subscript,
+    Variable,
+    assign,
+    evaluate,
+)
 from anfiskit.studio.workers import Progress
 from anfiskit.workflows import Predictor, Selection, compare_table, fit_table
 from anfiskit.workflows.forecasts import forecast_table
 from anfiskit.workflows.series import SeriesChoice
+from anfiskit.workflows.submissions import Submission, submit_table
 
 Options = Mapping[str, Any]
 
@@ -31,20 +40,25 @@ class Analysis(NamedTuple):
 
     value: Any
     html: str
-    notices: list[str]
+    notices: Sequence[str]
 
 
 class Scored(NamedTuple):
-    """The first rows of a scored table with the new columns leading, and the count of all."""
+    """A table's first rows with the new columns leading, and what else scoring it found."""
 
     first: pd.DataFrame
     n_rows: int
+    threshold: float | None
+    validation: Any
 
 
 def forecasting(table: Table, choice: Options, settings: Options, **options: Any) -> Call:
-    """Forecast the series in a table, and backtest the method."""
+    """Forecast the series in a table and backtest the method, for a `hub` if one is given."""
     series = Call(SeriesChoice, **choice, **table.dates)
-    return Call(forecast_table, table.variable, series, **_given(settings), **options, report=True)
+    options |= {**_given(settings), "report": True}
+    if "hub" in options:
+        return Call(submit_table, table.variable, options.pop("hub"), series, **options)
+    return Call(forecast_table, table.variable, series, **options)
 
 
 def fitting(table: Table, selection: Options, settings: Options, **options: Any) -> Call:
@@ -78,24 +92,38 @@ def predicting(predictor: Expression, table: Table) -> Call:
     return Call(Attribute(predictor, "stream"), Call(read_chunks, table.file, **reading))
 
 
+def reported_part(result: Variable) -> Expression:
+    """Return the result or, of a hub's submission, the forecast of its first target."""
+    if isinstance(result.value, Submission):
+        return Subscript(Attribute(result, "results"), next(iter(result.value.results)))
+    return result
+
+
 def analyse(
     call: Call, reporter: Callable[[Any], Report], name_option: OptionNamer, progress: Progress
 ) -> Analysis:
     """Make a call that tells its progress, and draw its report."""
-    value = call.run(progress=progress)
-    report = reporter(value)
-    return Analysis(value, report.worded(name_option).fragment(), list(report.notices))
+    result = Variable("result", call, call.run(progress=progress))
+    report = reporter(evaluate(reported_part(result)))
+    return Analysis(result.value, report.worded(name_option).fragment(), report.notices)
 
 
-def score(predictor: Call, table: Table, _: Progress) -> Scored:
-    """Score every row, for the warnings that any may draw, and keep the first."""
-    scorer = Variable("predictor", predictor, predictor.run())
-    scored = evaluate(predicting(scorer, table))
-    chunks = iter([scored] if isinstance(scored, pd.DataFrame) else scored)
-    first = next(chunks).head(10)
+def score(
+    predictor: Call, validating: Call | None, table: Table, name_option: OptionNamer, _: Progress
+) -> Analysis:
+    """Score every row, for the warnings that any may draw, and make any call that validates."""
+    scorer, validation = assign("predictor", predictor), evaluate(validating)
+    rows = evaluate(predicting(scorer, table))
+    chunks = iter([rows] if isinstance(rows, pd.DataFrame) else rows)
+    first = next(chunks).head().round(4)
     deque(chunks, maxlen=0)
-    order = dict.fromkeys([*scorer.value.added, *first])
-    return Scored(first[list(order)].round(4), scorer.value.n_rows)
+    first = first[list(dict.fromkeys([*scorer.value.added, *first]))]
+    scored = Scored(first, scorer.value.n_rows, predictor.keywords.get("threshold"), validation)
+    if validation is None:
+        return Analysis(scored, "", [])
+    report = validation_report(validation)  # it is far down the page, so its cautions are repeated
+    minor = [notice for notice in report.notices if notice not in report.cautions]
+    return Analysis(scored, report.worded(name_option).fragment(), minor)
 
 
 def check(system: FuzzySystem, _: Progress) -> Audit:

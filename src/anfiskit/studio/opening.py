@@ -1,9 +1,10 @@
 """Open files and examples as tables and models, and guess the columns to offer first."""
 
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import chdir, suppress
 from importlib.resources import files
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -11,10 +12,11 @@ import pandas as pd
 from anfiskit.datasets import EXAMPLES
 from anfiskit.errors import InputError, count_of
 from anfiskit.files import decode
+from anfiskit.formats.hub import Hub
 from anfiskit.formats.models import MODEL_SUFFIXES, load, parse
 from anfiskit.formats.tables import read_table
-from anfiskit.studio.items import Defaults, Model, Table, stem_of
-from anfiskit.studio.script import Call, File, Variable, assign
+from anfiskit.studio.items import Defaults, HubFile, Item, Model, Table, stem_of
+from anfiskit.studio.script import Attribute, Call, File, Variable, assign
 from anfiskit.studio.workers import Progress
 from anfiskit.tables.columns.kinds import kind_of, names_identifiers, words_in
 from anfiskit.tables.columns.roles import why_not_an_input
@@ -30,8 +32,8 @@ def is_model(file: File) -> bool:
     return PurePath(file.name).suffix.lower() in MODEL_SUFFIXES
 
 
-def read_file(file: File, reading: Mapping[str, Any], _: Progress) -> Table | Model:
-    """Read a table, with keywords for `read_table`, or a model."""
+def read_file(file: File, reading: Mapping[str, Any], _: Progress) -> Item:
+    """Read a table, with keywords for `read_table`, or a model or a hub's tasks."""
     return _read_model(file) if is_model(file) else read_rows(file, reading)
 
 
@@ -64,8 +66,13 @@ def example_rules() -> Model:
     return Model.typed("covid_risk", "COVID-19 risk (not for clinical use)", text)
 
 
-def _read_model(file: File) -> Model:
+def _read_model(file: File) -> Model | HubFile:
     name, about = stem_of(file.name), f"Opened from {file.name}"
+    if b'"model_tasks"' in file.data and b'"rounds"' in file.data:
+        with TemporaryDirectory(prefix="anfiskit-") as folder, chdir(folder):
+            Path(file.name).write_bytes(file.data)
+            hub = Variable("hub", Call(Attribute(Hub, "read"), file), Hub.read(file.name))
+        return HubFile(name=name, about=about, variable=hub)
     if file.name.lower().endswith(".rules"):
         return Model.typed(name, about, decode(file.data, file.name))
     return Model.of(name, about, Variable("model", Call(load, file), parse(file.data, file.name)))

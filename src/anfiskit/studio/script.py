@@ -8,7 +8,10 @@ from pathlib import PurePath
 from typing import Any
 
 _WIDTH = 88
-_PUBLIC_HOMES = ("anfiskit", "anfiskit.datasets", "anfiskit.reports", "anfiskit.workflows")
+_PUBLIC_HOMES = (
+    *("anfiskit", "anfiskit.datasets", "anfiskit.reports"),
+    *("anfiskit.workflows", "anfiskit.workflows.series"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ class Subscript:
     """``owner[index]``."""
 
     owner: "Expression"
-    index: int
+    index: int | str
 
 
 class Call:
@@ -117,7 +120,7 @@ class _Writer:
         if isinstance(node, Attribute):
             return f"{self.write(node.owner, indent)}.{node.name}"
         if isinstance(node, Subscript):
-            return f"{self.write(node.owner, indent)}[{node.index}]"
+            return f"{self.write(node.owner, indent)}[{node.index!r}]"
         if isinstance(node, Call):
             return self._call(node, indent)
         if callable(node):

@@ -14,7 +14,7 @@ from anfiskit import plots, reports
 from anfiskit.errors import InputError
 from anfiskit.reports.blocks import Column
 from anfiskit.studio.forms import Field, Form
-from anfiskit.studio.items import Download, Item, Model, Result, Table
+from anfiskit.studio.items import Download, HubFile, Item, Model, Result, Table
 from anfiskit.studio.script import write_script
 from anfiskit.studio.tasks import Message
 from anfiskit.studio.workers import Job, Outcome
@@ -148,6 +148,8 @@ class View:
         if isinstance(item, Result):
             sources = [source for source in item.sources if source.id in self.workspace.items]
             return address(item.screen, *sources, item)
+        if isinstance(item, HubFile):
+            return address("forecast")
         return address("rules" if isinstance(item, Model) else "data", item)
 
     def render(self, **context: Any) -> Markup:
@@ -187,9 +189,9 @@ def address(path: str, *items: Item) -> str:
     return f"/{path}?{urlencode({item.kind: item.id for item in items})}".rstrip("?")
 
 
-def part(macro: str, *args: Any) -> str:
+def part(macro: str, *args: Any) -> Markup:
     """Draw one of the parts that the templates share."""
-    return str(getattr(templates().globals["parts"], macro)(*args))
+    return Markup(getattr(templates().globals["parts"], macro)(*args))
 
 
 @cache
@@ -202,7 +204,8 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"address": address, "Table": Table, "Model": Model, "Result": Result}
+    environment.globals |= {kind.__name__: kind for kind in (Table, Model, Result, HubFile)}
+    environment.globals["address"] = address
     environment.filters |= {
         "script": lambda downloads: write_script(each.call for each in downloads),
         "svg": lambda figure: Markup(plots.svg(figure)),

@@ -5,10 +5,8 @@ from anfiskit.studio.screens.explorer import Explorer
 from anfiskit.studio.screens.fit import FitScreen
 from anfiskit.studio.screens.forecast import ForecastScreen
 from anfiskit.studio.screens.rules import RulesScreen, Tuning
-from anfiskit.studio.screens.score import ScoreScreen
+from anfiskit.studio.screens.score import ScoreScreen, Threshold
 from anfiskit.studio.view import View
 
-VIEWS: dict[str, type[View]] = {
-    view.name: view
-    for view in (DataScreen, ForecastScreen, FitScreen, RulesScreen, ScoreScreen, Explorer, Tuning)
-}
+SCREENS = (DataScreen, ForecastScreen, FitScreen, RulesScreen, ScoreScreen)
+VIEWS: dict[str, type[View]] = {view.name: view for view in (*SCREENS, Explorer, Tuning, Threshold)}

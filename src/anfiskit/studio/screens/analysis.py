@@ -1,4 +1,4 @@
-"""What the screens that run an analysis share: they keep its result, and the model learned."""
+"""What the screens that run an analysis share: they keep its result, and any model learned."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -15,9 +15,16 @@ Tables = Callable[[str, Variable], Iterable[Download]]
 
 
 class AnalysisView(View):
-    """A form whose call gives a report, some tables and a model."""
+    """A form whose job gives a `jobs.Analysis`."""
 
-    def analyse(
+    def keep_result(self, outcome: Outcome, **attributes: Any) -> Result:
+        """Keep an analysis, with the notices that its report does not have."""
+        value, html, reported = outcome.value
+        word = self.form.word
+        notices = [word(notice) for notice in outcome.notices if notice not in reported]
+        return self.workspace.put(Result(value=value, html=html, notices=notices, **attributes))
+
+    def learn(
         self,
         activity: str,
         call: Call,
@@ -28,36 +35,28 @@ class AnalysisView(View):
         tables: Tables,
         screen: str = "",
     ) -> None:
-        """Queue a call. Its result and its model share a name, which starts with `stem`."""
-        table, form, workspace = self.table, self.form, self.workspace
+        """Queue a call that learns a model. That and the result are both named after `stem`."""
+        table, workspace = self.table, self.workspace
 
         def keep(outcome: Outcome) -> Result:
-            value, html, reported = outcome.value
-            name, result = workspace.free_name(stem), Variable("result", call, value)
-            learned = assign("model", Attribute(result, "model"))
+            name, result = workspace.free_name(stem), Variable("result", call, outcome.value.value)
+            learned = assign("model", Attribute(jobs.reported_part(result), "model"))
             model = workspace.put(Model.of(name, about, learned))
             if model.variable is learned:  # a forecaster's rules are there only to be read
                 workspace.choose(model)
-            warned = dict.fromkeys((*table.notices, *outcome.notices))
             files = [
                 *tables(name, result),
-                downloads.report(name, Call(reporter, result)),
+                downloads.report(name, Call(reporter, jobs.reported_part(result))),
                 *downloads.models(name, learned, [".json", ".fis"]),
             ]
-            return workspace.put(
-                Result(
-                    name=name,
-                    about=about,
-                    screen=screen or self.name,
-                    sources=[table],
-                    value=value,
-                    html=html,
-                    notices=[
-                        form.word(n) for n in warned if n.changes_answer and n not in reported
-                    ],
-                    downloads=files,
-                    model_id=model.id,
-                )
+            return self.keep_result(
+                outcome,
+                name=name,
+                about=about,
+                screen=screen or self.name,
+                sources=[table],
+                downloads=files,
+                model_id=model.id,
             )
 
-        self.start(activity, partial(jobs.analyse, call, reporter, form.name_option), keep)
+        self.start(activity, partial(jobs.analyse, call, reporter, self.form.name_option), keep)

@@ -11,21 +11,26 @@ from anfiskit.tables.columns.levels import categories
 from anfiskit.tables.frames import match_labels
 
 MATCHING = "Columns for the inputs"
-_MOST_SPELLINGS = 10  # of two classes
+_MOST_CLASSES = 10
 
 
 def outcome_fields(table: Table, entries: Mapping[str, Sequence[str]]) -> list[Field]:
     """Ask for the column to predict and, if it has two classes, for the one that matters."""
     target = next(iter(entries.get("target", ())), "")
     target = target if target in table.columns else table.defaults.target
-    column = table.frame.iloc[:, table.columns.index(target)]
-    classes = categories(column).dropna().unique() if column.nunique() <= _MOST_SPELLINGS else ()
+    classes = classes_in(table, target)
     return [
         Field("target", "Column to predict", blank="").among(table.columns, table.defaults.target),
         Field("positive", "Class that matters").among(
-            sorted(classes) if len(classes) == 2 else (), table.defaults.positive
+            classes if len(classes) == 2 else (), table.defaults.positive
         ),
     ]
+
+
+def classes_in(table: Table, name: str) -> list[str]:
+    """List a column's values, if they are few."""
+    column = table.column(name)
+    return sorted(categories(column).dropna().unique()) if column.nunique() <= _MOST_CLASSES else []
 
 
 def missing_field(table: Table) -> Field:

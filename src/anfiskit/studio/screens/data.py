@@ -9,7 +9,7 @@ from anfiskit.notices import Notice
 from anfiskit.studio import opening
 from anfiskit.studio.forms import MISSING, READING, Field, missing_codes
 from anfiskit.studio.guard import MAX_FILE_BYTES, TOO_LARGE
-from anfiskit.studio.items import Item, Model, RefusedFile, Table
+from anfiskit.studio.items import Item, RefusedFile, Table
 from anfiskit.studio.script import File
 from anfiskit.studio.tasks import Message
 from anfiskit.studio.view import Reply, View, action, address
@@ -37,12 +37,12 @@ class DataScreen(View):
         """List the options for reading a file."""
         return (*READING, MISSING)
 
-    def open(self, file: File, asked_at: tuple[str, ...] = (name,)) -> None:
+    def open(self, file: File) -> None:
         """Read a file as a new item. If that fails, all else stays as it was."""
 
         def finish(outcome: Outcome) -> Message:
             if outcome.error is None:
-                return self._keep(outcome, asked_at)
+                return self._keep(outcome)
             link = ""
             if not opening.is_model(file):
                 refused = self.workspace.put(
@@ -82,8 +82,8 @@ class DataScreen(View):
     @action
     def example(self, key: str) -> None:
         """Open a built-in table."""
-        job, finish = partial(opening.example, key), partial(self._keep, asked_at=(self.name,))
-        self.workspace.tasks.start("Opening the example", job, finish, key=key)
+        job = partial(opening.example, key)
+        self.workspace.tasks.start("Opening the example", job, self._keep, key=key)
 
     @action
     def too_large(self, name: str) -> None:
@@ -96,12 +96,11 @@ class DataScreen(View):
         self.workspace.remove(id_)
         return Reply(go=address(self.name))
 
-    def _keep(self, outcome: Outcome, asked_at: tuple[str, ...]) -> Message:
+    def _keep(self, outcome: Outcome) -> Message:
         item, tasks = outcome.value, self.workspace.tasks
         if isinstance(item, Table):
             item = replace(item, notices=outcome.notices)
-        elif isinstance(item, Model) and outcome.notices:
+        elif outcome.notices:
             tasks.tell(Message(f"About {item.name}:", list(map(self.form.word, outcome.notices))))
         item = self.workspace.add(item)
-        link = self.link(item) if asked_at == (self.name,) else address(asked_at[0], item)
-        return Message(f"{item.name} is open.", link=link, asked_at=asked_at)
+        return Message(f"{item.name} is open.", link=self.link(item), asked_at=(self.name,))

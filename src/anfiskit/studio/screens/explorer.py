@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from anfiskit import plots
 from anfiskit.fuzzy import Category, FuzzySystem, Input
@@ -13,14 +14,13 @@ from anfiskit.fuzzy.explanation import memberships
 from anfiskit.plots import space
 from anfiskit.studio.forms import Field
 from anfiskit.studio.items import Model
-from anfiskit.studio.view import Reply, View, action
+from anfiskit.studio.script import Variable
+from anfiskit.studio.view import Reply, View, action, part
 from anfiskit.wording import number, percent
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _FEWEST_STEPS = 80
 _FIGURES = {"firing": "Firing", "surface": "Surface", "terms": "Terms"}
+_ADDITIVE_FIGURES = {"waterfall": "This case", "curves": "Curves", "surface": "Surface"}
 _SURFACES = {"contour": "Contours", "3d": "3D"}
 
 
@@ -45,12 +45,13 @@ class Explorer(View):
         """List a control for each input, and under "figure" those that choose the figure."""
         system = self.system
         names, outputs = self.model.input_names, [output.name for output in system.outputs]
+        figures = _ADDITIVE_FIGURES if system.is_additive else _FIGURES
         is_surface = list(entries.get("figure", ())) == ["surface"]
         axes = names if is_surface else ()
         x, *y = (names[j] for j in space.ranked_inputs(system.antecedents)[:2])
         return [
             *input_fields(system),
-            Field("figure", "Figure", "tabs", "", _FIGURES, "figure"),
+            Field("figure", "Figure", "tabs", "", figures, "figure"),
             Field("output", "Output", blank="", fold="figure").among(outputs * (len(outputs) > 1)),
             Field("x", "Across", blank="", fold="figure").among(axes, x),
             Field("y", "Against", blank="Nothing: a curve", fold="figure").among(axes, *y),
@@ -74,22 +75,38 @@ class Explorer(View):
         }
 
     @property
-    def figure(self) -> "Figure":
+    def drawing(self) -> Markup:
         """The figure that is chosen."""
         system, case, value = self.system, self.case, self.form.value
+        output = value("output")
         match value("figure"):
+            case "curves" | "terms" as name:
+                return _still_drawing(name, self.model.variable, output)
+            case "waterfall":
+                figure = plots.waterfall(system, case, output=output)
             case "surface":
                 x, y, kind = value("x"), value("y"), value("kind")
-                y = None if y == x else y
-                return plots.surface(system, x, y, output=value("output"), at=case, kind=kind)
-            case "terms":
-                return plots.terms(system)
-        return plots.rule_viewer(system, case, output=value("output"))
+                figure = plots.surface(
+                    system, x, None if y == x else y, output=output, at=case, kind=kind
+                )
+            case _:
+                figure = plots.rule_viewer(system, case, output=output)
+        return part("drawing", figure)
 
     @action
     def draw(self, _: str) -> Reply:
         """Follow the controls."""
         return self.panels("answer", "figure")
+
+
+@lru_cache(maxsize=2)
+def _still_drawing(name: str, model: Variable, output: str | None) -> Markup:
+    """Draw a figure that no slider moves."""
+    is_terms = name == "terms"
+    return part(
+        "drawing",
+        plots.terms(model.value) if is_terms else plots.effects(model.value, output=output),
+    )
 
 
 @lru_cache(maxsize=4)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from anfiskit.errors import InputError
+from anfiskit.notices import Option
 from anfiskit.reports import compare_report, fit_report
 from anfiskit.studio import downloads, jobs
 from anfiskit.studio.forms import MORE, Field
@@ -13,7 +15,12 @@ from anfiskit.studio.screens.columns import outcome_fields, row_fields
 from anfiskit.studio.script import Attribute, Variable
 from anfiskit.studio.view import action
 
-_SETTINGS = (Field("n_rules", "Number of rules", "count", fold=MORE),)
+_MONOTONE = "Inputs with a known direction"
+_RISING = Field(
+    "rising", "May only raise it", "several", "None", fold=_MONOTONE, also_for=["monotone"]
+)
+_FALLING = Field("falling", "May only lower it", "several", "None", fold=_MONOTONE)
+_N_RULES = Field("n_rules", "Number of rules", "count", fold=MORE)
 
 
 class FitScreen(AnalysisView):
@@ -28,7 +35,9 @@ class FitScreen(AnalysisView):
             *outcome_fields(self.table, entries),
             Field("inputs", "Inputs", "several", "Every useful column").among(columns),
             Field("drop", "Leave out", "several", "Only identifiers and dates").among(columns),
-            *_SETTINGS,
+            _RISING.among(columns),
+            _FALLING.among(columns),
+            _N_RULES,
             Field("categorical", "Numbers that are codes", "several", "None", fold=MORE).among(
                 columns
             ),
@@ -39,7 +48,7 @@ class FitScreen(AnalysisView):
     def fit(self, _: str) -> None:
         """Fit and validate a model."""
         table, (selection, settings) = self.table, self._choices()
-        self.analyse(
+        self.learn(
             "Fitting",
             jobs.fitting(table, selection, settings),
             stem=f"{table.stem}-fit",
@@ -52,7 +61,7 @@ class FitScreen(AnalysisView):
     def compare(self, _: str) -> None:
         """Rank the model among others."""
         table, (selection, settings) = self.table, self._choices()
-        self.analyse(
+        self.learn(
             "Comparing",
             jobs.comparing(table, selection, settings),
             stem=f"{table.stem}-comparison",
@@ -62,9 +71,16 @@ class FitScreen(AnalysisView):
         )
 
     def _choices(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the keywords of `Selection`, and those of the estimator."""
         form = self.form
-        selection = [field for field in form.fields.values() if field not in _SETTINGS]
-        return form.keywords(selection), form.keywords(_SETTINGS)
+        selection, settings = form.keywords(form.fields.values()), form.keywords([_N_RULES])
+        rising, falling = selection.pop("rising", ()), selection.pop("falling", ())
+        if both := [name for name in falling if name in rising]:
+            message = "{name} cannot both raise and lower it. Take it out of {option}."
+            raise InputError(message, name=both[0], option=Option("falling"))
+        if rising or falling:
+            settings["monotone"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
+        return {key: value for key, value in selection.items() if key not in settings}, settings
 
 
 def predictions(table: Table, name: str, result: Variable) -> Iterator[Download]:

@@ -143,7 +143,7 @@ class Tuning(AnalysisView):
         model, table, form = self.model, self.table, self.form
         start = model.checked()
         selection = form.keywords([*outcome_fields(table, {}), *row_fields(table)])
-        self.analyse(
+        self.learn(
             "Tuning",
             jobs.tuning(table, selection | matched_inputs(form), start),
             stem=f"{model.stem}-tuned",

@@ -124,13 +124,14 @@ on("input", "form[data-live]", (form, { target }) => {
 on("submit", "form", (_, event) => event.preventDefault());
 
 on("click", "button[data-action]", async (button, event) => {
-  const { action, asks, entries } = button.dataset;
+  const { action, asks } = button.dataset;
   if (event.detail > 1 || (asks && !confirm(asks))) return;
-  const { form, value } = button;
-  const message = { value, submitted: Boolean(form) };
   await saved();
-  message.entries = { ...entriesOf(form), ...JSON.parse(entries ?? "{}") };
-  await act(form ?? (button.isConnected ? button : document.body), action, message);
+  button = byId(button.id) ?? button; // it may have been drawn again
+  const { form, value } = button;
+  const entries = { ...entriesOf(form), ...JSON.parse(button.dataset.entries ?? "{}") };
+  const place = form ?? (button.isConnected ? button : document.body);
+  await act(place, action, { value, entries, submitted: Boolean(form) });
   if (form) showFault();
   refreshStatus();
 });
