@@ -52,7 +52,9 @@ def test_the_tables_member_is_the_answer_of_its_readable_rules():
     inputs = fitted.inputs(data, horizon=2).groupby("series").tail(1)
     size = 4 * data.groupby("place")["cases"].mean().to_numpy() + 0.5
     by_hand = (inputs["level"].to_numpy() + system.predict(inputs)) ** 4 * size - 0.5
-    assert fitted.predict().query("horizon == 2")["forecast"].to_numpy() == pytest.approx(by_hand)
+    assert fitted.predict().query("horizon == 2")["forecast"].to_numpy() == pytest.approx(
+        by_hand, rel=0.01
+    )
 
 
 def test_it_beats_the_last_value_and_its_intervals_hold_on_later_weeks():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Floats
-from anfiskit.forecasting.scorecard import INTERVALS, MODEL, Backtest
+from anfiskit.forecasting.scorecard import INTERVALS, Backtest
 from anfiskit.forecasting.scoring import covers, score_parts
 from anfiskit.forecasting.tasks import COLUMNS, LEVELS, MEDIAN, Forecasts, Tasks, common_levels
 
@@ -32,7 +32,7 @@ class ScoreAccumulator:
         if not len(shared):
             return
         actual, levels = self.tasks.actual(shared), common_levels(models.values())
-        self.own.append(models[MODEL].take(shared))
+        self.own.append(next(iter(models.values())).take(shared))
         for model, every in models.items():
             forecasts = every.take(shared)
             point, quantiles = forecasts.point, forecasts.quantiles

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from anfiskit.arrays import Floats
 from anfiskit.forecasting.repairs import History
@@ -12,12 +13,18 @@ from anfiskit.tables.series.panel import Panel, interpolated
 _BEFORE = 8  # periods, or twice the span if that is more, that show what is usual
 _RECENT = 12  # periods, or four spans, within which a step still reads as growth
 # A jump is this many times the range of the values around it, and a ratio of at least the second.
-_ABRUPT, _STEP = 3, 2
+_ABRUPT, _STEP = 2.5, 2
 # A last value is doubtful if it jumps by this ratio, or towers by the second over a whole year's.
 _WILD, _TOWERING = 5, 10
 # Added to counts before ratios are taken, as a share of their mean if they are not whole.
 _FEW, _FEW_AS_SHARE = 3, 0.02
 _HEADROOM = 1.005  # so that a value at its ceiling stays finite
+_TINY = 1e-300
+_NOTICES = {
+    "doubtful": "Set aside {where}, far from all the values before it. If it is right, the "
+    "forecast is wrong: the next value will tell.",
+    "step": "Took {where} for a change of level, and not for growth that will go on.",
+}
 
 
 def conditioned(history: History, *, signed: bool) -> History:
@@ -48,41 +55,40 @@ def unstretched(values: Floats, ceiling: float | None) -> Floats:
 
 def _without_jumps(panel: Panel) -> Panel:
     """Set a wild last value aside, and restate the values before a step at the new level."""
-    span, values = panel.period.span, panel.values.copy()
-    n_before, year = max(_BEFORE, 2 * span), values[:, -52:]
-    present, filled = ~np.isnan(year), np.nan_to_num(interpolated(year))
-    whole = (np.nan_to_num(year) % 1 == 0).sum(axis=1) > 0.8 * year.shape[1]
-    few = np.where(whole, _FEW, _FEW_AS_SHARE * np.median(filled, axis=1) + 1e-300)[:, None]
-    logs = np.log(filled + few)
-    wild, steps = np.zeros((2, *values.shape), bool)
-    for age in range(1, min(max(_RECENT, 4 * span), logs.shape[1] - n_before) + 1):
-        before, after = logs[:, -age - n_before : -age], logs[:, -age:]
-        jump = after.mean(axis=1) - before.mean(axis=1)
-        abrupt = np.abs(jump) > _ABRUPT * np.maximum(np.ptp(before, axis=1), np.ptp(after, axis=1))
-        abrupt &= present[:, -age] & (present[:, -age - n_before : -age].mean(axis=1) > 0.5)
-        if age == 1:
-            towers = filled[:, -1] > _TOWERING * (filled[:, :-1] + 7 * few).max(axis=1)
-            wild[:, -1] = abrupt & (np.abs(jump) > np.log(_WILD)) | towers & present[:, -1]
-            continue
-        found = abrupt & (np.abs(jump) > np.log(_STEP)) & (present[:, -age:].sum(axis=1) > 1)
-        steps[found, -age] = True
-        ratio = filled[found, -age:].mean(axis=1) / np.exp(before[found].mean(axis=1))
-        restated = (values[found, :-age] + few[found]) * ratio[:, None]
-        values[found, :-age] = np.where(whole[found, None], restated.round(), restated)
+    year, n_before = panel.values[:, -52:], max(_BEFORE, 2 * panel.period.span)
+    n_ages = min(max(_RECENT, 4 * panel.period.span), year.shape[1] - n_before)
+    if n_ages < 1:
+        return panel
+    filled = np.nan_to_num(interpolated(year))[:, ::-1]  # from here on, the latest comes first
+    present, whole = ~np.isnan(year[:, ::-1]), (filled % 1 == 0).mean(axis=1) > 0.8
+    few = np.where(whole, _FEW, _FEW_AS_SHARE * filled.mean(axis=1) + _TINY)
+    logs = np.log(filled + few[:, None])
+    if (span := panel.period.span) > 1 and logs.shape[1] >= 4 * span:  # take the weekdays out
+        weeks = logs[:, : logs.shape[1] // span * span].reshape(len(logs), -1, span)
+        usual = np.median(weeks - weeks.mean(axis=2, keepdims=True), axis=1)
+        logs -= usual[:, np.arange(logs.shape[1]) % span]
+    before = sliding_window_view(logs[:, 1 : n_ages + n_before], n_before, axis=1)
+    after, counts = logs[:, :n_ages], np.arange(1, n_ages + 1)
+    jumps = after.cumsum(axis=1) / counts - before.mean(axis=2)
+    ranges = np.maximum.accumulate(after, axis=1) - np.minimum.accumulate(after, axis=1)
+    abrupt = np.abs(jumps) > _ABRUPT * np.maximum(ranges, np.ptp(before, axis=2))
+    abrupt &= present[:, :n_ages] & (present[:, n_ages:].mean(axis=1, keepdims=True) > 0.5)
+
+    values, (wild, steps) = panel.values.copy(), np.zeros((2, *panel.values.shape), bool)
+    towers = filled[:, 0] > _TOWERING * (filled[:, 1:].max(axis=1) + _TOWERING * few)
+    wild[:, -1] = towers | abrupt[:, 0] & (np.abs(jumps[:, 0]) > np.log(_WILD))
     values[wild] = np.nan
+    confirmed = present[:, :n_ages].cumsum(axis=1) > 1
+    for row, age in np.argwhere(abrupt & confirmed & (np.abs(jumps) > np.log(_STEP))):
+        steps[row, -1 - age] = True
+        restated = (values[row, : -1 - age] + few[row]) * np.exp(jumps[row, age]) - few[row]
+        values[row, : -1 - age] = (restated.round() if whole[row] else restated).clip(0)
     notices = [
-        Notice(template, kind=kind, changes_answer=True, where=panel.mention(cells, noun))
-        for cells, noun, kind, template in (
-            (wild, "doubtful last value", "doubtful_value", _WILD_NOTICE),
-            (steps, "step", "level_shift", _STEP_NOTICE),
+        Notice(_NOTICES[kind], kind=kind, changes_answer=True, where=panel.mention(cells, noun))
+        for kind, cells, noun in (
+            ("doubtful", wild, "doubtful last value"),
+            ("step", steps, "step"),
         )
         if cells.any()
     ]
     return replace(panel, values=values).noting(*notices)
-
-
-_WILD_NOTICE = (
-    "Set aside {where}, far from all the values before it. If it is right, the forecast is not: "
-    "the next value will tell."
-)
-_STEP_NOTICE = "Took {where} for a change of level, and not for growth that will go on."

@@ -1,7 +1,7 @@
 """Forecast from past dates, as if each were the present, and score the results."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,23 +12,22 @@ from sklearn.base import clone
 from anfiskit.arrays import Ints
 from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, first_few, suggest
 from anfiskit.forecasting.accumulator import ScoreAccumulator
-from anfiskit.forecasting.baselines import naive_quantiles
+from anfiskit.forecasting.baselines import BASELINES, Forecaster, NaiveForecaster
 from anfiskit.forecasting.forecaster import ANFISForecaster
 from anfiskit.forecasting.general import hindsight_notice
 from anfiskit.forecasting.origins import Archive, choose_origins, usual_delay
-from anfiskit.forecasting.repairs import is_signed
-from anfiskit.forecasting.scorecard import BASELINES, MODEL, Backtest
-from anfiskit.forecasting.tasks import COLUMNS, LEVELS, MEDIAN, Forecasts, Tasks, line_up_rivals
+from anfiskit.forecasting.scorecard import Backtest
+from anfiskit.forecasting.tasks import COLUMNS, LEVELS, Forecasts, Tasks, line_up_rivals
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.series.panel import TooShortError
-from anfiskit.tables.series.periods import date_text
+from anfiskit.tables.series.periods import WEEK, date_text
 from anfiskit.tables.series.schema import SeriesChoice
 from anfiskit.tables.series.tabulation import SeriesTable
 
 
 def backtest(
-    forecaster: ANFISForecaster,
+    forecaster: Forecaster,
     data: Any,
     *,
     delay: int = 0,
@@ -49,8 +48,8 @@ def backtest(
 
     Parameters
     ----------
-    forecaster : ANFISForecaster
-        Its settings are used. It is not changed.
+    forecaster : ANFISForecaster, or any `Forecaster`
+        A copy is fitted at each origin.
     data, **choice
         As for `ANFISForecaster.fit`, or what `ANFISForecaster.read` gave. With `published`, the
         table has a row for each version of a value.
@@ -84,11 +83,13 @@ def backtest(
     >>> len(result.forecasts), sorted(result.scores["model"])
     (48, ['ANFIS', 'drift', 'flat'])
     """
-    if not isinstance(forecaster, ANFISForecaster):
+    if not isinstance(forecaster, Forecaster):
         raise InputError("Give the forecaster first: backtest(ANFISForecaster(horizon=4), data).")
-    if taken := {MODEL, *BASELINES} & set(rivals or {}):
+    reader = forecaster if isinstance(forecaster, ANFISForecaster) else ANFISForecaster()
+    name = "ANFIS" if reader is forecaster else type(forecaster).__name__
+    if taken := {name, *BASELINES} & set(rivals or {}):
         raise InputError(f"A rival cannot be called {first_few(sorted(taken))}. Rename it.")
-    table = data if isinstance(data, SeriesTable) else forecaster.read(data, SeriesChoice(**choice))
+    table = data if isinstance(data, SeriesTable) else reader.read(data, SeriesChoice(**choice))
     truth = table.panel
     archive, tasks = Archive(table, delay), Tasks(truth, forecaster.horizon)
     outside, notices = line_up_rivals(rivals or {}, tasks)
@@ -101,17 +102,17 @@ def backtest(
     baselines = BASELINES if 1 < truth.period.season < positions[0] else BASELINES[:-1]
     baseline = _find_baseline(baseline, [*baselines, *outside])
 
+    models = {name: forecaster} | {kind: NaiveForecaster(tasks.horizon, kind) for kind in baselines}
     jobs = (
-        delayed(_forecast_from)(origin, clone(forecaster), archive, tasks, baselines)
-        for origin in truth.dates[positions]
+        delayed(_forecast_from)(origin, models, archive, tasks) for origin in truth.dates[positions]
     )
     scores, skipped, late = ScoreAccumulator(tasks), {}, []
     results = Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
-    for done, (origin, models, was_late) in enumerate(results, start=1):
-        if isinstance(models, TooShortError):
-            skipped[date_text(origin)] = models
+    for done, (origin, forecasts, was_late) in enumerate(results, start=1):
+        if isinstance(forecasts, TooShortError):
+            skipped[date_text(origin)] = forecasts
         else:
-            scores.add(models | outside)
+            scores.add(forecasts | outside)
             late += [date_text(origin)] * was_late
         if progress is not None:
             progress(done, len(positions))
@@ -136,7 +137,8 @@ def backtest(
                 option=Option("delay", usual_delay(table) or None),
             )
         )
-    if hindsight := hindsight_notice(truth.dates[positions[0]]):
+    general = reader is forecaster and truth.period == WEEK
+    if general and (hindsight := hindsight_notice(truth.dates[positions[0]])):
         notices.append(hindsight)
     notices = [*truth.notices, *notices]
     for notice in notices:
@@ -167,34 +169,18 @@ def _find_baseline(wanted: str, models: list[str]) -> str:
 
 
 def _forecast_from(
-    origin: Any,
-    forecaster: ANFISForecaster,
-    archive: Archive,
-    tasks: Tasks,
-    baselines: Sequence[str],
+    origin: Any, models: Mapping[str, Forecaster], archive: Archive, tasks: Tasks
 ) -> tuple[Any, dict[str, Forecasts] | TooShortError, bool]:
     """Return the origin, each model's lined-up forecasts, and whether all the data were late."""
-    period = tasks.truth.period
+    forecasts = {}
     try:
         with warnings.catch_warnings(action="ignore", category=AnfisWarning):
             panel = archive.at(origin)
-            own = forecaster.fit(panel).predict(quantiles=LEVELS)
+            for name, model in models.items():
+                own = clone(model, safe=False).fit(panel).predict(quantiles=LEVELS)
+                point, quantiles = own["forecast"].to_numpy(), own[COLUMNS].to_numpy()
+                forecasts[name] = Forecasts.of(tasks.number(own), point, quantiles)
+                panel = panel.select(np.isin(panel.names, own["series"].unique()))
     except TooShortError as error:
         return origin, error, False
-
-    numbers = tasks.number(own)
-    values = panel.values[pd.Index(panel.names).get_indexer(own["series"].unique())]
-    models = {MODEL: Forecasts.of(numbers, own["forecast"].to_numpy(), own[COLUMNS].to_numpy())}
-    occurs = panel.occurs(period.shift(origin, np.arange(1, tasks.horizon + 1)))
-    for name in baselines:
-        quantiles = naive_quantiles(
-            values,
-            tasks.horizon,
-            LEVELS,
-            lag=period.season if name == "seasonal" else 1,
-            drift=name == "drift",
-            cumulative=panel.cumulative,
-            signed=is_signed(panel),
-        )[:, occurs].reshape(len(own), -1)
-        models[name] = Forecasts.of(numbers, quantiles[:, MEDIAN], quantiles)
-    return origin, models, bool(np.isnan(values[:, -1]).all())
+    return origin, forecasts, bool(np.isnan(panel.values[:, -1]).all())

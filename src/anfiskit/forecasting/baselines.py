@@ -4,16 +4,68 @@ All are random walks whose steps are the series' own past changes, pooled with t
 in the baseline of the CDC's FluSight hub.
 """
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol, Self, runtime_checkable
+
 import numpy as np
+import pandas as pd
 
 from anfiskit.arrays import Floats
-from anfiskit.tables.series.panel import increments, interpolated
+from anfiskit.errors import InputError, suggest
+from anfiskit.forecasting.repairs import is_signed
+from anfiskit.forecasting.spread import dated_rows, quantile_column, quantile_levels
+from anfiskit.tables.series.panel import Panel, increments, interpolated
 
+BASELINES = ("flat", "drift", "seasonal")
 # FluSight's script shuffles 100,000 steps at random. Dealing them out along a Fibonacci lattice
 # pairs large and small ones evenly, so that far fewer paths give nearly the same quantiles.
 N_PATHS = 610
 LATTICE = (np.arange(N_PATHS) * 377 + 188) % N_PATHS
 BLOCK_CELLS = 2**21  # paths are held for this many series x steps x paths at a time
+
+
+@runtime_checkable
+class Forecaster(Protocol):
+    """What `backtest` needs of a forecaster. The baselines and `ANFISForecaster` are such."""
+
+    horizon: int
+
+    def fit(self, panel: Panel, /) -> Self:
+        """Learn from all that was known at an origin, which is the panel's last date."""
+
+    def predict(self, *, quantiles: Iterable[float]) -> pd.DataFrame:
+        """Return `series`, `origin`, `date`, `forecast` and a column such as `q0.5` per level."""
+
+
+@dataclass
+class NaiveForecaster:
+    """One of the `BASELINES`, on the values as they were reported."""
+
+    horizon: int = 4
+    kind: str = "flat"
+
+    def fit(self, panel: Panel) -> Self:
+        """Keep the series that have a value."""
+        if self.kind not in BASELINES:
+            raise InputError(f"There is no baseline {self.kind}: {suggest(self.kind, BASELINES)}")
+        self._panel = panel.select(np.isfinite(panel.values).any(axis=1))
+        return self
+
+    def predict(self, *, quantiles: Iterable[float]) -> pd.DataFrame:
+        """See `Forecaster`."""
+        panel, levels = self._panel, quantile_levels(quantiles)
+        values = naive_quantiles(
+            panel.values,
+            self.horizon,
+            np.r_[0.5, levels],
+            lag=panel.period.season if self.kind == "seasonal" else 1,
+            drift=self.kind == "drift",
+            cumulative=panel.cumulative,
+            signed=is_signed(panel),
+        )
+        names = ["forecast", *map(quantile_column, levels)]
+        return dated_rows(panel, dict(zip(names, np.moveaxis(values, -1, 0), strict=True)))
 
 
 def naive_quantiles(

@@ -1,11 +1,10 @@
-"""The forecasts from one origin: their rows, quantiles and paths."""
+"""The forecasts from one origin: their quantiles and paths."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
@@ -22,7 +21,7 @@ from anfiskit.tables.series.panel import interpolated, with_length
 from anfiskit.tables.series.periods import date_text
 
 # Totals and probabilities come from this many paths, or from fewer if the cells would be more.
-_PATHS, _FEWEST_PATHS, _MOST_CELLS = 1_000, 100, 4_000_000
+_PATHS, _FEWEST_PATHS, _MOST_CELLS = 500, 100, 4_000_000
 _SHORTFALL = 0.02  # by which the parts that are forecast may miss their total
 # A revision of the last value changes the growth as well as the level.
 _REVISION_CARRIED = 1.5
@@ -44,13 +43,14 @@ class ForecastBatch:
     seed: int
 
     def __post_init__(self) -> None:
-        panel, dates = self.history.panel, self._dates(0)
+        panel = self.history.panel
+        dates = panel.period.shift(panel.dates[-1], np.arange(self.shape[1]) + 1)
         for name in panel.known:
             table = with_length(panel.covariates[name], len(panel.dates) + len(dates))
             if (absent := np.isnan(table[:, len(panel.dates) :]) & panel.occurs(dates)).any():
                 raise InputError(
                     "{column} is known ahead, but has no value on {dates} for {series}. Give "
-                    "those as {option}, or as rows after the last value.",
+                    "those as {option}.",
                     column=name,
                     dates=first_few(map(date_text, dates[absent.any(axis=0)])),
                     series=first_few(np.compress(absent.any(axis=1), panel.names)),
@@ -88,20 +88,16 @@ class ForecastBatch:
 
     def quantiles(self, levels: Floats, back: int = 0) -> Floats:
         """Return the values at each level. A total's are those of its parts' summed paths."""
-        values = self._own_quantiles(levels, back)
-        if self.total is not None:
-            summed = self.paths(self.n_paths, back)[self.total]
-            values[self.total] = np.quantile(summed, levels, axis=1).T
+        if self.total is None:
+            return self._own_quantiles(levels, back)
+        both = self._own_quantiles(np.r_[levels, _evenly_spaced(self.n_paths)], back)
+        values, ordered = np.split(both, [len(levels)], axis=-1)
+        values[self.total] = np.quantile(self._dealt(ordered)[self.total], levels, axis=1).T
         return values
 
     def paths(self, n_paths: int, back: int = 0) -> Floats:
         """Deal evenly spaced quantiles out to paths, so that the two agree."""
-        ranks = self.correlation.ranks(self.shape[0], n_paths, back, self.seed)
-        values = self._own_quantiles((np.arange(n_paths) + 0.5) / n_paths, back)
-        values = np.take_along_axis(values, ranks, axis=-1)
-        if self.history.totals is not None:
-            values[:, back:] = np.maximum.accumulate(values[:, back:], axis=1)
-        return self.summed(values)
+        return self._dealt(self._own_quantiles(_evenly_spaced(n_paths), back))
 
     def summed(self, values: Floats) -> Floats:
         """Make the total's row, if there is one, the sum of the other rows."""
@@ -129,28 +125,22 @@ class ForecastBatch:
             return self._bounded(unstretched(values, self.history.panel.maximum))
         return self._bounded(totals[:, None, None] + np.maximum.accumulate(values, axis=1))
 
-    def table(self, columns: Mapping[str, Floats], back: int = 0) -> pd.DataFrame:
-        """Lay out arrays shaped (series, horizons), less any weekdays that never occur."""
-        panel, dates = self.history.panel, self._dates(back)
-        if not (kept := panel.occurs(dates))[back:].any():
-            raise InputError("No date within the horizon is a weekday that the data have.")
-        series, ahead = np.nonzero(np.tile(kept, (len(panel.names), 1)))
-        rows = {
-            "series": np.array(panel.names, object)[series],
-            "origin": panel.dates[-1],
-            "date": dates[ahead],
-            "horizon": ahead + 1 - back,
-        }
-        return pd.DataFrame(rows | {name: cells[series, ahead] for name, cells in columns.items()})
+    def _dealt(self, ordered: Floats) -> Floats:
+        paths, back = np.empty(ordered.shape), ordered.shape[1] - self.shape[1]
+        scores = self.correlation.draw(len(paths), paths.shape[2], back, self.seed)
+        np.put_along_axis(paths, scores.argsort(), ordered, axis=-1)
+        if self.history.totals is not None:
+            paths[:, back:] = np.maximum.accumulate(paths[:, back:], axis=1)
+        return self.summed(paths)
 
     def _own_quantiles(self, levels: Floats, back: int) -> Floats:
         latest = self._bounded(self.nowcast.quantiles(back, levels))
-        return np.concatenate([np.sort(latest), self.values(self.roots(levels))], axis=1)
+        return np.concatenate([latest, self.values(self.roots(levels))], axis=1)
 
     def _bounded(self, values: Floats) -> Floats:
         maximum = self.history.panel.maximum
         return values if maximum is None else np.minimum(values, maximum)
 
-    def _dates(self, back: int) -> pd.Index:
-        panel = self.history.panel
-        return panel.period.shift(panel.dates[-1], np.arange(-back, self.shape[1]) + 1)
+
+def _evenly_spaced(n_levels: int) -> Floats:
+    return (np.arange(n_levels) + 0.5) / n_levels

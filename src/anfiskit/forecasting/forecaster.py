@@ -26,7 +26,7 @@ from anfiskit.forecasting.regression import Grid, within_limits
 from anfiskit.forecasting.repairs import History, is_signed, repair, require_agreement
 from anfiskit.forecasting.revisions import MAX_BACK, Nowcast
 from anfiskit.forecasting.scales import Scales
-from anfiskit.forecasting.spread import quantile_column, quantile_levels
+from anfiskit.forecasting.spread import dated_rows, quantile_column, quantile_levels
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
 from anfiskit.notices import Option
@@ -226,7 +226,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         columns = dict(zip(["forecast", *map(quantile_column, levels)], values, strict=True))
         if mean:
             columns["mean"] = batch.paths(batch.n_paths, back).mean(axis=-1)
-        return batch.table(columns, back)
+        return dated_rows(batch.history.panel, columns, back)
 
     def sample(
         self, n: int = 200, data: Any = None, *, future: pd.DataFrame | None = None, back: int = 0
@@ -241,7 +241,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         _require_whole("n", n, 1, max(_MOST_SAMPLED // int(np.prod(batch.shape)), 1))
         paths = batch.paths(n, back)
         places = np.arange(paths.size // n).reshape(paths.shape[:2])
-        rows = batch.table({"place": places}, back).drop(columns="origin")
+        rows = dated_rows(batch.history.panel, {"place": places}, back).drop(columns="origin")
         values = paths.reshape(-1, n)[rows.pop("place")].ravel()
         table = rows.loc[rows.index.repeat(n)].reset_index(drop=True)
         return table.assign(sample=np.tile(np.arange(1, n + 1), len(rows)), value=values)
@@ -286,7 +286,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         X = within_limits(system, batch.features.inputs(batch.cases, _input_names(system)))
         shares = Grid.of(system).shares(X).reshape(*batch.shape, -1)
         rules = {"rule": shares.argmax(axis=-1) + 1, "share": shares.max(axis=-1)}
-        return batch.table(reasons(batch, top) | rules)
+        return dated_rows(batch.history.panel, reasons(batch, top) | rules)
 
     def inputs(
         self, data: Any, *, horizon: int = 1, only: Sequence[str] | None = None
@@ -405,7 +405,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         if self.general_rules_:
             change, error = self.general_rules_
             members.append(general.GeneralRules(features, change, error, self.n_periods_))
-        return [*members, SteadyLevel(features)] if self.blended_ else members
+        if self.blended_ and (steady := SteadyLevel(features)).steadiness.any():
+            members.append(steady)
+        return members
 
 
 def _input_names(system: FuzzySystem) -> list[str]:

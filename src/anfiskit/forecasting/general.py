@@ -24,7 +24,7 @@ _CAUTION = 1.12  # new outbreaks are harder than those learned from
 # With a year of weeks or less, the table's rules know one season's accidents and little else.
 _ODDS_BY_HISTORY = (52, 130), (3, 1)
 # Members err in different ways, so their blend needs less room below and above than they do.
-_NARROWING = 0.95, 0.9
+_NARROWING = 0.97, 0.93
 # With two years to set a record, a root grows at half the rate past it and past its latest value.
 _WEEKS_FOR_RECORD, _PAST_RECORD, _ROOM_TO_GROW = 104, 0.5, 1.1
 

@@ -10,7 +10,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.regression import predicted_change
-from anfiskit.forecasting.smoothing import lagged_by
+from anfiskit.forecasting.smoothing import lagged_by, trailing_mean
 from anfiskit.forecasting.spread import ResidualDistribution, t_quantiles
 from anfiskit.fuzzy import FuzzySystem
 
@@ -30,9 +30,9 @@ _REASON_OF = {name: reason for reason, names in _REASONS.items() for name in nam
 _WIDTH_BETWEEN, _NARROWEST = (0.5, 0.85), 1e-6  # quantile levels, and the least width in roots
 # A series is steady if its autocorrelation is below the first, and is not if above the second.
 _STEADY, _WANDERING = 0.1, 0.3
-# A steady level has no say on this many periods, and its full say on the second number.
+# A steady level has no weight on this many periods, and its full weight on the second number.
 _TOO_FEW, _ENOUGH = 12, 52
-_MOST_SAY = 0.9  # even a series that has never moved may start to
+_MOST_WEIGHT = 0.9  # even a series that has never moved may start to
 # On the square root of a count, counting noise has a deviation of ½. Some series have less.
 _LEAST_NOISE = 0.35
 
@@ -99,7 +99,7 @@ class SteadyLevel:
 
     def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
         """See `Member`."""
-        mean, noise, n, _ = (part[cases.series] for part in self._summary)
+        mean, noise, n = (part[cases.series] for part in self._summary)
         periods = cases.steps if self.features.cumulative else 1
         centre = np.sqrt(mean**2 + noise**2 * (1 - 1 / periods))
         size = noise * np.sqrt(1 / periods + 1 / n)
@@ -109,24 +109,27 @@ class SteadyLevel:
 
     def weight(self, cases: Cases, sharpness: Floats) -> Floats:
         """See `Member`. Rules that are much the sharper know something, such as a covariate."""
-        return self._summary[3][cases.series] * np.interp(sharpness, (-0.3, -0.1), (0, 1))
+        return self.steadiness[cases.series] * np.interp(sharpness, (-0.3, -0.1), (0, 1))
 
     @cached_property
-    def _summary(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Each series' mean and deviation on the square root, its periods, and its weight."""
-        observed, squares = self.features.observed, self.features.adjusted**2
-        n = observed.sum(axis=1)
-        mean = np.average(squares, axis=1, weights=observed)
-        departures = observed * (squares - mean[:, None])
-        deviation = np.sqrt((departures**2).sum(axis=1) / (n - 1).clip(1))
-        least = _LEAST_NOISE / np.sqrt(self.features.scales.size)
-        noise = np.maximum(deviation, least)
-
-        before = sum(lagged_by(departures, lag) for lag in (1, 2, 3)) / 3
-        correlation = (departures * before).sum(axis=1) / (n * noise**2)
-        evidence = np.maximum((n - _TOO_FEW) / (_ENOUGH - _TOO_FEW), 1 - deviation / least)
+    def steadiness(self) -> Floats:
+        """Each series' weight, by how little it wanders and for how long it has not."""
+        (mean, noise, n), squares = self._summary, self.features.adjusted**2
+        scores = self.features.observed * (squares - mean[:, None]) / noise[:, None]
+        before = lagged_by(trailing_mean(scores, 3), 1)
+        steady = np.interp((scores * before).sum(axis=1) / n, (_STEADY, _WANDERING), (1, 0))
+        # Varying less than counts do is evidence however short the series.
+        still = 1 - np.sqrt((scores**2).sum(axis=1) / (n - 1).clip(1))
+        long = np.maximum(np.interp(n, (_TOO_FEW, _ENOUGH), (0, 1)), still)
         # A last value far from the mean may be the start of something.
-        surprise = np.abs(squares[:, -1] - mean) / noise
-        steadiness = (_WANDERING - correlation) / (_WANDERING - _STEADY)
-        weight = np.clip([evidence, steadiness, 4 - surprise], 0, 1).prod(axis=0)
-        return mean, noise, n, _MOST_SAY * weight
+        usual = np.interp(np.abs(scores[:, -1]), (3, 4), (1, 0))
+        return np.asarray(_MOST_WEIGHT * steady * long * usual)
+
+    @cached_property
+    def _summary(self) -> tuple[Floats, Floats, Floats]:
+        """Each series' mean and deviation on the square root, and its number of values."""
+        observed, squares = self.features.observed, self.features.adjusted**2
+        n, mean = observed.sum(axis=1), np.average(squares, axis=1, weights=observed)
+        variance = (observed * (squares - mean[:, None]) ** 2).sum(axis=1) / (n - 1).clip(1)
+        least = _LEAST_NOISE**2 / self.features.scales.size
+        return mean, np.sqrt(np.maximum(variance, least)), n

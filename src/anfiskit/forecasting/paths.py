@@ -1,4 +1,4 @@
-"""Whole trajectories: quantiles, put in the order of correlated normal draws."""
+"""How errors go together over horizons and series, which puts quantiles in order as paths."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -56,8 +56,8 @@ class ErrorCorrelation:
             trust * (whole - shared) + (1 - trust) * guess.own,
         )
 
-    def ranks(self, n_series: int, n_paths: int, back: int, seed: int) -> Ints:
-        """Give each path its rank, shaped (series, back + horizons, paths).
+    def draw(self, n_series: int, n_paths: int, back: int, seed: int) -> Floats:
+        """Draw normal scores, shaped (series, back + horizons, paths).
 
         A revision of the `back` latest values goes in part with the first step's error.
         """
@@ -65,10 +65,7 @@ class ErrorCorrelation:
         scores = _factor(self.shared) @ rng.standard_normal((size, n_paths))
         scores = scores + _factor(self.own) @ rng.standard_normal((n_series, size, n_paths))
         revisions = scores[:, :1] + rng.standard_normal((n_series, back, n_paths))
-        order = np.concatenate([revisions, scores], axis=1).argsort()
-        ranks = np.empty_like(order)
-        np.put_along_axis(ranks, order, np.arange(n_paths), axis=-1)
-        return ranks
+        return np.concatenate([revisions, scores], axis=1)
 
 
 def _factor(covariance: Floats) -> Floats:

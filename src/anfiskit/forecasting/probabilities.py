@@ -12,6 +12,7 @@ from anfiskit.forecasting.batch import ForecastBatch
 from anfiskit.forecasting.features import Cases
 from anfiskit.forecasting.members import SteadyLevel
 from anfiskit.forecasting.smoothing import trailing_mean
+from anfiskit.forecasting.spread import dated_rows
 from anfiskit.notices import Option
 from anfiskit.tables.series.panel import interpolated
 
@@ -52,7 +53,7 @@ def probabilities(batch: ForecastBatch, above: float | Mapping[str, float] | Non
         over = (paths > _thresholds(above, panel.names)[:, None, None]) & occurs
         columns["above"] = over.mean(axis=2)
         columns["above_by"] = np.maximum.accumulate(over, axis=1).mean(axis=2)
-    return batch.table(columns)
+    return dated_rows(panel, columns)
 
 
 def _change(paths: Floats, latest: Floats) -> Floats:
@@ -68,8 +69,7 @@ def _smoothed(batch: ForecastBatch) -> Floats:
     series, back = np.indices((batch.shape[0], panel.period.span)).reshape(2, -1)
     now = Cases(series, batch.history.last[series], np.ones(len(series), np.int64))
     level, steady = features.inputs(now, ["level"]), SteadyLevel(features)
-    weight = steady.weight(now, np.zeros(len(series)))
-    level += weight[:, None] * (steady.quantiles(now, np.array([0.5])) - level)
+    level += steady.steadiness[series, None] * (steady.quantiles(now, np.array([0.5])) - level)
     factors = features.factor(now._replace(steps=back + 1 - panel.period.span))
     values = features.values(now, level, factors).reshape(batch.shape[0], -1)
     return unstretched(values, panel.maximum)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import FuzzySystem, Input, Output, OutputTerm, Term
@@ -75,10 +76,10 @@ class Regression:
         moments = [y @ block for y, block in zip(np.split(target, starts), blocks, strict=True)]
         gram, moment = sum(grams, np.diag(penalties.repeat(columns.shape[1]))), sum(moments)
         held_out = [
-            block @ np.linalg.solve(gram - own_gram, moment - own_moment)
+            block @ _solve(gram - own_gram, moment - own_moment)
             for block, own_gram, own_moment in zip(blocks, grams, moments, strict=True)
         ]
-        solved = np.linalg.solve(gram, moment).reshape(len(penalties), -1)
+        solved = _solve(gram, moment).reshape(len(penalties), -1)
         by_rule = solved[0] + solved[1:]
         slopes = np.insert(by_rule[:, 1:], _GROWTH, 0, axis=1) * gain
         system = self._system(grid, mean, by_rule[:, 0] - slopes @ mean, slopes + self.prior)
@@ -128,7 +129,7 @@ class Regression:
         columns, target = self._standardised[0], self.change - self.X @ self.prior
         weighted = columns.T * _huber_weights(target, self.weights)
         ridge = self.shared * np.eye(len(weighted))
-        linear = columns @ np.linalg.solve(weighted @ columns + ridge, weighted @ target)
+        linear = columns @ _solve(weighted @ columns + ridge, weighted @ target)
         return _huber_weights(target - linear, self.weights)
 
     def _antecedents(self, grid: Grid) -> Ints:
@@ -169,6 +170,10 @@ def predicted_change(system: FuzzySystem, X: Floats) -> Floats:
     ]
     by_rule = np.array(by_term)[system.consequents[:, 0] - 1]
     return np.asarray((Grid.of(system).shares(X) * by_rule.T).sum(axis=1))
+
+
+def _solve(gram: Floats, moment: Floats) -> Floats:
+    return np.asarray(cho_solve(cho_factor(gram.T, check_finite=False), moment, check_finite=False))
 
 
 def _huber_weights(errors: Floats, weights: Floats) -> Floats:

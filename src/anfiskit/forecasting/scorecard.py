@@ -8,14 +8,13 @@ import pandas as pd
 
 from anfiskit.display import Displayed
 from anfiskit.errors import count_of
+from anfiskit.forecasting.baselines import BASELINES
 from anfiskit.forecasting.scoring import covers, relative_wis
 from anfiskit.metrics import point_scores
 from anfiskit.model_selection.significance import Gap, paired_p_value
 from anfiskit.tables.series.periods import Period
 from anfiskit.wording import listed, percent
 
-MODEL = "ANFIS"
-BASELINES = ("flat", "drift", "seasonal")
 INTERVALS = {"coverage_50": ("q0.25", "q0.75"), "coverage_95": ("q0.025", "q0.975")}
 _LEAST_COVERAGE = 0.85  # outcomes move together, so a smaller shortfall is often chance
 _PARTS = ("dispersion", "overprediction", "underprediction")
@@ -56,6 +55,11 @@ class Backtest(Displayed):
     notices: tuple[str, ...]
     total: str | None = None
     unequal: bool = False
+
+    @property
+    def model(self) -> str:
+        """The name of the forecaster that was tested: "ANFIS", or that of its class."""
+        return str(self.tasks["model"].iloc[0])
 
     @cached_property
     def _pooled(self) -> pd.DataFrame:
@@ -128,7 +132,7 @@ class Backtest(Displayed):
     @property
     def relative_wis(self) -> float:
         """The model's mean score over the baseline's. Below 1 is better."""
-        return float(self.scores.set_index("model").loc[MODEL, "relative_wis"])
+        return float(self.scores.set_index("model").loc[self.model, "relative_wis"])
 
     @property
     def beats_baseline(self) -> bool:
@@ -145,7 +149,7 @@ class Backtest(Displayed):
         wis = self._wis_by_origin
         steps = self.period.count(wis.index) // self.period.size
         runs = (steps - steps.min()) // self.tasks["horizon"].max()
-        differences = wis[MODEL] - wis[self.baseline]
+        differences = wis[self.model] - wis[self.baseline]
         return Gap(
             differences.mean(), paired_p_value(differences.groupby(runs).mean().to_numpy(), 0)
         )
@@ -158,7 +162,7 @@ class Backtest(Displayed):
     def verdict(self) -> str:
         """Say plainly how the model did, and how sure that is."""
         scores = self.scores.set_index("model")
-        own, ratio = scores.loc[MODEL], self.relative_wis
+        own, ratio = scores.loc[self.model], self.relative_wis
         outcome = "beat" if self.beats_baseline else "did not beat"
         if np.isnan(ratio):
             margin = "which made no error"
@@ -171,7 +175,7 @@ class Backtest(Displayed):
             f"{_called(self.baseline)}, {margin}."
         ]
         wis = self._wis_by_origin
-        wins = f"It did better from {(wis[MODEL] < wis[self.baseline]).sum()} of those dates"
+        wins = f"It did better from {(wis[self.model] < wis[self.baseline]).sum()} of those dates"
         chance = "and the gap is unlikely to be" if self.gap.is_real else "and the gap could be"
         sentences += [f"{wins}, {chance} chance."] * (len(wis) > 1)
         better = scores.index[scores["wis"] < own["wis"]].drop(self.baseline, errors="ignore")

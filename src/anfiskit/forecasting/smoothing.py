@@ -37,7 +37,7 @@ def fading_mean(table: Floats, half_life: float) -> Floats:
 
 def trailing_mean(table: Floats, length: int) -> Floats:
     """Average each date with the `length` - 1 before it, or as many as there are."""
-    sums = lfilter(np.ones(length), [1], table)
+    sums = lfilter(np.ones(length), [1, 0], table)  # given [1] alone, it loops over rows in Python
     return np.asarray(sums / np.minimum(np.arange(table.shape[1]) + 1, length))
 
 

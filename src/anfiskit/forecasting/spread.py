@@ -1,15 +1,17 @@
 """From a forecast to its quantiles, by the errors made on dates that were held out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import nnls
 from scipy.special import stdtr, stdtrit
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
+from anfiskit.tables.series.panel import Panel
 
 # Errors are tabulated against Student's t with 4 degrees of freedom, whose mean size is 1.
 _FREEDOM = 4
@@ -125,6 +127,22 @@ def quantile_column(level: float) -> str:
     'q0.15'
     """
     return f"q{np.format_float_positional(level, precision=_DIGITS, trim='-')}"
+
+
+def dated_rows(panel: Panel, columns: Mapping[str, Floats], back: int = 0) -> pd.DataFrame:
+    """Lay out arrays shaped (series, back + horizons), less any weekdays that never occur."""
+    horizons = np.arange(next(iter(columns.values())).shape[1]) + 1 - back
+    dates = panel.period.shift(panel.dates[-1], horizons)
+    if not (kept := panel.occurs(dates))[back:].any():
+        raise InputError("No date within the horizon is a weekday that the data have.")
+    series, ahead = np.nonzero(np.tile(kept, (len(panel.names), 1)))
+    rows = {
+        "series": np.array(panel.names, object)[series],
+        "origin": panel.dates[-1],
+        "date": dates[ahead],
+        "horizon": horizons[ahead],
+    }
+    return pd.DataFrame(rows | {name: cells[series, ahead] for name, cells in columns.items()})
 
 
 def _sources(forecasts: Floats, noise: Floats) -> Floats:

@@ -72,7 +72,10 @@ class Tasks:
     def number(self, forecasts: pd.DataFrame) -> Ints:
         """Give each row its task's number, or -1 if it has no actual value to be scored on."""
         dates = self.truth.dates
-        origin, date = (dates.get_indexer(times_of(forecasts[key])) for key in ("origin", "date"))
+        origin, date = (
+            dates.get_indexer(column if column.dtype == dates.dtype else times_of(column))
+            for column in (forecasts["origin"], forecasts["date"])
+        )
         series, step = self._find_series(forecasts), date - origin - 1
         scorable = (origin >= 0) & (series >= 0) & (step >= 0) & (step < self.horizon)
         scorable &= ~np.isnan(self.truth.values[series, date])

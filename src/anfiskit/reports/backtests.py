@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from anfiskit.forecasting import Backtest
     from anfiskit.workflows.forecasts import BacktestResult
 
-_MODEL = "ANFIS"
 _HELD = {"coverage_50": "50% held", "coverage_95": "95% held"}
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys([*_HELD.values(), "MAPE"], percent),
@@ -37,13 +36,15 @@ def backtest_report(result: BacktestResult | Backtest) -> Report:
     """Report a backtest: the verdict, and the scores overall, by horizon and by series."""
     backtest = result.backtest if hasattr(result, "backtest") else result
     names, origins = ranked_series(backtest.forecasts, "actual"), backtest.origins
-    by_series: list[Block] = [_own_scores(backtest.by_series, "series")] if len(names) > 1 else []
+    by_series: list[Block] = (
+        [_own_scores(backtest.model, backtest.by_series, "series")] if len(names) > 1 else []
+    )
     small = partial(plots.past_forecasts, backtest, key=False)
     charts = [Chart(partial(small, name), size=(TILE[0], 2.1)) for name in names[1:_MOST_CHARTS]]
     left_out = [f"The largest {_MOST_CHARTS} of {len(names):,} series."] * (
         len(names) > _MOST_CHARTS
     )
-    by_horizon = _own_scores(backtest.by_horizon, "horizon")
+    by_horizon = _own_scores(backtest.model, backtest.by_horizon, "horizon")
     return Report(
         f"Backtest of {result.measure}" if hasattr(result, "measure") else "Backtest",
         [backtest.verdict],
@@ -76,7 +77,9 @@ def score_table(backtest: Backtest) -> Table:
         *["The total of the other series is left out of these scores."] * bool(backtest.total),
     ]
     frame = _readable(backtest.scores, "model")
-    return Table(frame, " ".join(caption), formats=_FORMATS, highlight=[models.index(_MODEL)])
+    return Table(
+        frame, " ".join(caption), formats=_FORMATS, highlight=[models.index(backtest.model)]
+    )
 
 
 def past_chart(backtest: Backtest, series: str | None, label: str | None = None) -> Chart:
@@ -93,9 +96,9 @@ def horizon_charts(backtest: Backtest) -> list[Chart]:
     ]
 
 
-def _own_scores(scores: pd.DataFrame, key: str) -> Table:
-    frame = _readable(scores[scores["model"] == _MODEL], key)
-    return Table(frame, f"The scores of {_MODEL}.", formats=_FORMATS)
+def _own_scores(model: str, scores: pd.DataFrame, key: str) -> Table:
+    frame = _readable(scores[scores["model"] == model], key)
+    return Table(frame, f"The scores of {model}.", formats=_FORMATS)
 
 
 def _readable(scores: pd.DataFrame, key: str) -> pd.DataFrame:
