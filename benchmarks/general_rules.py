@@ -33,7 +33,7 @@ from anfiskit.tables.series.periods import WEEK
 
 OUTBREAKS = ("us_ili", "covid_cases", "dengue", "chickenpox")
 CHANGES = [f"week_{week}" for week in general.WEEKS]
-N_RULES, N_ERROR_RULES, N_TAUGHT = 40, 12, 16_000
+N_RULES, N_ERROR_RULES, N_TAUGHT = 24, 12, 16_000
 HEADERS = {
     "change": "# The change in a weekly series, so many weeks ahead. 0.1 is about +10%.\n",
     "error": "# The mean size of that change's errors, below it and above it.\n",

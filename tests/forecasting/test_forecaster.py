@@ -305,7 +305,7 @@ def test_a_sharp_yearly_peak_is_foreseen_from_past_years():
     means = 20 + 500 * np.exp(-((weeks % 52 - 26) ** 2) / 10)
     history = dated(np.random.default_rng(0).poisson(means[:-4]), "7D")
     forecaster = ANFISForecaster().fit(history)
-    assert forecaster.predict()["forecast"].iloc[-1] > 3 * means[-5]
+    assert forecaster.predict()["forecast"].iloc[-1] > 4 * means[-5]
     pd.testing.assert_frame_equal(forecaster.predict(history), forecaster.predict())
 
 

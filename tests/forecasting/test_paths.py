@@ -106,7 +106,7 @@ def test_a_threshold_is_needed_for_every_series(parts_and_total, above):
 @pytest.mark.parametrize("freq", ["D", "7D"])
 def test_flat_noise_has_no_direction_and_growth_has(freq):
     rng = np.random.default_rng(0)
-    flat, growing = rng.poisson(50, (40, 60)), rng.poisson(50 * 1.1 ** np.arange(30), (5, 30))
+    flat, growing = rng.poisson(50, (40, 60)), rng.poisson(50 * 1.2 ** np.arange(16), (5, 16))
     flat, growing = (
         ANFISForecaster(1).fit(long(counts, freq), series="place").probability()["direction"]
         for counts in (flat, growing)

@@ -110,7 +110,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     general_rules_: tuple[FuzzySystem, ...] = ()
     correlation_: ErrorCorrelation | None = None
     nowcast_: Nowcast | None = None
-    n_periods_ = 0
+    n_periods_, relative_error_ = 0, 1.0
     blended_ = False
 
     def __init__(
@@ -175,7 +175,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             if progress:
                 progress(horizon, self.horizon)
 
-        self.systems_, self.spreads_, errors = zip(*learned, strict=True)
+        self.systems_, self.spreads_, errors, relative_errors = zip(*learned, strict=True)
         self.correlation_ = ErrorCorrelation.fit(
             np.column_stack(errors), training.cases.origins, training.weights
         )
@@ -183,6 +183,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         self.general_rules_ = general.shipped_rules(general.FOLDER) if weekly else ()
         self.nowcast_, self.blended_ = nowcast, True
         self.n_periods_ = int(features.observed.any(axis=0).sum())
+        self.relative_error_ = float(np.mean(relative_errors))
         self.schema_, self.signed_, self.scales_ = panel.schema, signed, scales
         self.recent_, self.series_ = history.recent(), history.panel.names
         self.period_, self.cumulative_ = panel.period, panel.cumulative
@@ -403,8 +404,8 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     def _members(self, features: Features) -> list[Member]:
         members: list[Member] = [TableRules(features, self.systems_, self.spreads_)]
         if self.general_rules_:
-            change, error = self.general_rules_
-            members.append(general.GeneralRules(features, change, error, self.n_periods_))
+            (change, error), table = self.general_rules_, (self.n_periods_, self.relative_error_)
+            members.append(general.GeneralRules(features, change, error, *table))
         if self.blended_ and (steady := SteadyLevel(features)).steadiness.any():
             members.append(steady)
         return members

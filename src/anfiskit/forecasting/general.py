@@ -23,10 +23,14 @@ LEAST_ERROR = 0.03
 _CAUTION = 1.12  # new outbreaks are harder than those learned from
 # With a year of weeks or less, the table's rules know one season's accidents and little else.
 _ODDS_BY_HISTORY = (52, 130), (3, 1)
+# The table's rules gain weight if they beat damped growth by more, as with a good covariate.
+_USUAL_RELATIVE_ERROR = 0.9
 # Members err in different ways, so their blend needs less room below and above than they do.
 _NARROWING = 0.97, 0.93
 # With two years to set a record, a root grows at half the rate past it and past its latest value.
-_WEEKS_FOR_RECORD, _PAST_RECORD, _ROOM_TO_GROW = 104, 0.5, 1.1
+_WEEKS_FOR_RECORD, _ROOM_TO_GROW = 104, 1.1
+# Below this share of the median's root, a quarter of its count, a root falls at half the rate.
+_COLLAPSE = 0.7
 
 
 @cache
@@ -51,12 +55,19 @@ def hindsight_notice(origin: Any) -> Notice | None:
 
 @dataclass(frozen=True)
 class GeneralRules:
-    """The general rules as a member. `n_weeks` is the history that the table's rules had."""
+    """The general rules as a member.
+
+    Attributes
+    ----------
+    n_weeks, relative_error
+        The history that the table's rules had, and their held-out error over damped growth's.
+    """
 
     features: Features
     change: FuzzySystem
     error: FuzzySystem
     n_weeks: int
+    relative_error: float
 
     def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
         """See `Member`."""
@@ -85,16 +96,18 @@ class GeneralRules:
         """See `Member`. The odds are the inverse ratio of variances, pooled over the series."""
         pooled = np.bincount(cases.steps, sharpness) / np.bincount(cases.steps).clip(1)
         odds = np.interp(self.n_weeks, *_ODDS_BY_HISTORY) * np.exp(2 * pooled[cases.steps])
+        odds *= (min(self.relative_error, 1) / _USUAL_RELATIVE_ERROR) ** 4
         return np.asarray(odds / (1 + odds) * np.minimum(WEEKS[-1] / cases.steps, 1))
 
     def tempered(self, cases: Cases, median: Floats, roots: Floats) -> Floats:
-        """Narrow a blend that these rules are part of, and slow it past the series' record."""
+        """Narrow a blend that these rules are part of, and draw in its far tails."""
         roots = median + np.where(roots < median, *_NARROWING) * (roots - median)
+        roots = np.maximum(roots, (roots + _COLLAPSE * median) / 2)
         if self.n_weeks <= _WEEKS_FOR_RECORD:
             return roots
         past = self.features.adjusted
         top = np.maximum(past.max(axis=1), _ROOM_TO_GROW * past[:, -1])[cases.series, None]
-        return np.minimum(roots, top + _PAST_RECORD * (roots - top))
+        return np.minimum(roots, (roots + top) / 2)
 
     @cached_property
     def _inputs(self) -> GeneralInputs:

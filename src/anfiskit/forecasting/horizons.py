@@ -39,11 +39,20 @@ _DEPARTURE_PENALTY, _DEPARTURE_PER_CASE = 50.0, 0.025
 
 
 class Horizon(NamedTuple):
-    """A system, its errors' distribution, and each case's standardised held-out error, or NaN."""
+    """What is learned for one horizon.
+
+    Attributes
+    ----------
+    errors : array
+        Each case's standardised held-out error, or NaN.
+    relative_error : float
+        The mean size of held-out errors, over that of damped growth's.
+    """
 
     system: FuzzySystem
     spread: ResidualDistribution
     errors: Floats
+    relative_error: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -103,7 +112,9 @@ class TrainingSet:
         forecasts, noise = features.forecasts(cases, held_out), features.noise(cases)
         spread = ResidualDistribution.fit(forecasts, outcomes, noise, weights, reach)
         errors[answered] = spread.standardised(forecasts, outcomes, noise)
-        return Horizon(system, spread, errors)
+        weights = weights * ((forecasts + outcomes) / 2) ** 3  # to the data's own units
+        own, damped = np.abs(regression.change - [held_out, X @ prior]) @ weights
+        return Horizon(system, spread, errors, own / damped if damped else 1.0)
 
     def _regression(
         self, cases: Cases, X: Floats, change: Floats, weights: Floats, prior: Floats, reach: float
