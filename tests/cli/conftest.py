@@ -44,7 +44,7 @@ def folder(examples, tmp_path, monkeypatch):
 
 @pytest.fixture
 def awaiting_compile(monkeypatch):
-    """What commands ask to be called on compiling. Numba itself would keep it for good."""
+    """What commands ask to be called on compiling."""
     callbacks = []
     monkeypatch.setattr("anfiskit.fuzzy.compiling.on_first_compile", callbacks.append)
     return callbacks

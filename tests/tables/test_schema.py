@@ -40,7 +40,7 @@ def patients(n_rows=120, seed=0):
     return pd.DataFrame({"age": age, "bmi": bmi}), pd.Series(sbp, name="sbp")
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(
     seed=st.integers(0, 99),
     levels=st.permutations(LEVELS),

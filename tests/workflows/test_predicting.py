@@ -230,15 +230,14 @@ def test_a_new_table_may_have_its_own_word_for_missing(clinic):
     assert scored(Predictor(clinic, missing=["pressure=x"]), *lines)["prediction"].nunique() == 1
 
 
-def test_the_command_scores_a_saved_model_without_the_slow_libraries(clinic, tmp_path):
-    save(clinic, tmp_path / "m.json")
+def test_the_command_scores_a_saved_model_without_the_slow_libraries(tmp_path):
+    X = pd.DataFrame({"pressure": np.linspace(90, 200, 40), "spo2": 0.9})
+    save(ANFISRegressor().fit(X, X["pressure"] / 10), tmp_path / "m.json")
     (tmp_path / "new.csv").write_text("pressure,spo2\n120,0.9\n")
     command = "-X importtime -m anfiskit predict m.json new.csv --explain --out out.csv"
     done = subprocess.run([sys.executable, *command.split()], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0
-    assert not re.findall(
-        rb" (sklearn|matplotlib|scipy\.(?:special|stats|optimize))\n", done.stderr
-    )
+    assert not re.findall(rb" (sklearn|matplotlib|scipy|numba)\n", done.stderr)
 
 
 def test_a_probability_at_the_threshold_is_positive(expert):

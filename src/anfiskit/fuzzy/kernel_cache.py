@@ -24,7 +24,7 @@ from anfiskit.files import atomic_write
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 # Sets the compiler's options, and so has a part in every kernel.
-_OPTIONS_FILE = Path(__file__).with_name("compiling.py")
+_OPTIONS_FILE = Path(__file__).with_name("jit.py")
 
 
 def attach_cache(compiled: Any, function: Callable[..., Any]) -> None:
