@@ -49,7 +49,7 @@ def test_a_saved_forecaster_forecasts_from_newer_data(run, examples):
     expected = ANFISForecaster(horizon=2).fit(earlier, **COLUMNS).predict(whole)
     table = run("forecast outbreak.csv --model saved.json").table
     assert table["forecast"].tolist() == pytest.approx(expected["forecast"].tolist())
-    assert "forecast FILE --model" in run("predict saved.json outbreak.csv").err
+    assert "forecast as --model" in run("predict saved.json outbreak.csv").err
     assert "`anfiskit show --horizon`" in run("convert saved.json saved.fis").err
     assert run("show saved.json --horizon 2").out != run("show saved.json").out
 

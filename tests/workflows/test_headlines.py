@@ -76,6 +76,11 @@ def test_the_target_titles_the_report_and_places_are_named_and_ranked(hub):
     assert (named.title, named.outlook["name"][1]) == ("RSV", "State 01")
 
 
+def test_a_national_rate_leads_though_it_is_not_the_largest():
+    rates = long(National=np.full(40, 2.5), north=np.full(40, 4.5), south=np.full(40, 0.5))
+    assert brief(rates).outlook["series"][0] == "National"
+
+
 def test_the_latest_value_is_the_reported_one_though_a_revision_is_expected():
     final = long(US=np.full(40, 1000))
     first = final.assign(observation=800, as_of=final["date"])

@@ -16,6 +16,8 @@ from anfiskit.wording import number
 
 PER = 100_000
 _THRESHOLD = re.compile(r"(?:(?P<series>.+)=)?\s*(?P<level>-?\d*\.?\d+)\s*%?(?P<rate>/100k)?")
+# A rate for the whole is neither the sum of its parts nor the largest, so only its name tells.
+_WHOLE = re.compile(r"(?i)us|usa|national|total|all|overall|world")
 _BOUNDS = {"forecast": "forecast", "q0.025": "lower", "q0.975": "upper"}
 
 
@@ -97,7 +99,9 @@ def summarize_outlook(
     )
     size = rows["rate"] if rows["rate"].notna().any() else rows["forecast"] / rows["record"]
     heading = rows["direction"].map({"rise": 2, "unclear": 1, "fall": 0})
-    leads = rows.index == (reported.total or rows["latest"].abs().idxmax())
+    wholes = rows["latest"][[bool(_WHOLE.fullmatch(name)) for name in rows.index]]
+    largest = (wholes if len(wholes) else rows["latest"]).abs().idxmax()
+    leads = rows.index == (reported.total or largest)
     keys = [size.replace(np.inf, 0), heading, rows["chance"].round(1), pd.Series(leads)]
     order = np.lexsort([-key.astype(float).fillna(0) for key in keys])
     return rows.iloc[order].rename_axis("series").reset_index(), thresholds
