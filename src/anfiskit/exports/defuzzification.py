@@ -48,24 +48,18 @@ def _aggregated(
 ) -> tuple[list[float], list[Expression]]:
     """Return the samples that some rule can reach, and the set's height at each."""
     sets, name, join = Defuzzifier.of(system), system.outputs[k].name, _JOINS[system.aggregation]
-    conclusions = []
-    for c in np.flatnonzero(sets.conclusions[:, 0] == k):
-        own = [strengths[r] for r in np.flatnonzero(sets.conclusion_of[k] == c).tolist()]
-        level = (
-            own[0]
-            if len(own) == 1
-            else program.let(
-                f"{name}_level", program.joined(join, own, name), "Rules that conclude one term"
-            )
-        )
-        conclusions.append((level, sets.samples[sets.conclusions[c, 1]].tolist()))
-    points, heights = [], list[Expression]()
-    for s, point in enumerate(sets.samples[k, : sets.n_samples].tolist()):
-        implication = "*" if sets.scales else "min"
-        cuts = [apply(implication, level, grades[s]) for level, grades in conclusions if grades[s]]
-        if cuts:
+    conclusion_of, levels = sets.conclusions[k, :-1], {}
+    for c in np.unique(conclusion_of[conclusion_of > 0]).tolist():
+        own = [strengths[r] for r in np.flatnonzero(conclusion_of == c).tolist()]
+        level, comment = program.joined(join, own, name), "Rules that conclude one term"
+        levels[c] = own[0] if len(own) == 1 else program.let(f"{name}_level", level, comment)
+    points, heights, cuts = [], list[Expression](), []
+    for c, grade, point, s in sets.entries[np.isin(sets.entries[:, 0], list(levels))].tolist():
+        cuts.append(apply("*" if sets.scales else "min", levels[int(c)], grade))
+        if s >= 0:
+            height, cuts = program.joined(join, cuts, name), []
             comment = f"The aggregated set where {name} is {point:g}"
-            heights.append(program.let(f"{name}_at_{s}", program.joined(join, cuts, name), comment))
+            heights.append(program.let(f"{name}_at_{s:.0f}", height, comment))
             points.append(point)
     return points, heights
 

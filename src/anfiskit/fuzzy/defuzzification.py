@@ -11,7 +11,7 @@ import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import layout as at
-from anfiskit.fuzzy.compiling import step, summing
+from anfiskit.fuzzy.compiling import step
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.variables import Output
 
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 _METHODS = ("centroid", "bisector", "mom", "som", "lom")
 _CENTROID, _BISECTOR, _MOM, _SOM, _LOM = range(5)
-_MAX, _SUM, _PROBOR = range(3)
 # Heights this close are level: otherwise rounding would choose between two equal plateaus.
 TIE = 1 - 1e-12
-# Rows of samples are padded with zeros to whole unrolled vector loops.
-_PADDING = 16
+# The fields of `Defuzzifier.entries`, and the first rows of its scratch space.
+_CONCLUSION, _GRADE, _POINT, _SAMPLE = range(4)
+_HEIGHT, _AREA, _MOMENT, _TOP, _CHOSEN, _COUNT, _LEVELS = range(7)
 
 
 class Defuzzifier(NamedTuple):
@@ -34,51 +34,49 @@ class Defuzzifier(NamedTuple):
     their strengths can be pooled first: under max, and under sum with product implication.
     """
 
-    samples: Floats  # a row of points for each output, then of memberships for each shape
-    conclusions: Ints  # for each: its output, and its shape's row in `samples`
-    conclusion_of: Ints  # (outputs, rules), or -1 where a rule has no say
-    n_samples: int
+    entries: Floats  # where a conclusion is above 0, by output and then by sample
+    conclusions: Ints  # for each output: each rule's row in `sums` or 0, then where its entries end
     scales: bool  # whether a strength scales a shape, rather than cutting off its top
     aggregation: int
     method: int
-    levels: Floats  # each conclusion's strength, for a block of rows
-    aggregated: Floats  # each output's set, for the latest row
+    has_clauses: bool  # whether every rule has one
+    sums: Floats  # for a block of rows: running sums, then each conclusion's strength
+    aggregated: Floats  # each output's set, for the block's first row
 
     @classmethod
     def of(cls, system: "FuzzySystem") -> "Defuzzifier":
         """Sample a system's output terms, and their complements."""
         n, scales = system.n_samples, system.implication == "product"
         pools = system.aggregation == "max" or (system.aggregation == "sum" and scales)
-        samples = [np.linspace(*output.range, n) for output in system.outputs]
-        conclusions: list[tuple[int, int]] = []
-        conclusion_of = np.full(system.consequents.T.shape, -1)
-        for k, (output, said) in enumerate(zip(system.outputs, system.consequents.T, strict=True)):
-            for number in np.unique(said[said != 0]).tolist():
-                rules = said == number
-                count = 1 if pools else rules.sum()
-                conclusion_of[k, rules] = len(conclusions) + np.arange(count)
-                conclusions += [(k, len(samples))] * count
-                samples.append(sampled(output, number, n))
-        table = at.scratch(at.padded(n, _PADDING), samples=len(samples))["samples"]
-        table[:, :n] = samples
+        conclusions, entries = np.zeros((len(system.outputs), system.n_rules + 1), np.int64), []
+        for output, said, own in zip(
+            system.outputs, system.consequents.T, conclusions, strict=True
+        ):
+            numbers, places = np.unique(said[said != 0], return_inverse=True)
+            shapes = np.reshape([sampled(output, k, n) for k in numbers.tolist()], (-1, n))
+            first = max(conclusions[:, :-1].max() + 1, _LEVELS)
+            own[:-1][said != 0] = first + (places if pools else np.arange(len(places)))
+            grades = (shapes if pools else shapes[places]).T
+            s, c = np.nonzero(grades)
+            closing = np.where(np.diff(s, append=n), s, -1)  # set on a sample's last entry
+            points = np.linspace(*output.range, n)[s]
+            entries.append(np.column_stack([first + c, grades[s, c], points, closing]))
+            own[-1] = sum(map(len, entries))
         return cls(
-            table,
-            np.array(conclusions, np.int64).reshape(-1, 2),
-            conclusion_of,
-            n,
+            np.vstack(entries),
+            conclusions,
             scales,
-            ("max", "sum", "probor").index(system.aggregation),
+            at.OPERATORS[system.aggregation],
             _METHODS.index(system.output_method),
-            levels=table[:0],
-            aggregated=table[:0],
+            bool(system.antecedents.any(axis=1).all()),
+            sums=np.empty((max(conclusions[:, :-1].max() + 1, _LEVELS), 0)),
+            aggregated=np.empty((len(system.outputs), n)),
         )
 
     def with_scratch(self, width: int) -> "Defuzzifier":
         """Return a copy with its own scratch space, for blocks of this width."""
-        return self._replace(
-            levels=at.scratch(width, levels=len(self.conclusions))["levels"],
-            aggregated=at.scratch(self.samples.shape[1], sets=len(self.conclusion_of))["sets"],
-        )
+        sums = at.scratch(width, sums=len(self.sums))["sums"]
+        return self._replace(sums=sums, aggregated=np.zeros_like(self.aggregated))
 
 
 def sampled(output: Output, number: int, n_samples: int) -> Floats:
@@ -95,69 +93,101 @@ def centroid_of(output: Output, number: int, n_samples: int) -> float:
 
 
 @step
-def defuzzify(sets: Defuzzifier, block: at.Block, width: int, count: int) -> None:
-    """Turn a block's `strengths` into `outputs` for its first `count` rows: NaN for no area."""
-    levels, aggregated = sets.levels, sets.aggregated
-    for c in range(levels.shape[0]):
-        for i in range(width):
-            levels[c, i] = 0.0
-    for k in range(aggregated.shape[0]):
-        for r in range(block.strengths.shape[0]):
-            c = sets.conclusion_of[k, r]
-            for i in range(width if c >= 0 else 0):
-                levels[c, i] = _join(sets.aggregation, levels[c, i], block.strengths[r, i])
-    for i in range(count):
-        for k in range(aggregated.shape[0]):
-            for s in range(aggregated.shape[1]):
-                aggregated[k, s] = 0.0
-        for c in range(levels.shape[0]):
-            if levels[c, i] > 0:
-                _aggregate(sets, sets.conclusions[c, 0], sets.conclusions[c, 1], levels[c, i])
-        for k in range(aggregated.shape[0]):
-            block.outputs[k, i] = _summarise(sets, k) * block.columns[0, i]
-
-
-@step
-def _join(aggregation: int, first: float, second: float) -> float:
-    if aggregation == _MAX:
+def _join(operator: int, first: float, second: float) -> float:
+    """Apply an operator to two memberships."""
+    if operator == at.MIN:
+        return first if first < second else second
+    if operator == at.MAX:
         return first if first > second else second
-    return first + second - (first * second if aggregation == _PROBOR else 0.0)
+    if operator == at.PRODUCT:
+        return first * second
+    return first + second - (first * second if operator == at.PROBOR else 0.0)
 
 
 @step
-def _aggregate(sets: Defuzzifier, k: int, shape: int, level: float) -> None:
-    factor, top = (level, math.inf) if sets.scales else (1.0, level)
-    for s in range(sets.samples.shape[1]):
-        grade = factor * sets.samples[shape, s]
-        implied = grade if grade < top else top
-        sets.aggregated[k, s] = _join(sets.aggregation, sets.aggregated[k, s], implied)
-
-
-@summing
-def _area_and_moment(aggregated: Floats, points: Floats, k: int) -> tuple[float, float]:
-    area = moment = 0.0
-    for s in range(aggregated.shape[1]):
-        area += aggregated[k, s]
-        moment += aggregated[k, s] * points[k, s]
-    return area, moment
+def join_rows(
+    operator: int, first: Floats, second: Floats, weight: float, out: Floats, width: int
+) -> None:
+    """Join two rows of memberships, and weigh them. The usual operators get loops of their own."""
+    if operator == at.MIN:
+        for i in range(width):
+            out[i] = weight * _join(at.MIN, first[i], second[i])
+    elif operator == at.MAX:
+        for i in range(width):
+            out[i] = weight * _join(at.MAX, first[i], second[i])
+    else:
+        for i in range(width):
+            out[i] = weight * _join(operator, first[i], second[i])
 
 
 @step
-def _summarise(sets: Defuzzifier, k: int) -> float:
-    aggregated, points = sets.aggregated, sets.samples
-    area, moment = _area_and_moment(aggregated, points, k)
-    if sets.method == _CENTROID or not area > 0:
-        return moment / area
-    top = so_far = 0.0
-    for s in range(sets.n_samples):
-        top = _join(_MAX, top, aggregated[k, s])
-        so_far += aggregated[k, s]
-        if sets.method == _BISECTOR and so_far >= TIE * area / 2:
-            return float(points[k, s])
-    total, n_highest, last = 0.0, 0, 0.0
-    for s in range(sets.n_samples):
-        if aggregated[k, s] >= TIE * top:
-            total, n_highest, last = total + points[k, s], n_highest + 1, points[k, s]
-            if sets.method == _SOM:
-                break
-    return total / n_highest if sets.method == _MOM else last
+def defuzzify(sets: Defuzzifier, block: at.Block, width: int) -> None:
+    """Turn a block's `strengths` into its `outputs`, which are NaN where a set has no area."""
+    sums, n_rules = sets.sums, block.strengths.shape[0]
+    for k in range(block.outputs.shape[0]):
+        for row in range(sums.shape[0]):
+            for i in range(width):
+                sums[row, i] = 0.0
+        for r in range(n_rules):
+            if sets.conclusions[k, r] > 0:
+                level = sums[sets.conclusions[k, r]]
+                join_rows(sets.aggregation, level, block.strengths[r], 1.0, level, width)
+        first, stop = sets.conclusions[k - 1, n_rules] if k else 0, sets.conclusions[k, n_rules]
+        for e in range(first, stop):
+            _measure(sets, k, e, width)
+        for i in range(width):
+            block.outputs[k, i] = sums[_MOMENT, i] / sums[_AREA, i]
+        if sets.method != _CENTROID:  # knowing the area and the top, go over the set again
+            for e in range(first, stop):
+                _choose(sets, e, width)
+            for i in range(width):
+                block.outputs[k, i] = sums[_CHOSEN, i] / sums[_COUNT, i]
+        for i in range(width):
+            block.outputs[k, i] *= block.columns[0, i] if sums[_AREA, i] > 0 else math.nan
+
+
+@step
+def _height(sets: Defuzzifier, c: int, grade: float, i: int) -> float:
+    """Join one more implied conclusion to the set's height at the current sample."""
+    level = sets.sums[c, i]
+    implied = level * grade if sets.scales else _join(at.MIN, level, grade)
+    return _join(sets.aggregation, sets.sums[_HEIGHT, i], implied)
+
+
+@step
+def _measure(sets: Defuzzifier, k: int, e: int, width: int) -> None:
+    """Take in one entry. A sample's last one adds to the area, the moment and the top."""
+    sums, c, grade = sets.sums, int(sets.entries[e, _CONCLUSION]), sets.entries[e, _GRADE]
+    point, sample = sets.entries[e, _POINT], int(sets.entries[e, _SAMPLE])
+    if sample < 0:
+        for i in range(width):
+            sums[_HEIGHT, i] = _height(sets, c, grade, i)
+        return
+    sets.aggregated[k, sample] = _height(sets, c, grade, 0)
+    for i in range(width if sets.method >= _MOM else 0):
+        sums[_TOP, i] = _join(at.MAX, sums[_TOP, i], _height(sets, c, grade, i))
+    for i in range(width):
+        height, sums[_HEIGHT, i] = _height(sets, c, grade, i), 0.0
+        sums[_AREA, i] += height
+        sums[_MOMENT, i] += height * point
+
+
+@step
+def _choose(sets: Defuzzifier, e: int, width: int) -> None:
+    """Take in one entry. A sample's last one sums and counts the points that the method picks."""
+    sums, c, grade = sets.sums, int(sets.entries[e, _CONCLUSION]), sets.entries[e, _GRADE]
+    point, method = sets.entries[e, _POINT], sets.method
+    for i in range(width):
+        sums[_HEIGHT, i] = _height(sets, c, grade, i)
+    for i in range(width if sets.entries[e, _SAMPLE] >= 0 else 0):
+        height, sums[_HEIGHT, i] = sums[_HEIGHT, i], 0.0
+        if method == _BISECTOR:  # it has no use for a top, so that row holds the area so far
+            sums[_TOP, i] += height
+            is_chosen = sums[_TOP, i] >= TIE * sums[_AREA, i] / 2
+        else:
+            is_chosen = height >= TIE * sums[_TOP, i]
+        if is_chosen and method == _MOM:
+            sums[_CHOSEN, i] += point
+            sums[_COUNT, i] += 1
+        elif is_chosen and (method == _LOM or sums[_COUNT, i] == 0):
+            sums[_CHOSEN, i], sums[_COUNT, i] = point, 1

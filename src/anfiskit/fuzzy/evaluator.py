@@ -69,7 +69,7 @@ class Evaluator:
         """Return a Mamdani system's aggregated sets for one row, shaped (outputs, samples)."""
         sets = self._infer(row[None], at.new_block(self.layout, 1), self._out(1))
         assert sets is not None
-        return sets.aggregated[:, : sets.n_samples]
+        return sets.aggregated
 
     def scores(self, X: Floats, *, warn: bool = True) -> Floats:
         """Return the outputs before the link, shaped (rows, outputs), and warn of clipping."""

@@ -5,7 +5,7 @@ import math
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import call_row_function, exclusive_kernel, kernel, step
-from anfiskit.fuzzy.defuzzification import Defuzzifier, defuzzify
+from anfiskit.fuzzy.defuzzification import Defuzzifier, defuzzify, join_rows
 from anfiskit.fuzzy.layout import Block, Layout
 from anfiskit.fuzzy.shape import MAX_PARAMETERS
 from anfiskit.fuzzy.vector_math import exp, log
@@ -32,12 +32,13 @@ def _infer(
         count = min(width, X.shape[0] - start)
         load(layout, X, start, block)
         grade(layout, parameters, block)
-        if not (layout.multiplies and fire_by_products(layout, parameters, block)):
+        is_direct = layout.multiplies if sets is None else sets.has_clauses
+        if not (is_direct and fire_by_products(layout, parameters, block, sets)):
             fire_by_logs(layout, parameters, block)
         if coefficients is not None:
             conclude(layout, coefficients, block, math.nan)
         if sets is not None:
-            defuzzify(sets, block, width, count)
+            defuzzify(sets, block, width)
         for k in range(out.shape[1]):
             for i in range(count):
                 out[start + i, k] = block.outputs[k, i]
@@ -127,8 +128,13 @@ def grade(layout: Layout, parameters: Floats, block: Block) -> None:
 
 
 @step
-def fire_by_products(layout: Layout, parameters: Floats, block: Block) -> bool:
-    """Find `strengths` as running products, which a grid's rules share. Say if that was safe."""
+def fire_by_products(
+    layout: Layout, parameters: Floats, block: Block, sets: Defuzzifier | None = None
+) -> bool:
+    """Find `strengths` as running products, which a grid's rules share. Say if that was safe.
+
+    A Mamdani system takes no ratio of strengths, so this is safe for it, with any operator.
+    """
     grades, partial, strengths, total = block.grades, block.partial, block.strengths, block.total
     rules, width = layout.rules, _lanes(block.width)
     for c in range(grades.shape[0]):
@@ -140,10 +146,18 @@ def fire_by_products(layout: Layout, parameters: Floats, block: Block) -> bool:
         last = rules[r, at.N_CLAUSES] - 1
         for depth in range(rules[r, at.N_SHARED], last):
             c = rules[r, at.FIRST_CLAUSE + depth]
+            if sets is not None:  # partial[0] is 1, so the first clause is multiplied
+                operator = rules[r, at.OPERATOR] if depth else at.PRODUCT
+                join_rows(operator, partial[depth], grades[c], 1.0, partial[depth + 1], width)
+                continue
             for i in range(width):
                 partial[depth + 1, i] = partial[depth, i] * grades[c, i]
         weight = parameters[parameters.size - rules.shape[0] + r]
         c = rules[r, at.FIRST_CLAUSE + last]
+        if sets is not None:
+            operator = rules[r, at.OPERATOR] if last else at.PRODUCT
+            join_rows(operator, partial[last], grades[c], weight, strengths[r], width)
+            continue
         for i in range(width):
             strength = weight * partial[last, i] * grades[c, i]
             strengths[r, i] = strength
@@ -151,7 +165,7 @@ def fire_by_products(layout: Layout, parameters: Floats, block: Block) -> bool:
     n_faint = 0
     for i in range(width):
         n_faint += total[i] < _FAINT
-    return n_faint == 0
+    return n_faint == 0 or sets is not None
 
 
 @step

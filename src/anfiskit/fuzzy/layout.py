@@ -13,8 +13,8 @@ from anfiskit.fuzzy.variables import Category, Column, Input
 if TYPE_CHECKING:
     from anfiskit.fuzzy.system import FuzzySystem
 
-PRODUCT, MIN, PROBOR, MAX = range(4)
-_OPERATORS = {"product": PRODUCT, "min": MIN, "probor": PROBOR, "max": MAX}
+PRODUCT, MIN, PROBOR, MAX, SUM = range(5)
+OPERATORS = {"product": PRODUCT, "min": MIN, "probor": PROBOR, "max": MAX, "sum": SUM}
 
 # The fields of `Layout.inputs`, `.clauses`, `.rules` and `.columns`.
 LOW, HIGH, N_LEVELS, OPTIONAL = range(4)
@@ -70,9 +70,7 @@ class Block(NamedTuple):
 
 def lay_out(system: "FuzzySystem", columns: Sequence[Column]) -> Layout:
     """Flatten a system's structure, with these consequent columns."""
-    operators = np.where(
-        system.uses_or, _OPERATORS[system.or_method], _OPERATORS[system.and_method]
-    )
+    operators = np.where(system.uses_or, OPERATORS[system.or_method], OPERATORS[system.and_method])
     clauses, if_missing, table = _distinct_clauses(system)
     n_clauses = (table >= 0).sum(axis=1)
     same = np.logical_and.accumulate(table[1:] == table[:-1], axis=1).sum(axis=1)

@@ -79,6 +79,23 @@ def _both(left: Edge, right: Edge) -> Graded:
     return left[0] + right[0], left[1], left[2], right[1], right[2]
 
 
+@step
+def _nearer_side(x: float, a: float, b: float, c: float, d: float) -> Graded:
+    """Grade a trapezoid by the one side that x can be on, which saves a logarithm."""
+    rising, falling = 1.0 / (b - a) if a < b else 0.0, 1.0 / (d - c) if c < d else 0.0
+    reach, steepness = x - a if x < b else d - x, rising if x < b else falling
+    # Computed whether needed or not, which leaves the compiler only choices between numbers.
+    log_grade, by_foot = log(reach * steepness), steepness - 1.0 / reach
+    is_left, is_right = a < x < b, c < x < d
+    return (
+        log_grade if is_left or is_right else 0.0 if b <= x <= c else -math.inf,
+        by_foot if is_left else 0.0,
+        -rising if is_left else 0.0,
+        falling if is_right else 0.0,
+        -by_foot if is_right else 0.0,
+    )
+
+
 def _plateau(center: float, half: float) -> tuple[float, ...]:
     return center - 1.4 * half, center - 0.6 * half, center + 0.6 * half, center + 1.4 * half
 
@@ -106,14 +123,14 @@ _TWO_SIGMOIDS = {
 )
 def triangle(x: float, left: float, top: float, right: float, _: float) -> Graded:
     """Rise in a straight line to one point, and fall again."""
-    rise, fall = _straight_rise(x, left, top), _mirrored(_straight_rise(-x, -right, -top))
-    return rise[0] + fall[0], rise[1], rise[2] + fall[1], fall[2], 0.0
+    graded = _nearer_side(x, left, top, top, right)
+    return graded[0], graded[1], graded[2] + graded[3], graded[4], 0.0
 
 
 @SHAPES.add("trapmf", _CORNERS, start=_plateau, ordered=True, bounded=True)
 def trapezoid(x: float, a: float, b: float, c: float, d: float) -> Graded:
     """Rise in a straight line from a to b, and fall from c to d."""
-    return _both(_straight_rise(x, a, b), _mirrored(_straight_rise(-x, -d, -c)))
+    return _nearer_side(x, a, b, c, d)
 
 
 @SHAPES.add(
