@@ -78,6 +78,7 @@ def test_every_method_agrees_with_plain_numpy(implication, aggregation):
         system = replace(system, n_samples=101 + 7 * seed)
         ours = system.predict(reference.with_levels(X))
         np.testing.assert_allclose(ours, reference.mamdani(system, X), rtol=0, atol=1e-12)
+        np.testing.assert_allclose(system.compile()(X[0]), ours[0], rtol=0, atol=1e-12)
 
 
 def test_equal_plateaus_tie_although_their_strengths_were_rounded_differently():

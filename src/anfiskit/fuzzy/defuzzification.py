@@ -133,6 +133,9 @@ def defuzzify(sets: Defuzzifier, block: at.Block, width: int) -> None:
                 level = sums[sets.conclusions[k, r]]
                 join_rows(sets.aggregation, level, block.strengths[r], 1.0, level, width)
         first, stop = sets.conclusions[k - 1, n_rules] if k else 0, sets.conclusions[k, n_rules]
+        if width == 1 and sets.method == _CENTROID:
+            block.outputs[k, 0] = _lone_centroid(sets, first, stop) * block.columns[0, 0]
+            continue
         for e in range(first, stop):
             _measure(sets, k, e, width)
         for i in range(width):
@@ -147,11 +150,26 @@ def defuzzify(sets: Defuzzifier, block: at.Block, width: int) -> None:
 
 
 @step
+def _implied(sets: Defuzzifier, level: float, grade: float) -> float:
+    return level * grade if sets.scales else _join(at.MIN, level, grade)
+
+
+@step
 def _height(sets: Defuzzifier, c: int, grade: float, i: int) -> float:
     """Join one more implied conclusion to the set's height at the current sample."""
-    level = sets.sums[c, i]
-    implied = level * grade if sets.scales else _join(at.MIN, level, grade)
-    return _join(sets.aggregation, sets.sums[_HEIGHT, i], implied)
+    return _join(sets.aggregation, sets.sums[_HEIGHT, i], _implied(sets, sets.sums[c, i], grade))
+
+
+@step
+def _lone_centroid(sets: Defuzzifier, first: int, stop: int) -> float:
+    """Keep one row's sums in registers: through memory, each would wait for the one before."""
+    entries, height, area, moment = sets.entries, 0.0, 0.0, 0.0
+    for e in range(first, stop):
+        implied = _implied(sets, sets.sums[int(entries[e, _CONCLUSION]), 0], entries[e, _GRADE])
+        height = _join(sets.aggregation, height, implied)
+        if entries[e, _SAMPLE] >= 0:
+            height, area, moment = 0.0, area + height, moment + height * entries[e, _POINT]
+    return moment / area
 
 
 @step

@@ -67,7 +67,7 @@ class Evaluator:
 
     def aggregated(self, row: Floats) -> Floats:
         """Return a Mamdani system's aggregated sets for one row, shaped (outputs, samples)."""
-        sets = self._infer(row[None], at.new_block(self.layout, 1), self._out(1))
+        sets = self._infer(row[None], at.new_block(self.layout, at.LANES), self._out(1))
         assert sets is not None
         return sets.aggregated
 
