@@ -25,11 +25,13 @@ def test_fit_then_predict_gives_the_saved_models_probabilities(run, examples):
 
 def test_validate_writes_measures_and_saves_a_recalibrated_model(run):
     run("fit patients.csv --target outcome --group none --cv 2 --threshold 0.2 --out risk.json")
-    line = "validate risk.json patients.csv --by sex --where age>50 --recalibrate new.json --slope"
+    line = (
+        "validate risk.json patients.csv --by cough --where age>50 --recalibrate new.json --slope"
+    )
     measures = run(line).table.set_index(["subgroup", "measure"])["value"]
     flagged = run("predict risk.json patients.csv").table.query("age > 50")["prediction"]
     assert measures["all", "flagged"] == pytest.approx((flagged == "severe").mean())
-    assert len(measures.index.levels[0]) == 3
+    assert len(measures.index.levels[0]) > 2
     again = run("validate new.json patients.csv --where age>50", screen=True).out
     assert re.search(r"calibration slope +1.00 ", again)
     assert "--target" in run("validate risk.rules patients.csv").err

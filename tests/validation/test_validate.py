@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -239,6 +241,15 @@ def test_the_card_is_in_a_reviewers_order_and_holds_no_row():
     page = replace(report, sections=report.sections[:1] + report.sections[-5:]).html()
     assert "net benefit</text>" in page
     assert not [weight for weight in site["weight"] if f"{weight:.4f}" in page]
+
+
+def test_validating_a_saved_model_imports_no_scikit_learn(tmp_path):
+    save(fitted("died"), tmp_path / "m.json")
+    ward().to_csv(tmp_path / "t.csv")
+    command = [sys.executable, "-X", "importtime", "-m", "anfiskit", "validate", "m.json", "t.csv"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "all,auc,0." in run.stdout
+    assert "sklearn" not in run.stderr
 
 
 def test_a_version_1_classifier_is_validated_without_a_training_summary():

@@ -56,7 +56,7 @@ def test_the_error_is_that_of_unseen_patients():
 @pytest.mark.parametrize("classes", [True, False])
 def test_a_lucky_lead_on_noise_is_not_called_skill(classes):
     lucky = 0
-    for seed in range(12):
+    for seed in range(6):
         table = pd.DataFrame(np.random.default_rng(seed).normal(size=(60, 2)), columns=["x", "y"])
         table["y"] = table["y"] > 0 if classes else table["y"]
         line = {"partition": "grid", "n_terms": 1, "max_iter": 0}

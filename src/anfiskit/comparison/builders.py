@@ -123,7 +123,7 @@ def knn(k: int, training: Training, **settings: object) -> BaseEstimator:
     """Make a classifier by the votes of `k` neighbours."""
     from sklearn.neighbors import KNeighborsClassifier
 
-    return KNeighborsClassifier(min(k, len(training.cases)), **settings)
+    return KNeighborsClassifier(min(k, len(training.cases)), algorithm="brute", **settings)
 
 
 def cubic_knn(training: Training) -> BaseEstimator:
@@ -140,8 +140,10 @@ def inverse_square(distances: Floats) -> Floats:
 
 def svm(training: Training, *, width: float = 1, degree: int | None = None) -> BaseEstimator:
     """Make a polynomial or a Gaussian SVM, whose kernel scale is `width` times √columns."""
-    kernel = partial(polynomial_kernel, degree=degree) if degree else gaussian_kernel
-    kernel = partial(kernel, gamma=1 / (width**2 * training.width))
+    gamma = 1 / (width**2 * training.width)
+    kernel = partial(gaussian_kernel, gamma=gamma, dtype=np.float32)  # libsvm keeps no more digits
+    if degree:
+        kernel = partial(polynomial_kernel, gamma=gamma, degree=degree)
     return kernel_models.PlattScaled(SVC(kernel="precomputed"), kernel, training.inner_splits())
 
 
@@ -169,7 +171,8 @@ def neighbours(training: Training) -> BaseEstimator:
     from sklearn.neighbors import KNeighborsRegressor
 
     counts = [k for k in (1, 3, 5, 10, 20, 50) if k == 1 or k <= len(training.cases) // 3]
-    return _tuned(KNeighborsRegressor(1, weights="distance"), training, n_neighbors=counts)
+    model = KNeighborsRegressor(1, weights="distance", algorithm="brute")  # trees are slower
+    return _tuned(model, training, n_neighbors=counts)
 
 
 def network(training: Training) -> BaseEstimator:

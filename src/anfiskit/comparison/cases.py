@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Literal, Self, cast, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from pandas.api.types import is_numeric_dtype
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import has_fit_parameter
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few, suggest
@@ -180,8 +178,11 @@ class Cases:
             Folds((split,), f"a test table of {count_of(len(inputs), 'row')}"),
         )
 
-    def fit(self, estimator: BaseEstimator, **keywords: object) -> BaseEstimator:
+    def fit(self, estimator: Any, **keywords: object) -> Any:
         """Fit a copy of the estimator, with the groups and the time if its `fit` takes them."""
+        from sklearn.base import clone  # slow to load, and `validate` needs none of it
+        from sklearn.utils.validation import has_fit_parameter
+
         structure = {
             name: values
             for name, values in (("groups", self.groups), ("time", self.time))

@@ -26,9 +26,9 @@ _WORK, _TUNING_WORK, _FEWEST_LANDMARKS = 2e9, 3e8, 350
 _REWEIGHTINGS = 2
 
 
-def gaussian_kernel(A: Floats, B: Floats, *, gamma: float) -> Floats:
+def gaussian_kernel(A: Floats, B: Floats, *, gamma: float, dtype: Any = np.float64) -> Floats:
     """Return ``exp(-gamma |a - b|²)`` for each pair of rows."""
-    exponents = _squared_distances(A, B, -gamma)
+    exponents = _squared_distances(A, B, -gamma).astype(dtype, copy=False)
     # Far below this, exp takes a slow path, and its answers slow every later sum.
     return np.asarray(np.exp(exponents.clip(-80, 0, out=exponents), out=exponents))
 

@@ -39,7 +39,7 @@ def differences(
     in_formulas = {column.input for column in system.columns}
     outside, notices = [], []
     for j, (before, now) in enumerate(zip(schema.inputs, cohort.inputs, strict=True)):
-        name, values, levels = before.name, matrix[:, j], unseen.get(before.name, {})
+        name, values, levels = before.name, matrix[:, j].copy(), unseen.get(before.name, {})
         n_known = int(np.count_nonzero(values == values)) + sum(levels.values())
         found = list(_gap_notices(before, len(values) - n_known, len(values)))
         if ends := getattr(system.inputs[j], "range", None):

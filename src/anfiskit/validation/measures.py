@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import expit
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.metrics import SMALLEST_PROBABILITY
@@ -12,7 +11,7 @@ from anfiskit.validation.estimates import Estimate, Sample
 Measures = dict[str, Estimate]
 
 _MAX_NEWTON_STEPS = 60  # a fit that needs more has separated classes, and no finite answer
-_CONVERGED = 1e-7  # the next Newton step would be about its square
+_CONVERGED = 1e-3  # in log-odds. The error after such a Newton step is about its square.
 
 
 def risk_measures(sample: Sample, event: Bools, risk: Floats) -> Measures:
@@ -24,9 +23,10 @@ def risk_measures(sample: Sample, event: Bools, risk: Floats) -> Measures:
     if 0 < rate < 1:
         ones = np.ones(len(y))
         intercept = _logistic_coefficient(sample, y, ones[None], log_odds)
-        if np.ptp(log_odds) > 0:
+        if np.ptp(log_odds) > 0 and math.isfinite(intercept.value):
             design = np.stack([ones, log_odds - log_odds.mean()])
-            slope = _logistic_coefficient(sample, y, design, math.log(rate / (1 - rate)) * ones)
+            excess = _logistic_coefficient(sample, y, design, log_odds + intercept.value)
+            slope = Estimate(*(1 + each for each in excess))
     return {
         "observed": sample.share(event),
         "expected": sample.mean(risk),
@@ -117,7 +117,7 @@ def _logistic_coefficient(sample: Sample, y: Floats, design: Floats, offset: Flo
     """Estimate the last coefficient of a logistic regression on the rows of `design`."""
     coefficients, log_odds = np.zeros(len(design)), offset
     for _ in range(_MAX_NEWTON_STEPS):
-        fitted = expit(log_odds)
+        fitted = 1 / (1 + np.exp(-np.maximum(log_odds, -700)))  # SciPy's expit is slower
         inverse = np.linalg.pinv((design * (fitted * (1 - fitted))) @ design.T)
         step = inverse @ (design @ (y - fitted))
         change = step @ design
