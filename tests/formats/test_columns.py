@@ -2,18 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anfiskit.errors import DataWarning, InputError
+from anfiskit.errors import InputError
 from anfiskit.formats.tables import read_table
 from anfiskit.tables.columns.kinds import find_column, find_columns, kind_of
-from anfiskit.tables.columns.levels import categories
+from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.reading.numbers import numbers
 
 TABLE = pd.DataFrame(columns=["Date", "New_cases", "1", "rate, %", "pH", "PH"])
 
 
-def levels(column, **options):
-    column = pd.Series(column) if isinstance(column, list) else column
-    return categories(column, **options).fillna("missing").tolist()
+def levels(column, levels=()):
+    codes, found, _ = factorize(pd.Series(column) if isinstance(column, list) else column, levels)
+    return [[*found, "missing"][code] for code in codes]
 
 
 def test_a_column_is_found_by_name_before_number():
@@ -85,7 +85,7 @@ def test_none_is_a_level_unless_the_file_writes_it_for_missing_numbers():
 
 
 def test_spellings_of_one_level_are_merged_but_genotypes_are_not():
-    with pytest.warns(DataWarning, match="MALE as male"):
-        assert levels(["male", "MALE", "male"]) == ["male"] * 3
+    _, found, (notice,) = factorize(pd.Series(["male", "MALE", "male"], name="sex"))
+    assert (found, notice) == (["male"], "In sex, read MALE as male.")
     assert levels(["AA", "Aa", "aa"]) == ["AA", "Aa", "aa"]
-    assert levels(["TRUE", "2.0", "west"], levels=[True, 2]) == ["True", "2", "west"]
+    assert levels(["TRUE", "2.0", "west"], levels=["True", "2"]) == ["True", "2", "west"]

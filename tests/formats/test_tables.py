@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from anfiskit.errors import DataWarning, InputError
 from anfiskit.formats.tables import read_chunks, read_table
-from anfiskit.tables.columns.levels import categories
+from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.reading import delimited, sources
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import numbers
@@ -390,4 +390,4 @@ def test_the_tongji_workbook_has_a_patient_on_every_row(data):
 def test_none_is_missing_throughout_the_israel_file(data):
     table = read_table(data / "patients" / "corona_tested_individuals_ver_006.english.csv.gz")
     assert table["cough"].dtype == np.float64
-    assert set(categories(table["gender"]).dropna()) == {"female", "male"}
+    assert factorize(table["gender"])[1] == ["female", "male"]

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy.variables import Category, Input
 from anfiskit.tables.frames import Table
-from anfiskit.tables.schema import ColumnSchema, Encoded, Schema
+from anfiskit.tables.schema import ColumnSchema, Schema
 
 __all__ = ["Table", "as_matrix", "schema_of"]
 
 
 def as_matrix(X: Table, inputs: Sequence[Input | Category]) -> Floats:
     """Return rows by inputs, with NaN for missing and each level as its index."""
-    return X.matrix if isinstance(X, Encoded) else schema_of(inputs).read(X)
+    return schema_of(inputs).read(X)
 
 
 def schema_of(inputs: Sequence[Input | Category]) -> Schema:

@@ -7,7 +7,7 @@ from anfiskit.errors import InputError
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.variables import Category, Input, Output, OutputTerm, Term
 from anfiskit.tables.columns.kinds import kind_of
-from anfiskit.tables.columns.levels import categories
+from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.columns.roles import why_not_an_input
 
 BLANK = """\
@@ -49,7 +49,7 @@ def from_columns(frame: pd.DataFrame, target: str) -> str:
 def _input(column: pd.Series) -> Input | Category:
     name = str(column.name)
     if not _is_amount(column):
-        return Category(name, tuple(sorted(categories(column).dropna().unique())))
+        return Category(name, tuple(factorize(column)[1]))
     least, low, middle, high, most = _points(column)
     terms = (
         Term("low", "ramp_down", (low, middle)),

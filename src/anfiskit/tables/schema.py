@@ -171,8 +171,7 @@ class Schema:
         that is not known is missing, with a warning.
         """
         matrix, unseen = read_matrix(X, self.inputs)
-        for name, levels in unseen.items():
-            warnings.warn(unseen_notice(name, levels), UnseenLevelWarning, stacklevel=4)
+        warn_of_unseen(unseen)
         return matrix
 
     def frame(self, matrix: Floats, index: Any = None) -> Any:
@@ -220,6 +219,12 @@ def read_matrix(
     if faults:
         raise InputError(joined(faults, "\n"))
     return matrix, {name: levels for name, levels in unseen.items() if levels}
+
+
+def warn_of_unseen(unseen: dict[str, dict[str, int]]) -> None:
+    """Warn of the unknown levels that `read_matrix` found."""
+    for name, levels in unseen.items():
+        warnings.warn(unseen_notice(name, levels), UnseenLevelWarning, stacklevel=5)
 
 
 def unseen_notice(name: str, levels: Collection[str]) -> Notice:

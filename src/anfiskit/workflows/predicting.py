@@ -15,14 +15,11 @@ from anfiskit.errors import AnfisWarning, InputError, first_few
 from anfiskit.notices import Option
 from anfiskit.tables.columns.classes import find_class
 from anfiskit.tables.columns.ranges import mostly_far, outside_range
-from anfiskit.tables.columns.values import (
-    match_inputs,
-    parse_missing_codes,
-)
+from anfiskit.tables.columns.values import match_inputs, parse_missing_codes
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import offering_missing
-from anfiskit.tables.schema import ColumnSchema, Schema, decide, read_matrix
+from anfiskit.tables.schema import ColumnSchema, Schema, decide, read_matrix, warn_of_unseen
 from anfiskit.tables.spelling import fold
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.reasons import for_output, nearest_words, reasons
@@ -37,8 +34,8 @@ class Predictor:
     The new columns are `prediction`; `probability_<class>` for a classifier, or `lower` and
     `upper` for a regressor; `word`, the nearest output term, for rules that an expert named;
     `outside_range`, the inputs that lie outside a fitted model's training range; and
-    on request `reasons`, `inferred_share` and `drivers`. With several outputs, each name ends in
-    the output's. A name that the table already has gets a number.
+    on request `reasons`, `inferred_share`, `drivers`, `baseline` and `effect_<input>`. With several
+    outputs, each name ends in the output's. A name that the table already has gets a number.
 
     Parameters
     ----------
@@ -48,8 +45,7 @@ class Predictor:
     missing : sequence of str
         Further values that mean missing in this table, each as "glucose=<40".
     explain : bool
-        Add each row's leading rules with their shares, the share from inferred rules and, where
-        rules conclude formulas, the inputs that move the answer most.
+        Add each row's leading rules, the share from inferred rules, and each input's effect.
     positive : label, optional
         The class that `threshold` is about. Of two, the default is the model's own.
     threshold : float, optional
@@ -137,8 +133,9 @@ class Predictor:
 
     def read_inputs(self, table: Table) -> pd.DataFrame:
         """Return a table's rows as the model takes them. An unknown level is missing."""
-        table = as_pandas(table)
-        return self._model.schema.frame(self.read(table)[0], table.index)
+        matrix, unseen = self.read(table := as_pandas(table))
+        warn_of_unseen(unseen)
+        return self._model.schema.frame(matrix, table.index)
 
     def read(self, table: pd.DataFrame) -> tuple[Floats, Unseen]:
         """Return a table's rows as the system's matrix, and count each unknown level."""

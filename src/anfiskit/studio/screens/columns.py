@@ -7,7 +7,7 @@ from anfiskit.errors import InputError
 from anfiskit.notices import Option
 from anfiskit.studio.forms import MISSING, MORE, WHERE, Field, Form, capitalized
 from anfiskit.studio.items import Model, Table
-from anfiskit.tables.columns.levels import categories
+from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.frames import match_labels
 
 MATCHING = "Columns for the inputs"
@@ -30,7 +30,7 @@ def outcome_fields(table: Table, entries: Mapping[str, Sequence[str]]) -> list[F
 def classes_in(table: Table, name: str) -> list[str]:
     """List a column's values, if they are few."""
     column = table.column(name)
-    return sorted(categories(column).dropna().unique()) if column.nunique() <= _MOST_CLASSES else []
+    return factorize(column)[1] if column.nunique() <= _MOST_CLASSES else []
 
 
 def missing_field(table: Table) -> Field:

@@ -12,7 +12,7 @@ from anfiskit.arrays import Bools
 from anfiskit.errors import DataWarning, InputError, suggest
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import find_column, kind_of, labels
-from anfiskit.tables.columns.levels import categories
+from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.reading.dates import dates
 from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.spelling import fold
@@ -72,7 +72,7 @@ def _meets(table: pd.DataFrame, condition: str, date_format: str | None) -> Bool
         values, (bound,) = _comparable(column, [typed], condition, date_format)
         return np.asarray(_ORDERINGS[sign](values, bound))
     if not typed:
-        equal = (numbers(column) if kind == "number" else categories(column)).isna()
+        equal = numbers(column).isna() if kind == "number" else factorize(column)[0] < 0
     elif kind == "date" or (kind == "number" and pd.api.types.is_numeric_dtype(column)):
         parts = typed.split(",") if kind == "number" or " " not in typed else [typed]
         values, wanted = _comparable(column, parts, condition, date_format)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.columns.levels import factorize, is_ordered
 from anfiskit.tables.reading.cells import MISSING, cells_of, flags
-from anfiskit.tables.reading.numbers import numbers, without_words
+from anfiskit.tables.reading.numbers import numbers, read_numbers, without_words
 from anfiskit.tables.schema import ColumnSchema
 from anfiskit.tables.spelling import TRUTHS, fold, is_yes_or_no
 
@@ -28,8 +28,7 @@ def infer_column(
 ) -> tuple[ColumnSchema, list[Notice]]:
     """Do the work of `ColumnSchema.infer`."""
     column, numeric = _series(cells, name), ColumnSchema(name).with_codes(missing_codes)
-    remarks: list[Notice] = []
-    if not categorical and _holds_numbers(column, numeric, remarks):
+    if (kind := "levels" if categorical else _kind(column, numeric)) == "numbers":
         return numeric, []
     described = ColumnSchema(name, (), ordered=is_ordered(column)).with_codes(missing_codes)
     _, levels, notices = factorize(column, (), described.missing_codes)
@@ -43,7 +42,10 @@ def infer_column(
             n_rows=len(column),
             option=Option("categorical", [name]),
         )
-    return replace(described, levels=tuple(levels) or ("unknown",)), remarks + notices
+    if kind == "mixed":
+        text = "{column} has few values, and not all are numbers, so it is read as a category."
+        notices.append(Notice(text, kind="category", changes_answer=True, column=name))
+    return replace(described, levels=tuple(levels) or ("unknown",)), notices
 
 
 def read_cells(cells: Any, schema: ColumnSchema) -> tuple[Floats, dict[str, int]]:
@@ -66,23 +68,18 @@ def _series(cells: Any, name: str) -> pd.Series:
     return pd.Series(cells, name=name, dtype=object if cells.dtype.kind in "OUS" else None)
 
 
-def _holds_numbers(column: pd.Series, numeric: ColumnSchema, remarks: list[Notice]) -> bool:
+def _kind(column: pd.Series, numeric: ColumnSchema) -> Literal["numbers", "levels", "mixed"]:
     """Tell numbers, perhaps with a fault that reading will name, from levels such as 1, 2, 3+."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "levels"
     if column.dtype.kind in "fiumMc" or _are_number_objects(column):
-        return True
+        return "numbers"
     if words := [code for code in numeric.missing_codes if isinstance(code, str)]:
         column = column.mask(flags(without_words(cells_of(column), words).is_null()))
-    if (kind := kind_of(column)) != "number":
-        return kind == "empty" and not isinstance(column.dtype, pd.CategoricalDtype)
-    if column.nunique() > min(_FEW_LEVELS, column.count() / _ROWS_PER_LEVEL):
-        return True
-    try:
-        numbers(column)
-    except InputError as error:
-        if error.notice.kind == "not_numbers":
-            text = "{column} has few values, and not all are numbers, so it is read as a category."
-            remarks.append(Notice(text, kind="category", changes_answer=True, column=column.name))
-    return not remarks
+    if kind_of(column) not in ("number", "empty"):
+        return "levels"
+    is_few = column.nunique() <= min(_FEW_LEVELS, column.count() / _ROWS_PER_LEVEL)
+    return "mixed" if is_few and read_numbers(cells_of(column), None).misfits.any() else "numbers"
 
 
 def _are_number_objects(column: pd.Series) -> bool:

@@ -1,37 +1,17 @@
 """Read a column as the levels of a category."""
 
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Ints
-from anfiskit.errors import DataWarning, first_few
+from anfiskit.errors import first_few
 from anfiskit.notices import Notice
 from anfiskit.tables.reading.cells import ALWAYS_MISSING, cells_of
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.spelling import as_text, level_key, merge_levels
-
-
-def categories(
-    column: pd.Series, *, levels: Iterable[object] = (), missing_codes: Iterable[object] = ()
-) -> pd.Series:
-    """Read a column as text with one spelling for each level, and warn of any change.
-
-    Words such as n/a and null are missing. So is NA, unless it stands among two-letter codes.
-    None is a level, as in "none, mild, severe", unless the file also writes it for missing numbers.
-
-    Examples
-    --------
-    >>> categories(pd.Series(["None", "mild", "NA"])).fillna("?").tolist()
-    ['None', 'mild', '?']
-    """
-    codes, found, notices = factorize(column, [as_text(level) for level in levels], missing_codes)
-    for notice in notices:
-        warnings.warn(notice, DataWarning, stacklevel=2)
-    return pd.Series(np.array([*found, np.nan], object)[codes], column.index, name=column.name)
 
 
 def factorize(
@@ -41,6 +21,12 @@ def factorize(
 
     The `known` levels come first, and are never missing. The others follow in a pandas category's
     order if it has one, and else alphabetically, in their commonest spelling.
+
+    Words such as n/a and null are missing. So is NA, unless it stands among two-letter codes.
+    None is a level, as in "none, mild, severe", unless the file also writes it for missing numbers.
+
+    >>> factorize(pd.Series(["mild", "None", "NA"]))
+    (array([ 1,  0, -1]), ['None', 'mild'], [])
     """
     codes, distinct = pd.factorize(column, sort=is_ordered(column))
     texts = cells_of(pd.Series(np.asarray(distinct))).to_pylist()
