@@ -161,18 +161,17 @@ def forecast_table(
     """
     levels = quantile_levels(DEFAULT_QUANTILES if quantiles is None else quantiles)
     choice, settings = _with_columns(choice, past, known, published), dict(settings or {})
-    if is_new := model is None:
-        read, model = read_for_new(table, choice, settings)
+    if model is None:
+        (read, model), data = read_for_new(table, choice, settings), None
     else:
         read = read_for_saved(model, table, choice, settings)
-    assert model is not None
+        data = read.panel
     if not isinstance(places, pd.DataFrame | None):
         places = read_table(places)
     facts = describe_places(read.panel.names, read.details, places)
     lines = [threshold_levels(typed, facts) for typed in as_names(threshold)]
-    data = None if is_new else read.panel
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
-        if is_new:
+        if data is None:
             model.fit(read.panel, progress=progress)
         forecasts = model.predict(data, quantiles=np.r_[levels, HUB_LEVELS])
     for warning in caught or ():
@@ -199,13 +198,13 @@ def forecast_table(
     headline += [] if earlier is None else [narrator.since(earlier, outlook)]
     headline += [tested.verdict if tested else _UNTESTED] * report
     forecast = _at_levels(forecasts, levels)
+    if explain and reasons is not None:
+        forecast = forecast.assign(reason=reasons["reason"])
     return ForecastResult(
         model=model,
         value=read.value,
         title=title or narrator.title(origin_of(read.details).name),
-        forecast=forecast.assign(reason=reasons["reason"])
-        if explain and reasons is not None
-        else forecast,
+        forecast=forecast,
         fan=fan,
         history=_side_by_side(read.panel, repaired),
         outlook=outlook,

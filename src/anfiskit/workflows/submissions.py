@@ -18,8 +18,8 @@ from anfiskit.formats.hub_rows import Forecasts, horizons_by_step, match_locatio
 from anfiskit.formats.hub_tasks import Task
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.line_numbers import origin_of
+from anfiskit.tables.series.rows import hub_targets
 from anfiskit.tables.series.schema import SeriesChoice
-from anfiskit.tables.series.selection import hub_targets
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.tables.series.timelines import times_of
 from anfiskit.tables.spelling import fold

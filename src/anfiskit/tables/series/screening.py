@@ -1,6 +1,6 @@
 """Set aside the cells and rows of a long table that are not values of its series."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +9,7 @@ import pandas as pd
 from anfiskit.arrays import Bools
 from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.notices import Notice, Option
-from anfiskit.tables.columns.kinds import find_columns, kind_of, labels
-from anfiskit.tables.columns.levels import factorize
+from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import numbers, offering_missing
 from anfiskit.tables.series.date_checks import part_days, stray_dates
@@ -31,20 +30,6 @@ def filter_notice(n_kept: int, n_rows: int, where: Sequence[str]) -> Notice:
         rows=count_of(n_rows, "row"),
         conditions=" and ".join(where),
     )
-
-
-def without_missing_cells(
-    table: pd.DataFrame, missing: Sequence[str], keys: Sequence[Hashable]
-) -> pd.DataFrame:
-    """Empty the cells that options such as "X,-9" or "cases=X" name, in columns of numbers."""
-    table = table.copy()
-    for text in missing:
-        names, _, codes = text.rpartition("=")
-        for name in find_columns(table, names) or table.columns.difference(keys):
-            column = table[name].mask(factorize(table[name], (), codes.split(","))[0] < 0)
-            if names or kind_of(column) in ("number", "empty"):
-                table[name] = column
-    return table
 
 
 def read_values(column: pd.Series) -> pd.Series:

@@ -7,26 +7,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
-from anfiskit.errors import DataWarning, InputError, first_few, suggest
+from anfiskit.errors import DataWarning, InputError, first_few
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.filters import filter_rows
-from anfiskit.tables.columns.kinds import Kind, find_columns, kind_of, labels
-from anfiskit.tables.frames import as_pandas, match_labels
-from anfiskit.tables.reading.dates import dates
+from anfiskit.tables.columns.kinds import Kind, find_columns, kind_of
+from anfiskit.tables.frames import match_labels
 from anfiskit.tables.reading.headers import unique_names
 from anfiskit.tables.reading.line_numbers import name_rows
 from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.series import date_checks, layouts, measures, screening
 from anfiskit.tables.series.names import find_series, series_names
+from anfiskit.tables.series.parts import summed, total_rows
+from anfiskit.tables.series.rows import as_frame, hub_targets, one_target, without_missing_cells
 from anfiskit.tables.series.schema import SeriesChoice, SeriesSchema, as_names
 from anfiskit.tables.series.timelines import in_steps, infer_time, read_time, times_of
 from anfiskit.tables.spelling import fold
-
-_DATED = ("datetime64", "datetime", "date", "period")
-# A part is left out as the total of the others only if it is their sum to this share, or named so.
-_EXACT_SUM = 0.001
 
 
 @dataclass(frozen=True)
@@ -75,41 +71,6 @@ def long_table(data: Any, schema: SeriesSchema) -> LongTable:
     return job.from_dates_across(across) if across else job.from_rows()
 
 
-def as_frame(data: Any, time: Any = None) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Make a frame with columns named by text, and name its time if the index supplies that."""
-    data = as_pandas(data)
-    if not isinstance(data, pd.DataFrame) and np.ndim(data) != 1:
-        raise InputError("The data must be a data frame, a series or one list of values.")
-    frame = data if isinstance(data, pd.DataFrame) else pd.Series(data).to_frame(_name(data))
-    if (
-        frame.index.nlevels == 1
-        and not time
-        and (frame is not data or frame.index.inferred_type in _DATED)
-    ):
-        *_, time = unique_names(
-            [*map(str, frame), "date" if frame.index.inferred_type in _DATED else "step"]
-        )
-        frame = frame.rename_axis(time)
-    if any(name and name not in frame for name in frame.index.names):  # as a groupby leaves it
-        frame = frame.reset_index(allow_duplicates=True)
-    frame = frame.rename(columns=str)
-    if frame.columns.has_duplicates:
-        twice = first_few(frame.columns[frame.columns.duplicated()])
-        raise InputError(f"Several columns are called {twice}. Rename all but one.")
-    for name, dtype in frame.dtypes.items():
-        if isinstance(dtype, pd.PeriodDtype) or (
-            dtype == "O" and infer_dtype(frame[name]) == "date"
-        ):
-            frame[name] = dates(frame[name])
-    return frame if frame.index.is_unique else frame.reset_index(drop=True), as_names(time)
-
-
-def hub_targets(table: pd.DataFrame) -> pd.Series | None:
-    """Return each row's target, if the table has such a column of text, as a hub's data do."""
-    column = next((table[name] for name in table if fold(name) == "target"), None)
-    return None if column is None or kind_of(column) != "text" else labels(column)
-
-
 class _Selection:
     """One table on its way to the long layout."""
 
@@ -130,7 +91,7 @@ class _Selection:
             self.notices.append(screening.filter_notice(len(self.table), len(table), schema.where))
         if schema.missing:
             keys = [*self.time, *self.series]
-            self.table = screening.without_missing_cells(self.table, schema.missing, keys)
+            self.table = without_missing_cells(self.table, schema.missing, keys)
         self.kinds: dict[Hashable, Kind] = {}
         self._pick_target()
 
@@ -159,9 +120,8 @@ class _Selection:
         if self.schema.duplicates == "sum" and 2 < self._parts().nunique() < len(frame) / 3:
             parts = pd.concat([self._parts()] * len(self.values), ignore_index=True)
             sums = frame.groupby(["series", parts, "time"])["value"].sum().unstack()
-            for name, own in sums.groupby(level=0):
-                sums = sums.drop(own.index[self._total_row(name, own.droplevel(0))])
-            frame = frame[pd.MultiIndex.from_arrays([frame["series"], parts]).isin(sums.index)]
+            kept = self._without_totals(sums).index
+            frame = frame[pd.MultiIndex.from_arrays([frame["series"], parts]).isin(kept)]
         return self._result(frame)
 
     def from_dates_across(self, columns: list[Hashable]) -> LongTable:
@@ -182,16 +142,20 @@ class _Selection:
             self._infer_series([])
         self._pick_series()
         matrix = np.column_stack([numbers(self.table[name]) for name in columns])
-        values = pd.DataFrame(matrix, index=self._names().to_numpy())
-        others = others.loc[self.table.index]
-        kept, parts = np.full(len(values), True), self._parts().to_numpy()
-        for name in values.index[values.index.duplicated()].unique():
-            (rows,) = np.nonzero(values.index == name)
-            total = self._total_row(name, values.iloc[rows].set_axis(parts[rows]))
-            kept[rows[total]] = False
-        values = self._summed(values[kept], others[kept])
+        values = pd.DataFrame(matrix, index=[self._names(), self._parts()])
+        names = values.index.get_level_values(0)
+        # Rows that nothing tells apart are duplicates, and not parts.
+        if names.has_duplicates and not others.loc[self.table.index].duplicated().any():
+            if not self.series:
+                template = "Each row seems to be a series. Name their column with {option}."
+                raise InputError(template, option=Option("series"))
+            wholes, by = names[names.duplicated()].unique(), _and(list(self._free("text")))
+            self.notices.append(
+                f"Summed the rows of {first_few(wholes)} over {by or 'their parts'}."
+            )
+            values = summed(self._without_totals(values))
         frame = {
-            "series": values.index.repeat(len(columns)),
+            "series": values.index.get_level_values(0).repeat(len(columns)),
             "time": np.tile(times, len(values)),
             "value": values.to_numpy().ravel(),
         }
@@ -207,33 +171,14 @@ class _Selection:
     def _pick_target(self) -> None:
         """Keep one target's rows, unless the targets were chosen as the series."""
         targets, wanted = hub_targets(self.table), self.schema.target
-        if (
-            targets is None
-            and wanted
-            and not self.values
-            and match_labels(self.table.columns, [wanted])
-        ):
+        if targets is not None and (wanted or targets.name not in self._used()):
+            wanted = one_target(targets, wanted)
+            self.table = self.table[targets == wanted]
+            self.schema = replace(self.schema, target=wanted)
+            self.choices.append(f"Target: {wanted}.")
+        elif wanted and not self.values and match_labels(self.table.columns, [wanted]):
             template = "{target} is a hub's target. Name the column to forecast with {value}."
             raise InputError(template, target=Option("target"), value=Option("value", wanted))
-        if targets is None or (targets.name in self._used() and not wanted):
-            return
-        names = list(targets.dropna().unique())
-        found = [name for name in names if not wanted or fold(name) == fold(wanted)]
-        if len(found) != 1:
-            raise InputError(
-                "The data have no target {wanted}. Give {option}: {hint}"
-                if wanted
-                else "The data hold several targets. Give {option}: {hint}",
-                kind="ambiguous_target",
-                wanted=wanted,
-                option=Option("target"),
-                hint=suggest("", names),
-            )
-        self.table, self.schema = (
-            self.table[targets == found[0]],
-            replace(self.schema, target=found[0]),
-        )
-        self.choices.append(f"Target: {found[0]}.")
 
     def _times(self) -> pd.Series | None:
         """Read the time of each row, and drop the rows that have none."""
@@ -361,34 +306,10 @@ class _Selection:
         texts = list(self._free("text"))
         return series_names(self.table, texts)[0] if texts else pd.Series("", self.table.index)
 
-    def _total_row(self, series: str, parts: pd.DataFrame) -> list[int]:
-        """List the one row, if any, among a series' parts by date that is the sum of the rest."""
-        if (row := measures.find_total(parts.to_numpy(), list(parts.index), _EXACT_SUM)) is None:
-            return []
-        template = "Left out {part}, which is the total of the other rows{of}."
-        facts: dict[str, Any] = {
-            "part": parts.index[row] or "a row",
-            "of": f" of {series}" * bool(series),
-        }
-        self.notices.append(Notice(template, kind="total_row", changes_answer=True, **facts))
-        return [row]
-
-    def _summed(self, values: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-        """Add up the rows of a series that other columns tell apart, such as its provinces."""
-        parts = values.index.duplicated(keep=False)
-        if not parts.any() or others.duplicated().any():
-            return values
-        if not self.series:
-            template = "Each row seems to be a series. Name their column with {option}."
-            raise InputError(template, option=Option("series"))
-        differs = others[parts].groupby(values.index[parts]).nunique(dropna=False).max() > 1
-        by = [name for name in others if differs[name] and self.kinds[name] == "text"]
-        wholes = first_few(values.index[parts].unique())
-        self.notices.append(f"Summed the rows of {wholes} over {_and(by) or 'their parts'}.")
-        # Once a part has begun to report, a sum without it would be too low.
-        lacking = values.isna() & values.notna().cummax(axis=1)
-        sums = values.groupby(level=0, sort=False).sum(min_count=1)
-        return sums.mask(lacking.groupby(level=0, sort=False).any())
+    def _without_totals(self, parts: pd.DataFrame) -> pd.DataFrame:
+        totals, notices = total_rows(parts)
+        self.notices += notices
+        return parts[~totals]
 
     def _result(self, frame: pd.DataFrame) -> LongTable:
         """Screen the rows, give the columns the user's names, and record which they were."""
@@ -425,10 +346,6 @@ class _Selection:
             (*self.notices, *notices),
             self.details,
         )
-
-
-def _name(values: Any) -> Hashable:
-    return "value" if getattr(values, "name", None) is None else str(values.name)
 
 
 def _and(names: Sequence[Hashable]) -> str:

@@ -25,8 +25,9 @@ from anfiskit.tables.series.panel import (
     with_length,
 )
 from anfiskit.tables.series.periods import DAY, WEEK, date_text, infer_period, snap
+from anfiskit.tables.series.rows import as_frame
 from anfiskit.tables.series.schema import SeriesSchema
-from anfiskit.tables.series.selection import as_frame, long_table
+from anfiskit.tables.series.selection import long_table
 from anfiskit.tables.series.timelines import read_time
 
 # Series times dates. At this size a fit needs about 5 GB.
