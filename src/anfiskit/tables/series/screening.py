@@ -1,13 +1,12 @@
-"""Set aside the cells and rows of a long table that are not values of its series."""
+"""Read the values of a long table, and set aside those that are no part of its series."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Bools
-from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.reading.line_numbers import origin_of
@@ -18,18 +17,6 @@ from anfiskit.tables.series.periods import date_text
 from anfiskit.tables.series.schema import SeriesSchema
 from anfiskit.tables.series.timelines import as_date
 from anfiskit.tables.spelling import as_text
-
-
-def filter_notice(n_kept: int, n_rows: int, where: Sequence[str]) -> Notice:
-    """Say how many rows a filter kept."""
-    return Notice(
-        "Kept {kept:,} of {rows}, where {conditions}.",
-        kind="row_filter",
-        changes_answer=True,
-        kept=n_kept,
-        rows=count_of(n_rows, "row"),
-        conditions=" and ".join(where),
-    )
 
 
 def read_values(column: pd.Series) -> pd.Series:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from anfiskit.errors import DataWarning, InputError, first_few
 from anfiskit.notices import Notice, Option
-from anfiskit.tables.columns.filters import filter_rows
+from anfiskit.tables.columns.filters import filter_notices, filter_rows
 from anfiskit.tables.columns.kinds import Kind, find_columns, kind_of
 from anfiskit.tables.frames import match_labels
 from anfiskit.tables.reading.headers import unique_names
@@ -87,8 +87,7 @@ class _Selection:
         self.choices: list[str] = []
         self.notices: list[str] = []
         self.table = filter_rows(table, schema.where, date_format=schema.date_format)
-        if schema.where:
-            self.notices.append(screening.filter_notice(len(self.table), len(table), schema.where))
+        self.notices += filter_notices(table, self.table, schema.where)
         if schema.missing:
             keys = [*self.time, *self.series]
             self.table = without_missing_cells(self.table, schema.missing, keys)
