@@ -5,26 +5,27 @@ import warnings
 from threading import Event
 
 from anfiskit.errors import DataWarning, InputError
+from anfiskit.studio.workers import report_progress
 
 
-def warn(text, progress):
+def warn(text):
     warnings.warn(text, DataWarning, stacklevel=1)
-    progress(1, 4)
+    report_progress(1, 4)
     return os.getpid()
 
 
-def refuse(_):
+def refuse():
     warnings.warn("A cell is odd.", DataWarning, stacklevel=1)
     raise InputError("No rows.")
 
 
-def hang(progress):
+def hang():
     """Report once and never again, as a long fit inside another library does."""
-    progress(0, 1)
+    report_progress(0, 1)
     Event().wait()
 
 
-def die(_):
+def die():
     os._exit(1)
 
 

@@ -404,7 +404,9 @@ def test_a_hub_submission_with_names_a_threshold_and_a_ceiling(visit, folder):
     task = {
         "task_ids": {name: {"required": values, "optional": None} for name, values in ids.items()},
         "output_type": {"quantile": {"output_type_id": {"required": [0.5, 0.99]}, "value": {}}},
-        "target_metadata": [{"target_keys": {"target": "beds"}, "time_unit": "week"}],
+        "target_metadata": [
+            {"target_id": "beds", "target_keys": {"target": "beds"}, "is_step_ahead": True}
+        ],
     }
     tasks = {"round_id": "reference_date", "round_id_from_variable": True, "model_tasks": [task]}
     (folder / "tasks.json").write_text(json.dumps({"rounds": [tasks]}))

@@ -18,7 +18,7 @@ def defaults(text, **reading):
 
 @pytest.mark.parametrize("key", EXAMPLES)
 def test_an_example_starts_with_its_own_columns(key):
-    found, example = opening.example(key, None).defaults, EXAMPLES[key]
+    found, example = opening.example(key).defaults, EXAMPLES[key]
     assert found.is_series == bool(example.time)
     if example.time:
         expected = {"time": example.time, "value": example.target, "series": example.series}
@@ -71,4 +71,4 @@ def test_the_starting_texts_read_as_rules():
 @pytest.mark.parametrize("job", [*warm_up.FILES, *warm_up.ANALYSES])
 def test_each_warm_up_runs_to_its_end(job):
     """A worker ignores their errors, so nothing else would show that one had stopped working."""
-    assert job(lambda *_: None) is None
+    job()

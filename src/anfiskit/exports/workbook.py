@@ -1,6 +1,7 @@
 """An Excel workbook of live formulas, with a row for each case."""
 
 import io
+from datetime import datetime
 from typing import Any, ClassVar
 
 from xlsxwriter import Workbook
@@ -30,6 +31,7 @@ def write_workbook(program: Program) -> bytes:
 
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime(1980, 1, 1)})  # so a model gives the same bytes
         _write_sheet(book, "Cases", program, formulas, [])
         _write_sheet(book, "Test cases", program, formulas, program.cases)
         notes = book.add_worksheet("Notes")

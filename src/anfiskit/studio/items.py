@@ -195,8 +195,8 @@ class Model(Item):
     @property
     def is_edited(self) -> bool:
         """Whether the rules differ from those that were opened or learned."""
-        before = self.original and self.original.variable
-        return before is not None and before is not self.variable
+        before = self.original and self.original.system
+        return before is not None and before != self.system
 
     @property
     def size(self) -> str:
@@ -209,7 +209,7 @@ class Model(Item):
         """Give it other text. While that says the same rules, a fitted model stays whole."""
         original = self.original or self
         model = replace(self._with_text(text), original=original)
-        is_same = not model.fault and model.system == original.system
+        is_same = original.is_fitted and not model.is_edited
         return replace(model, variable=original.variable) if is_same else model
 
     def checked(self) -> Variable:

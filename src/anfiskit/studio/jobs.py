@@ -1,7 +1,4 @@
-"""What the studio asks of the library: calls that a script can show, and jobs that run them.
-
-A job runs in a worker, and takes `progress` last.
-"""
+"""What the studio asks of the library: calls that a script can show, and jobs that run them."""
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -12,8 +9,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from anfiskit.formats.tables import read_chunks
-from anfiskit.fuzzy import FuzzySystem
-from anfiskit.fuzzy.audit import Audit
 from anfiskit.notices import OptionNamer
 from anfiskit.reports import Report, validation_report
 from anfiskit.studio.items import Download, Table
@@ -26,8 +21,8 @@ from anfiskit.studio.script import (
     assign,
     evaluate,
 )
-from anfiskit.studio.workers import Progress
-from anfiskit.workflows import Predictor, Selection, compare_table, fit_table
+from anfiskit.studio.workers import report_progress
+from anfiskit.workflows import Predictor, Selection
 from anfiskit.workflows.forecasts import forecast_table
 from anfiskit.workflows.series import SeriesChoice
 from anfiskit.workflows.submissions import Submission, submit_table
@@ -52,31 +47,19 @@ class Scored(NamedTuple):
     validation: Any
 
 
-def forecasting(table: Table, choice: Options, settings: Options, **options: Any) -> Call:
+def forecasting(table: Table, choice: Options, **options: Any) -> Call:
     """Forecast the series in a table and backtest the method, for a `hub` if one is given."""
     series = Call(SeriesChoice, **choice, **table.dates)
-    options |= {**_given(settings), "report": True}
+    options = _given(options) | {"report": True}
     if "hub" in options:
         return Call(submit_table, table.variable, options.pop("hub"), series, **options)
     return Call(forecast_table, table.variable, series, **options)
 
 
-def fitting(table: Table, selection: Options, settings: Options, **options: Any) -> Call:
-    """Fit and validate a model."""
+def fitting(workflow: Callable[..., Any], table: Table, selection: Options, **options: Any) -> Call:
+    """Call `fit_table` or `compare_table`."""
     chosen = Call(Selection, **selection, **table.dates)
-    return Call(fit_table, table.variable, chosen, **_given(settings), **options)
-
-
-def comparing(table: Table, selection: Options, settings: Options) -> Call:
-    """Rank ANFIS among other models, and fit it on every row."""
-    chosen = Call(Selection, **selection, **table.dates)
-    return Call(compare_table, table.variable, chosen, **_given(settings), keep_best=True)
-
-
-def tuning(table: Table, selection: Options, model: Variable) -> Call:
-    """Train rules on a table, starting from the terms that they have."""
-    start = model if isinstance(model.value, FuzzySystem) else Attribute(model, "system_")
-    return fitting(table, selection, {}, start=start)
+    return Call(workflow, table.variable, chosen, **_given(options))
 
 
 def predictor(model: Expression, table: Table, **options: Any) -> Call:
@@ -99,17 +82,15 @@ def reported_part(result: Variable) -> Expression:
     return result
 
 
-def analyse(
-    call: Call, reporter: Callable[[Any], Report], name_option: OptionNamer, progress: Progress
-) -> Analysis:
+def analyse(call: Call, reporter: Callable[[Any], Report], name_option: OptionNamer) -> Analysis:
     """Make a call that tells its progress, and draw its report."""
-    result = Variable("result", call, call.run(progress=progress))
+    result = Variable("result", call, call.run(progress=report_progress))
     report = reporter(evaluate(reported_part(result)))
     return Analysis(result.value, report.worded(name_option).fragment(), report.notices)
 
 
 def score(
-    predictor: Call, validating: Call | None, table: Table, name_option: OptionNamer, _: Progress
+    predictor: Call, validating: Call | None, table: Table, name_option: OptionNamer
 ) -> Analysis:
     """Score every row, for the warnings that any may draw, and make any call that validates."""
     scorer, validation = assign("predictor", predictor), evaluate(validating)
@@ -126,22 +107,12 @@ def score(
     return Analysis(scored, report.worded(name_option).fragment(), minor)
 
 
-def check(system: FuzzySystem, _: Progress) -> Audit:
-    """Audit rules."""
-    return system.check()
-
-
-def complete(system: FuzzySystem, _: Progress) -> FuzzySystem:
-    """Fill the gaps between rules."""
-    return system.complete()
-
-
-def write(download: Download, folder: str, _: Progress) -> bytes:
+def write(download: Download, folder: str) -> bytes:
     """Make a download as the script would, in an empty folder."""
     with chdir(folder):
         download.call.run()
         return Path(download.name).read_bytes()
 
 
-def _given(settings: Options) -> Options:
-    return {"settings": settings} if settings else {}
+def _given(options: Options) -> dict[str, Any]:
+    return {keyword: value for keyword, value in options.items() if value != {}}

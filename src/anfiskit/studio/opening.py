@@ -17,7 +17,6 @@ from anfiskit.formats.models import MODEL_SUFFIXES, load, parse
 from anfiskit.formats.tables import read_table
 from anfiskit.studio.items import Defaults, HubFile, Item, Model, Table, stem_of
 from anfiskit.studio.script import Attribute, Call, File, Variable, assign
-from anfiskit.studio.workers import Progress
 from anfiskit.tables.columns.kinds import kind_of, names_identifiers, words_in
 from anfiskit.tables.columns.roles import why_not_an_input
 from anfiskit.tables.series.layouts import names_a_measure
@@ -32,7 +31,7 @@ def is_model(file: File) -> bool:
     return PurePath(file.name).suffix.lower() in MODEL_SUFFIXES
 
 
-def read_file(file: File, reading: Mapping[str, Any], _: Progress) -> Item:
+def read_file(file: File, reading: Mapping[str, Any]) -> Item:
     """Read a table, with keywords for `read_table`, or a model or a hub's tasks."""
     return _read_model(file) if is_model(file) else read_rows(file, reading)
 
@@ -52,7 +51,7 @@ def read_rows(file: File, reading: Mapping[str, Any]) -> Table:
     )
 
 
-def example(key: str, _: Progress) -> Table:
+def example(key: str) -> Table:
     """Load one of the built-in tables."""
     known = EXAMPLES[key]
     variable = assign("table", Call(known.load))

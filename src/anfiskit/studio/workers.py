@@ -18,12 +18,12 @@ from typing import Any, NamedTuple, Self
 from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.notices import Notice, as_notice, by_weight
 
-Progress = Callable[[int, int], None]
-Job = Callable[[Progress], Any]
+Job = Callable[[], Any]
 Watcher = Callable[[float], None]
 
 _MOST_AT_ONCE = 2  # each holds the libraries and a table in memory
 _NO_MEMORY = "The job does not fit in memory. Try fewer rows or inputs."
+_to_server: list[Connection] = []  # in a worker, once it is warm
 
 
 class Outcome(NamedTuple):
@@ -102,21 +102,28 @@ class _Worker:
         self._process.join()
 
 
+def report_progress(done: int, total: int) -> None:
+    """Tell the server how far this worker's job has come."""
+    for pipe in _to_server:
+        pipe.send(done / max(total, 1))
+
+
 def _work(pipe: Connection, warm_up: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its workers
     with suppress(EOFError, OSError):  # the server has gone
         for job in resolve_name(warm_up):
             if not pipe.poll():
-                _attempt(job, lambda *_: None)
+                _attempt(job)
+        _to_server.append(pipe)
         while True:
-            pipe.send(_attempt(pipe.recv(), lambda done, total: pipe.send(done / max(total, 1))))
+            pipe.send(_attempt(pipe.recv()))
 
 
-def _attempt(job: Job, progress: Progress) -> Outcome:
+def _attempt(job: Job) -> Outcome:
     value, error = None, None
     with warnings.catch_warnings(record=True, action="always", category=AnfisWarning) as caught:
         try:
-            value = job(progress)
+            value = job()
         except Exception as fault:
             error = notice_for(fault)
     warned = [w.message for w in caught if isinstance(w.message, AnfisWarning)]

@@ -16,6 +16,7 @@ from anfiskit.studio.forms import Field
 from anfiskit.studio.items import Model
 from anfiskit.studio.script import Variable
 from anfiskit.studio.view import Reply, View, action, part
+from anfiskit.studio.workers import notice_for
 from anfiskit.wording import number, percent
 
 _FEWEST_STEPS = 80
@@ -76,7 +77,13 @@ class Explorer(View):
 
     @property
     def drawing(self) -> Markup:
-        """The figure that is chosen."""
+        """The figure that is chosen, or why there is none, so that the controls stay."""
+        try:
+            return self._drawing()
+        except Exception as fault:
+            return Markup('<p class="fault">{}</p>').format(notice_for(fault))
+
+    def _drawing(self) -> Markup:
         system, case, value = self.system, self.case, self.form.value
         output = value("output")
         match value("figure"):

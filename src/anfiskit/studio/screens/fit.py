@@ -14,6 +14,7 @@ from anfiskit.studio.screens.analysis import AnalysisView
 from anfiskit.studio.screens.columns import outcome_fields, row_fields
 from anfiskit.studio.script import Attribute, Variable
 from anfiskit.studio.view import action
+from anfiskit.workflows import compare_table, fit_table
 
 _MONOTONE = "Inputs with a known direction"
 _RISING = Field(
@@ -50,7 +51,7 @@ class FitScreen(AnalysisView):
         table, (selection, settings) = self.table, self._choices()
         self.learn(
             "Fitting",
-            jobs.fitting(table, selection, settings),
+            jobs.fitting(fit_table, table, selection, settings=settings),
             stem=f"{table.stem}-fit",
             about=f"{selection['target']}, learned from {table.name}",
             reporter=fit_report,
@@ -63,7 +64,7 @@ class FitScreen(AnalysisView):
         table, (selection, settings) = self.table, self._choices()
         self.learn(
             "Comparing",
-            jobs.comparing(table, selection, settings),
+            jobs.fitting(compare_table, table, selection, settings=settings, keep_best=True),
             stem=f"{table.stem}-comparison",
             about=f"{selection['target']}, learned from {table.name}",
             reporter=compare_report,

@@ -109,7 +109,7 @@ class ForecastScreen(AnalysisView):
         options |= form.keywords([*_REPORT, *_ROUND] if "hub" in options else _REPORT)
         self.learn(
             "Forecasting",
-            jobs.forecasting(table, choice, settings, **options),
+            jobs.forecasting(table, choice, settings=settings, **options),
             stem=f"{table.stem}-forecast",
             about=f"From {table.name}",
             reporter=forecast_report,

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from secrets import token_hex
 
 from anfiskit.formats.models import system_of
@@ -20,9 +19,10 @@ from anfiskit.studio.screens.columns import (
 )
 from anfiskit.studio.screens.explorer import Explorer
 from anfiskit.studio.screens.fit import FitScreen, predictions
-from anfiskit.studio.script import Call
+from anfiskit.studio.script import Attribute, Call
 from anfiskit.studio.view import Reply, View, action, part
 from anfiskit.studio.workers import Outcome
+from anfiskit.workflows import fit_table
 
 
 class RulesScreen(View):
@@ -74,7 +74,7 @@ class RulesScreen(View):
         """Audit the rules, unless they are edited meanwhile."""
         if (model := self.model).fault or model.system is None:
             return None
-        outcome = await self.workspace.tasks.for_files.run(partial(jobs.check, model.system))
+        outcome = await self.workspace.tasks.for_files.run(model.system.check)
         return self.panels("findings", check=outcome) if self.find(Model) is model else None
 
     @action
@@ -84,12 +84,10 @@ class RulesScreen(View):
         system = system_of(model.checked().value)
 
         def keep(outcome: Outcome) -> Model:
-            # The opening comment stays, since it may hold a caution or a credit.
-            comment = takewhile(lambda line: line.startswith("#"), model.text.splitlines(True))
-            text = f"{''.join(comment)}\n{outcome.value}".lstrip()
+            text = str(outcome.value)
             return self.workspace.add(Model.typed(f"{model.name}-completed", model.about, text))
 
-        self.start("Filling the gaps", partial(jobs.complete, system), keep)
+        self.start("Filling the gaps", system.complete, keep)
 
     @action
     def original(self, _: str) -> Reply:
@@ -141,11 +139,11 @@ class Tuning(AnalysisView):
     def tune(self, _: str) -> None:
         """Move the terms to fit the table."""
         model, table, form = self.model, self.table, self.form
-        start = model.checked()
+        start = Attribute(model.checked(), "system_") if model.is_fitted else model.checked()
         selection = form.keywords([*outcome_fields(table, {}), *row_fields(table)])
         self.learn(
             "Tuning",
-            jobs.tuning(table, selection | matched_inputs(form), start),
+            jobs.fitting(fit_table, table, selection | matched_inputs(form), start=start),
             stem=f"{model.stem}-tuned",
             about=f"{model.about}, tuned on {table.name}",
             reporter=fit_report,
