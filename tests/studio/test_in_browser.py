@@ -116,7 +116,7 @@ def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folde
     assert list(scored["prediction"]) == list(model.predict(ward()[["glucose"]]))
 
 
-def test_a_refusal_is_shown_at_its_field_and_the_result_stays(visit, folder):
+def test_a_result_outlasts_a_refusal_at_its_field_and_a_comparison(visit, folder):
     user = visit()
     user.open(written(ward(), folder / "ward.csv"))
     user.follow("Predict a column")
@@ -129,6 +129,13 @@ def test_a_refusal_is_shown_at_its_field_and_the_result_stays(visit, folder):
         expect(user["#fit_n_rules_field .fault"]).to_contain_text(typed)
         expect(user.field("Number of rules")).to_be_focused()
         expect(user[".results a"]).to_have_text(["ward-fit"])
+
+    user.field("Number of rules").fill("1")
+    user.follow("Compare models")
+    expect(user[".results a"]).to_have_text(["ward-comparison", "ward-fit"])
+    board = pd.read_csv(user.download("Leaderboard (.csv)", folder))
+    expect(user["#result table"].first.locator("td:first-child")).to_have_text(list(board["model"]))
+    assert user.download("Report (.html)", folder).name == "ward-comparison-report.html"
 
 
 def test_a_renamed_column_is_matched_and_cells_come_back_as_typed(visit, folder):
