@@ -45,6 +45,10 @@ def cells_of(column: pd.Series) -> pa.Array:
 
 def tidy(cells: pa.Array) -> pa.Array:
     """Remove the differences that cannot be seen, and make empty cells null."""
+    bounds, text = byte_view(cells)
+    # One pass clears a column with no space, apostrophe or accent: as int8, accents are negative.
+    if text[bounds[0] : bounds[-1]].view(np.int8).min(initial=127) > ord("'"):
+        return without_empty(cells)
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return _trimmed(cells)
     distinct = cells.drop_null().unique()
