@@ -14,7 +14,15 @@ from anfiskit.errors import InputError
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
 from anfiskit.fuzzy import Category, Input, Output
-from anfiskit.fuzzy.additive import Rule, absent, additive_rules, additive_system, among, ramp
+from anfiskit.fuzzy.additive import (
+    Rule,
+    absent,
+    additive_rules,
+    additive_system,
+    among,
+    equals,
+    ramp,
+)
 from anfiskit.fuzzy.rows import as_matrix
 from anfiskit.fuzzy.variables import with_mean_memberships, with_terms
 
@@ -155,8 +163,15 @@ def test_a_rule_names_a_class_without_its_target():
     assert "add 2 to high, -1 to low" in str(system)
 
 
+def test_a_number_with_two_values_reads_as_one_of_them():
+    rule = Rule((equals("falls", 0, 1, 0.7),), (2,))
+    system = additive_system([Input("falls", (0, 1))], [Output("y", (0, 9))], [rule])
+    assert "if falls is 0  add 2" in str(system)
+    assert read(str(system)).predict([0, 1, np.nan]).tolist() == [2, 0, 1.4]
+
+
 def test_an_expert_needs_no_declaration_for_a_ramp_and_no_intercept():
-    system = read("output score in [0, 9]\nIf age rises from 40 to 80, then subtract 2.")
+    system = read("output falls in [0, 9]\nIf age rises from 40 to 80, then subtract 2 from falls.")
     assert system.inputs[0].range == (40, 80)
     assert system.predict([0, 70]).tolist() == [0, -1.5]
 

@@ -214,12 +214,13 @@ def _terms(section: _Section) -> list[tuple[int, str, str, str]]:
     if (found := len(section.lines)) != count:
         raise LineError(section.get("NumMFs")[0], f"NumMFs is {count}, but {found} follow.")
     terms = []
-    entries = [(line, *map(str.strip, text.split("=", 1))) for line, text in section.lines]
-    by_key = {entry[1].casefold(): entry for entry in entries}
-    # Terms go by their numbers, unless one repeats: MATLAB reads such a file from top to bottom.
+    entries = section.lines
+    by_key = {text.partition("=")[0].rstrip().casefold(): (line, text) for line, text in entries}
+    # Terms go by their numbers, unless one repeats. Then they go from top to bottom.
     if by_key.keys() == set(keys := [f"mf{k + 1}" for k in range(count)]):
         entries = [by_key[key] for key in keys]
-    for line, _, text in entries:
+    for line, entry in entries:
+        text = entry.partition("=")[2].strip()
         if not (parts := _TERM.fullmatch(text)):
             raise LineError(line, f"expected 'name':'shape',[numbers], but found {text[:40]!r}.")
         terms.append((line, parts))

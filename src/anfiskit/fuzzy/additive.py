@@ -51,6 +51,12 @@ def ramp(name: str, start: float, end: float, missing: float | None = None) -> C
     return Clause(name, Term("", "ramp_up" if start <= end else "ramp_down", corners, missing))
 
 
+def equals(name: str, value: float, other: float, missing: float | None = None) -> Clause:
+    """Hold at one of a number's only two values. It is a ramp whose term reads "x is 1"."""
+    term = ramp(name, other, value, missing).term
+    return Clause(name, replace(term, name=repr(float(value)).removesuffix(".0")))
+
+
 def among(name: str, levels: Iterable[str], missing: float | None = None) -> Clause:
     """Hold for some levels of a category and, by default, by their frequency if it is missing."""
     return Clause(name, LevelSet("", tuple(levels), missing))
@@ -134,17 +140,18 @@ def with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, i
 
     A term without a name gets a numbered one, which stays true when the term is tuned.
     """
-    for number, other in enumerate(variable.terms, start=1):
+    terms: Sequence[Term | LevelSet] = variable.terms
+    for number, other in enumerate(terms, start=1):
         if replace(term, name=term.name or other.name) == other:
             return variable, number
     number = len(variable.terms) + 1
     name = term.name or f"term{number}"
-    while any(name == other.name for other in variable.terms):
+    while any(name == other.name for other in terms):
         name += "_"
     return with_terms(variable, [*variable.terms, replace(term, name=name)]), number
 
 
-def _typical(variable: Input | Category, term: Term | LevelSet) -> Term | LevelSet:
+def _typical(variable: Input | Category, term: Term | LevelSet) -> Any:
     if is_missing_term(term):
         return missing_term(term.name, variable)
     if isinstance(term, Term) != isinstance(variable, Input):

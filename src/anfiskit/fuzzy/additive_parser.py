@@ -1,6 +1,7 @@
 """Read rules that add up, such as: if glucose rises from 68 to 193 add 4.4."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from anfiskit.errors import InputError
 from anfiskit.fuzzy.additive import Clause, Rule, absent, among
@@ -22,8 +23,8 @@ def adds_a_number(statement: Statement) -> bool:
 def declare_ramped_inputs(rules: list[Statement], inputs: Declarations) -> None:
     """Declare the inputs that have ramps, unless some number is declared and these may be typos."""
     if all(isinstance(declared.variable, Category) for declared in inputs):
-        for word, after in (pair for rule in rules for pair in rule.pairs()):
-            is_ramp = after.key in ("rises", "falls") and word.key not in ("is", "not", "if", "and")
+        for (word, verb), (_, after) in (p for rule in rules for p in pairwise(rule.pairs())):
+            is_ramp = verb.key in ("rises", "falls") and after.key == "from"
             if is_ramp and inputs.names.get(word.text) is None:
                 inputs.declare(Declaration(word.text, Input(word.text, (0, 0)), corners=[]))
 

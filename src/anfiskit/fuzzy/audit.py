@@ -13,7 +13,7 @@ from anfiskit.errors import count_of, first_few
 from anfiskit.fuzzy.additive import additive_rules
 from anfiskit.fuzzy.coverage import Axis, Coverage, Region, live_rules, tests_missing
 from anfiskit.fuzzy.defuzzification import sampled
-from anfiskit.fuzzy.explanation import strength_shares
+from anfiskit.fuzzy.explanation import Explanation
 from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text, number_text
@@ -294,7 +294,7 @@ def _with_rows(audit: Audit, X: Floats) -> Audit:
     largest, answered = np.zeros(system.n_rules), np.zeros(len(X), bool)
     step = max(1, _CELLS_AT_ONCE // system.n_rules)
     for start in range(0, len(X), step):
-        shares = strength_shares(system, X[start : start + step])
+        shares = Explanation(system, X[start : start + step]).shares
         largest = np.maximum(largest, shares.max(axis=0))
         answered[start : start + step] = (shares @ (system.consequents != 0) > 0).all(axis=1)
     # Inferred rules and the catch-all are there for rows unlike these.

@@ -175,7 +175,7 @@ def has_gaps(system: FuzzySystem) -> bool:
 
 def live_rules(system: FuzzySystem) -> Bools:
     """Say which rules can have a say in which output, shaped (outputs, rules)."""
-    return (system.consequents.T != 0) & (system.weights > 0)
+    return np.logical_and(system.consequents.T, system.weights)
 
 
 def tests_missing(system: FuzzySystem) -> Bools:

@@ -37,7 +37,7 @@ def as_case(system: "FuzzySystem", row: Floats) -> dict[str, float | str]:
 def used_inputs(system: "FuzzySystem") -> list[int]:
     """List the positions of the inputs that some clause or formula reads."""
     read = {column.input for column in system.columns}
-    tested = system.antecedents.any(axis=0)
+    tested = np.count_nonzero(system.antecedents, axis=0)
     return [j for j, variable in enumerate(system.inputs) if tested[j] or variable.name in read]
 
 

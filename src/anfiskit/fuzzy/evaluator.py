@@ -166,6 +166,6 @@ def apply_link(link: str, scores: Floats) -> Floats:
         return scores
     if link == "logistic":
         with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(-scores))
+            return np.asarray(1 / (1 + np.exp(-scores)))
     powers = np.exp(scores - scores.max(axis=1, keepdims=True))
     return np.asarray(powers / powers.sum(axis=1, keepdims=True))

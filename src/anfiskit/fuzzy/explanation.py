@@ -1,6 +1,6 @@
 """Why a system gave its answers: each input's effect, and the inner layers of inference."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from anfiskit.display import Displayed
 from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.effects import baseline_of, effects_of
 from anfiskit.fuzzy.evaluator import apply_link
+from anfiskit.fuzzy.row_text import Phrases, leading, sentences
 from anfiskit.fuzzy.variables import grades_of
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 # A share that would be written as 0% is no reason.
 _NOTICEABLE = 0.005
-_POWERS = 10.0 ** np.arange(23)  # those that a float holds exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,16 @@ class Explanation(Displayed):
     system : FuzzySystem
     X : array, shape (n_rows, n_inputs)
         The rows, with each level as its index.
-    prediction : array, shape (n_rows,) or (n_rows, n_outputs)
     """
 
     system: "FuzzySystem"
     X: Floats
-    prediction: Floats
+
+    @cached_property
+    def prediction(self) -> Floats:
+        """The answers, shaped (n_rows,) or (n_rows, n_outputs)."""
+        answers = self.system.evaluator.answers(self.system.evaluator.scores(self.X))
+        return answers if len(self.system.outputs) > 1 else answers[:, 0]
 
     @cached_property
     def baseline(self) -> Any:
@@ -69,9 +73,15 @@ class Explanation(Displayed):
     @cached_property
     def strengths(self) -> Floats:
         """Each rule's firing strength, (n_rows, n_rules). Under averaging only ratios count."""
-        strengths = np.empty((len(self.X), self.system.n_rules))
-        for rows, fired in firing_strengths(self.system, self.X):
-            strengths[rows] = fired
+        system, strengths = self.system, np.empty((len(self.X), self.system.n_rules))
+        if system.is_additive:
+            for rows, fired in system.evaluator.summation.strengths(self.X):
+                np.multiply(fired.T, system.weights, out=strengths[rows])
+        else:
+            for rows, block in system.evaluator.inspect(self.X):
+                strengths[rows] = block.strengths.T
+        required = [variable.missing is None for variable in system.inputs]
+        strengths[np.isnan(self.X[:, required]).any(axis=1)] = 0
         return strengths
 
     @cached_property
@@ -118,11 +128,16 @@ class Explanation(Displayed):
 
     def reasons(self, top: int = 3) -> list[str]:
         """Say each row's leading rules in words: the strongest, or those that add the most."""
-        system = self.system
-        marks = [", inferred" if inferred else "" for inferred in system.inferred]
-        rules = [f"rule {r + 1}{marks[r]}: {text}" for r, text in enumerate(self._antecedents())]
-        say = self._additions if system.is_additive else self._strongest
-        return joined_rows(say(np.array(rules, object), top))
+        return list(self.reason_column(top).to_pylist())
+
+    def reason_column(self, top: int = 3) -> Any:
+        """Return `reasons` as an Arrow array, which suits a long table."""
+        marks = [", inferred" if inferred else "" for inferred in self.system.inferred]
+        rules = [
+            f"rule {r + 1}{marks[r]}: {text} -> " for r, text in enumerate(self._antecedents())
+        ]
+        say = self._additions if self.system.is_additive else self._strongest
+        return sentences(say(rules, max(top, 1)))
 
     def to_frame(self) -> "pd.DataFrame":
         """List every rule that fired for every row and output, the strongest first.
@@ -155,93 +170,40 @@ class Explanation(Displayed):
 
         return [antecedent_text(self.system, rule) for rule in range(self.system.n_rules)]
 
-    def _additions(self, rules: Any, top: int) -> Iterator[Any]:
-        """Yield pieces of text. With several outputs, they are about each row's highest."""
+    def _additions(self, rules: list[str], top: int) -> Iterator[Phrases]:
+        """Say what rules add: to the first output or, of several classes, to the likeliest."""
         system, each = self.system, np.arange(len(self.X))
         amounts = system.amounts / np.where(system.weights > 0, system.weights, 1)[:, None]
+        about: Any = 0
         if system.link == "softmax":  # only differences between scores count
             amounts = amounts - amounts.mean(axis=1, keepdims=True)
-        about = self.prediction.argmax(axis=1) if system.link == "softmax" else 0
+            about = system.evaluator.scores(self.X, warn=False).argmax(axis=1)
         added = self.strengths * (amounts.T * system.antecedents.any(axis=1))[about]
+        yield Phrases(["no rule adds anything"], -added.any(axis=1).astype(int))
         for place, chosen in enumerate(leading(abs(added), top)):
-            amount = added[each, chosen]
-            first = "" if place else "no rule adds anything"
-            yield np.where(amount != 0, ("; " * (place > 0) + rules + " -> ")[chosen], first)
-            yield written(amount, lambda value: f"{value:+.12g}" if value else "")
+            amount, lead = added[each, chosen], "; " * (place > 0)
+            yield Phrases([lead + rule for rule in rules], chosen).where(amount)
+            yield Phrases.of(amount, "{:+.12g}".format).where(amount)
 
-    def _strongest(self, rules: Any, top: int) -> Iterator[Any]:
-        system, each = self.system, np.arange(len(self.X))
-        for place, chosen in enumerate(leading(self.shares.copy(), top)):
-            shares, lead = self.shares[each, chosen], "; " * (place > 0)
-            pieces = [written(shares.round(2), f"{lead}{{:.0%}} ".format), (rules + " -> ")[chosen]]
-            answers = apply_link(system.link, self.conclusions[each, chosen])
-            if system.is_mamdani:
-                pieces.append(np.array(self._consequents(), object)[chosen])
-            elif system.link == "softmax":
-                names = np.array([output.name for output in system.outputs], object)
-                pieces.append(names[answers.argmax(axis=1)])
-                pieces.append(written(answers.max(axis=1).round(2), " {:.2f}".format))
-            else:
-                for k, values in enumerate(answers.T):
-                    pieces.append(written(values, f"{', ' * (k > 0)}{{:.12g}}".format))
-            is_hidden = ~(shares >= _NOTICEABLE if place else shares > 0)
-            yield from (np.where(is_hidden, "", piece) for piece in pieces)
-            if not place:
-                yield np.array(["", "no rule fires"], object)[is_hidden.astype(int)]
-
-    def _consequents(self) -> list[str]:
+    def _strongest(self, rules: list[str], top: int) -> Iterator[Phrases]:
         from anfiskit.fuzzy.text import consequent_text
 
-        return [consequent_text(self.system, rule) for rule in range(self.system.n_rules)]
-
-
-def explain(system: "FuzzySystem", X: Floats) -> Explanation:
-    """Open up inference for a matrix of rows."""
-    answers = system.evaluator.answers(system.evaluator.scores(X))
-    return Explanation(system, X.copy(), answers[:, 0] if len(system.outputs) == 1 else answers)
-
-
-def firing_strengths(system: "FuzzySystem", X: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Yield runs of rows with their strengths, (rows, rules): 0 where a needed input is missing."""
-    required = [variable.missing is None for variable in system.inputs]
-    if system.is_additive:
-        runs = ((r, s.T * system.weights) for r, s in system.evaluator.summation.strengths(X))
-    else:
-        runs = ((rows, block.strengths.T) for rows, block in system.evaluator.inspect(X))
-    for rows, strengths in runs:
-        strengths[np.isnan(X[rows][:, required]).any(axis=1)] = 0
-        yield rows, strengths
-
-
-def strength_shares(system: "FuzzySystem", X: Floats) -> Floats:
-    """Return each rule's share of the firing strength, shaped (rows, rules)."""
-    shares = np.empty((len(X), system.n_rules))
-    for rows, strengths in firing_strengths(system, X):
-        shares[rows] = _shares(strengths)
-    return shares
-
-
-def leading(sizes: Floats, top: int) -> Iterator[Ints]:
-    """Yield the column of each row's largest size, then of its next. The sizes are used up."""
-    for _ in range(min(top, sizes.shape[1])):
-        yield (chosen := sizes.argmax(axis=1))
-        sizes[np.arange(len(sizes)), chosen] = -1
-
-
-def written(values: Floats, write: Callable[[float], str], digits: int = 3) -> Any:
-    """Round numbers to some significant digits, or to whole ones, and write each result once."""
-    import pandas as pd
-
-    with np.errstate(all="ignore"):
-        decimals = np.fmin(digits - 1 - np.floor(np.log10(abs(values))), len(_POWERS) - 1)
-        scales = _POWERS[decimals.clip(0).astype(int)]
-        codes, distinct = pd.factorize(np.rint(values * scales) / scales, use_na_sentinel=False)
-    return np.array([write(value) for value in distinct.tolist()], object)[codes]
-
-
-def joined_rows(pieces: Iterable[Any]) -> list[str]:
-    """Join columns of text into one string for each row."""
-    return list(map("".join, zip(*(piece.tolist() for piece in pieces), strict=True)))
+        system, each = self.system, np.arange(len(self.X))
+        yield Phrases(["no rule fires"], -self.shares.any(axis=1).astype(int))
+        for place, chosen in enumerate(leading(self.shares.copy(), top)):
+            shares, lead = self.shares[each, chosen], "; " * (place > 0)
+            parts = [Phrases.of(shares.round(2), f"{lead}{{:.0%}} ".format), Phrases(rules, chosen)]
+            answers = apply_link(system.link, self.conclusions[each, chosen])
+            if system.is_mamdani:
+                said = [consequent_text(system, rule) for rule in range(system.n_rules)]
+                parts.append(Phrases(said, chosen))
+            elif system.link == "softmax":
+                parts.append(Phrases([out.name for out in system.outputs], answers.argmax(axis=1)))
+                parts.append(Phrases.of(answers.max(axis=1).round(2), " {:.2f}".format))
+            else:
+                for k, values in enumerate(answers.T):
+                    parts.append(Phrases.of(values, f"{', ' * (k > 0)}{{:.12g}}".format))
+            yield from (part.where(shares >= _NOTICEABLE if place else shares) for part in parts)
 
 
 def memberships(system: "FuzzySystem", X: Floats) -> dict[str, Floats]:

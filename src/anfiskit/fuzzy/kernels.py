@@ -32,8 +32,11 @@ def _infer(
         count = min(width, X.shape[0] - start)
         load(layout, X, start, block)
         grade(layout, parameters, block)
-        is_direct = layout.multiplies if sets is None else sets.has_clauses
-        if not (is_direct and fire_by_products(layout, parameters, block, sets)):
+        if sets is None:
+            has_fired = layout.multiplies and fire_by_products(layout, parameters, block)
+        else:
+            has_fired = sets.has_clauses and fire_by_products(layout, parameters, block, sets)
+        if not has_fired:
             fire_by_logs(layout, parameters, block)
         if coefficients is not None:
             conclude(layout, coefficients, block, math.nan)

@@ -56,7 +56,7 @@ class Summation:
         """Return input j's effect at each value while the others are typical: (values, outputs)."""
         grades = self._typical | {c: self._grade(c, x) for c in self._typical if c[0] == j}
         strengths = [math.prod((grades[c] for c in r), start=np.ones(len(x))) for r in self._rules]
-        return np.asarray(np.transpose(strengths) @ self._amounts - self.baseline)
+        return np.asarray(np.array(strengths).T @ self._amounts - self.baseline)
 
     def effects(self, X: Floats) -> Floats:
         """Share each row's distance from the baseline among the inputs: (rows, inputs, outputs).

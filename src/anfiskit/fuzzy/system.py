@@ -14,7 +14,7 @@ from anfiskit.errors import InputError, NoRuleWarning, count_of, first_few, sugg
 from anfiskit.fuzzy.comments import Comment
 from anfiskit.fuzzy.effects import curve_of
 from anfiskit.fuzzy.evaluator import Evaluator
-from anfiskit.fuzzy.explanation import Explanation, explain, memberships, strength_shares
+from anfiskit.fuzzy.explanation import Explanation, memberships
 from anfiskit.fuzzy.layout import coefficients_of
 from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.variables import Category, Column, Input, Output, Term, require_unique
@@ -215,7 +215,7 @@ class FuzzySystem(Displayed):
 
     def explain(self, X: Table) -> Explanation:
         """Give each input's effect on each row, and say which rules fired and what they said."""
-        return explain(self, as_matrix(X, self.inputs))
+        return Explanation(self, as_matrix(X, self.inputs).copy())
 
     def effect(self, name: str) -> "pd.DataFrame":
         """Trace an input's `effect` along each `value` of its range, while the others are typical.
@@ -230,7 +230,7 @@ class FuzzySystem(Displayed):
 
         A row's shares sum to 1, or are all 0 where no rule fires.
         """
-        return strength_shares(self, as_matrix(X, self.inputs))
+        return Explanation(self, as_matrix(X, self.inputs)).shares
 
     def memberships(self, X: Table) -> dict[str, Floats]:
         """Return, by input, its terms' memberships, shaped (n_rows, n_terms); NaN if missing."""

@@ -273,7 +273,7 @@ def _clause_text(
     """Write a clause by its term's meaning or, if it has a name of its own, by that."""
     name, term = spelled(clause.input), clause.term
     if not _is_inline(term):
-        meaning = spelled(term.name)
+        meaning = _bare(term.name, spelled)
     elif is_missing_term(term):
         meaning = "missing"
     elif isinstance(term, Term):
@@ -283,10 +283,15 @@ def _clause_text(
             f"{name} rises from {low} to {high}" if rises else f"{name} falls from {high} to {low}"
         )
     elif len(term.levels) == 1 and all(map(_is_inline, variable.terms)):  # or a name may hide it
-        meaning = spelled(term.levels[0])
+        meaning = _bare(term.levels[0], spelled)
     else:
-        meaning = "in {" + ", ".join(map(spelled, term.levels)) + "}"
+        meaning = "in {" + ", ".join(_bare(level, spelled) for level in term.levels) + "}"
     return f"{name} is {'not ' * clause.negated}{meaning}"
+
+
+def _bare(name: str, spelled: Speller) -> str:
+    """Spell a term or a level in a clause, where a whole number needs no quotes."""
+    return name if re.fullmatch("[0-9]+", name) else spelled(name)
 
 
 def _level_set(levels: Iterable[str]) -> str:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anfiskit.errors import InputError
-from anfiskit.fuzzy import Category
+from anfiskit.fuzzy import Category, Explanation
 from anfiskit.fuzzy.effects import effect_at
-from anfiskit.fuzzy.explanation import explain
 from anfiskit.fuzzy.text import SCALES
 from anfiskit.fuzzy.variables import short_names
 from anfiskit.plots import space, style
@@ -93,7 +92,7 @@ def waterfall(
     """
     system = space.system_in(model)
     row = space.case_row(system, case)
-    explanation = explain(system, row[None])
+    explanation = Explanation(system, row[None])
     k = space.output_for(explanation, output)
     if np.isnan(answer := np.ravel(explanation.prediction)[k]):
         raise InputError("The model has no answer for this case, so there are no effects to draw.")

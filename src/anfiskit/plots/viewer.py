@@ -16,7 +16,7 @@ from anfiskit.arrays import Floats
 from anfiskit.fuzzy import Explanation, FuzzySystem
 from anfiskit.fuzzy.defuzzification import sampled
 from anfiskit.fuzzy.evaluator import apply_link
-from anfiskit.fuzzy.explanation import explain, memberships
+from anfiskit.fuzzy.explanation import memberships
 from anfiskit.fuzzy.text import is_word, term_label
 from anfiskit.plots import space, style
 from anfiskit.wording import number, percent
@@ -62,7 +62,7 @@ def rule_viewer(
     """
     system = space.system_in(model)
     row = space.case_row(system, case)
-    explanation = explain(system, row[None])
+    explanation = Explanation(system, row[None])
     answers = np.ravel(explanation.prediction)
     k = space.output_for(explanation, output)
     grades = list(

@@ -19,7 +19,7 @@ _ROWS = 10
 
 
 def _explanation_report(explanation: Explanation) -> Report:
-    first = replace(explanation, X=explanation.X[:_ROWS], prediction=explanation.prediction[:_ROWS])
+    first = replace(explanation, X=explanation.X[:_ROWS])
     rows = count_of(len(explanation.X), "row")
     title = f"The first {_ROWS} of {rows}" if len(explanation.X) > _ROWS else rows
     return Report("The rules that fired", (), [Section(title, [Bullets(first.reasons())])])

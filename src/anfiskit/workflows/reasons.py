@@ -1,18 +1,20 @@
 """Put a model's answers into words: the nearest output term, the rules and the inputs behind it."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import first_few
 from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.effects import used_inputs
-from anfiskit.fuzzy.explanation import Explanation, joined_rows, leading, written
+from anfiskit.fuzzy.explanation import Explanation
+from anfiskit.fuzzy.row_text import Phrases, leading, sentences
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import is_word
 from anfiskit.workflows.models import Model
@@ -50,52 +52,53 @@ def _term_alone(model: Model, k: int, term: int, matrix: Floats) -> Floats:
 
 def reasons(model: Model, matrix: Floats, answers: Floats) -> dict[str, ArrayLike]:
     """Give each row its leading rules, its inferred share, and its inputs' effects."""
-    system, texts, numbers = model.system, defaultdict(list), defaultdict(list)
-    for rows in model.blocks(len(matrix)):
-        explanation = Explanation(system, matrix[rows], answers[rows])
-        texts["reasons"] += explanation.reasons()
-        numbers["inferred_share"].append(explanation.inferred_share)
-        about = np.tile(np.arange(answers.shape[1])[:, None], len(explanation.X))
-        if system.link == "softmax":
-            about = answers[rows].argmax(axis=1)[None]
-        for k, outputs in enumerate(about):
-            # Twelve digits keep the sum, and drop the noise of 0.30000000000000004.
-            decimals = 12 - int(np.log10(np.abs(system.outputs[k].range).max() or 1))
-            suffix = for_output("", system, k) * (len(about) > 1)
-            baseline, effects = explanation.effects_on(outputs)
-            texts[f"drivers{suffix}"] += joined_rows(_drivers(explanation, baseline, effects))
-            numbers[f"baseline{suffix}"].append(baseline.round(decimals))
-            for j in used_inputs(system):
-                numbers[f"effect_{system.inputs[j].name}{suffix}"].append(
-                    effects[:, j].round(decimals)
-                )
-    unanswered = np.flatnonzero(np.isnan(answers).any(axis=1))
-    lacking = np.isnan(matrix[unanswered]) & [v.missing is None for v in system.inputs]
-    for row, flags in zip(unanswered, lacking, strict=True):
-        if names := [system.inputs[j].name for j in np.flatnonzero(flags)]:
-            texts["reasons"][row] = f"no value for {first_few(names)}"
-    return {**texts, **{name: np.concatenate(parts) for name, parts in numbers.items()}}
+    system, runs = model.system, model.blocks(len(matrix))
+    parts = [_explained(Explanation(system, matrix[rows]), answers[rows]) for rows in runs]
+    table = pa.concat_tables(map(pa.table, parts)).to_pandas()
+    lacking = np.isnan(matrix) & [variable.missing is None for variable in system.inputs]
+    if len(rows := np.flatnonzero(lacking.any(axis=1))):
+        names = np.array([variable.name for variable in system.inputs], object)
+        table.loc[rows, "reasons"] = [f"no value for {first_few(names[f])}" for f in lacking[rows]]
+    return dict(table.items())
 
 
-def _drivers(explanation: Explanation, baseline: Floats, effects: Floats) -> Iterator[Any]:
-    """Yield pieces of: baseline -0.85; glucose is 148: +0.92; age is 50: +0.7; others: -0.2."""
+def _explained(explanation: Explanation, answers: Floats) -> dict[str, Any]:
+    system = explanation.system
+    columns = {"reasons": explanation.reason_column(), "inferred_share": explanation.inferred_share}
+    about = np.tile(np.arange(answers.shape[1])[:, None], len(answers))
+    if system.link == "softmax":
+        about = answers.argmax(axis=1)[None]
+    for k, outputs in enumerate(about):
+        suffix = for_output("", system, k) * (len(about) > 1)
+        baseline, effects = explanation.effects_on(outputs)
+        columns[f"drivers{suffix}"] = sentences(_drivers(explanation, baseline, effects))
+        # Twelve digits keep the sum, and drop the noise of 0.30000000000000004.
+        decimals = 12 - int(np.log10(np.abs(system.outputs[k].range).max() or 1))
+        columns[f"baseline{suffix}"] = baseline.round(decimals)
+        for j in used_inputs(system):
+            columns[f"effect_{system.inputs[j].name}{suffix}"] = effects[:, j].round(decimals) + 0.0
+    return columns
+
+
+def _drivers(explanation: Explanation, baseline: Floats, effects: Floats) -> Iterator[Phrases]:
+    """Say: baseline -0.85; glucose is 148: +0.92; age is 50: +0.7; others: -0.2."""
     inputs, each = explanation.system.inputs, np.arange(len(effects))
-    names = np.array([f"; {variable.name} is " for variable in inputs], object)
+    names = [f"; {variable.name} is " for variable in inputs]
     levels = [getattr(variable, "levels", ()) for variable in inputs]
-    all_levels = np.array([level for own in levels for level in own], object)
-    counts = np.array(list(map(len, levels)))
+    counts, words = np.array(list(map(len, levels))), ["missing", *chain(*levels)]
     rest, sizes = effects.sum(axis=1), np.abs(effects, order="C")
     least = NOTICEABLE * sizes.max(axis=1)
-    yield np.where(np.isnan(rest), "", written(baseline, "baseline {:.12g}".format))
+    yield Phrases.of(baseline, "baseline {:.12g}".format).where(~np.isnan(rest))
     for j in leading(sizes, MOST_DRIVERS):
         x, effect = explanation.X[each, j], effects[each, j]
-        values = written(x, lambda value: "missing" if value != value else f"{value:.12g}", 4)
-        named = (counts[j] > 0) & ~np.isnan(x)
-        values[named] = all_levels[(counts.cumsum() - counts)[j[named]] + x[named].astype(int)]
         is_shown, rest = abs(effect) > least, rest - effect
-        for piece in (names[j], values, written(effect, ": {:+.12g}".format)):
-            yield np.where(is_shown, piece, "")
-    yield np.where(abs(rest) > least, written(rest, "; others: {:+.12g}".format), "")
+        word = np.where(counts[j] > 0, 1 + (counts.cumsum() - counts)[j] + x, -1)
+        word = np.where(np.isnan(x), 0, word).astype(int)
+        yield Phrases(names, j).where(is_shown)
+        yield Phrases(words, word).where(is_shown)
+        yield Phrases.of(x, "{:.12g}".format, 4).where(is_shown & (word < 0))
+        yield Phrases.of(effect, ": {:+.12g}".format).where(is_shown)
+    yield Phrases.of(rest, "; others: {:+.12g}".format).where(abs(rest) > least)
 
 
 def for_output(column: str, system: FuzzySystem, k: int) -> str:

@@ -104,7 +104,9 @@ def additive_table(system: FuzzySystem, ranking: Iterable[str]) -> pd.DataFrame:
     """List additive rules: the intercept, then by their inputs' places in the ranking."""
     places = {name: place for place, name in enumerate(ranking)}
     rules = additive_rules(system)
-    inputs = [sorted((clause.input for clause in rule.clauses), key=places.get) for rule in rules]
+    inputs = [
+        sorted((clause.input for clause in rule.clauses), key=places.__getitem__) for rule in rules
+    ]
     table = pd.DataFrame(
         {
             "rule": np.arange(system.n_rules) + 1,
@@ -153,7 +155,7 @@ def _rules(model: Model, matrix: Floats, observed: Floats) -> pd.DataFrame:
     values = np.column_stack([np.ones(len(matrix)), predicted, observed])
     sums, leads = np.zeros((system.n_rules, values.shape[1])), np.zeros(system.n_rules, int)
     for rows in model.blocks(len(matrix)):
-        explanation = Explanation(system, matrix[rows], predicted[rows])
+        explanation = Explanation(system, matrix[rows])
         shares = explanation.strengths if system.is_additive else explanation.shares
         sums += shares.T @ values[rows]
         if system.is_additive:
