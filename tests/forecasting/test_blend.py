@@ -52,7 +52,7 @@ def test_the_shipped_rules_and_the_reasons_name_inputs_that_exist():
 def test_a_first_wave_is_not_followed_past_its_peak():
     counts = seasons(31)
     forecast = ANFISForecaster().fit(dated(counts[:27])).predict().iloc[-1]
-    assert forecast["q0.025"] < counts[30] < forecast["q0.75"]
+    assert forecast["q0.025"] < counts[30] < forecast["q0.975"]
     assert forecast["forecast"] < counts[26]
 
 

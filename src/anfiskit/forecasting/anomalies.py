@@ -13,7 +13,8 @@ from anfiskit.tables.series.panel import Panel, interpolated
 _BEFORE = 8  # periods, or twice the span if that is more, that show what is usual
 _RECENT = 12  # periods, or four spans, within which a step still reads as growth
 # A jump is this many times the range of the values around it, and a ratio of at least the second.
-_ABRUPT, _STEP = 2.5, 2
+_ABRUPT, _STEP = 2, 2
+_ABRUPT_IF_PLAIN = 1.4  # for one as large as a wild value's, that three values have shown
 # A last value is doubtful if it jumps by this ratio, or towers by the second over a whole year's.
 _WILD, _TOWERING = 5, 10
 # Added to counts before ratios are taken, as a share of their mean if they are not whole.
@@ -71,7 +72,10 @@ def _without_jumps(panel: Panel) -> Panel:
     after, counts = logs[:, :n_ages], np.arange(1, n_ages + 1)
     jumps = after.cumsum(axis=1) / counts - before.mean(axis=2)
     ranges = np.maximum.accumulate(after, axis=1) - np.minimum.accumulate(after, axis=1)
-    abrupt = np.abs(jumps) > _ABRUPT * np.maximum(ranges, np.ptp(before, axis=2))
+    plain = (counts > 2) & (np.abs(jumps) > np.log(_WILD))
+    abrupt = np.abs(jumps) > np.where(plain, _ABRUPT_IF_PLAIN, _ABRUPT) * np.maximum(
+        ranges, np.ptp(before, axis=2)
+    )
     abrupt &= present[:, :n_ages] & (present[:, n_ages:].mean(axis=1, keepdims=True) > 0.5)
 
     values, (wild, steps) = panel.values.copy(), np.zeros((2, *panel.values.shape), bool)

@@ -29,8 +29,8 @@ _USUAL_RELATIVE_ERROR = 0.9
 _NARROWING = 0.97, 0.93
 # With two years to set a record, a root grows at half the rate past it and past its latest value.
 _WEEKS_FOR_RECORD, _ROOM_TO_GROW = 104, 1.1
-# Below this share of the median's root, a quarter of its count, a root falls at half the rate.
-_COLLAPSE = 0.7
+# Below this share of the median's root, a fifth of its count, a root falls at a quarter of the rate.
+_COLLAPSE = 0.66
 
 
 @cache
@@ -102,7 +102,7 @@ class GeneralRules:
     def tempered(self, cases: Cases, median: Floats, roots: Floats) -> Floats:
         """Narrow a blend that these rules are part of, and draw in its far tails."""
         roots = median + np.where(roots < median, *_NARROWING) * (roots - median)
-        roots = np.maximum(roots, (roots + _COLLAPSE * median) / 2)
+        roots = np.maximum(roots, (roots + 3 * _COLLAPSE * median) / 4)
         if self.n_weeks <= _WEEKS_FOR_RECORD:
             return roots
         past = self.features.adjusted
