@@ -1,6 +1,6 @@
 """Measure the forecaster on public data, with its default settings.
 
-    python benchmarks/forecasting.py flusight jhu
+    python benchmarks/forecasting.py hubs monthly
     python benchmarks/forecasting.py single speed --statsforecast PATH/TO/python
 
 AutoETS runs in an environment of its own, made from statsforecast-requirements.txt. Data come
@@ -29,34 +29,52 @@ from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.forecasting import Backtest, Panel
 from anfiskit.formats.forecasts import read_forecasts
 from anfiskit.tables.series.panel import interpolated
-from anfiskit.workflows.series import SeriesChoice, select_series
 
 SEASONS = {"2023-24": ("2023-10-01", "2024-06-30"), "2024-25": ("2024-10-01", "2025-06-30")}
 HUB_COLUMNS = {"time": "date", "value": "value", "series": "location", "published": "vintage"}
 
 
-def flusight(python: str | None) -> pd.DataFrame:
-    """WIS relative to FluSight's baseline: 52 places as first published, horizons 0 to 3."""
+def hubs(python: str | None) -> pd.DataFrame:
+    """WIS relative to each hub's baseline: admissions as first published, horizons 0 to 3."""
     revisions, rivals, origins = flusight_data()
+    runs = {
+        f"FluSight {season}": (
+            revisions,
+            rivals,
+            origins[(origins >= first) & (origins <= last)],
+            0,
+        )
+        for season, (first, last) in SEASONS.items()
+    }
+    rsv = pd.read_parquet(fetch("hubs/rsv/time-series.parquet"))
+    rsv = rsv[rsv.pop("target") == "wk inc rsv hosp"]
+    rsv = rsv.rename(
+        columns={"target_end_date": "date", "observation": "value", "as_of": "vintage"}
+    )
+    rivals = read_forecasts(fetch(f"hubs/rsv/{name}.csv.gz") for name in ("ensemble", "baseline"))
+    runs["RSV 2025-26"] = rsv, rivals, pd.DatetimeIndex(rivals["ensemble"]["origin"].unique()), 4
     rows = {}
-    for season, (first, last) in SEASONS.items():
-        chosen = origins[(origins >= first) & (origins <= last)]
-        options = HUB_COLUMNS | {"origins": chosen, "rivals": rivals, "baseline": "baseline"}
-        result, row = with_and_without_rules({"horizon": 4}, revisions, options)
-        rows[season] = row | {"ensemble": score(result, "ensemble")}
-    table = pd.DataFrame(rows).T
-    table.loc["mean"] = table.mean()
-    return table
+    for name, (table, rivals, origins, delay) in runs.items():
+        options = {"origins": origins, "rivals": rivals, "baseline": "baseline", "delay": delay}
+        result = backtest(ANFISForecaster(4), table, **HUB_COLUMNS, **options)
+        national = result.by_series.set_index(["model", "series"]).loc["ANFIS", "US"]
+        rows[name] = summary(result) | {
+            "ensemble": score(result, "ensemble"),
+            "US, 50%": national["coverage_50"],
+            "US, 95%": national["coverage_95"],
+        }
+    return pd.DataFrame(rows).T
 
 
-def jhu(python: str | None) -> pd.DataFrame:
-    """WIS relative to flat, as a geometric mean over 50 countries: weekly cases, 1 to 4 ahead."""
-    frame = jhu_data()
-    settings = {"horizon": 4, "every": "week", "increments": True}
-    weeks = ANFISForecaster(**settings).prepare(frame, series="series").dates
-    options = {"series": "series", "start": weeks[26], "step": 4}
-    _, row = with_and_without_rules(settings, frame, options, "relative_wis_per_series")
-    return pd.DataFrame({"JHU": row}).T
+def monthly(python: str | None) -> pd.DataFrame:
+    """WIS relative to flat, as a geometric mean over series: weekly panels averaged by month."""
+    rows = {}
+    for name in ("us_ili", "chickenpox", "dengue"):
+        table = pd.read_csv(fetch(f"panels/{name}.csv.gz"), parse_dates=["date"])
+        months = table.groupby(["series", pd.Grouper(key="date", freq="MS")]).mean().reset_index()
+        result = backtest(ANFISForecaster(3), months, series="series", origins=20)
+        rows[name] = summary(result, "relative_wis_per_series")
+    return pd.DataFrame(rows).T
 
 
 def single(python: str | None) -> pd.DataFrame:
@@ -93,7 +111,7 @@ def against_last_total(frame: pd.DataFrame) -> float:
 
 def windows(python: str | None) -> pd.DataFrame:
     """Coverage from one short history: 100 windows of JHU's countries, March 2020 to early 2022."""
-    days = jhu_data().pivot(index="date", columns="series", values="value").diff().iloc[60:760]
+    days = jhu_data().diff().iloc[60:760]
     weeks = days.resample("W-SAT").sum().iloc[1:-1]
     rng, rows = np.random.default_rng(1), {}
     for unit, table, horizon in [("days", days, 14), ("weeks", weeks, 4)]:
@@ -118,8 +136,8 @@ def malaysia(python: str | None) -> pd.DataFrame:
         ("weekly doses", {"horizon": 4, "every": "week"}, 4),
     ]:
         options = {"series": "state", "start": "2021-08-28", "step": step}
-        result, row = with_and_without_rules(settings, frame, options, measure)
-        rows[name] = row | {"seasonal": score(result, "seasonal", measure)}
+        result = backtest(ANFISForecaster(**settings), frame, **options)
+        rows[name] = summary(result, measure) | {"seasonal": score(result, "seasonal", measure)}
     return pd.DataFrame(rows).T
 
 
@@ -176,11 +194,10 @@ def fit_many(n_series: int) -> dict[str, float]:
 
 def jhu_data() -> pd.DataFrame:
     """Return the daily totals of the 50 countries with the most cases."""
-    table = read_table(fetch("cases/time_series_covid19_confirmed_global.csv.gz"))
-    long = select_series(table, SeriesChoice(series=["Country/Region"]))
-    frame = long.frame.rename(columns={long.series: "series", long.time: "date"})
-    largest = frame.groupby("series")[long.value].last().nlargest(50).index
-    return frame[frame["series"].isin(largest)]
+    table = pd.read_csv(fetch("cases/time_series_covid19_confirmed_global.csv.gz"))
+    totals = table.groupby("Country/Region")[table.columns[4:]].sum().T
+    totals.index = pd.to_datetime(totals.index, format="%m/%d/%y")
+    return totals[sorted(totals.iloc[-1].nlargest(50).index)]
 
 
 def flusight_data() -> tuple[pd.DataFrame, dict[str, pd.DataFrame], pd.DatetimeIndex]:
@@ -188,21 +205,16 @@ def flusight_data() -> tuple[pd.DataFrame, dict[str, pd.DataFrame], pd.DatetimeI
     revisions = read_table(fetch("flusight/revisions.csv.gz"), text=["location"])
     rivals = read_forecasts(fetch(f"flusight/{name}.csv.gz") for name in ("ensemble", "baseline"))
     origins = pd.DatetimeIndex(np.intersect1d(rivals["ensemble"]["origin"], revisions["vintage"]))
-    return revisions[revisions["location"] != "US"], rivals, origins
+    return revisions, rivals, origins
 
 
-def with_and_without_rules(
-    settings: dict, frame: pd.DataFrame, options: dict, measure: str = "relative_wis"
-) -> tuple[Backtest, dict[str, float]]:
-    """Backtest the forecaster, and then its linear part alone."""
-    result = backtest(ANFISForecaster(**settings), frame, **options)
-    linear = backtest(ANFISForecaster(**settings, n_rules=1), frame, **options)
-    return result, {
+def summary(result: Backtest, measure: str = "relative_wis") -> dict[str, float]:
+    """Pick the forecaster's score and coverage."""
+    return {
         "origins": len(result.origins),
         "50% cover": score(result, "ANFIS", "coverage_50"),
         "95% cover": score(result, "ANFIS", "coverage_95"),
         "ANFIS": score(result, "ANFIS", measure),
-        "linear part": score(linear, "ANFIS", measure),
     }
 
 
@@ -217,8 +229,8 @@ def alone(
         options["rivals"] = {
             "AutoETS": autoets(python, map(panel.until, origins), horizon, season=7)[0]
         }
-    result, row = with_and_without_rules({"horizon": horizon}, frame, options)
-    return row | {model: score(result, model) for model in ("AutoETS", "seasonal")}
+    result = backtest(ANFISForecaster(horizon), frame, **options)
+    return summary(result) | {model: score(result, model) for model in ("AutoETS", "seasonal")}
 
 
 def score(result: Backtest, model: str, measure: str = "relative_wis") -> float:
@@ -250,7 +262,7 @@ def autoets(
 
 
 BENCHMARKS = {
-    run.__name__: run for run in (flusight, jhu, single, short, windows, malaysia, speed, scale)
+    run.__name__: run for run in (hubs, monthly, single, short, windows, malaysia, speed, scale)
 }
 
 
