@@ -94,7 +94,7 @@ def test_stretching_spares_small_shares_and_can_be_undone():
 
 
 @PERIODS
-@pytest.mark.parametrize(("old", "new", "since"), [(100, 1000, 3), (1000, 100, 3), (40, 200, 5)])
+@pytest.mark.parametrize(("old", "new", "since"), [(100, 1000, 3), (1000, 100, 3), (60, 400, 5)])
 def test_a_step_is_not_taken_for_growth(freq, old, new, since):
     forecaster = ANFISForecaster().fit(dated([*noise(old, 70), *noise(new, since)], freq))
     assert forecaster.predict()["forecast"].between(new / 1.5, new * 1.5).all()
@@ -110,8 +110,9 @@ def test_a_wild_last_value_is_named_and_not_followed(freq, wild):
     assert (forecaster.explain()["latest"] == wild).all()
 
 
-def test_a_real_surge_is_neither_a_step_nor_wild():
-    assert kinds(ANFISForecaster().fit(dated([*noise(20, 40), 45, 130, 400]))) == []
+@pytest.mark.parametrize("surge", [[45, 130, 400], [60, 170, 210, 230], [50, 150, 140, 160]])
+def test_a_real_surge_is_neither_a_step_nor_wild(surge):
+    assert kinds(ANFISForecaster().fit(dated([*noise(20, 40), *surge]))) == []
 
 
 @PERIODS

@@ -3,20 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from anfiskit.arrays import Floats
 from anfiskit.forecasting.repairs import History
 from anfiskit.notices import Notice
 from anfiskit.tables.series.panel import Panel, interpolated
 
-_BEFORE = 8  # periods, or twice the span if that is more, that show what is usual
+_WINDOW, _FEWEST = 52, 9  # the periods that are examined
 _RECENT = 12  # periods, or four spans, within which a step still reads as growth
-# A jump is this many times the range of the values around it, and a ratio of at least the second.
-_ABRUPT, _STEP = 2, 2
-_ABRUPT_IF_PLAIN = 1.4  # for one as large as a wild value's, that three values have shown
-# A last value is doubtful if it jumps by this ratio, or towers by the second over a whole year's.
-_WILD, _TOWERING = 5, 10
+# A jump is this many times any other change, and the range of the values since, on a log scale.
+# A surge is not one: its changes come in a run.
+_ABRUPT = 2
+_STEP, _WILD = 3, 5  # the least ratios of a step, and of a doubtful last value
+_TOWERING = 10  # a last value this many times all the others is doubtful, however erratic they are
 # Added to counts before ratios are taken, as a share of their mean if they are not whole.
 _FEW, _FEW_AS_SHARE = 3, 0.02
 _HEADROOM = 1.005  # so that a value at its ceiling stays finite
@@ -29,7 +28,7 @@ _NOTICES = {
 
 
 def conditioned(history: History, *, signed: bool) -> History:
-    """Return the history as the rules are to see it. Only the last 52 periods are examined."""
+    """Return the history as the rules are to see it."""
     panel = history.panel
     if not signed:
         panel = _without_jumps(panel)
@@ -56,37 +55,31 @@ def unstretched(values: Floats, ceiling: float | None) -> Floats:
 
 def _without_jumps(panel: Panel) -> Panel:
     """Set a wild last value aside, and restate the values before a step at the new level."""
-    year, n_before = panel.values[:, -52:], max(_BEFORE, 2 * panel.period.span)
-    n_ages = min(max(_RECENT, 4 * panel.period.span), year.shape[1] - n_before)
-    if n_ages < 1:
+    span, window = panel.period.span, panel.values[:, -_WINDOW:]
+    if window.shape[1] < _FEWEST:
         return panel
-    filled = np.nan_to_num(interpolated(year))[:, ::-1]  # from here on, the latest comes first
-    present, whole = ~np.isnan(year[:, ::-1]), (filled % 1 == 0).mean(axis=1) > 0.8
+    filled = np.nan_to_num(interpolated(window))[:, ::-1]  # from here on, the latest comes first
+    whole = (filled % 1 == 0).mean(axis=1) > 0.8
     few = np.where(whole, _FEW, _FEW_AS_SHARE * filled.mean(axis=1) + _TINY)
     logs = np.log(filled + few[:, None])
-    if (span := panel.period.span) > 1 and logs.shape[1] >= 4 * span:  # take the weekdays out
+    if span > 1 and logs.shape[1] >= 4 * span:  # take the weekdays out
         weeks = logs[:, : logs.shape[1] // span * span].reshape(len(logs), -1, span)
-        usual = np.median(weeks - weeks.mean(axis=2, keepdims=True), axis=1)
+        usual = np.median(weeks - np.median(weeks, axis=2, keepdims=True), axis=1)
         logs -= usual[:, np.arange(logs.shape[1]) % span]
-    before = sliding_window_view(logs[:, 1 : n_ages + n_before], n_before, axis=1)
-    after, counts = logs[:, :n_ages], np.arange(1, n_ages + 1)
-    jumps = after.cumsum(axis=1) / counts - before.mean(axis=2)
-    ranges = np.maximum.accumulate(after, axis=1) - np.minimum.accumulate(after, axis=1)
-    plain = (counts > 2) & (np.abs(jumps) > np.log(_WILD))
-    abrupt = np.abs(jumps) > np.where(plain, _ABRUPT_IF_PLAIN, _ABRUPT) * np.maximum(
-        ranges, np.ptp(before, axis=2)
-    )
-    abrupt &= present[:, :n_ages] & (present[:, n_ages:].mean(axis=1, keepdims=True) > 0.5)
+    changes = np.abs(np.diff(logs))
+    second, largest = np.sort(changes)[:, -2:].T
+    ages, abrupt = changes.argmax(axis=1), largest > np.maximum(_ABRUPT * second, np.log(_STEP))
 
     values, (wild, steps) = panel.values.copy(), np.zeros((2, *panel.values.shape), bool)
     towers = filled[:, 0] > _TOWERING * (filled[:, 1:].max(axis=1) + _TOWERING * few)
-    wild[:, -1] = towers | abrupt[:, 0] & (np.abs(jumps[:, 0]) > np.log(_WILD))
+    wild[:, -1] = towers | abrupt & (ages == 0) & (largest > np.log(_WILD))
     values[wild] = np.nan
-    confirmed = present[:, :n_ages].cumsum(axis=1) > 1
-    for row, age in np.argwhere(abrupt & confirmed & (np.abs(jumps) > np.log(_STEP))):
-        steps[row, -1 - age] = True
-        restated = (values[row, : -1 - age] + few[row]) * np.exp(jumps[row, age]) - few[row]
-        values[row, : -1 - age] = (restated.round() if whole[row] else restated).clip(0)
+    for row in np.flatnonzero(abrupt & (ages < max(_RECENT, 4 * span))):
+        after, before = np.split(logs[row], [since := ages[row] + 1])
+        if np.isfinite(values[row, -since:]).sum() > 1 and largest[row] > _ABRUPT * np.ptp(after):
+            steps[row, -since], ratio = True, np.exp(after.mean() - before[:since].mean())
+            restated = ((values[row, :-since] + few[row]) * ratio - few[row]).clip(0)
+            values[row, :-since] = restated.round() if whole[row] else restated
     notices = [
         Notice(_NOTICES[kind], kind=kind, changes_answer=True, where=panel.mention(cells, noun))
         for kind, cells, noun in (

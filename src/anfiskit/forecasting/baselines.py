@@ -49,7 +49,7 @@ class NaiveForecaster:
         """Keep the series that have a value."""
         if self.kind not in BASELINES:
             raise InputError(f"There is no baseline {self.kind}: {suggest(self.kind, BASELINES)}")
-        self._panel = panel.select(np.isfinite(panel.values).any(axis=1))
+        self._panel = panel.select(np.isfinite(panel.values).sum(axis=1) > 0)
         return self
 
     def predict(self, *, quantiles: Iterable[float]) -> pd.DataFrame:

@@ -115,7 +115,8 @@ class ForecastBatch:
         if not (spread := self.nowcast.spread[self.cases.series, -1:]).any():
             return roots
         revision = _REVISION_CARRIED * median * spread / 4 * t_quantiles(levels)
-        return np.maximum(median + np.sign(levels - 0.5) * np.hypot(roots - median, revision), 0)
+        widened: Floats = median + np.sign(levels - 0.5) * np.hypot(roots - median, revision)
+        return widened.clip(0)
 
     def values(self, roots: Floats, exposure: Floats | None = None) -> Floats:
         """Turn roots into values, by default over each case's own exposure."""
@@ -127,7 +128,7 @@ class ForecastBatch:
 
     def _dealt(self, ordered: Floats) -> Floats:
         paths, back = np.empty(ordered.shape), ordered.shape[1] - self.shape[1]
-        scores = self.correlation.draw(len(paths), paths.shape[2], back, self.seed)
+        scores = self.correlation.draw(len(paths), ordered.shape[2], back, self.seed)
         np.put_along_axis(paths, scores.argsort(), ordered, axis=-1)
         if self.history.totals is not None:
             paths[:, back:] = np.maximum.accumulate(paths[:, back:], axis=1)

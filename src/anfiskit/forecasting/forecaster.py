@@ -241,7 +241,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         batch = self._batch(data, future)
         _require_whole("n", n, 1, max(_MOST_SAMPLED // int(np.prod(batch.shape)), 1))
         paths = batch.paths(n, back)
-        places = np.arange(paths.size // n).reshape(paths.shape[:2])
+        places = np.arange(paths.size // n).reshape(len(paths), -1)
         rows = dated_rows(batch.history.panel, {"place": places}, back).drop(columns="origin")
         values = paths.reshape(-1, n)[rows.pop("place")].ravel()
         table = rows.loc[rows.index.repeat(n)].reset_index(drop=True)

@@ -84,7 +84,7 @@ class GeneralRules:
 
         def roots(steps: Ints) -> Floats:
             errors = sizes[rows, :, steps - 1][:, (t > 0).astype(int)] * t
-            return np.maximum(level + unit * (change[rows, steps - 1, None] + errors), 0)
+            return np.asarray(level + unit * (change[rows, steps - 1, None] + errors)).clip(0)
 
         if not self.features.cumulative:
             return roots(cases.steps)
@@ -107,7 +107,7 @@ class GeneralRules:
             return roots
         past = self.features.adjusted
         top = np.maximum(past.max(axis=1), _ROOM_TO_GROW * past[:, -1])[cases.series, None]
-        return np.minimum(roots, (roots + top) / 2)
+        return np.where(roots > top, (roots + top) / 2, roots)
 
     @cached_property
     def _inputs(self) -> GeneralInputs:

@@ -75,10 +75,10 @@ class GeneralInputs:
     def _season(self, roots: Floats, begun: Bools) -> dict[str, Floats]:
         """Return what past years did over the weeks ahead, and its level times its skill so far."""
         smooth = (lagged_by(roots, -1) + 2 * roots + lagged_by(roots, 1)) / 4
-        backs = _YEAR * np.arange(1, PAST_YEARS + 1)
-        seen = np.array([shifted(begun * 1.0, back, 0) for back in backs])
+        backs = [_YEAR * years for years in range(1, PAST_YEARS + 1)]
+        seen = np.array([shifted(begun.astype(float), back, 0) for back in backs])
         now, in_2, in_4 = (
-            (seen * [lagged_by(smooth, back - ahead) for back in backs]).sum(axis=0)
+            (seen * np.array([lagged_by(smooth, back - ahead) for back in backs])).sum(axis=0)
             / seen.sum(axis=0).clip(1)
             for ahead in (0, 2, 4)
         )

@@ -32,21 +32,19 @@ def reasons(batch: ForecastBatch, top: int | None) -> dict[str, Floats]:
     # A share of nothing, or of a value that can be negative, would say nothing.
     relative = (latest > 0) & (batch.features.scales.lift == 0)[:, None]
     base = np.where(relative, latest, np.nan)
-    panel, names = batch.history.panel, np.array(list(REASONS.values()), object)
-    if panel.period.span > 1:
-        names[list(REASONS).index("season")] = "usual for the weekday and season"
-    counts = batch.features.counts
-    high = counts[:, -1] > np.maximum(
-        _NEAR_RECORD * counts.max(axis=1), _HIGH * counts.mean(axis=1)
-    )
+    period, counts, reasons = batch.history.panel.period, batch.features.counts, dict(REASONS)
+    if period.span > 1:
+        reasons["season"] = "usual for the weekday and season"
+    high = np.maximum(_NEAR_RECORD * counts.max(axis=1), _HIGH * counts.mean(axis=1))
+    held_back = (counts[:, -1] > high)[:, None] & (amounts["level"] < 0)
+    # A short series has no record to speak of.
+    brake = "already near its record" if counts.shape[1] > 52 else "waves slow down"
+    names = [list(reasons.values()), list((reasons | {"level": brake}).values())]
     sizes = np.stack(list(amounts.values()), axis=-1) / np.where(relative, latest, 1)[..., None]
     words = np.empty(batch.shape, object)
-    for row, step in np.ndindex(batch.shape):
-        worded = names.copy()
-        if high[row] and amounts["level"][row, step] < 0:
-            worded[list(REASONS).index("level")] = "already near its record"
-        when = count_of(step + 1, panel.period.name)
-        words[row, step] = _sentence(sizes[row, step].tolist(), worded, when, relative[row, 0], top)
+    for at in np.ndindex(batch.shape):
+        when, parts = count_of(at[1] + 1, period.name), names[int(held_back[at])]
+        words[at] = _sentence(sizes[at].tolist(), parts, when, relative[at], top)
     columns = {"forecast": forecast, "latest": latest, "change": forecast / base - 1}
     return columns | {name: amount / base for name, amount in amounts.items()} | {"reason": words}
 
@@ -56,7 +54,7 @@ def _amounts(batch: ForecastBatch) -> tuple[Floats, dict[str, Floats]]:
     features, cases, median = batch.features, batch.cases, np.array([0.5])
     reported = np.nan_to_num(interpolated(batch.nowcast.reported))[:, -1:]
     latest = np.repeat(reported, batch.shape[1], axis=1)
-    periods = cases.steps if features.cumulative else np.ones(len(cases.steps))
+    periods = cases.steps.astype(float) if features.cumulative else np.ones(len(cases.steps))
     as_now = (
         periods if features.cumulative else features.factor(cases._replace(steps=0 * cases.steps))
     )
@@ -80,8 +78,9 @@ def _amounts(batch: ForecastBatch) -> tuple[Floats, dict[str, Floats]]:
         # The median of a sum is not quite the sum of the medians.
         summed = latest[total] + sum(amount[total] for amount in amounts.values())
         amounts["level"][total] += batch.quantiles(median)[total, :, 0] - summed
-    whole = slice(None) if batch.shape[0] == 1 else [] if total is None else total
-    amounts["growth"][whole] += amounts["others"][whole]  # what all series share is its own
+    # What all the series share is the own growth of their total, or of one that is alone.
+    whole = np.arange(batch.shape[0]) == (0 if batch.shape[0] == 1 else total)
+    amounts["growth"][whole] += amounts["others"][whole]
     amounts["others"][whole] = 0
     return latest, amounts
 

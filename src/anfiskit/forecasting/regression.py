@@ -74,7 +74,7 @@ class Regression:
         blocks = np.split(design, starts)
         grams = [block.T @ block for block in blocks]
         moments = [y @ block for y, block in zip(np.split(target, starts), blocks, strict=True)]
-        gram, moment = sum(grams, np.diag(penalties.repeat(columns.shape[1]))), sum(moments)
+        gram, moment = sum(grams, np.diag(penalties.repeat(columns.shape[1]))), target @ design
         held_out = [
             block @ _solve(gram - own_gram, moment - own_moment)
             for block, own_gram, own_moment in zip(blocks, grams, moments, strict=True)

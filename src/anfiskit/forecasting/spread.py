@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -94,7 +94,8 @@ class ResidualDistribution:
         return (outcomes**2 - forecasts**2) / self._sizes(forecasts, noise).clip(_STILL)
 
     def _sizes(self, forecasts: Floats, noise: Floats) -> Floats:
-        return np.maximum(_sources(forecasts, noise) @ self.slopes, self.floor)
+        sizes: Floats = _sources(forecasts, noise) @ self.slopes
+        return np.maximum(sizes, self.floor)
 
 
 def t_quantiles(levels: Floats) -> Floats:
@@ -129,7 +130,7 @@ def quantile_column(level: float) -> str:
     return f"q{np.format_float_positional(level, precision=_DIGITS, trim='-')}"
 
 
-def dated_rows(panel: Panel, columns: Mapping[str, Floats], back: int = 0) -> pd.DataFrame:
+def dated_rows(panel: Panel, columns: Mapping[str, Any], back: int = 0) -> pd.DataFrame:
     """Lay out arrays shaped (series, back + horizons), less any weekdays that never occur."""
     horizons = np.arange(next(iter(columns.values())).shape[1]) + 1 - back
     dates = panel.period.shift(panel.dates[-1], horizons)
