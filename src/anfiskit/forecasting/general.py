@@ -29,7 +29,7 @@ _USUAL_RELATIVE_ERROR = 0.9
 _NARROWING = 0.97, 0.93
 # With two years to set a record, a root grows at half the rate past it and past its latest value.
 _WEEKS_FOR_RECORD, _ROOM_TO_GROW = 104, 1.1
-# Below this share of the median's root, a fifth of its count, a root falls at a quarter of the rate.
+# Below this share of the median's root, a fifth of its count, a root falls four times as slowly.
 _COLLAPSE = 0.66
 
 
