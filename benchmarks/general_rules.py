@@ -92,6 +92,16 @@ def epidemic(rng: np.random.Generator) -> np.ndarray:
     return counted(rng, rates, rng.uniform(0.02, 0.15))
 
 
+def irregular(rng: np.random.Generator) -> np.ndarray:
+    """Simulate places with waves of their own at no fixed season, and with erratic reporting."""
+    shape, (lasting, fading) = (15, 300), rng.uniform([0.5, 0.9], [0.9, 0.98])
+    own, shared = (drift(rng, (n, 300), lasting, 1) for n in (15, 1))
+    logs = lfilter([1], [1, -fading], own + rng.uniform(0, 0.7) * shared)[:, 40:]
+    rates = np.exp(rng.uniform(0.7, 1.8) * logs / logs.std())
+    rates *= np.exp(rng.uniform(0.02, 0.25, (15, 1)) * rng.standard_t(3, shape)[:, 40:].clip(-9, 5))
+    return counted(rng, 10 * rates / rates.mean(axis=1, keepdims=True), 0)
+
+
 def confirmed(rng: np.random.Generator) -> np.ndarray:
     """Sharpen influenza-like illness into counts of one pathogen, which has less background."""
     rates = interpolated(outbreak("us_ili"))
@@ -106,16 +116,18 @@ def sources(without: list[str]) -> dict[str, tuple[Source, int]]:
     sizes = dict(zip(OUTBREAKS, (8_000, 5_000, 3_000, 2_500), strict=True))
     real = {name: (partial(lambda n, _: outbreak(n), name), size) for name, size in sizes.items()}
     made = {"endemic": (endemic, 2_500), "epidemic": (epidemic, 8_000)}
-    made["confirmed"] = confirmed, 8_000
+    made |= {"confirmed": (confirmed, 8_000), "irregular": (irregular, 6_000)}
     return {name: source for name, source in (real | made).items() if name not in without}
 
 
 def examples(source: Source, size: int, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
-    """Yield inputs and changes, from long and short stretches of many series and of few."""
+    """Yield inputs and changes, from long and short stretches of many series, a few, or a sum."""
     for draw in range(DRAWS):
         values, length = source(rng), 60 if draw % 2 else 260
         first = rng.integers(max(values.shape[1] - length + 20, 1))
         values = rng.permutation(values)[: rng.integers(1, 6) if draw % 5 == 0 else None]
+        if draw % 5 == 1:
+            values = np.nansum(values[: rng.integers(2, 30)], axis=0, keepdims=True)
         values = values[:, first : first + length]
         values = values[(values > 0).sum(axis=1) > 20]
         if not len(values):
@@ -129,8 +141,10 @@ def examples(source: Source, size: int, rng: np.random.Generator) -> Iterator[pd
             for name, week in zip(CHANGES, general.WEEKS, strict=True)
         }
         usable = seen & (seen.cumsum(axis=1) >= 8) & np.isfinite(sum(changes.values()))
-        # Scores are in the data's units, so the weeks near a peak matter most.
-        chances = (usable * inputs.unit**3).ravel()
+        # Scores are in the data's units, so high weeks matter most. Judging that by the whole
+        # stretch alone would favour those just before a fall.
+        high = inputs.unit**3 * np.exp(0.75 * inputs.tables["level"].clip(max=2))
+        chances = (usable * np.sqrt(high)).ravel()
         drawn = rng.choice(len(chances), size // DRAWS, p=chances / chances.sum())
         yield pd.DataFrame({k: table.take(drawn) for k, table in (inputs.tables | changes).items()})
 
