@@ -45,6 +45,7 @@ def test_each_loss_and_its_gradient_by_the_coefficients(loss, n_outputs, formula
     sums = network.sweep(rows, parameters[None], coefficients[None], by_coefficient=True)
     expected = rows.weights @ formula(scores, rows.y).sum(axis=1)
     assert sums.loss[0] == pytest.approx(expected, rel=1e-12)
+    assert problem.loss_of(scores) == pytest.approx(expected, rel=1e-12)
     places = np.arange(0, coefficients.size, 7)
     slopes = central_differences(lambda c: network.loss(rows, parameters, c), coefficients, places)
     np.testing.assert_allclose(sums.by_coefficient.ravel()[places], slopes, atol=1e-6)
@@ -107,7 +108,11 @@ def test_consequents_are_the_ridge_solution(n_rows, penalty):
     np.testing.assert_allclose(solved, by_least_squares(*problem.rows), atol=1e-7)
     step = consequents.linearise(problem.folds, parameters, solved)
     others = problem.rows.take(slice(problem.fold_starts[1], None))
-    np.testing.assert_allclose(step(penalty, 0), by_least_squares(*others), atol=1e-7)
+    first = problem.folds[0]
+    expected = consequents.network.outputs(first, parameters, by_least_squares(*others))
+    outputs = step.out_of_fold(penalty)
+    np.testing.assert_allclose(outputs[: len(first.X)], expected, atol=1e-7)
+    assert step.validated_loss(penalty) == pytest.approx(problem.loss_of(outputs))
 
 
 def test_logistic_consequents_of_one_rule_are_logistic_regression():

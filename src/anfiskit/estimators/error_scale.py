@@ -33,7 +33,7 @@ def fit_error_scale(
     The result reads some of the system's inputs, whose codes in `X` index the `levels`, and the
     predictions. It is a gamma regression with the identity link, by forward selection.
     """
-    most = min(len(X) // _ROWS_PER_RULE - 1, _MOST_RULES)
+    most = min(len(X) // _ROWS_PER_RULE - 2, _MOST_RULES)
     if most < 1 or not sizes.any(axis=0).all():
         return None
     variables: list[Input | Category] = [with_terms(variable, ()) for variable in system.inputs]

@@ -1,5 +1,6 @@
 """What the library knows about a membership shape, given its one function."""
 
+import ctypes
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -76,8 +77,9 @@ class Shape:
         values = np.array(x, dtype=float, order="C")
         log_grades, derivatives = np.empty_like(values), np.empty(MAX_PARAMETERS * values.size)
         call = self._compiled.ctypes
-        arrays = (values, np.array(parameters, dtype=float), log_grades, derivatives)
-        call(values.size, *(array.ctypes.data_as(call.argtypes[1]) for array in arrays))
+        arrays = (values, np.array([*parameters, 0.0], float), log_grades, derivatives)
+        if values.size:
+            call(values.size, *map(ctypes.c_double.from_buffer, arrays))
         return np.exp(np.where(np.isnan(values), np.nan, log_grades))
 
     def middle(self, parameters: Sequence[float]) -> float:

@@ -244,9 +244,10 @@ def with_mean_memberships(
     weights = np.ones(known.sum()) if weights is None else weights[known]
     if variable.missing is None or not weights.any():
         return variable
+    x, shares = x[known], weights / weights.sum()
 
     def typical(term: Term | LevelSet) -> Term | LevelSet:
-        mean = np.average(grades_of(variable, term, x[known]), weights=weights)
+        mean = grades_of(variable, term, x) @ shares
         return term if is_missing_term(term) else replace(term, missing=float(f"{mean:.2g}"))
 
     return with_terms(variable, map(typical, variable.terms))

@@ -17,9 +17,8 @@ from anfiskit.learning.terms import named
 # So faint that the catch-all changes no answer that another rule has a say in.
 CATCH_ALL_WEIGHT = 1e-12
 
-Naming = Literal[
-    "given", "rank", "extent"
-]  # of terms: as they came, low to high, or by their limits
+# How terms are named: as they came, from low to high, or by where they hold.
+Naming = Literal["given", "rank", "extent"]
 
 
 def inputs_with(system: FuzzySystem, parameters: Floats) -> tuple[Input | Category, ...]:

@@ -1,8 +1,9 @@
 """The best coefficients for given premises."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Protocol
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,18 +11,18 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning.dual import DualForm
 from anfiskit.learning.gauss_newton import NEWTON_STEPS, newton
-from anfiskit.learning.kernels import Sums
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem, Rows
 from anfiskit.learning.ridge import Penalty, solve_symmetric
 from anfiskit.learning.small_grid import SmallGrid
 
 
-class Step(Protocol):
-    """Where Newton's step leads, for any penalty, on all folds or `without` one."""
+class Step(NamedTuple):
+    """Newton's step from some coefficients, as functions of the penalty."""
 
-    def __call__(self, penalty: Penalty, without: int | None = None) -> Floats:
-        """Return the coefficients."""
+    coefficients: Callable[[Penalty], Floats]  # where it leads
+    out_of_fold: Callable[[Penalty], Floats]  # each row's outputs, by a step on the other folds
+    validated_loss: Callable[[Penalty], float]  # the loss of those outputs
 
 
 class Consequents:
@@ -39,6 +40,8 @@ class Consequents:
         self.prior = np.ascontiguousarray(np.broadcast_to(problem.prior, network.shape))
         self.size = network.shape[1] * network.shape[2]
         self.prefers_dual = allow_dual and len(problem.rows.X) < self.size
+        # Candidates are solved for a few at a time, so that their Gram matrices stay small.
+        self._at_once = max(1, 2**20 // (self.size**2 * network.n_hessians))
         self._matrix: tuple[Penalty, Floats] | None = None
 
     def on(self, part: Problem) -> "Consequents":
@@ -68,14 +71,14 @@ class Consequents:
         if self._small_grid and (found := self._small_grid.solve(parameters, penalty)) is not None:
             return found
         if self.problem.loss == "squared":
-            return self.linearise([rows], parameters, current)(penalty)
+            return self.linearise([rows], parameters, current).coefficients(penalty)
 
         def objective(coefficients: Floats) -> float:
             loss = self.network.loss(rows, parameters, coefficients)
             return loss + self.cost(coefficients, penalty)
 
         def propose(coefficients: Floats) -> Floats:
-            return self.linearise([rows], parameters, coefficients)(penalty)
+            return self.linearise([rows], parameters, coefficients).coefficients(penalty)
 
         return newton(objective, propose, current, steps)
 
@@ -83,9 +86,10 @@ class Consequents:
         """Take one step from `start` for each of a stack of candidate premises."""
         rows = self.problem.rows
         if self.prefers_dual:
-            return np.array([self.linearise([rows], one, start)(penalty) for one in parameters])
-        # A few at a time, so that their Gram matrices stay small.
-        at_once = max(1, 2**20 // (self.size**2 * self.network.n_hessians))
+            return np.array(
+                [self.linearise([rows], one, start).coefficients(penalty) for one in parameters]
+            )
+        at_once = self._at_once
         solved = []
         for first in range(0, len(parameters), at_once):
             some = parameters[first : first + at_once]
@@ -104,13 +108,19 @@ class Consequents:
         stacks = (parameters[None], at[None])
         parts = [self.network.sweep(f, *stacks, by_coefficient=True, moments=True) for f in folds]
 
-        def step(penalty: Penalty, without: int | None = None) -> Floats:
-            kept: list[Sums] = [part for f, part in enumerate(parts) if f != without]
-            moments = sum((part.moments for part in kept[1:]), kept[0].moments)
-            gradient = sum((part.by_coefficient for part in kept[1:]), kept[0].by_coefficient)
-            return np.asarray(self._step(moments, gradient, at, penalty)[0])
+        moments = np.concatenate([part.moments for part in parts])
+        gradient = np.concatenate([part.by_coefficient for part in parts])
+        sums = moments.sum(axis=0, keepdims=True), gradient.sum(axis=0, keepdims=True)
 
-        return step
+        def by_fold(run: Callable[..., Any], penalty: Penalty) -> Iterator[Any]:
+            solved = self._step(sums[0] - moments, sums[1] - gradient, at, penalty)
+            return map(run, folds, repeat(parameters), solved)
+
+        return Step(
+            lambda penalty: self._step(*sums, at, penalty)[0],
+            lambda penalty: np.concatenate(list(by_fold(self.network.outputs, penalty))),
+            lambda penalty: sum(by_fold(self.network.loss, penalty)),
+        )
 
     def hessians(
         self, parameters: Floats, coefficients: Floats, penalty: Penalty
@@ -157,38 +167,38 @@ class Consequents:
         return np.asarray(matrices)
 
     def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
-        matrices = self._matrices(moments, penalty)
-        gradients = self._gradient(gradient, at, penalty).reshape(len(matrices), -1, self.size)
-        for matrix, gradient in zip(matrices, gradients, strict=True):
-            gradient[:] = solve_symmetric(matrix, gradient.T).T
+        gradients = np.ascontiguousarray(self._gradient(gradient, at, penalty))
+        for first in range(0, len(moments), self._at_once):
+            some = slice(first, first + self._at_once)
+            matrices = self._matrices(moments[some], penalty)
+            own = gradients[some].reshape(len(matrices), -1, self.size)
+            for matrix, right in zip(matrices, own, strict=True):
+                right[:] = solve_symmetric(matrix, right.T).T
         return self.moved(at, -gradients.reshape(len(moments), -1))
 
     def _dual_step(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
-        columns, column_products, prior_says = self._for_dual
-        layers = self.network.layers(self.problem.rows, parameters, at)
-        shares = layers.shares.copy()
-        targets = layers.outputs - layers.gradient / layers.hessian
-        if prior_says is not None:
-            targets -= shares.sum(axis=0) * prior_says
-        hessian = layers.hessian[: self.network.n_hessians].copy()
-        form = DualForm(shares, columns, column_products, targets, hessian)
+        problem, layers = self.problem, self.network.layers(self.problem.rows, parameters, at)
+        shares, columns, fired = layers.shares.copy(), layers.columns.copy(), layers.shares.sum(0)
+        working = layers.outputs - layers.gradient / layers.hessian
+        products, starts = columns.T @ columns, np.cumsum([0, *(len(fold.X) for fold in folds)])
+        form = DualForm(
+            shares,
+            columns,
+            shares.T @ shares * products,
+            np.outer(fired, fired) * products,
+            working - fired * (self.prior[:, 0] @ columns),
+            layers.hessian[: self.network.n_hessians].copy(),
+        )
 
-        def step(penalty: Penalty, without: int | None = None) -> Floats:
-            if without is None:
-                return self.prior + form.offsets(penalty)
-            fold_of_row = np.repeat(range(len(folds)), [len(fold.X) for fold in folds])
-            return self.prior + form.among(np.flatnonzero(fold_of_row != without)).offsets(penalty)
+        def out_of_fold(penalty: Penalty) -> Floats:
+            return np.asarray((working - form.held_out_errors(penalty, starts.tolist())).T)
 
-        return step
+        return Step(
+            lambda penalty: self.prior + form.offsets(penalty),
+            out_of_fold,
+            lambda penalty: problem.loss_of(out_of_fold(penalty)),
+        )
 
     @cached_property
     def _small_grid(self) -> SmallGrid | None:
         return SmallGrid.of(self.problem, self.network, self.prior) if self.prefers_dual else None
-
-    @cached_property
-    def _for_dual(self) -> tuple[Floats, Floats, Floats | None]:
-        """What the dual form needs that no premise changes."""
-        network = self.network
-        columns = network.layers(self.problem.rows, network.parameters, self.prior).columns.copy()
-        prior_says = self.prior[:, 0] @ columns if self.prior.any() else None
-        return columns, columns.T @ columns, prior_says

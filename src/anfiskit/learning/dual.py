@@ -4,13 +4,14 @@ The design matrix is never formed: its rows' inner products are those of the sha
 the columns.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import dsyrk
+from scipy.linalg.lapack import dtrtri
 
-from anfiskit.arrays import Floats, Ints
-from anfiskit.learning.ridge import Penalty, solve_symmetric
+from anfiskit.arrays import Floats
+from anfiskit.learning.ridge import Penalty, cholesky, solve_symmetric
 
 
 class DualForm(NamedTuple):
@@ -18,28 +19,37 @@ class DualForm(NamedTuple):
 
     shares: Floats  # (rules, rows)
     columns: Floats  # (columns, rows)
-    column_products: Floats  # (rows, rows)
+    by_departures: Floats  # the rows' inner products through the rules' own coefficients
+    by_shared: Floats  # and through the shared model's
     targets: Floats  # (outputs, rows)
     hessian: Floats  # the same, or one row for all outputs
 
-    def among(self, kept: Ints) -> "DualForm":
-        """Keep only these rows."""
-        shares, columns, products, targets, hessian = (a.take(kept, axis=1) for a in self)
-        return DualForm(shares, columns, products[kept], targets, hessian)
-
     def offsets(self, penalty: Penalty) -> Floats:
         """Return the best coefficients, as offsets from the prior."""
-        shares, columns = self.shares, self.columns
-        matrix = dsyrk(1.0, shares.T, lower=True).T
+        solved = map(solve_symmetric, self._matrices(penalty), self.targets)
+        offsets = np.array([self.shares @ (self.columns * own).T for own in solved])
+        return offsets + penalty.departure / penalty.shared * offsets.sum(axis=1, keepdims=True)
+
+    def held_out_errors(self, penalty: Penalty, starts: Sequence[int]) -> Floats:
+        """Return the targets less their predictions from the other folds, shaped as `targets`.
+
+        No fold is refitted. With B the inverse matrix, a fold's errors e solve
+        ``B[fold, fold] e = (B targets)[fold]`` (An, Liu and Venkatesh 2007).
+        """
+        errors = np.empty_like(self.targets)
+        for own, matrix, targets in zip(errors, self._matrices(penalty), self.targets, strict=True):
+            root = dtrtri(cholesky(matrix), lower=True, overwrite_c=True)[0]
+            multipliers = root @ targets @ root
+            for fold in map(slice, starts, starts[1:]):
+                own[fold] = solve_symmetric(root[:, fold].T @ root[:, fold], multipliers[fold])
+        return errors
+
+    def _matrices(self, penalty: Penalty) -> Iterator[Floats]:
+        """Yield each output's matrix, in the same array."""
         # The shared model acts as one more rule, which fires whenever any does.
-        if coupling := penalty.departure / penalty.shared:
-            fired = shares.sum(axis=0)
-            matrix += np.outer(coupling * fired, fired)
-        matrix *= self.column_products
+        matrix = self.by_departures + penalty.departure / penalty.shared * self.by_shared
         diagonal = matrix.ravel()[:: len(matrix) + 1]
         ridged = diagonal + penalty.departure / self.hessian
-        offsets = np.empty((len(self.targets), len(shares), len(columns)))
-        for k in range(len(offsets)):
+        for k in range(len(self.targets)):
             diagonal[:] = ridged[k % len(ridged)]
-            np.dot(shares, (columns * solve_symmetric(matrix, self.targets[k])).T, offsets[k])
-        return offsets + coupling * offsets.sum(axis=1, keepdims=True) if coupling else offsets
+            yield matrix

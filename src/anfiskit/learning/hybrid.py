@@ -3,8 +3,8 @@
 import math
 from itertools import count
 
-import numpy as np
-
+from anfiskit.arrays import Floats, Ints
+from anfiskit.fuzzy.compiling import kernel
 from anfiskit.learning.training import Training
 
 _STEADY_DESCENT, _OSCILLATION = "----", "+-+-"
@@ -19,21 +19,17 @@ def train_hybrid(training: Training, step_size: float) -> None:
     network, rows = training.consequents.network, training.consequents.problem.rows
     premises = training.premises
     parameters, coefficients = training.parameters, training.coefficients
-    movable = np.zeros(len(parameters))
-    movable[premises.movable] = 1.0
     changes, previous, last_shrunk, last_grown = "", math.nan, 0, 0
     for epoch in count():
         loss, gradient = network.gradient(rows, parameters, coefficients)
         if training.record(parameters, coefficients, loss, epoch + 1):
             return
-        gradient *= movable
-        if premises.stiffness:
-            pull = premises.offsets(parameters) / premises.rates(parameters)
-            gradient[premises.movable] += premises.stiffness * pull
-        if 0 < (length := math.sqrt(gradient.dot(gradient))) < math.inf:
-            parameters = premises.repaired(parameters - step_size / length * gradient)
-            if premises.is_constrained:
-                parameters = premises.parameters(premises.clipped(premises.offsets(parameters)))
+        parameters = parameters.copy()
+        places = premises.movable, premises.origins, premises.units
+        _descend(parameters, gradient, *places, float(premises.stiffness), float(step_size))
+        parameters = premises.repaired(parameters)
+        if premises.is_constrained:
+            parameters = premises.parameters(premises.clipped(premises.offsets(parameters)))
         coefficients = training.solve(parameters, coefficients)
 
         changes = changes[-3:] + ("+" if loss > previous else "-" if loss < previous else "=")
@@ -42,3 +38,26 @@ def train_hybrid(training: Training, step_size: float) -> None:
             step_size, last_shrunk = step_size * 0.9, epoch
         elif epoch - last_grown >= 4 and changes == _STEADY_DESCENT:
             step_size, last_grown = step_size * 1.1, epoch
+
+
+@kernel
+def _descend(
+    parameters: Floats,
+    gradient: Floats,
+    movable: Ints,
+    origins: Floats,
+    units: Floats,
+    stiffness: float,
+    step_size: float,
+) -> None:
+    """Add the stiffness's pull to the gradient, and go `step_size` down it, both in place."""
+    squares = 0.0
+    for m, p in enumerate(movable):
+        if stiffness and units[m]:
+            gradient[p] += stiffness * (parameters[p] - origins[m]) / units[m] ** 2
+        elif stiffness:
+            gradient[p] += stiffness * math.log(abs(parameters[p] / origins[m])) / parameters[p]
+        squares += gradient[p] ** 2
+    if 0 < squares < math.inf:
+        for p in movable:
+            parameters[p] -= step_size / math.sqrt(squares) * gradient[p]

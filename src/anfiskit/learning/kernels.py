@@ -63,6 +63,7 @@ def sweep(
     `by_parameter` is that of `sums`, or None to compile a kernel without the backward pass.
     `fired` says that the block already holds these rows' shares under these parameters.
     """
+    needs_shares = len(parameters) == 1 or sums.by_coefficient.size + sums.by_parameter.size > 0
     for start in range(0, X.shape[0], block.total.size):
         if not fired:
             load(layout, X, start, block)
@@ -75,7 +76,7 @@ def sweep(
                     fire_by_logs(layout, parameters[n], block)
             conclude(layout, coefficients[n], block, 0.0)
             sums.loss[n] += _loss(spec, block.outputs, y, weights, start, scratch)
-            if not fired:
+            if not fired and needs_shares:
                 _normalise(layout.averages, block.strengths, block.total)
             if sums.by_coefficient.size:
                 _add_coefficient_gradient(block, scratch, sums.by_coefficient[n])

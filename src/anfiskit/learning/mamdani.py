@@ -3,6 +3,7 @@
 Its output terms are shapes, so they move as input terms do, and nothing is left to solve for.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -118,9 +119,10 @@ class NoConsequents(Consequents):
         """Return no coefficients for each candidate."""
         return np.empty((len(parameters), *start.shape))
 
-    def linearise(self, *args: Any) -> Step:
+    def linearise(self, folds: Sequence[Rows], parameters: Floats, at: Floats) -> Step:
         """Return a step that leads nowhere."""
-        return lambda penalty, without=None: self.prior
+        outputs = self.network.outputs(self.problem.rows, parameters, at)
+        return Step(lambda _: at, lambda _: outputs, lambda _: self.problem.loss_of(outputs))
 
     def cost(self, coefficients: Floats, penalty: Penalty) -> float:
         """Return 0."""

@@ -56,6 +56,7 @@ class Network:
         self._may_move = bool(problem.premise)
         self._spare: dict[int, list[Workspace]] = defaultdict(list)
         n_outputs, n_rules, n_columns = self.shape
+        self._no_slopes = np.zeros((n_outputs, n_rules, 1))
         self._gradient_shape = (n_outputs, at.padded(n_rules), at.padded(n_columns))
         self._work = n_outputs * n_rules * (n_columns + 4) + 8 * len(self.layout.clauses)
 
@@ -133,9 +134,9 @@ class Network:
             premise_jacobian(self.layout, parameters, space.block, chosen, space.scratch.tile, out)
         return layers._replace(jacobian=by_row[:, :, : len(rows.X)])
 
-    def padded_shares(self, rows: Rows, parameters: Floats, coefficients: Floats) -> Floats:
+    def padded_shares(self, rows: Rows, parameters: Floats) -> Floats:
         """Return the shares of `layers` in their own whole block, which kernels read fastest."""
-        return self._open(rows, parameters, coefficients).block.strengths
+        return self._open(rows, parameters, self._no_slopes).block.strengths
 
     def all_layers(
         self, rows: Rows, parameters: Floats, coefficients: Floats, *, jacobian: bool = False

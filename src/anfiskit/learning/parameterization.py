@@ -49,6 +49,8 @@ class PremiseParameterization:
     movable : array of int
         The places of the movable parameters among all of them.
     bounds : array, shape (movable, 2)
+    origins, units, multiplied : array, shape (movable,)
+        Each one's start, the shift of an offset of 1, and whether it is multiplied instead.
     is_constrained : bool
         Whether the bounds carry a meaning, and are not only there to stop a runaway.
     """
@@ -97,7 +99,8 @@ class PremiseParameterization:
                 entries.append((first + r, 0.0, -_FARTHEST - ratio, math.log(most_weight) - ratio))
         table = np.array(entries).reshape(-1, 4)
         self.movable, self.bounds = table[:, 0].astype(np.int64), table[:, 2:]
-        self._units, self._multiplied = table[:, 1], table[:, 1] == 0
+        self.units, self.multiplied = table[:, 1].copy(), table[:, 1] == 0
+        self.origins = self.start[self.movable]
         self._ascending = [np.array(terms) for terms in ascending.values()]
 
     def __len__(self) -> int:
@@ -112,16 +115,16 @@ class PremiseParameterization:
 
     def parameters(self, offsets: Floats) -> Floats:
         """Return all the parameters for these offsets, or for each row of them."""
-        start = self.start[self.movable]
-        moved = np.where(self._multiplied, start * np.exp(offsets), start + self._units * offsets)
-        parameters = np.tile(self.start, (*offsets.shape[:-1], 1))
-        parameters[..., self.movable] = moved
+        parameters = np.empty((*offsets.shape[:-1], len(self.start)))
+        parameters[:] = self.start
+        growth = np.exp(offsets * self.multiplied)
+        parameters[..., self.movable] = self.origins * growth + self.units * offsets
         return self.repaired(parameters)
 
     def offsets(self, parameters: Floats) -> Floats:
         """Return the offsets that give these parameters."""
-        start, moved, by = self.start[self.movable], parameters[self.movable], self._multiplied
-        offsets = (moved - start) / np.where(by, 1, self._units)
+        start, moved, by = self.origins, parameters[self.movable], self.multiplied
+        offsets = (moved - start) / np.where(by, 1, self.units)
         offsets[by] = np.log(np.abs(moved[by] / start[by]))
         return offsets
 
@@ -131,7 +134,7 @@ class PremiseParameterization:
 
     def rates(self, parameters: Floats) -> Floats:
         """Return the factors that turn the network's derivatives into those by the offsets."""
-        rates = np.where(self._multiplied, parameters[self.movable], self._units)
+        rates = np.where(self.multiplied, parameters[self.movable], self.units)
         rates[self._n_of_terms :] = 1.0  # a rule weight's is by its logarithm already
         return rates
 

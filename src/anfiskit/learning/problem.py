@@ -272,6 +272,14 @@ class Problem:
         consequents = np.ones((len(antecedents), len(outputs)), np.int64)
         return self.with_typical_gaps(FuzzySystem(tuple(inputs), outputs, antecedents, consequents))
 
+    def loss_of(self, outputs: Floats) -> float:
+        """Return the summed loss of outputs for the rows, as the kernels count it."""
+        _, y, weights = self.rows
+        if self.loss == "squared":
+            return float((weights @ np.square(outputs - y)).sum() / 2)
+        rivals = np.logaddexp.reduce(outputs, axis=1, initial=0 if y.shape[1] == 1 else -np.inf)
+        return float(weights @ (rivals - (y * outputs).sum(axis=1)))
+
     def error(self, loss: float, rows: Rows) -> float:
         """Restate a summed loss for people: as RMSE or log loss."""
         total = self._total_weight if rows is self.rows else float(rows.weights.sum())

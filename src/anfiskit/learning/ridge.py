@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrf, dpotrs
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
@@ -46,18 +46,24 @@ class Penalty(NamedTuple):
 
 
 def solve_symmetric(matrix: Floats, right: Floats) -> Floats:
-    """Solve by Cholesky from the upper triangle. If singular, add the least jitter that helps."""
+    """Solve a ridge regression's normal equations, or any others that are positive definite."""
     _, solution, failed = dposv(matrix.T, right, lower=True)
-    for nudge in (1e-14, 1e-11, 1e-8, 1e-5):
+    return np.asarray(dpotrs(cholesky(matrix), right, lower=True)[0] if failed else solution)
+
+
+def cholesky(matrix: Floats) -> Floats:
+    """Return the lower factor, from the upper triangle. A singular matrix gets some jitter."""
+    factor, failed = dpotrf(matrix.T, lower=True)
+    for jitter in (1e-14, 1e-11, 1e-8, 1e-5):
         if not failed:
-            return np.asarray(solution)
+            break
         diagonal = matrix.diagonal()
-        repaired = matrix + np.diag(nudge * np.where(diagonal > 0, diagonal, 1))
-        _, solution, failed = dposv(repaired.T, right, lower=True)
+        repaired = matrix + np.diag(jitter * np.where(diagonal > 0, diagonal, 1))
+        factor, failed = dpotrf(repaired.T, lower=True)
     if failed:
         raise InputError(
             "The numbers grew too large to fit. Use {scale}, or a larger {alpha}.",
             scale=Option("scale", True),
             alpha=Option("alpha"),
         )
-    return np.asarray(solution)
+    return np.asarray(factor)

@@ -20,6 +20,8 @@ from anfiskit.learning.problem import Problem
 from anfiskit.learning.ridge import Penalty
 
 _MOST_ROWS, _LEAST_RULES = 160, 27
+# Loops over part of a row start and end on multiples of this, and so have no scalar remainder.
+_VECTOR = 8
 
 
 class SmallGrid:
@@ -42,7 +44,7 @@ class SmallGrid:
         self.space["columns"][:n_columns, :n_rows] = columns
         given = self.rows.y[:, 0], prior[0, 0] @ columns, 1 / self.rows.weights
         self.space["given"][:, :n_rows] = given
-        self._padded_shape = padded(n_rules), padded(n_columns)
+        self._offsets = np.zeros((padded(n_rules), padded(n_columns)))
 
     @classmethod
     def of(cls, problem: Problem, network: Network, prior: Floats) -> "SmallGrid | None":
@@ -53,17 +55,16 @@ class SmallGrid:
 
     def solve(self, parameters: Floats, penalty: Penalty) -> Floats | None:
         """Return the coefficients, or None if rounding has made the equations singular."""
-        shares, offsets = (
-            self.network.padded_shares(self.rows, parameters, self.prior),
-            np.zeros(self._padded_shape),
+        shares, found = (
+            self.network.padded_shares(self.rows, parameters),
+            self.prior.copy(),
         )
-        coupling, (_, n_rules, n_columns) = penalty.departure / penalty.shared, self.prior.shape
-        if not _solve(
-            shares, self.terms, penalty.departure, coupling, offsets, *self.space.values()
-        ):
-            return None
-        offsets = offsets[:n_rules, :n_columns]
-        return self.prior + (offsets + coupling * offsets.sum(axis=0) if coupling else offsets)
+        ridge = penalty.departure, penalty.departure / penalty.shared
+        return (
+            found
+            if _solve(shares, self.terms, *ridge, found, self._offsets, *self.space.values())
+            else None
+        )
 
 
 def _grid_terms(system: FuzzySystem) -> Ints | None:
@@ -85,6 +86,7 @@ def _solve(
     terms: Ints,
     penalty: float,
     coupling: float,
+    coefficients: Floats,
     offsets: Floats,
     products: Floats,
     columns: Floats,
@@ -93,7 +95,7 @@ def _solve(
     factor: Floats,
     spare: Floats,
 ) -> bool:
-    """Add the offsets from the prior. `given` holds targets, the prior's say and 1 / weights."""
+    """Add to the prior `coefficients`. `given` holds targets, the prior's say and 1 / weights."""
     n_rows, width, work, multipliers = len(products), shares.shape[1], 0, 1
     margins[:] = 0.0
     for r in range(terms.shape[0]):
@@ -107,7 +109,7 @@ def _solve(
 
     # Cholesky's upper factor, a row at a time, with the forward substitution alongside.
     for row in range(n_rows):
-        lanes = range(np.uint64(row - row % LANES), np.uint64(width))
+        lanes = range(np.uint64(row - row % _VECTOR), np.uint64(n_rows + -n_rows % _VECTOR))
         for i in lanes:
             spare[work, i] = 1.0
         for t in range(0, len(margins), TILE):
@@ -137,12 +139,18 @@ def _solve(
         spare[multipliers, row] -= dot_rows(factor, row, spare, multipliers)
         spare[multipliers, row] *= spare[3, row]
 
-    tile = spare[2:]
+    tile, offsets[:] = spare[2:], 0.0
     for first in range(0, len(shares), TILE):
         for t in range(min(TILE, len(shares) - first)):
             for i in range(width):
                 tile[t, i] = shares[first + t, i] * spare[multipliers, i]
         add_dot_products(tile, columns, offsets, first)
+    for c in range(coefficients.shape[2]):
+        total = 0.0
+        for r in range(len(shares)):
+            total += offsets[r, c]
+        for r in range(len(shares)):
+            coefficients[0, r, c] += offsets[r, c] + coupling * total
     return True
 
 

@@ -15,8 +15,8 @@ from anfiskit.learning.ridge import Penalty
 
 # Penalties to try, strongest first, as shares of the rows' total weight.
 _LADDER = 4.0 ** np.arange(1, -18, -1)
-# Weaker penalties are not tried once the loss has risen this far above its least.
-_PAST_THE_BEST = 1.01
+# A walk ends once the loss has risen this far above its least, or weaker penalties gain nothing.
+_PAST_THE_BEST, _LEVEL = 1.01, 0.999
 # A penalty stands for a prior, so one that suits a large sample suits all the rows.
 _ENOUGH_ROWS = 30_000
 
@@ -46,7 +46,7 @@ def with_shared_penalty(problem: Problem) -> Problem:
 def choose_penalty(
     consequents: Consequents, parameters: Floats, ladder: Iterable[float] | None = None
 ) -> Validated:
-    """Walk from strong penalties to weak ones, and keep that which predicts the folds best.
+    """Walk along a ladder of penalties, and keep that which predicts the folds best.
 
     A fold's coefficients are one Newton step from the fit to all rows, which is exact for the
     squared loss. If the problem fixes the penalty, only that one is tried.
@@ -55,10 +55,15 @@ def choose_penalty(
         consequents = consequents.on(sample)
     problem, network = consequents.problem, consequents.network
     folds, shared = problem.folds, problem.shared_penalty or math.inf
+    first = 0
     if problem.penalty is not None:
         ladder = [problem.penalty]
+    elif len(folds) == 1:
+        ladder = [1.0] if ladder is None else ladder
     elif ladder is None:
-        ladder = _LADDER * problem.rows.weights.sum() if len(folds) > 1 else [1.0]
+        ladder = _LADDER * problem.rows.weights.sum()
+        if problem.loss == "squared":  # the other needs each fit to start from a stiffer one
+            first = int(np.abs(np.log(ladder * network.shape[1] / problem.unit_weight)).argmin())
     penalties = [Penalty(float(departure), shared) for departure in ladder]
 
     at = consequents.prior
@@ -66,19 +71,23 @@ def choose_penalty(
         at = consequents.solve(parameters, penalties[0], steps=4)
     step = consequents.linearise(folds, parameters, at)
     if len(folds) == 1:
-        return Validated(penalties[0], math.inf, step(penalties[0]))
-    best: tuple[float, Penalty, Floats] = (math.inf, penalties[0], at)
-    for penalty in penalties:
-        if problem.loss == "logistic":
-            at = consequents.solve(parameters, penalty, at, steps=1)
-            step = consequents.linearise(folds, parameters, at)
-        loss = sum(network.loss(fold, parameters, step(penalty, f)) for f, fold in enumerate(folds))
-        if loss < best[0]:
-            best = loss, penalty, at
-        elif not loss < _PAST_THE_BEST * best[0]:
-            break
-    loss, penalty, at = best
-    return Validated(penalty, loss, at if problem.loss == "logistic" else step(penalty))
+        return Validated(penalties[0], math.inf, step.coefficients(penalties[0]))
+    best = Validated(penalties[first], math.inf, at)
+    for walk in (penalties[first:], penalties[:first][::-1]):
+        previous = math.inf
+        for penalty in walk:
+            if problem.loss == "logistic":
+                at = consequents.solve(parameters, penalty, at, steps=1)
+                step = consequents.linearise(folds, parameters, at)
+            if (loss := step.validated_loss(penalty)) < best.loss:
+                best = Validated(penalty, loss, at)
+            has_levelled = (
+                penalty.departure < penalties[first].departure and loss >= _LEVEL * previous
+            )
+            if not loss < _PAST_THE_BEST * best.loss or (first and has_levelled):
+                break
+            previous = loss
+    return best
 
 
 def out_of_fold(
@@ -89,6 +98,4 @@ def out_of_fold(
     folds = problem.folds
     if len(folds) == 1:
         return network.outputs(problem.rows, parameters, consequents.prior)
-    step = consequents.linearise(folds, parameters, coefficients)
-    parts = [network.outputs(fold, parameters, step(penalty, f)) for f, fold in enumerate(folds)]
-    return np.concatenate(parts)
+    return consequents.linearise(folds, parameters, coefficients).out_of_fold(penalty)
