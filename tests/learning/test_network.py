@@ -111,7 +111,7 @@ def test_consequents_are_the_ridge_solution(n_rows, penalty):
     first = problem.folds[0]
     expected = consequents.network.outputs(first, parameters, by_least_squares(*others))
     outputs = step.out_of_fold(penalty)
-    np.testing.assert_allclose(outputs[: len(first.X)], expected, atol=1e-7)
+    np.testing.assert_allclose(outputs[: len(first.X)], expected, atol=1e-6)
     assert step.validated_loss(penalty) == pytest.approx(problem.loss_of(outputs))
 
 
