@@ -104,7 +104,7 @@ def test_a_page_is_self_contained_and_says_what_made_it():
 
 def test_a_fit_opens_with_its_held_out_scores():
     found, opening = fitted().performance, reports.fit_report(fitted()).opening
-    assert f"AUC of {found['auc'].value:.2f} ({found['auc'].lower:.2f} to" in opening[0]
+    assert f"AUC of {found['auc'].value:.3f} ({found['auc'].lower:.3f} to" in opening[0]
     assert f"finds {found['sensitivity'].value:.0%} of those where [bold]died is yes" in opening[-2]
     assert opening[-1].startswith("It has 4 rules, and leans most on <script>")
 

@@ -125,6 +125,11 @@ def test_how_the_cohort_differs_is_named(change, kind, words):
     assert [notice.facts["column"]] == list(change)
 
 
+def test_validating_on_the_training_rows_is_pointed_out():
+    with pytest.warns(DataWarning, match="was trained on"):
+        validate(fitted("stay"), ward()[::-1], ward()["stay"][::-1])
+
+
 @pytest.mark.parametrize("what", ["intercept", "slope"])
 @pytest.mark.parametrize(
     ("model", "target"),

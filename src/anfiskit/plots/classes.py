@@ -26,8 +26,7 @@ _LARGEST_DOT = 150
 def roc(curves: pd.DataFrame | Mapping[str, pd.DataFrame], *, ax: Axes | None = None) -> Figure:
     """Draw ROC curves, from one model's `HeldOut.roc` or from several by name."""
     ax = style.panel(ax, _SQUARE)
-    names = _draw_curves(ax, curves, "false_positive_rate", "true_positive_rate")
-    style.key(ax, ax.lines[: len(names)], names, inside=True)
+    _draw_curves(ax, curves, "false_positive_rate", "true_positive_rate")
     style.name_axes(ax, x="false positives (1 - specificity)", y="true positives (sensitivity)")
     return style.figure_of(ax)
 
@@ -41,8 +40,6 @@ def calibration(
     """
     ax = style.panel(ax, _SQUARE)
     names = _draw_curves(ax, bins, "predicted", "observed", marker="o", markersize=3.5)
-    if len(names) > 1:
-        style.key(ax, ax.lines[: len(names)], names, inside=True)
     # The risks of a rare outcome would otherwise crowd into one corner.
     top = max((np.max(line.get_xydata(), initial=0) for line in ax.lines[: len(names)]), default=1)
     ends = (0, min(1.2 * top, 1) or 1)
@@ -161,6 +158,8 @@ def _draw_curves(ax: Axes, tables: Any, x: str, y: str, **marks: Any) -> list[st
         ax.plot(curves[name][x], curves[name][y], clip_on=False, zorder=9 - k, **look, **marks)
     if len(curves) > len(names):
         style.note(ax, f"The first {len(names)} of {len(curves)} curves")
+    if len(names) > 1:
+        style.key(ax, ax.lines[: len(names)], names, inside=True)
     style.diagonal(ax, 0, 1)
     share_axis(ax.xaxis)
     share_axis(ax.yaxis)

@@ -52,6 +52,9 @@ def differences(
             found = [Notice("{it} No rule uses it.", kind=each.kind, it=each) for each in found]
         notices += found
     table = profile(cohort).merge(profile(schema), on="input", suffixes=("", "_in_training"))
+    if len(matrix) == schema.n_rows and table["typical"].equals(table["typical_in_training"]):
+        text = "These seem to be the rows that the model was trained on, so the figures flatter it."
+        notices.append(Notice(text, kind="copied_rows", changes_answer=True))
     return table.assign(outside=outside), notices
 
 
@@ -61,7 +64,8 @@ def _typical(column: ColumnSchema, n_rows: int) -> str:
     if summary is None or n_rows * (1 - summary.missing_share) < MIN_ROWS_PER_BIN - 0.5:
         return ""
     if column.levels is None:
-        return f"{number(summary.median)} ({_middle_half(summary)})"
+        varies = summary.quantile(0.25) < summary.quantile(0.75)
+        return number(summary.median) + f" ({_middle_half(summary)})" * varies
     commonest = int(np.argmax(summary.frequencies))
     return f"{column.levels[commonest]} ({percent(summary.frequencies[commonest])})"
 

@@ -42,7 +42,7 @@ def describe(
 ) -> list[str]:
     """Give the verdict on some `rows`, how their inputs differ, and what else went wrong."""
     held, target = result.held_out, result.target
-    auc = with_interval(result["auc"], "{:.2f}".format) if held.classes else ""
+    auc = with_interval(result["auc"], "{:.3f}".format) if held.classes else ""
     scores = [f"{'an' if held.positive is not None else 'a mean'} AUC of {auc}"] * bool(auc)
     if not held.classes:
         error, guess = with_interval(result["rmse"]), number(result["rmse_baseline"].value)

@@ -1,20 +1,17 @@
 """Score a frozen model on a cohort whose outcomes are known."""
 
-import copy
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Bools, Floats, Ints
-from anfiskit.comparison.held_out import HeldOut
 from anfiskit.display import Displayed
 from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of
-from anfiskit.estimators.intervals import calibrate
 from anfiskit.model_selection.splits import stretches_of_time
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.classes import find_class
@@ -30,11 +27,12 @@ from anfiskit.validation.cohorts import differences
 from anfiskit.validation.outcomes import Outcomes
 from anfiskit.validation.performance import Performance
 from anfiskit.validation.recalibration import Recalibration, recalibrated
-from anfiskit.validation.thresholds import choose_threshold, require_storable
+from anfiskit.validation.thresholds import choose_threshold
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.plan import choose_group
 from anfiskit.workflows.predicting import Predictor
 from anfiskit.workflows.preparation import tidy
+from anfiskit.workflows.recalibrating import renewed_estimator
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -61,7 +59,12 @@ class Validation(Displayed, Performance):
     differences: pd.DataFrame
     recalibrated: Any = None
     choices: tuple[str, ...] = ()
-    notices: tuple[str, ...] = ()
+    data_notices: tuple[str, ...] = ()
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What was set aside, how the cohort differs, and where it has too few rows."""
+        return (*self.data_notices, *findings.scarcity(self))
 
     @property
     def beats_baseline(self) -> bool:
@@ -73,12 +76,6 @@ class Validation(Displayed, Performance):
         """The findings, in sentences."""
         rows = f"these {count_of(len(self.held_out.rows), 'row')}"
         return findings.describe(self, rows, self.beats_baseline, notices=self.notices)
-
-    def with_fields(self, **changes: Any) -> Self:
-        """Copy the result with other fields, and keep the measures that it has worked out."""
-        result = copy.copy(self)
-        vars(result).update(changes)
-        return result
 
     def __repr__(self) -> str:
         table = self.measures.to_string(index=False, float_format="{:.4g}".format, na_rep="")
@@ -214,11 +211,11 @@ def validate_table(
         by={str(name): chosen[name] for name in find_columns(chosen, by)},
         groups=read_groups(whole[group])[chosen.index] if group else None,
         missing_codes=codes,
+        choices=choices,
+        notices=[*origin_of(whole).notices, *filter_notices(whole, chosen, where)],
         **options,
     )
-    notices = (*filter_notices(whole, chosen, where), *result.notices)
-    result = _warned(result.with_fields(choices=(*choices, *result.choices), notices=notices))
-    return result.with_fields(notices=(*origin_of(whole).notices, *notices))
+    return _warned(result, already=origin_of(whole).notices)
 
 
 def validate_rows(
@@ -230,6 +227,8 @@ def validate_rows(
     groups: ArrayLike | None,
     unseen: Mapping[str, dict[str, int]] | None = None,
     missing_codes: Sequence[MissingCode] = (),
+    choices: Sequence[str] = (),
+    notices: Sequence[str] = (),
     positive: Hashable | None = None,
     threshold: float | None = None,
     sensitivity: float | None = None,
@@ -241,48 +240,51 @@ def validate_rows(
     outcomes = Outcomes.read(y, model.system, schema, positive, missing_codes)
     with warnings.catch_warnings(action="ignore", category=AnfisWarning):
         answers = model.answers(matrix)
-    rows, notices = _usable_rows(model, matrix, answers, outcomes, target)
+    rows, dropped = _usable_rows(model, matrix, answers, outcomes, target)
     if not rows.all():
         matrix, answers = matrix[rows], answers[rows]
     if schema.lags:
         groups = stretches_of_time(np.arange(len(rows)))
     units = np.arange(len(answers)) if groups is None else _units(np.asarray(groups)[rows])
     about = outcomes.about if outcomes.classes else None
-    if positive is not None and schema.classes:
+    if outcomes.classes and not schema.classes:
+        choices = [*choices, f"The rules' answer is about {target} being {outcomes.classes[1]}."]
+    elif positive is not None:
+        if not schema.classes:
+            raise InputError("This model predicts numbers, so it has no positive class.")
         about = find_class(positive, outcomes.classes)
     held_out = outcomes.beside(answers, rows, units, about)
 
     stored = model.threshold if about == model.positive else None
-    cut, choices = choose_threshold(held_out, threshold, sensitivity, default=stored)
+    cut, chosen = choose_threshold(held_out, threshold, sensitivity, default=stored)
     inside = None
     if not outcomes.classes and model.estimator is not None:
         low, high = model.intervals(matrix, answers, level)[:, outcomes.about or 0].T
         inside = (low <= held_out.actual) & (held_out.actual <= high)
     table, differing = differences(model.system, schema, matrix, unseen or {})
-    summary = schema.targets[0].summary if schema.classes and schema.targets else None
-    result = Validation(
-        held_out,
-        target,
-        {name: column[rows] for name, column in by.items()},
-        cut,
-        inside,
-        level,
-        dict(zip(schema.classes, summary.frequencies, strict=True)) if summary else {},
-        model=model,
-        differences=table,
-    )
-    if outcomes.classes and not schema.classes:
-        choices.insert(0, f"The rules' answer is about {target} being {outcomes.classes[1]}.")
-    notices += differing + findings.scarcity(result)
+    new_model, remarks = None, list[Notice]()
     if recalibrate:
-        system, changes = recalibrated(model.system, matrix, outcomes, rows, recalibrate)
+        system, change = recalibrated(model.system, matrix, outcomes, rows, recalibrate)
         moved = replace(model, system=system)
         after = outcomes.beside(moved.answers(matrix), rows, units, about)
-        own, remarks = _with_system(moved, matrix, after, threshold, sensitivity)
-        choices.append(changes)
-        notices += remarks
-        result = result.with_fields(recalibrated=own)
-    return result.with_fields(choices=tuple(choices), notices=tuple(notices))
+        new_model, remarks = renewed_estimator(moved, matrix, after, threshold, sensitivity)
+        chosen.append(change)
+    summary = schema.targets[0].summary if schema.classes and schema.targets else None
+    rates = dict(zip(schema.classes, summary.frequencies, strict=True)) if summary else {}
+    return Validation(
+        held_out,
+        target,
+        by={name: column[rows] for name, column in by.items()},
+        threshold=cut,
+        inside=inside,
+        level=level,
+        training_rates=rates,
+        model=model,
+        differences=table,
+        recalibrated=new_model,
+        choices=(*choices, *chosen),
+        data_notices=(*notices, *dropped, *differing, *remarks),
+    )
 
 
 def _usable_rows(
@@ -308,38 +310,6 @@ def _units(groups: Any) -> Ints:
     return np.asarray(np.where(codes < 0, len(found) - 1 + (codes < 0).cumsum(), codes))
 
 
-def _with_system(
-    model: Model,
-    matrix: Floats,
-    held_out: HeldOut,
-    threshold: float | None,
-    sensitivity: float | None,
-) -> tuple[Any, list[Notice]]:
-    """Copy an estimator around recalibrated rules, with new intervals or any new threshold."""
-    if model.estimator is None:
-        return model.system, []
-    estimator, remarks = copy.copy(model.estimator), []
-    estimator.system_ = model.system
-    if not held_out.classes:
-        from anfiskit.learning.fit import HeldOut as Errors
-
-        actual, predicted = np.array([held_out.actual, held_out.predicted], float)[:, :, None]
-        levels = {j: c.levels for j, c in enumerate(model.schema.inputs) if c.levels}
-        errors = Errors(matrix, actual, predicted, np.ones(len(matrix)))
-        vars(estimator).update(calibrate(errors, model.system, levels))
-    elif threshold is not None or sensitivity is not None:
-        require_storable(held_out.classes, held_out.positive == model.positive)
-        estimator.threshold, _ = choose_threshold(held_out, threshold, sensitivity)
-    elif model.threshold is not None:
-        template = (
-            "The recalibrated model keeps its threshold of {cut:g}, which now flags other rows. "
-            "To choose it again, give {option}."
-        )
-        facts: dict[str, Any] = {"cut": model.threshold, "option": Option("sensitivity")}
-        remarks.append(Notice(template, kind="threshold", changes_answer=True, **facts))
-    return estimator, remarks
-
-
 def _target_column(model: Model, table: pd.DataFrame, target: str | None) -> Hashable:
     own = [column.name for column in model.schema.targets]
     if target is None and not (own and match_labels(table.columns, own[:1])):
@@ -355,7 +325,8 @@ def _ahead(table: pd.DataFrame, y: pd.Series, lags: Lags, date_format: str | Non
     return lags.future(pd.Series(values, y.index, name=y.name), *lags.places(table, date_format))
 
 
-def _warned(result: Validation) -> Validation:
+def _warned(result: Validation, already: Sequence[str] = ()) -> Validation:
     for notice in result.notices:
-        warnings.warn(notice, DataWarning, stacklevel=3)
+        if notice not in already:
+            warnings.warn(notice, DataWarning, stacklevel=3)
     return result
