@@ -105,7 +105,7 @@ def waterfall(
     steps = np.array([*by_input[0, shown], *[by_input[0, rest].sum()] * bool(rest)])
     stops = baselines[0] + np.r_[0, steps.cumsum()]
 
-    ax = style.panel(ax, (5.0, style.bar_size(len(steps) + 2, 0.25)[1]))
+    ax = style.panel(ax, (style.WIDE[0], style.bar_size(len(steps) + 2, 0.25)[1]))
     places = np.arange(1, len(steps) + 1)
     ax.barh(places, steps, 0.6, stops[:-1], color=np.where(steps > 0, style.ORANGE, style.BLUE))
     ax.vlines(stops, np.r_[0, places], np.r_[0, places] + 1, color=style.MUTED, linewidth=0.6)

@@ -83,7 +83,7 @@ def terms_section(
     sentences += ["Grey bars show where the data lie."] * bool(data)
     sentences += ["Dashed curves are the terms before training."] * (before is not None)
     if len(tested) > _MOST_CHARTS:
-        sentences.append(f"These are the {_MOST_CHARTS} most tested of {len(tested)} inputs.")
+        sentences.append(f"These are the {_MOST_CHARTS} most tested of {len(tested)}.")
     draw = partial(plots.terms, system, before=before, data=data)
     charts = [Chart(partial(draw, name)) for name in tested[:_MOST_CHARTS]]
     blocks: list[Block] = [" ".join(sentences), *charts] if charts else []
@@ -101,11 +101,15 @@ def behaviour_section(model: Any, leading: list[str] | None = None) -> Section:
     if not leading:
         return Section("How it answers", [], page_only=True)
     if system.is_additive:
-        case = as_case(system, sweep(system.inputs, 5)[3])
+        ends, row = sweep(system.inputs, 2), sweep(system.inputs, 5)[3]
+        case = as_case(system, np.where((ends % 1).any(axis=0), row, row.round()))  # no half child
         waterfall = partial(plots.waterfall, system, {name: case[name] for name in leading[:4]})
         curves = partial(plots.effects, model, leading[:_MOST_CHARTS])
         charts = [
-            Chart(curves, "What each leading input adds, against a typical case. It is not cause."),
+            Chart(
+                curves,
+                "What each leading input adds, against a typical case. This does not show cause.",
+            ),
             Chart(waterfall, "How the effects add up for one made-up case."),
         ]
         return Section("How it answers", charts, page_only=True)
