@@ -82,7 +82,7 @@ def _grown(
     shapes = options.shapes(len(growing.inputs), "auto")
     proposer = Proposer(trainer.problem, shapes, trainer.least_widths)
     rules = trainer.linear(shared_penalty)
-    for size in sizes:
+    for size in sizes if proposer.has_candidates else [1]:
         if count := size - rules.fit.system.n_rules:
             start = trainer.solved(*proposer.extended(rules.fit, count), rules.fit.penalty)
             rules = trainer.trained(start, rules.noise, 0 if options.max_iter in (0, 1) else _STEPS)

@@ -1,7 +1,8 @@
 """Finding the new rules that promise to help most."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import Category, FuzzySystem, Input, LevelSet, Term
 from anfiskit.fuzzy.additive import with_term
 from anfiskit.fuzzy.variables import grades_of
+from anfiskit.learning.additive.axes import Axis, CategoryAxis, NumericAxis
+from anfiskit.learning.additive.terms import CandidateTerms
 from anfiskit.learning.fit import Fit
 from anfiskit.learning.growth.rule_base import MOST_WEIGHT
 from anfiskit.learning.problem import Problem
@@ -52,16 +55,25 @@ class Proposer:
     """Extends rule bases. A new rule is an old one with a clause more, or one clause alone."""
 
     def __init__(self, problem: Problem, shapes: list[str], widths: Floats) -> None:
-        self._problem, X = problem, problem.rows.X
-        self._clauses = [
-            (j, term)
-            for j in problem.premise
-            for term in _terms(problem.inputs[j], X[:, j], widths[j], shapes[j])
-        ]
-        self._inputs = np.array([j for j, _ in self._clauses])
-        grades = [grades_of(problem.inputs[j], term, X[:, j]) for j, term in self._clauses]
-        self._grades = np.nan_to_num(np.array(grades, np.float32))
-        self._taken = self._grades / (1 + self._grades)
+        self._problem, (X, y, weights) = problem, problem.rows
+        n_levels = {
+            j: len(v.levels) for j, v in enumerate(problem.inputs) if isinstance(v, Category)
+        }
+        self._scan = CandidateTerms(X, y, weights / problem.unit_weight, n_levels)
+        self._scanned = [j for j in problem.premise if j in self._scan.axes]
+        self._clauses: list[tuple[int, Term | LevelSet]] = []
+        # By input: the share of its parent's that each term's rule would take, in each bin.
+        self._taken: dict[int, Floats] = {}
+        self.has_candidates = bool(self._scanned)
+        counts = self._scan.histograms(weights[:, None], self._scanned) if self._scanned else []
+        for j, in_bin in zip(self._scanned, counts, strict=True):
+            variable, axis = problem.inputs[j], self._scan.axes[j]
+            terms, points = _terms(variable, axis, X[:, j], widths[j], shapes[j])
+            grades = np.array([grades_of(variable, term, points) for term in terms])
+            grades = np.column_stack([grades, grades @ in_bin[:-1] / in_bin[:-1].sum()])
+            self._clauses += [(j, term) for term in terms]
+            self._taken[j] = grades / (1 + grades)
+        self._inputs = np.array([j for j, _ in self._clauses], int)
 
     def extended(self, fit: Fit, count: int) -> tuple[FuzzySystem, Floats]:
         """Return the system with `count` more rules, and coefficients to start training from."""
@@ -90,7 +102,9 @@ class Proposer:
         for _ in range(length):
             clause, region = map(int, np.unravel_index(gains.argmax(), gains.shape))
             gains[self._alike(clause), region] = -1
-            parent, grades = region % len(shares), self._grades[clause]
+            parent, (j, term) = region % len(shares), self._clauses[clause]
+            grades = grades_of(system.inputs[j], term, self._problem.rows.X[:, j])
+            grades = np.nan_to_num(grades, nan=np.nanmean(grades))
             covered = self._problem.rows.weights * regions[region] * grades + 1e-300
             covered /= covered.sum()
             # It starts as strong as its parent or, to work everywhere, as all the rules there.
@@ -105,27 +119,34 @@ class Proposer:
 
         Memberships and columns are centred within the region, and columns are scored one by one.
         """
-        columns, taken = layers.columns, self._taken
+        columns = layers.columns
         masses = regions * layers.hessian.mean(axis=0)
         total = masses.sum(axis=1, keepdims=True) + 1e-12
         means = masses @ columns.T / total
         spreads = (masses @ columns.T**2 / total - means**2).clip(0)
         means[:, 0], spreads[:, 0] = 0.0, 1.0
-        usual = taken @ masses.T / total.T
-        variation = (taken**2 @ masses.T - usual**2 * total.T).clip(0)
+        usual = self._sums(masses) / total.T
+        variation = (self._sums(masses, power=2) - usual**2 * total.T).clip(0)
         gains = np.zeros(usual.shape)
         for gradient in layers.gradient:
             pulls = (regions * gradient)[:, None] * (columns - means[..., None])
-            sums = (taken @ pulls.reshape(-1, len(gradient)).T.astype(np.float32)).reshape(
-                -1, *means.shape
-            )
+            sums = self._sums(pulls.reshape(-1, len(gradient))).reshape(-1, *means.shape)
             sums -= usual[..., None] * pulls.sum(axis=2)
             gains += (sums**2 / (variation[..., None] * spreads + penalties)).sum(axis=2)
         return gains
 
+    def _sums(self, values: Floats, power: int = 1) -> Floats:
+        """Sum each row of `values` over the table's rows, weighted by what each clause takes."""
+        by_bin = self._scan.histograms(np.ascontiguousarray(values.T, np.float32), self._scanned)
+        pairs = zip(self._taken.values(), by_bin, strict=True)
+        return np.concatenate([taken**power @ sums for taken, sums in pairs])
+
     def _alike(self, clause: int) -> Ints:
-        same = np.flatnonzero(self._inputs == self._inputs[clause])
-        centred = self._taken[same] - self._taken[same].mean(axis=1, keepdims=True)
+        same, taken = (
+            np.flatnonzero(self._inputs == self._inputs[clause]),
+            self._taken[self._inputs[clause]],
+        )
+        centred = taken - taken.mean(axis=1, keepdims=True)
         products, sizes = centred @ centred[clause - same[0]], np.linalg.norm(centred, axis=1)
         return same.compress(products >= _ALIKE * sizes * sizes[clause - same[0]])
 
@@ -160,16 +181,30 @@ def _best_in_turn(
 
 
 def _terms(
-    variable: Input | Category, x: Floats, least: float, membership: str
-) -> list[Term] | list[LevelSet]:
-    """List an input's candidate terms: edges between quantiles, and bumps around them."""
-    if isinstance(variable, Category):
-        return [level_set((level,)) for level in variable.levels]
+    variable: Input | Category, axis: Axis, x: Floats, least: float, membership: str
+) -> tuple[Sequence[Term | LevelSet], Floats]:
+    """List an input's candidate terms, and a value from each bin of the scan."""
+    if isinstance(variable, Input):
+        assert isinstance(axis, NumericAxis)
+        return _shapes(variable, x, least, membership), axis.knots
+    assert isinstance(axis, CategoryAxis)
+    sets = (
+        test(axis.ranks, b) for b in range(axis.n_bins) for test in (np.equal, np.less, np.greater)
+    )
+    levels = dict.fromkeys(tuple(compress(variable.levels, members)) for members in sets)
+    firsts = np.unique(axis.ranks, return_index=True)[1]
+    return [level_set(some) for some in levels if some], firsts.astype(float)
+
+
+def _shapes(variable: Input, x: Floats, least: float, membership: str) -> list[Term]:
+    """List edges between an input's quantiles, and bumps around them."""
     n = 7 if len(x) < 2000 else 13
     knots = np.unique(np.nanquantile(x, np.linspace(0, 1, n), method="nearest")).tolist()
+    if len(knots) < 2:
+        knots = list(variable.range)
     terms = []
     for (a, low), (b, high) in combinations(enumerate(knots), 2):
-        wide_enough = high - low >= 2 * least or len(knots) == 2
+        wide_enough = high - low >= 2 * least or b - a == len(knots) - 1
         if wide_enough and b - a in (1, n // 3, 2 * n // 3, len(knots) - 1):
             if membership == "auto":
                 terms += [Term("", shape, (low, high)) for shape in ("z_curve", "s_curve")]
