@@ -111,6 +111,7 @@ def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folde
     user.turn_to("Score")
     expect(user["#model_picker :checked"]).to_have_text("ward-fit-2")
     user.follow("Score", "main")
+    expect(user["#result"]).to_contain_text("The model learned from this table")
     scored = pd.read_csv(user.download("Predictions (.csv)", folder))
     model = fit_table(ward(), Selection("died", drop=["age"])).model
     assert list(scored["prediction"]) == list(model.predict(ward()[["glucose"]]))

@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from anfiskit import FuzzySystem, InputError
-from anfiskit.datasets import EXAMPLES, covid_risk, simulate_patients
+from anfiskit import ANFISForecaster, FuzzySystem, InputError
+from anfiskit.datasets import EXAMPLES, china_cases, covid_risk, simulate_patients
 from anfiskit.studio import downloads, items, opening, starters, warm_up
-from anfiskit.studio.items import Model
 from anfiskit.studio.screens.explorer import starting_case
 from anfiskit.studio.script import File
 
@@ -49,11 +48,9 @@ def test_the_sliders_start_where_a_rule_fires():
     assert negated.predict(starting_case(negated)) == pytest.approx([0.9])
 
 
-def test_a_format_that_cannot_hold_the_rules_is_not_offered():
-    outputs = "".join(f"output {name} in [0, 1]\n  one = 1\n" for name in "abc")
-    rules = "".join(f"always {name} is one\n" for name in "abc")
-    model = Model.typed("m", "", f"use softmax link\ninput x in [0, 1]\n{outputs}{rules}")
-    offered = downloads.models("m", model.variable, [".json", ".fis"])
+def test_a_format_that_cannot_hold_a_model_is_not_offered():
+    forecaster = ANFISForecaster(horizon=1).fit(china_cases())
+    offered = downloads.models("m", forecaster, [".json", ".fis"])
     assert [each.name for each in offered] == ["m.json"]
 
 

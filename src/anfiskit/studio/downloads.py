@@ -34,7 +34,7 @@ def report(stem: str, page: Call) -> Download:
 
 
 def models(stem: str, model: Expression, suffixes: Iterable[str]) -> Iterator[Download]:
-    """Offer those of some formats that can hold a model: .fis takes no more than two classes."""
+    """Offer a model in some formats. A .fis file cannot hold every model, such as a forecaster."""
     for suffix in suffixes:
         with suppress(InputError):
             if suffix == ".fis":

@@ -48,6 +48,7 @@ def row_fields(table: Table) -> list[Field]:
         Field("group", "Keep together rows of one", choices=groups, fold=MORE),
         Field("time", "Test on later rows, by", blank="No column", fold=MORE).among(table.columns),
         Field("drop_duplicates", "Drop repeated rows", "switch", fold=MORE),
+        Field("keep_outliers", "Keep outliers", "switch", fold=MORE),
     ]
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from markupsafe import Markup
@@ -18,6 +18,9 @@ from anfiskit.studio.script import Variable
 from anfiskit.studio.view import Reply, View, action, part
 from anfiskit.studio.workers import notice_for
 from anfiskit.wording import number, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _FEWEST_STEPS = 80
 _FIGURES = {"firing": "Firing", "surface": "Surface", "terms": "Terms"}
@@ -90,7 +93,7 @@ class Explorer(View):
             case "curves" | "terms" as name:
                 return _still_drawing(name, self.model.variable, output)
             case "waterfall":
-                figure = plots.waterfall(system, case, output=output)
+                figure = _with_fixed_margins(plots.waterfall(system, case, output=output))
             case "surface":
                 x, y, kind = value("x"), value("y"), value("kind")
                 figure = plots.surface(
@@ -148,6 +151,15 @@ def starting_case(system: FuzzySystem) -> dict[str, Any]:
                 levels = getattr(variable, "levels", None)
                 case[variable.name] = levels[int(value)] if levels else value
     return case
+
+
+def _with_fixed_margins(figure: "Figure") -> "Figure":
+    """Lay out a bar chart by the length of its labels. Measuring them doubles a slider's wait."""
+    (ax,), (width, height) = figure.axes, figure.get_size_inches()
+    left = 0.2 + 0.066 * max(len(label.get_text()) for label in ax.get_yticklabels())  # inches
+    figure.set_layout_engine("none")
+    figure.subplots_adjust(left / width, 0.45 / height, 0.94, 1 - 0.3 / height)
+    return figure
 
 
 def _decimals(variable: Input) -> int:
