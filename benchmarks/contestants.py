@@ -20,7 +20,7 @@ _SECONDS = 1.0
 
 
 def fit_anfiskit(X, y, job: Workload, seed: int, **overrides) -> Callable:
-    """Train by the hybrid rule or by PSO, for exactly the workload's iterations."""
+    """Train by the hybrid rule or by PSO, for exactly the workload's iterations, with defaults."""
     from anfiskit import ANFISRegressor
 
     settings = {
@@ -31,7 +31,6 @@ def fit_anfiskit(X, y, job: Workload, seed: int, **overrides) -> Callable:
         "search": job.search or "premise",
         "population": SWARM,
         "max_iter": job.iterations,
-        "alpha": 1e-3 if job.is_underdetermined else 1e-5,  # as xanfis is given
         "random_state": seed,
     }
     model = ANFISRegressor(**settings | overrides).fit(X, y)

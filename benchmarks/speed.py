@@ -1,10 +1,10 @@
 """Time anfiskit beside the other ANFIS packages, on one thread, and print a Markdown table.
 
-    python -m venv .venv-peers && .venv-peers/bin/pip install -r benchmarks/peer-requirements.txt
-    python benchmarks/speed.py .venv-peers/bin/python [WORKLOAD ...]
+    python benchmarks/speed.py PEERS_VENV [WORKLOAD ...]
 
-Every peer runs once. The fastest then takes turns with anfiskit over five seeds, and the table has
-their median times and mean test errors.
+The peers are installed in that virtual environment if it does not exist. anfiskit gets the grid,
+the solver and its iterations, and defaults for the rest. Every peer runs once. The fastest then
+takes turns with anfiskit over five seeds, and the table has median times and mean test errors.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import sys
+import venv
 from pathlib import Path
 from statistics import mean, median
 
@@ -51,23 +52,34 @@ def row(label: str, ours: list[dict[str, float]], peer: str, theirs: list[dict[s
     return "| " + " | ".join([*cells, *(f"{error:.3g}" for error in errors)]) + " |"
 
 
+def peers_python(folder: Path) -> str:
+    """Return the interpreter that has the peers, and make its environment if there is none."""
+    python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not folder.exists():
+        venv.create(folder, with_pip=True)
+        requirements = Path(__file__).with_name("peer-requirements.txt")
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", requirements], check=True)
+    return str(python)
+
+
 def main() -> None:
     """Run the workloads that the command line names, or all."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peers_python", help="the interpreter that has the peers")
+    parser.add_argument("peers", type=Path, help="the virtual environment of the peers")
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
     arguments = parser.parse_args()
+    if unknown := set(arguments.workloads) - set(WORKLOADS):
+        parser.error(f"no workload {', '.join(unknown)}: choose from {', '.join(WORKLOADS)}")
+    python = peers_python(arguments.peers)
     print("| workload | anfiskit | fastest peer | speed | our test RMSE | the peer's |")
     print("|---|---|---|---|---|---|")
     for name in arguments.workloads:
-        first = {peer: run(arguments.peers_python, peer, name, 0) for peer in PEERS[name]}
+        first = {peer: run(python, peer, name, 0) for peer in PEERS[name]}
         fastest = min(first, key=lambda peer: first[peer]["seconds"])
         ours, theirs = [], []
         for seed in SEEDS:
             ours.append(run(sys.executable, "anfiskit", name, seed))
-            theirs.append(
-                run(arguments.peers_python, fastest, name, seed) if seed else first[fastest]
-            )
+            theirs.append(run(python, fastest, name, seed) if seed else first[fastest])
         print(row(f"`{name}`", ours, fastest, theirs), flush=True)
         if name == "mackey_glass":
             best = min(first, key=lambda peer: first[peer]["rmse"])

@@ -47,7 +47,7 @@ def test_a_users_copy_of_a_table_gives_the_same_predictions(result):
     table = simulate_clinic().rename(columns={"vaccinated": "Turnout"}).iloc[:, [4, 0, 1, 2, 3]]
     own = bbo.run(table, **SMALL)
     pd.testing.assert_frame_equal(own.clinics[0].predicted, result.clinics[1].predicted)
-    assert "--slots" in str(bbo.report(own))
+    assert "with slots" in str(bbo.report(own))
 
 
 def test_the_report_has_the_published_figures_and_ends_with_the_plan(result):

@@ -62,8 +62,8 @@ def test_the_default_forecaster_beats_yesterday_on_india(data):
 @pytest.mark.parametrize(
     ("table", "remedy"),
     [
-        (simulate_outbreak(2, 30), "--only"),
-        (pd.DataFrame({"cases": range(2001)}), "--where"),
+        (simulate_outbreak(2, 30), "with only"),
+        (pd.DataFrame({"cases": range(2001)}), "with where"),
         (china_cases().head(14), "needs 12"),
     ],
 )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from anfiskit import plots
 from anfiskit.datasets import clinic_predictions, clinic_turnout
+from anfiskit.notices import Notice, Option
 from anfiskit.reports import Chart, Report, Section, Table
 from anfiskit.reports.blocks import decimals_for
 from anfiskit.studies.bbo import paper
@@ -32,7 +33,9 @@ def report(result: Result) -> Report:
         sections.append(_plan(result.plan, result))
         opening.append(_staffing(result.plan, result.clinics[0]))
     else:
-        opening.append("To plan staff, give the coming slots with --slots.")
+        opening.append(
+            Notice("To plan staff, give the coming slots with {option}.", option=Option("slots"))
+        )
     return Report(
         "Vaccination turnout with ANFIS and Biogeography-Based Optimisation",
         opening,

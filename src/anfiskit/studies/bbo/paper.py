@@ -33,7 +33,7 @@ UNSTATED = (
     "The training: as MATLAB's anfis, with linear consequents, but the outer terms are widened so "
     "that every slot fires a rule. Weekday and brand go in as plain numbers, as in the paper.",
     "The rivals: textbook SVR, LSSVM and GRNN, each tuned on the training rows.",
-    "The staff: the paper gives no rate. The plan assumes one, which --rate sets.",
+    "The staff: the paper gives no rate. The plan assumes one, which you can change.",
 )
 ERRATA = (
     "Two tables print different predictions for the same trapezoid model, under the same RMSE. "

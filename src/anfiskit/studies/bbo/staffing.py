@@ -44,7 +44,7 @@ def plan_staff(model: ANFISRegressor, slots: pd.DataFrame, rate: float) -> Plan:
         raise InputError(f"There are no slots in {name_of(slots)}.")
     inputs = [str(find_column(slots, variable.name)) for variable in model.system_.inputs]
     predictor = Predictor(model, inputs=inputs, level=LEVEL)
-    answers = predictor.predict(slots)[list(predictor.added)]
+    answers = predictor.predict(slots)[list(predictor.added)].iloc[:, :3]
     expected, lower, upper = answers.to_numpy().clip(min=0).round().T
     plan = pd.DataFrame(index=slots.index).assign(
         expected=expected,

@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold
 from anfiskit import ANFISRegressor, InputError, StructureSearch, compare
 from anfiskit.datasets import clinic_turnout, simulate_clinic
 from anfiskit.metrics import point_scores
+from anfiskit.notices import Option
 from anfiskit.studies.bbo import paper
 from anfiskit.studies.bbo.staffing import DEFAULT_RATE, Plan, example_slots, plan_staff
 from anfiskit.studies.sources import name_of, with_target
@@ -180,7 +181,11 @@ def _checked(dataset: Dataset, name: str) -> Dataset:
         )
     if len(dataset.inputs) > MOST_INPUTS:
         raise InputError(
-            f"The study's grids take up to {MOST_INPUTS} inputs, and {name} has "
-            f"{len(dataset.inputs)}. Choose some with --inputs."
+            "The study's grids take up to {most} inputs, and {table} has {count}. Choose some with "
+            "{option}.",
+            most=MOST_INPUTS,
+            table=name,
+            count=len(dataset.inputs),
+            option=Option("inputs"),
         )
     return dataset

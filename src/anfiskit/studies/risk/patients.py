@@ -8,6 +8,7 @@ from anfiskit import ANFISClassifier, InputError
 from anfiskit.comparison import Comparison
 from anfiskit.comparison.rivals import Choice
 from anfiskit.datasets import covid_risk
+from anfiskit.notices import Option
 from anfiskit.studies.sources import name_of
 from anfiskit.studies.steps import quietly
 from anfiskit.workflows import FitResult, Selection, compare_table, fit_table, prepare
@@ -49,8 +50,11 @@ def compare_on_patients(
         dataset = prepare(table, selection)
     if not (cases := dataset.cases).classes:
         raise InputError(
-            f"The study needs classes, and {dataset.target} in {name_of(table)} holds amounts. "
-            "Name the class with --target."
+            "The study needs classes, and {column} in {table} holds amounts. Name the class with "
+            "{option}.",
+            column=dataset.target,
+            table=name_of(table),
+            option=Option("target"),
         )
     fit = fit_table(table, selection, test=test, cv=cv, random_state=random_state)
 

@@ -13,6 +13,7 @@ from anfiskit import ANFISForecaster, ANFISRegressor, InputError, backtest, comp
 from anfiskit.arrays import Bools, Floats
 from anfiskit.datasets import china_cases
 from anfiskit.errors import first_few
+from anfiskit.notices import Option
 from anfiskit.optimize import RSA, Method
 from anfiskit.studies.rsa.paper import CHINA, INDIA
 from anfiskit.studies.rsa.trials import Trial
@@ -233,11 +234,19 @@ def _require_one_series(table: pd.DataFrame, choice: SeriesChoice) -> None:
         found = select_series(table, choice)
     if found.series and len(names := found.frame[found.series].unique()) > 1:
         raise InputError(
-            f"The study takes one series, and {name_of(table)} has {len(names):,}: "
-            f"{first_few(names)}. Choose one with --only."
+            "The study takes one series, and {table} has {count:,}: {names}. Choose one with "
+            "{option}.",
+            table=name_of(table),
+            count=len(names),
+            names=first_few(names),
+            option=Option("only"),
         )
     if len(found.frame) > MOST_VALUES:
         raise InputError(
-            f"The study takes up to {MOST_VALUES:,} values, and {name_of(table)} has "
-            f"{len(found.frame):,}. Choose a period with --where."
+            "The study takes up to {most:,} values, and {table} has {count:,}. Choose a period "
+            "with {option}.",
+            most=MOST_VALUES,
+            table=name_of(table),
+            count=len(found.frame),
+            option=Option("where"),
         )
