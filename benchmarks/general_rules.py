@@ -113,7 +113,7 @@ def confirmed(rng: np.random.Generator) -> np.ndarray:
 
 def sources(without: list[str]) -> dict[str, tuple[Source, int]]:
     """List where the cases come from, and how many from each."""
-    sizes = dict(zip(OUTBREAKS, (8_000, 5_000, 3_000, 2_500), strict=True))
+    sizes = dict(zip(OUTBREAKS, (8_000, 2_500, 1_500, 1_500), strict=True))
     real = {name: (partial(lambda n, _: outbreak(n), name), size) for name, size in sizes.items()}
     made = {"endemic": (endemic, 2_500), "epidemic": (epidemic, 8_000)}
     made |= {"confirmed": (confirmed, 8_000), "irregular": (irregular, 6_000)}
