@@ -33,7 +33,7 @@ from anfiskit.tables.series.periods import WEEK
 
 OUTBREAKS = ("us_ili", "covid_cases", "dengue", "chickenpox")
 CHANGES = [f"week_{week}" for week in general.WEEKS]
-N_RULES, N_ERROR_RULES, N_TAUGHT = 24, 12, 16_000
+N_RULES, N_ERROR_RULES, N_TAUGHT = 32, 12, 16_000
 HEADERS = {
     "change": "# The change in a weekly series, so many weeks ahead. 0.1 is about +10%.\n",
     "error": "# The mean size of that change's errors, below it and above it.\n",
@@ -78,7 +78,8 @@ def epidemic(rng: np.random.Generator) -> np.ndarray:
     forcing = rng.uniform(0.1, 0.35) * np.cos(2 * np.pi * phase)
     forcing += drift(rng, (1, n_weeks), 0.85, rng.uniform(0.01, 0.05))
     forcing += drift(rng, forcing.shape, 0.8, 0.025)
-    r0, recovery, waning = rng.uniform([1.3, 0.6 / 3, 40 * 3], [2.2, 1.8 / 3, 150 * 3])
+    r0, waning = rng.uniform(1.3, 2.2), 3 * rng.uniform(40, 150)
+    recovery = np.exp(rng.uniform(np.log(0.3), np.log(1.8))) / 3
     imported, cases = 10 ** rng.uniform(-4.5, -3), np.zeros(forcing.shape)
     susceptible, infectious = np.full(n_series, 1 / r0), np.full(n_series, 1e-3)
     for week in np.arange(n_weeks).repeat(3):

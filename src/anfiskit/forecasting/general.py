@@ -22,7 +22,7 @@ WEEKS = (1, 2, 4, 6)  # ahead, for which the rules answer
 LEAST_ERROR = 0.03
 _CAUTION = 1.12  # new outbreaks are harder than those learned from
 # With a year of weeks or less, the table's rules know one season's accidents and little else.
-_ODDS_BY_HISTORY = (52, 130), (3, 1)
+_ODDS_BY_HISTORY = (52, 130), (2.5, 0.7)
 # The table's rules gain weight if they beat damped growth by more, as with a good covariate.
 _USUAL_RELATIVE_ERROR = 0.9
 # Members err in different ways, so their blend needs less room below and above than they do.
