@@ -1,5 +1,6 @@
 """A fuzzy system as JSON. These names are the file format: add to them, but never change one."""
 
+import sys
 from dataclasses import astuple
 from typing import Annotated, Any
 
@@ -141,7 +142,9 @@ def restore_system(stored: StoredSystem) -> FuzzySystem:
 
 def _settings(source: FuzzySystem | StoredSystem) -> dict[str, Any]:
     names = set(StoredSystem.__struct_fields__) - {"inputs", "outputs", "rules"}
-    return {name: getattr(source, name) for name in names}
+    settings = {name: getattr(source, name) for name in names}
+    # msgspec omits a default only if it is the same object, which an unpickled string is not.
+    return {k: sys.intern(str(v)) if isinstance(v, str) else v for k, v in settings.items()}
 
 
 def _store_output(output: Output) -> _Output:
