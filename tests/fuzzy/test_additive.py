@@ -13,7 +13,7 @@ from anfiskit import FuzzySystem, load, save
 from anfiskit.errors import InputError
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
-from anfiskit.fuzzy import Category, Input, Output
+from anfiskit.fuzzy import Category, Input, Output, Term
 from anfiskit.fuzzy.additive import (
     Rule,
     absent,
@@ -240,6 +240,11 @@ def test_stored_memberships_serve_negation_and_or_and_survive_files(tmp_path):
         assert load(tmp_path / name) == system
     forgotten = (with_terms(v, (replace(t, missing=None) for t in v.terms)) for v in system.inputs)
     assert replace(system, inputs=tuple(forgotten)) == old
+
+
+def test_an_input_that_was_never_measured_counts_as_its_stand_in_and_not_as_true():
+    variable = Input("x", (0, 10), (Term("high", "ramp_up", (0, 10)),), missing=2.0)
+    assert with_mean_memberships(variable, np.full(5, np.nan)).terms[0].missing == 0.2
 
 
 def test_any_system_can_ask_whether_an_input_is_missing():

@@ -1,6 +1,5 @@
 """Additive systems as plain lists of rules, each of which adds a number to a sum."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,9 +16,9 @@ from anfiskit.fuzzy.variables import (
     OutputTerm,
     Term,
     allowing_gaps,
-    grades_of,
     is_missing_term,
     missing_term,
+    typical_membership,
     with_terms,
 )
 
@@ -160,13 +159,3 @@ def _typical(variable: Input | Category, term: Term | LevelSet) -> Any:
         )
     stored = typical_membership(variable, term) if term.missing is None else term.missing
     return replace(term, missing=stored)
-
-
-def typical_membership(variable: Input | Category, term: Term | LevelSet) -> float | None:
-    """Return the membership of an input's stand-in for a missing value, if it has one."""
-    if variable.missing is None:
-        return None
-    if isinstance(variable, Category):
-        grades = grades_of(variable, term, np.arange(len(variable.levels), dtype=float))
-        return min(max(round(math.fsum(grades * variable.missing), 12), 0.0), 1.0)
-    return round(float(grades_of(variable, term, np.array([variable.missing]))[0]), 12)

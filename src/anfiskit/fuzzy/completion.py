@@ -9,11 +9,19 @@ import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
-from anfiskit.fuzzy.additive import typical_membership, with_term
+from anfiskit.fuzzy.additive import with_term
 from anfiskit.fuzzy.coverage import Axis, has_gaps, live_rules, tests_missing
 from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.fuzzy.variables import Category, Input, LevelSet, Output, Term, is_missing_term
+from anfiskit.fuzzy.variables import (
+    Category,
+    Input,
+    LevelSet,
+    Output,
+    Term,
+    is_missing_term,
+    typical_membership,
+)
 
 # A larger grid of rules is of no use to a reader.
 MAX_GRID = 4096

@@ -79,7 +79,7 @@ class Shape:
         call = self._compiled.ctypes
         arrays = (values, np.array([*parameters, 0.0], float), log_grades, derivatives)
         if values.size:
-            call(values.size, *map(ctypes.c_double.from_buffer, arrays))
+            call(values.size, *(ctypes.c_double.from_buffer(array.data) for array in arrays))
         return np.exp(np.where(np.isnan(values), np.nan, log_grades))
 
     def middle(self, parameters: Sequence[float]) -> float:

@@ -10,13 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from anfiskit.errors import count_of
-from anfiskit.fuzzy.additive import (
-    Clause,
-    Rule,
-    additive_rules,
-    additive_system,
-    typical_membership,
-)
+from anfiskit.fuzzy.additive import Clause, Rule, additive_rules, additive_system
 from anfiskit.fuzzy.comments import Comment, with_comments
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import Aggregation, FuzzySystem, Implication, OutputMethod
@@ -31,6 +25,7 @@ from anfiskit.fuzzy.variables import (
     Term,
     is_missing_term,
     short_names,
+    typical_membership,
     with_terms,
 )
 

@@ -238,19 +238,32 @@ def with_mean_memberships(
 ) -> Input | Category:
     """Make a missing value a typical one: give each term its mean membership in the known `x`.
 
-    The means are rounded to two digits, to be read in rule text.
+    The means are rounded to two digits, to be read in rule text. If no value is known, a term
+    keeps its membership, or gets that of the input's stand-in.
     """
-    known = ~np.isnan(x)
-    weights = np.ones(known.sum()) if weights is None else weights[known]
-    if variable.missing is None or not weights.any():
+    if variable.missing is None:
         return variable
-    x, shares = x[known], weights / weights.sum()
+    known = ~np.isnan(x)
+    x, weights = x[known], np.ones(known.sum()) if weights is None else weights[known]
 
     def typical(term: Term | LevelSet) -> Term | LevelSet:
-        mean = grades_of(variable, term, x) @ shares
-        return term if is_missing_term(term) else replace(term, missing=float(f"{mean:.2g}"))
+        if weights.any() and not is_missing_term(term):
+            mean = grades_of(variable, term, x) @ weights / weights.sum()
+            return replace(term, missing=float(f"{mean:.2g}"))
+        stored = typical_membership(variable, term) if term.missing is None else term.missing
+        return replace(term, missing=stored)
 
     return with_terms(variable, map(typical, variable.terms))
+
+
+def typical_membership(variable: Input | Category, term: Term | LevelSet) -> float | None:
+    """Return the membership of an input's stand-in for a missing value, if it has one."""
+    if variable.missing is None:
+        return None
+    if isinstance(variable, Category):
+        grades = grades_of(variable, term, np.arange(len(variable.levels), dtype=float))
+        return min(max(round(math.fsum(grades * variable.missing), 12), 0.0), 1.0)
+    return round(float(grades_of(variable, term, np.array([variable.missing]))[0]), 12)
 
 
 def allowing_gaps(variable: Input | Category) -> Input | Category:

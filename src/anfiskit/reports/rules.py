@@ -13,13 +13,7 @@ from anfiskit import plots
 from anfiskit.arrays import Ints
 from anfiskit.fuzzy import FuzzySystem, Input, OutputTerm
 from anfiskit.fuzzy.effects import as_case
-from anfiskit.fuzzy.text import (
-    SCALES,
-    antecedent_text,
-    consequent_text,
-    is_word,
-    number_text,
-)
+from anfiskit.fuzzy.text import SCALES, antecedent_text, consequent_text, is_word, number_text
 from anfiskit.plots.memberships import tested_inputs
 from anfiskit.plots.space import leading_names, sweep, system_in
 from anfiskit.reports.blocks import Block, Chart, Code, Rule, Rules, Table
@@ -53,9 +47,7 @@ def rule_list(
     brief = _with_short_formulas(system, shown, {} if summary is None else dict(summary.importance))
     items = []
     for rule in shown:
-        antecedent = ("if " if system.antecedents[rule].any() else "") + antecedent_text(
-            system, rule
-        )
+        antecedent = "if " * bool(system.antecedents[rule].any()) + antecedent_text(system, rule)
         consequent = consequent_text(brief, rule).replace(" * ", " × ")  # noqa: RUF001
         is_cut = consequent_text(brief, rule) != consequent_text(system, rule)
         if summary is not None and "class" in summary.rules and len(system.outputs) > _MOST_SCORES:
@@ -147,15 +139,13 @@ def _rule_table(system: FuzzySystem, summary: ModelSummary | None) -> Table:
     table = rules.filter(regex="^(rule|antecedent|adds.*|odds_ratio|support)$")
     names = {"antecedent": "when", "odds_ratio": "odds ratio", "support": "applies to"}
     table = table.rename(columns=lambda c: names.get(c, c.replace("adds_", "adds to ", 1)))
-    formats: dict[str, Any] = {c: lambda x: number_text(x, 4) if x else "" for c in table}
+    formats: dict[str, Any] = {c: lambda x: number_text(x, 6) if x else "" for c in table}
     formats |= {"when": str, "odds ratio": partial(number, digits=2), "applies to": percent}
-    scale = SCALES[system.link]
     caption = (
-        f"The {scale or 'answer'} is the sum of the rules. A ramp adds nothing at its first "
-        "number, all at its second, and no more beyond."
-        + " An odds ratio is for the whole of its rule."
-        * ("odds ratio" in table)
+        f"The rules add up to the {SCALES[system.link] or 'answer'}. A ramp adds nothing at its "
+        "first number, all at its second, and no more beyond."
     )
+    caption += " An odds ratio is for the whole of its rule." * ("odds ratio" in table)
     return Table(table, caption, formats=formats, most=_MOST_SUMMANDS)
 
 
