@@ -111,7 +111,7 @@ def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folde
     user.turn_to("Score")
     expect(user["#model_picker :checked"]).to_have_text("ward-fit-2")
     user.follow("Score", "main")
-    expect(user["#result"]).to_contain_text("The model learned from this table")
+    expect(user["#result > .notices"]).to_contain_text("trained on")
     scored = pd.read_csv(user.download("Predictions (.csv)", folder))
     model = fit_table(ward(), Selection("died", drop=["age"])).model
     assert list(scored["prediction"]) == list(model.predict(ward()[["glucose"]]))
@@ -119,7 +119,7 @@ def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folde
 
 def test_a_result_outlasts_a_refusal_at_its_field_and_a_comparison(visit, folder):
     user = visit()
-    user.open(written(ward(), folder / "ward.csv"))
+    user.open(written(ward(50), folder / "ward.csv"))
     user.follow("Predict a column")
     user.follow("Fit a model")
     user.unfold("More options")

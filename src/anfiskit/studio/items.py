@@ -140,8 +140,6 @@ class Model(Item):
         The model before its text was edited.
     written : Variable or None
         The text, if a person wrote it, so that it can be saved with its comments.
-    table_id : str
-        The table that it learned from, if it did so here.
     """
 
     kind = "model"
@@ -150,7 +148,6 @@ class Model(Item):
     fault: str = ""
     original: "Model | None" = None
     written: Variable | None = None
-    table_id: str = ""
 
     @classmethod
     def of(cls, name: str, about: str, variable: Variable) -> Self:

@@ -6,7 +6,7 @@ from itertools import count
 from typing import TypeVar
 
 from anfiskit.studio.forms import Draft
-from anfiskit.studio.items import Item, Model, Result
+from anfiskit.studio.items import Item, Result
 from anfiskit.studio.tasks import Tasks
 
 AnyItem = TypeVar("AnyItem", bound=Item)
@@ -68,11 +68,6 @@ class Workspace:
         self.items.pop(id_, None)
         for key in [key for key in self.drafts if id_ in key]:
             del self.drafts[key]
-
-    def is_in_sample(self, result: Result) -> bool:
-        """Say whether a result scores the table that its model learned from."""
-        ids = {source.id for source in result.sources}
-        return any(isinstance(s, Model) and s.table_id in ids for s in result.sources)
 
     def is_outdated(self, result: Result) -> bool:
         """Say whether a result's table has since been read again, or its model edited."""

@@ -1,7 +1,6 @@
 """What the screens that run an analysis share: they keep its result, and any model learned."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -42,7 +41,7 @@ class AnalysisView(View):
         def keep(outcome: Outcome) -> Result:
             name, result = workspace.free_name(stem), Variable("result", call, outcome.value.value)
             learned = assign("model", Attribute(jobs.reported_part(result), "model"))
-            model = workspace.put(replace(Model.of(name, about, learned), table_id=table.id))
+            model = workspace.put(Model.of(name, about, learned))
             if model.variable is learned:  # a forecaster's rules are there only to be read
                 workspace.choose(model)
             files = [

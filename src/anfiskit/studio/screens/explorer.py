@@ -155,10 +155,10 @@ def starting_case(system: FuzzySystem) -> dict[str, Any]:
 
 def _with_fixed_margins(figure: "Figure") -> "Figure":
     """Lay out a bar chart by the length of its labels. Measuring them doubles a slider's wait."""
-    (ax,), (width, height) = figure.axes, figure.get_size_inches()
-    left = 0.2 + 0.066 * max(len(label.get_text()) for label in ax.get_yticklabels())  # inches
-    figure.set_layout_engine("none")
-    figure.subplots_adjust(left / width, 0.45 / height, 0.94, 1 - 0.3 / height)
+    (ax,), width, height = figure.axes, 5.0, figure.get_figheight() + 0.3  # inches; it fits a phone
+    left = 0.2 + 0.08 * max(len(label.get_text()) for label in ax.get_yticklabels())
+    figure.set(layout_engine="none", size_inches=(width, height))
+    ax.set_position((left / width, 0.55 / height, 0.94 - left / width, 1 - 0.85 / height))
     return figure
 
 
