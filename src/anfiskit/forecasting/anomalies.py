@@ -12,9 +12,11 @@ from anfiskit.tables.series.panel import Panel, interpolated
 _WINDOW, _FEWEST = 52, 9  # the periods that are examined
 _RECENT = 12  # periods, or four spans, within which a step still reads as growth
 # A jump is this many times any other change, and the range of the values since, on a log scale.
-# A surge is not one: its changes come in a run.
 _ABRUPT = 2
-_STEP, _WILD = 3, 5  # the least ratios of a step, and of a doubtful last value
+# A surge is no jump: with the two changes next to it, it is this many times its largest change.
+_RUN = 1.33
+_BEFORE = 4  # the values that show the level before a step
+_STEP, _WILD = 3, 5  # the least ratios: of a step, and of a doubtful value to all the others
 _TOWERING = 10  # a last value this many times all the others is doubtful, however erratic they are
 # Added to counts before ratios are taken, as a share of their mean if they are not whole.
 _FEW, _FEW_AS_SHARE = 3, 0.02
@@ -66,20 +68,25 @@ def _without_jumps(panel: Panel) -> Panel:
         weeks = logs[:, : logs.shape[1] // span * span].reshape(len(logs), -1, span)
         usual = np.median(weeks - np.median(weeks, axis=2, keepdims=True), axis=1)
         logs -= usual[:, np.arange(logs.shape[1]) % span]
-    changes = np.abs(np.diff(logs))
-    second, largest = np.sort(changes)[:, -2:].T
-    ages, abrupt = changes.argmax(axis=1), largest > np.maximum(_ABRUPT * second, np.log(_STEP))
+    changes = np.diff(logs)
+    second, largest = np.sort(np.abs(changes))[:, -2:].T
+    ages, abrupt = np.abs(changes).argmax(axis=1), largest > _ABRUPT * second
 
     values, (wild, steps) = panel.values.copy(), np.zeros((2, *panel.values.shape), bool)
+    beyond = np.abs(logs[:, 0] - logs[:, 0].clip(logs[:, 1:].min(axis=1), logs[:, 1:].max(axis=1)))
     towers = filled[:, 0] > _TOWERING * (filled[:, 1:].max(axis=1) + _TOWERING * few)
-    wild[:, -1] = towers | abrupt & (ages == 0) & (largest > np.log(_WILD))
+    surging = np.abs(changes[:, :3].sum(axis=1)) > _RUN * largest
+    wild[:, -1] = towers | abrupt & ~surging & (beyond > np.log(_WILD))
     values[wild] = np.nan
     for row in np.flatnonzero(abrupt & (ages < max(_RECENT, 4 * span))):
-        after, before = np.split(logs[row], [since := ages[row] + 1])
-        if np.isfinite(values[row, -since:]).sum() > 1 and largest[row] > _ABRUPT * np.ptp(after):
-            steps[row, -since], ratio = True, np.exp(after.mean() - before[:since].mean())
-            restated = ((values[row, :-since] + few[row]) * ratio - few[row]).clip(0)
+        age, since = ages[row], ages[row] + 1
+        after, before = logs[row, :since], logs[row, since : since + _BEFORE]
+        jump, run = after.mean() - before.mean(), changes[row, max(age - 1, 0) : age + 2].sum()
+        alone = run / changes[row, age] < _RUN and largest[row] > _ABRUPT * np.ptp(after)
+        if alone and abs(jump) > np.log(_STEP) and np.isfinite(values[row, -since:]).sum() > 1:
+            restated = ((values[row, :-since] + few[row]) * np.exp(jump) - few[row]).clip(0)
             values[row, :-since] = restated.round() if whole[row] else restated
+            steps[row, -since] = True
     notices = [
         Notice(_NOTICES[kind], kind=kind, changes_answer=True, where=panel.mention(cells, noun))
         for kind, cells, noun in (
