@@ -24,7 +24,7 @@ _CENTROID, _BISECTOR, _MOM, _SOM, _LOM = range(5)
 TIE = 1 - 1e-12
 # The fields of `Defuzzifier.entries`, and the first rows of its scratch space.
 _CONCLUSION, _GRADE, _POINT, _SAMPLE = range(4)
-_HEIGHT, _AREA, _MOMENT, _TOP, _CHOSEN, _COUNT, _LEVELS = range(7)
+_HEIGHT, _AREA, _MOMENT, _TOP, _SO_FAR, _COUNT, _LEVELS = range(7)
 
 
 class Defuzzifier(NamedTuple):
@@ -41,7 +41,7 @@ class Defuzzifier(NamedTuple):
     method: int
     has_clauses: bool  # whether every rule has one
     sums: Floats  # for a block of rows: running sums, then each conclusion's strength
-    aggregated: Floats  # each output's set, for the block's first row
+    aggregated: Floats  # each output's set for a block's first row, except under the centroid
 
     @classmethod
     def of(cls, system: "FuzzySystem") -> "Defuzzifier":
@@ -61,6 +61,7 @@ class Defuzzifier(NamedTuple):
             closing = np.where(np.diff(s, append=n), s, -1)  # set on a sample's last entry
             points = np.linspace(*output.range, n)[s]
             entries.append(np.column_stack([first + c, grades[s, c], points, closing]))
+            entries.append(np.tile([0, 0, 0, -1], (-len(s) % at.TILE, 1)))  # these add nothing
             own[-1] = sum(map(len, entries))
         return cls(
             np.vstack(entries),
@@ -133,79 +134,81 @@ def defuzzify(sets: Defuzzifier, block: at.Block, width: int) -> None:
                 level = sums[sets.conclusions[k, r]]
                 join_rows(sets.aggregation, level, block.strengths[r], 1.0, level, width)
         first, stop = sets.conclusions[k - 1, n_rules] if k else 0, sets.conclusions[k, n_rules]
-        if width == 1 and sets.method == _CENTROID:
-            block.outputs[k, 0] = _lone_centroid(sets, first, stop) * block.columns[0, 0]
-            continue
-        for e in range(first, stop):
-            _measure(sets, k, e, width)
-        for i in range(width):
-            block.outputs[k, i] = sums[_MOMENT, i] / sums[_AREA, i]
-        if sets.method != _CENTROID:  # knowing the area and the top, go over the set again
+        if sets.method != _CENTROID:  # find the area and the top, then go over the set again
+            for e in range(first, stop):
+                _measure(sets, k, e, width)
             for e in range(first, stop):
                 _choose(sets, e, width)
-            for i in range(width):
-                block.outputs[k, i] = sums[_CHOSEN, i] / sums[_COUNT, i]
+        elif sets.aggregation == at.MAX and not sets.scales:  # the usual choice gets its own loop
+            _add_moments(sets, at.MIN, at.MAX, first, stop, width)
+        else:
+            implication = at.PRODUCT if sets.scales else at.MIN
+            _add_moments(sets, implication, sets.aggregation, first, stop, width)
+        weights = _AREA if sets.method == _CENTROID else _COUNT
         for i in range(width):
-            block.outputs[k, i] *= block.columns[0, i] if sums[_AREA, i] > 0 else math.nan
+            answer = sums[_MOMENT, i] / sums[weights, i] * block.columns[0, i]
+            block.outputs[k, i] = answer if sums[_AREA, i] > 0 else math.nan
 
 
 @step
-def _implied(sets: Defuzzifier, level: float, grade: float) -> float:
-    return level * grade if sets.scales else _join(at.MIN, level, grade)
+def _add_moments(
+    sets: Defuzzifier, implication: int, aggregation: int, first: int, stop: int, width: int
+) -> None:
+    """Sum the set's area and moment, four entries to a pass, so that the sums stay in registers."""
+    sums = sets.sums
+    for e in range(first, stop, at.TILE):
+        four = _entry(sets, e), _entry(sets, e + 1), _entry(sets, e + 2), _entry(sets, e + 3)
+        for i in range(width):
+            height, area, moment = sums[_HEIGHT, i], sums[_AREA, i], sums[_MOMENT, i]
+            for c, grade, point, closes in four:
+                height = _join(aggregation, height, _join(implication, sums[c, i], grade))
+                area, moment = area + height * closes, moment + height * point
+                height *= 1 - closes
+            sums[_HEIGHT, i], sums[_AREA, i], sums[_MOMENT, i] = height, area, moment
 
 
 @step
-def _height(sets: Defuzzifier, c: int, grade: float, i: int) -> float:
-    """Join one more implied conclusion to the set's height at the current sample."""
-    return _join(sets.aggregation, sets.sums[_HEIGHT, i], _implied(sets, sets.sums[c, i], grade))
+def _entry(sets: Defuzzifier, e: int) -> tuple[int, float, float, float]:
+    entries = sets.entries
+    closes = 1.0 if entries[e, _SAMPLE] >= 0 else 0.0
+    return int(entries[e, _CONCLUSION]), entries[e, _GRADE], closes * entries[e, _POINT], closes
 
 
 @step
-def _lone_centroid(sets: Defuzzifier, first: int, stop: int) -> float:
-    """Keep one row's sums in registers: through memory, each would wait for the one before."""
-    entries, height, area, moment = sets.entries, 0.0, 0.0, 0.0
-    for e in range(first, stop):
-        implied = _implied(sets, sets.sums[int(entries[e, _CONCLUSION]), 0], entries[e, _GRADE])
-        height = _join(sets.aggregation, height, implied)
-        if entries[e, _SAMPLE] >= 0:
-            height, area, moment = 0.0, area + height, moment + height * entries[e, _POINT]
-    return moment / area
+def _raise(sets: Defuzzifier, e: int, width: int) -> int:
+    """Join one entry to the set's height, and count the rows whose sample that completes."""
+    sums, c, grade = sets.sums, int(sets.entries[e, _CONCLUSION]), sets.entries[e, _GRADE]
+    for i in range(width):
+        implied = _join(at.PRODUCT if sets.scales else at.MIN, sums[c, i], grade)
+        sums[_HEIGHT, i] = _join(sets.aggregation, sums[_HEIGHT, i], implied)
+    return width if sets.entries[e, _SAMPLE] >= 0 else 0
 
 
 @step
 def _measure(sets: Defuzzifier, k: int, e: int, width: int) -> None:
-    """Take in one entry. A sample's last one adds to the area, the moment and the top."""
-    sums, c, grade = sets.sums, int(sets.entries[e, _CONCLUSION]), sets.entries[e, _GRADE]
-    point, sample = sets.entries[e, _POINT], int(sets.entries[e, _SAMPLE])
-    if sample < 0:
-        for i in range(width):
-            sums[_HEIGHT, i] = _height(sets, c, grade, i)
-        return
-    sets.aggregated[k, sample] = _height(sets, c, grade, 0)
-    for i in range(width if sets.method >= _MOM else 0):
-        sums[_TOP, i] = _join(at.MAX, sums[_TOP, i], _height(sets, c, grade, i))
-    for i in range(width):
-        height, sums[_HEIGHT, i] = _height(sets, c, grade, i), 0.0
+    """Take in one entry. A sample's last one adds to the area and the top."""
+    sums, count = sets.sums, _raise(sets, e, width)
+    if count:
+        sets.aggregated[k, int(sets.entries[e, _SAMPLE])] = sums[_HEIGHT, 0]
+    for i in range(count):
+        height, sums[_HEIGHT, i] = sums[_HEIGHT, i], 0.0
         sums[_AREA, i] += height
-        sums[_MOMENT, i] += height * point
+        sums[_TOP, i] = _join(at.MAX, sums[_TOP, i], height)
 
 
 @step
 def _choose(sets: Defuzzifier, e: int, width: int) -> None:
     """Take in one entry. A sample's last one sums and counts the points that the method picks."""
-    sums, c, grade = sets.sums, int(sets.entries[e, _CONCLUSION]), sets.entries[e, _GRADE]
-    point, method = sets.entries[e, _POINT], sets.method
-    for i in range(width):
-        sums[_HEIGHT, i] = _height(sets, c, grade, i)
-    for i in range(width if sets.entries[e, _SAMPLE] >= 0 else 0):
+    sums, point, method = sets.sums, sets.entries[e, _POINT], sets.method
+    for i in range(_raise(sets, e, width)):
         height, sums[_HEIGHT, i] = sums[_HEIGHT, i], 0.0
-        if method == _BISECTOR:  # it has no use for a top, so that row holds the area so far
-            sums[_TOP, i] += height
-            is_chosen = sums[_TOP, i] >= TIE * sums[_AREA, i] / 2
+        sums[_SO_FAR, i] += height
+        if method == _BISECTOR:
+            is_chosen = sums[_SO_FAR, i] >= TIE * sums[_AREA, i] / 2
         else:
             is_chosen = height >= TIE * sums[_TOP, i]
         if is_chosen and method == _MOM:
-            sums[_CHOSEN, i] += point
+            sums[_MOMENT, i] += point
             sums[_COUNT, i] += 1
         elif is_chosen and (method == _LOM or sums[_COUNT, i] == 0):
-            sums[_CHOSEN, i], sums[_COUNT, i] = point, 1
+            sums[_MOMENT, i], sums[_COUNT, i] = point, 1

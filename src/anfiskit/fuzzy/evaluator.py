@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -67,7 +68,8 @@ class Evaluator:
 
     def aggregated(self, row: Floats) -> Floats:
         """Return a Mamdani system's aggregated sets for one row, shaped (outputs, samples)."""
-        sets = self._infer(row[None], at.new_block(self.layout, at.LANES), self._out(1))
+        other = replace(self._system, output_method="mom").evaluator  # a centroid keeps no set
+        sets = other._infer(row[None], at.new_block(self.layout, 1), self._out(1))
         assert sets is not None
         return sets.aggregated
 
