@@ -80,10 +80,8 @@ class ForecastBatch:
         panel = self.history.panel
         if not panel.total:
             return None
-        row, sums = (
-            panel.names.index(panel.total),
-            np.nansum(interpolated(self.nowcast.reported), 1),
-        )
+        row = panel.names.index(panel.total)
+        sums = np.nansum(interpolated(self.nowcast.reported), axis=1)
         return row if np.isclose(sums.sum() - sums[row], sums[row], rtol=_SHORTFALL) else None
 
     def quantiles(self, levels: Floats, back: int = 0) -> Floats:
@@ -132,7 +130,7 @@ class ForecastBatch:
         np.put_along_axis(paths, scores.argsort(), ordered, axis=-1)
         if self.history.totals is not None:
             paths[:, back:] = np.maximum.accumulate(paths[:, back:], axis=1)
-        return self.summed(paths)
+        return self._bounded(self.summed(paths))
 
     def _own_quantiles(self, levels: Floats, back: int) -> Floats:
         latest = self._bounded(self.nowcast.quantiles(back, levels))

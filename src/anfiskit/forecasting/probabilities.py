@@ -76,8 +76,7 @@ def _smoothed(batch: ForecastBatch) -> Floats:
 
 
 def _thresholds(above: float | Mapping[str, float], names: tuple[str, ...]) -> Floats:
-    by_series = dict(above) if hasattr(above, "keys") else dict.fromkeys(names, above)  # type: ignore[arg-type]
-    given = pd.to_numeric(pd.Series([by_series.get(name) for name in names]), errors="coerce")
+    given = pd.to_numeric(pd.Series(above, names), errors="coerce")
     if given.isna().any():
         raise InputError(
             "{option} must be a number, or a number for each series. There is none for {series}.",

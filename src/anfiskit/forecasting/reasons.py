@@ -44,7 +44,8 @@ def reasons(batch: ForecastBatch, top: int | None) -> dict[str, Floats]:
     words = np.empty(batch.shape, object)
     for at in np.ndindex(batch.shape):
         when, parts = count_of(at[1] + 1, period.name), names[int(held_back[at])]
-        words[at] = _sentence(sizes[at].tolist(), parts, when, relative[at], top)
+        least = None if relative[at] else batch.features.scales.unit[at[0]] / 10
+        words[at] = _sentence(sizes[at].tolist(), parts, when, least, top)
     columns = {"forecast": forecast, "latest": latest, "change": forecast / base - 1}
     return columns | {name: amount / base for name, amount in amounts.items()} | {"reason": words}
 
@@ -86,22 +87,23 @@ def _amounts(batch: ForecastBatch) -> tuple[Floats, dict[str, Floats]]:
 
 
 def _sentence(
-    sizes: list[float], names: Sequence[str], when: str, relative: bool, top: int | None
+    sizes: list[float], names: Sequence[str], when: str, least: float | None, top: int | None
 ) -> str:
     """Word a change and its reasons, largest first, with figures that add up.
 
-    >>> _sentence([0.224, -0.05, 0.003, 0.094], ["a", "b", "c", "d"], "2 weeks", True, None)
+    They are percentages or, given the `least` amount that matters, in the data's units.
+
+    >>> _sentence([0.224, -0.05, 0.003, 0.094], ["a", "b", "c", "d"], "2 weeks", None, None)
     'Up 27% in 2 weeks: a +22%, d +9%, b -5%, the rest +1%.'
     """
-    largest = max(map(abs, sizes))
-    unit = 0.01 if relative else 10 ** (np.floor(np.log10(largest or 1)) - 1)
+    unit = 0.01 if least is None else 10 ** np.floor(np.log10(max(*np.abs(sizes) / 10, least)))
     change = round(sum(sizes) / unit)
     ranked = sorted(zip(names, sizes, strict=True), key=lambda pair: -abs(pair[1]))
     parts = [(name, round(size / unit)) for name, size in ranked[:top]]
     parts.append(("the rest", change - sum(size for _, size in parts)))
 
     def figure(size: int) -> str:
-        return f"{size:+,}%" if relative else f"{size * unit:+,.10g}"
+        return f"{size:+,}%" if least is None else f"{size * unit:+,.10g}"
 
     opening = f"{'Up' if change > 0 else 'Down'} {figure(change)[1:]}" if change else "Level"
     listed = ", ".join(f"{name} {figure(size)}" for name, size in parts if size)
