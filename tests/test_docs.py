@@ -48,3 +48,12 @@ def test_every_public_name_loads_and_is_in_the_api_page():
     for public in anfiskit.__all__:
         assert getattr(anfiskit, public).__doc__
         assert f"`{public}" in listed
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name)
+def test_the_api_page_lists_every_name_that_a_page_imports(page):
+    listed = set(re.findall(r"\w+", text(ROOT / "docs/api.md")))
+    lines = re.findall(r"^from (anfiskit\S*) import (.*)", "\n".join(examples(page)), re.MULTILINE)
+    for module, names in lines:
+        assert f"`{module}`" in text(ROOT / "docs/api.md")
+        assert set(names.split(", ")) <= listed
