@@ -37,7 +37,7 @@ def differences(
     """
     cohort = Schema(schema.inputs, schema.inputs[:1]).summarising(matrix, matrix[:, :1])
     in_formulas = {column.input for column in system.columns}
-    outside, notices = [], []
+    outside, notices = list[float](), list[Notice]()
     for j, (before, now) in enumerate(zip(schema.inputs, cohort.inputs, strict=True)):
         name, values, levels = before.name, matrix[:, j].copy(), unseen.get(before.name, {})
         n_known = int(np.count_nonzero(values == values)) + sum(levels.values())
