@@ -64,7 +64,7 @@ def test_covariates_reach_the_rules(run, examples):
     rules = run("show saved.json").out
     assert "calls" in rules
     assert "holiday" in rules
-    assert "rows after the last value" in run(f"{line} --horizon 2").err
+    assert "further rows of the file" in run(f"{line} --horizon 2").err
 
 
 def test_a_hub_submission_has_every_level_of_every_horizon(run, data):

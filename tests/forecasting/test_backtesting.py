@@ -99,8 +99,9 @@ def test_values_published_after_the_origin_wait_for_a_delay():
     table = waves().assign(issue=lambda rows: rows["date"] + pd.Timedelta(days=4))
     reports = table.query("place == '01'").set_index("date")["cases"]
     with pytest.warns(DataWarning, match="not yet published"):
-        early = run(table, published="issue")
-    late = run(table, published="issue", delay=4)
+        early = run(table, published="issue", delay=0)
+    with pytest.warns(DataWarning, match="delay=4"):
+        late = run(table, published="issue")
     flat = [found.tasks.query("model == 'flat'")["forecast"].iloc[0] for found in (early, late)]
     assert flat == [reports[WEEKS[59]], reports[ORIGIN]]
 

@@ -9,6 +9,7 @@ from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.formats.forecasts import read_forecasts
 from anfiskit.formats.hub import Hub
 from anfiskit.formats.writing import write_csv
+from anfiskit.workflows.submissions import submit_table
 
 
 def forecast(origin="2025-01-04", horizon=4, days=7, series=("01", "US")):
@@ -49,6 +50,33 @@ def test_a_submission_has_the_tasks_of_a_real_one(data, tmp_path):
     assert set(ours) == set(real)
     keys = list(real.columns.drop("value"))
     assert sorted(ours[keys].to_numpy().tolist()) == sorted(real[keys].to_numpy().tolist())
+
+
+def aged(ages):
+    weeks = pd.date_range(end="2025-01-04", periods=20, freq="7D")
+    keys = ["date", "location", "age_group"]
+    rows = pd.MultiIndex.from_product([weeks, ["US", "1"], ages], names=keys).to_frame(index=False)
+    return rows.assign(observation=rows["age_group"].map(ages) + rows.index % 7)
+
+
+def test_each_age_group_that_the_data_hold_gets_its_own_forecast(tmp_path):
+    hub = Hub.read(tasks_file(tmp_path, age_group={"optional": ["0-17", "18-64", "65+"]}))
+    ages = {"0-17": 100, "65+": 1000}
+    rows = submit_table(aged(ages), hub).table.query("output_type_id == '0.5'")
+    medians = rows.groupby(["location", "age_group"])["value"].mean().round(-2)
+    assert medians.unstack().to_dict("index") == {"01": ages, "US": ages}
+    with pytest.raises(InputError, match="each age_group"):
+        submit_table(aged({"65+": 100}).drop(columns="age_group"), hub)
+
+
+def test_a_round_with_no_date_column_is_dated_by_its_id(tmp_path):
+    path = tasks_file(tmp_path)
+    hub = json.loads(path.read_text(encoding="utf-8"))
+    del hub["rounds"][0]["model_tasks"][0]["task_ids"]["origin_date"]
+    hub["rounds"][0]["round_id"] = "2025-01-04"
+    path.write_text(json.dumps(hub), encoding="utf-8")
+    rows = Hub.read(path).submission(forecast(horizon=2))
+    assert list(rows)[:3] == ["horizon", "location", "age_group"]
 
 
 def test_another_hub_gets_its_own_columns_and_horizons(tmp_path):

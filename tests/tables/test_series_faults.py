@@ -55,6 +55,26 @@ def test_a_code_for_missing_is_named_and_set_aside(code):
     )
 
 
+def test_two_codes_for_missing_are_both_set_aside():
+    values = counts(7, 40) + 2
+    values[[5, 20, 21, 30]] = -88, -77, -88, -77
+    assert np.flatnonzero(np.isnan(read(table(values)).values)).tolist() == [5, 20, 21, 30]
+
+
+def test_a_date_typed_a_year_early_is_left_out():
+    data = places([counts(50, 70), counts(50, 70, 1)])
+    data.loc[10, "date"] -= pd.DateOffset(years=1)
+    assert read(data).dates[0] == pd.Timestamp("2024-01-01")
+
+
+def test_the_day_after_a_friday_is_monday_where_weekends_never_occur():
+    data = table(counts(100, 61), "D").loc[lambda rows: rows["date"].dt.day_of_week < 5]
+    ahead = forecast_table(data, settings={"horizon": 1}).forecast
+    assert ahead["date"].tolist() == [pd.Timestamp("2024-03-04")]
+    origins = backtest(ANFISForecaster(horizon=1), data, start="2024-02-22").origins
+    assert origins.day_of_week.tolist() == [3, 0, 1, 2, 3]
+
+
 def test_measurements_below_zero_are_no_codes():
     for values in ([3, 1, 0, -1, 1, -1, 0, 1, 2], [5, -99, -60, 3, -99, 20, -40, 8]):
         assert read(table(values)).values.tolist() == [values]

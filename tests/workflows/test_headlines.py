@@ -6,9 +6,10 @@ from anfiskit import InputError
 from anfiskit.forecasting import Period
 from anfiskit.formats.writing import write_csv
 from anfiskit.notices import Option
-from anfiskit.reports import forecast_report
-from anfiskit.workflows.forecasts import forecast_table
+from anfiskit.reports import backtest_report, forecast_report
+from anfiskit.workflows.forecasts import backtest_table, forecast_table
 from anfiskit.workflows.headlines import Narrator
+from anfiskit.workflows.outlooks import with_sum
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
 
@@ -23,8 +24,8 @@ PLACES = pd.DataFrame(
 )
 
 
-def sentence(measure="admissions", *, counts=True, middle=411.7, direction="rise"):
-    row = {"name": "", "date": pd.Timestamp("2025-03-14"), "direction": direction, "rise": 0.81}
+def sentence(measure="admissions", *, counts=True, middle=411.7, direction="rise", rise=0.81):
+    row = {"name": "", "date": pd.Timestamp("2025-03-14"), "direction": direction, "rise": rise}
     row |= {"lower": 0.69 * middle, "forecast": middle, "upper": 1.43 * middle}
     return Narrator(measure, Period("day", 7), counts=counts).sentence(row)
 
@@ -50,7 +51,26 @@ def test_the_sentence_gives_direction_chance_figures_and_date():
     assert sentence() == (
         "Admissions are likely to rise (81% chance), to about 410 (280 to 590) by 14 March 2025."
     )
-    assert sentence(direction="unclear").endswith("above the latest value is 81%.")
+    assert sentence(direction="unclear", rise=0.6).endswith("above the latest value is 60%.")
+    assert "%" not in sentence(direction="unclear", rise=0.95)
+
+
+def test_a_report_on_places_with_no_total_leads_with_their_sum():
+    counts = np.random.default_rng(0).poisson(200, (4, 40))
+    table = long(**dict(zip("ABCD", counts, strict=True)))
+    result = brief(table, report=True)
+    lead = result.outlook.iloc[0]
+    assert lead["latest"] == counts[:, -1].sum()
+    assert lead["lower"] < 800 < lead["upper"] < 1000
+    assert "together" in result.headline[0]
+    assert " 4 series" in result.headline[2]
+    pd.testing.assert_frame_equal(result.forecast, brief(table).forecast)
+    assert with_sum(result.model.prepare(table), "cases per 100,000") is None
+
+
+def test_a_backtest_names_its_places(hub):
+    result = backtest_table(hub, settings={"horizon": 1}, origins=2, places=PLACES)
+    assert "Alabama" in str(backtest_report(result))
 
 
 def test_small_rates_keep_their_digits():

@@ -1,19 +1,26 @@
-"""The options that `forecast` and `backtest` share."""
+"""The options of `forecast` and `backtest`."""
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from anfiskit.cli import options
 from anfiskit.cli.options import Reading, data_option, given
+from anfiskit.errors import InputError
 from anfiskit.notices import as_notice
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from anfiskit.workflows.series import SeriesChoice
+
+_hub_option = partial(Option, rich_help_panel="A hub's submission")
+Places = Annotated[
+    str | None, Option(metavar="FILE", help="The series' codes, names and populations.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +63,11 @@ class Series:
                 warnings.warn(warning.message, stacklevel=2)
         return table
 
-    def choice(self, reading: Reading) -> "SeriesChoice":
+    def choice(self, covariates: "Covariates", reading: Reading) -> "SeriesChoice":
         """Return the choice as the workflows take it."""
         from anfiskit.workflows.series import SeriesChoice
 
-        return SeriesChoice(**given(self), date_format=reading.date_format)
+        return SeriesChoice(**given(self), **given(covariates), date_format=reading.date_format)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,9 +94,7 @@ class Briefing:
     """What a forecast's sentences and report say, beyond the forecast itself."""
 
     title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None
-    places: Annotated[
-        str | None, Option(metavar="FILE", help="The series' codes, names and populations.")
-    ] = None
+    places: Places = None
     threshold: Annotated[
         list[str] | None,
         Option(metavar="LEVEL", help="Give the chance of passing 5000, Texas=400 or 3/100k."),
@@ -141,3 +146,34 @@ class Forecaster:
     max_iter: options.MaxIter = None
     population: options.Population = None
     random_state: options.Seed = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submitting:
+    """Which hub, and which of its rounds."""
+
+    tasks: Annotated[
+        str | None,
+        _hub_option(
+            metavar="FILE.json", help="Write a submission to the hub with this tasks.json."
+        ),
+    ] = None
+    hub: Annotated[
+        bool, _hub_option("--hub", help="The same with no tasks.json, by FluSight's conventions.")
+    ] = False
+    reference_date: Annotated[
+        str | None,
+        _hub_option(metavar="DATE", help="The round. Default: the first after the newest data."),
+    ] = None
+    samples: Annotated[
+        int | None, _hub_option(metavar="N", min=1, max=10_000, help="Add N sampled paths.")
+    ] = None
+
+    def is_wanted(self) -> bool:
+        """Tell whether a submission was asked for."""
+        if not (wanted := bool(self.hub or self.tasks)) and (self.reference_date or self.samples):
+            raise InputError(
+                "--reference-date and --samples are for a hub, so give --tasks or --hub. To "
+                "forecast from a past date, give --as-of."
+            )
+        return wanted

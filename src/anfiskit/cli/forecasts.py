@@ -1,13 +1,18 @@
 """Commands on series: demo, forecast and backtest."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from anfiskit.cli.forecast_options import Briefing, Covariates, Forecaster, Series
-from anfiskit.cli.hub_options import Submitting
+from anfiskit.cli.forecast_options import (
+    Briefing,
+    Covariates,
+    Forecaster,
+    Places,
+    Series,
+    Submitting,
+)
 from anfiskit.cli.options import Reading, Workers, given, number_list, refuse_with
 from anfiskit.cli.paths import CsvOut, ReportOut, TableFile, check_paths
 from anfiskit.cli.terminal import Terminal
@@ -62,9 +67,11 @@ def forecast(
     workers: Workers,
 ) -> None:
     """Forecast one series or many, with intervals."""
+    from anfiskit.formats.hub import Hub
     from anfiskit.formats.models import load
     from anfiskit.reports import forecast_report
     from anfiskit.workflows.forecasts import forecast_table
+    from anfiskit.workflows.submissions import submit_table
 
     inputs = [file, model, submitting.tasks, briefing.places, briefing.previous]
     check_paths(inputs, table=out, model=save, report=report)
@@ -76,7 +83,7 @@ def forecast(
         refuse_with("--model", "keeps its covariates", past=covariates.past, known=covariates.known)
     with workers.at_work(), terminal.progress("Forecasting") as progress:
         table = columns.table(file, reading)
-        choice = replace(columns.choice(reading), **given(covariates))
+        choice = columns.choice(covariates, reading)
         options: dict[str, Any] = {
             "settings": given(forecaster),
             "model": load(model) if model else None,
@@ -86,8 +93,12 @@ def forecast(
         }
         told: Any
         if submitting.is_wanted():
-            done = submitting.submit(table, choice, options, one_model=save is not None)
-            result, rows, told = next(iter(done.results.values())), done.table, done
+            hub = Hub.read(submitting.tasks, target=choice.target) if submitting.tasks else None
+            options |= {"reference_date": submitting.reference_date, "samples": submitting.samples}
+            told = submit_table(table, hub, choice, **options)
+            (result, *others), rows = told.results.values(), told.table
+            if save and others:
+                raise InputError("--save keeps one target's forecaster. Choose it with --target.")
         else:
             levels = number_list(quantiles, float, "--quantiles") if quantiles else None
             result = forecast_table(table, choice, quantiles=levels, explain=explain, **options)
@@ -114,8 +125,9 @@ def backtest(
     end: Annotated[str | None, Option(metavar="DATE", help="The latest origin.")] = None,
     step: Annotated[int | None, Option(metavar="N", help="Take every Nth origin.")] = None,
     delay: Annotated[
-        int, Option(metavar="DAYS", help="Use what was published this long after each origin.")
-    ] = 0,
+        int | None, Option(metavar="DAYS", help="Use what was published so long after each origin.")
+    ] = None,
+    places: Places = None,
     rivals: Annotated[
         list[str] | None,
         Option(
@@ -136,18 +148,19 @@ def backtest(
     from anfiskit.reports import backtest_report
     from anfiskit.workflows.forecasts import backtest_table
 
-    check_paths([file, *(rivals or ())], table=out, report=report)
+    listed = [date.strip() for date in origins.split(",")] if origins else None
+    check_paths([file, places, *(rivals or ())], table=out, report=report)
     with workers.at_work(), terminal.progress("Backtesting") as progress:
         result = backtest_table(
             columns.table(file, reading),
-            columns.choice(reading),
+            columns.choice(covariates, reading),
             settings=given(forecaster),
-            **given(covariates),
-            origins=_count_or_dates(origins) if origins else None,
+            origins=int(origins) if origins and origins.isdecimal() else listed,
             start=start,
             end=end,
             step=step,
             delay=delay,
+            places=places,
             rivals=rivals or (),
             baseline=baseline,
             progress=progress,
@@ -156,10 +169,3 @@ def backtest(
     page = backtest_report(result)
     terminal.write_report(page, report)
     terminal.deliver(page, result.table, out)
-
-
-def _count_or_dates(text: str) -> int | list[str]:
-    try:
-        return int(text)
-    except ValueError:
-        return [word.strip() for word in text.split(",")]

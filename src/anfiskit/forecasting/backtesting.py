@@ -20,6 +20,7 @@ from anfiskit.forecasting.scorecard import Backtest
 from anfiskit.forecasting.tasks import COLUMNS, LEVELS, Forecasts, Tasks, line_up_rivals
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.notices import Notice, Option
+from anfiskit.tables.frames import match_labels
 from anfiskit.tables.series.panel import TooShortError
 from anfiskit.tables.series.periods import WEEK, date_text
 from anfiskit.tables.series.schema import SeriesChoice
@@ -30,7 +31,7 @@ def backtest(
     forecaster: Forecaster,
     data: Any,
     *,
-    delay: int = 0,
+    delay: int | None = None,
     origins: Any = None,
     start: Any = None,
     end: Any = None,
@@ -43,8 +44,8 @@ def backtest(
 ) -> Backtest:
     """Refit a forecaster at each of several past dates, and score it beside naive baselines.
 
-    No forecast sees a value dated or published after its origin. Every model is scored on the same
-    tasks, against the latest version of the data.
+    No forecast sees a value dated after its origin, or published after it was made. Every model is
+    scored on the same tasks, against the latest version of the data.
 
     Parameters
     ----------
@@ -53,8 +54,9 @@ def backtest(
     data, **choice
         As for `ANFISForecaster.fit`, or what `ANFISForecaster.read` gave. With `published`, the
         table has a row for each version of a value.
-    delay : int
+    delay : int, optional
         Forecasts are made this many days after the origin, and may use what is published by then.
+        By default they are made on the day that the origin's own value is usually published.
     origins : int or list of dates, optional
         How many origins to spread evenly, or the origins themselves. The default is 30, over the
         later half of the data. With `published` it is one for each publication that held half of
@@ -91,8 +93,12 @@ def backtest(
         raise InputError(f"A rival cannot be called {first_few(sorted(taken))}. Rename it.")
     table = data if isinstance(data, SeriesTable) else reader.read(data, SeriesChoice(**choice))
     truth = table.panel
-    archive, tasks = Archive(table, delay), Tasks(truth, forecaster.horizon)
+    archive = Archive(table, usual_delay(table) if delay is None else delay)
+    tasks = Tasks(truth, forecaster.horizon)
     outside, notices = line_up_rivals(rivals or {}, tasks)
+    if delay is None and archive.delay:
+        template = "Each origin waited for its own value's publication, as with {option}."
+        notices.append(Notice(template, kind="delay", option=Option("delay", archive.delay)))
     candidates = _candidates(archive, tasks, outside)
     if candidates is not None and not outside and start is None:
         candidates = archive.mature(candidates)
@@ -128,13 +134,10 @@ def backtest(
     if late and table.published is not None:
         notices.append(
             Notice(
-                "At {count} ({dates}) the origin's own values were not yet published. If "
-                "forecasts are made some days later, set {option}.",
+                f"At {count_of(len(late), 'origin')} ({first_few(late, 3)}) the origin's own "
+                "values were not yet published, so the forecasts reached further.",
                 kind="late_publication",
                 changes_answer=True,
-                count=count_of(len(late), "origin"),
-                dates=first_few(late, 3),
-                option=Option("delay", usual_delay(table) or None),
             )
         )
     general = reader is forecaster and truth.period == WEEK
@@ -153,16 +156,15 @@ def _candidates(archive: Archive, tasks: Tasks, rivals: Mapping[str, Forecasts])
     publications = archive.publications()
     if not rivals:
         return publications
-    theirs = tasks.origins(next(iter(rivals.values())).tasks)
+    theirs = np.unique(np.unravel_index(next(iter(rivals.values())).tasks, tasks.shape)[0])
     # Where the archive lacks a publication that rivals had, the contest would not be fair.
     both = theirs if publications is None else np.intersect1d(theirs, publications)
     return both if len(both) else theirs
 
 
 def _find_baseline(wanted: str, models: list[str]) -> str:
-    for model in models:
-        if model.casefold() == wanted.casefold():
-            return model
+    if found := match_labels(models, [wanted]):
+        return str(found[wanted])
     if wanted.casefold() == "seasonal":
         raise InputError("The seasonal baseline needs a whole season before the first origin.")
     raise InputError(f"There is no model {wanted} to be the baseline: {suggest(wanted, models)}")

@@ -10,7 +10,7 @@ import pandas as pd
 from anfiskit.arrays import Ints
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Option
-from anfiskit.tables.series.panel import MIN_OBSERVATIONS, Panel, TooShortError
+from anfiskit.tables.series.panel import MIN_OBSERVATIONS, Panel, TooShortError, soonest
 from anfiskit.tables.series.periods import Period, date_text
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.tables.series.timelines import as_date
@@ -97,8 +97,9 @@ def choose_origins(
         raise TooShortError(
             f"A backtest needs at least {fewest + 1} observations, and there are {last + 1}."
         )
-    pool = np.arange(last) if candidates is None else candidates[candidates < last]
-    pool = pool[truth.occurs(dates[pool])]
+    pool: Ints = np.arange(last) if candidates is None else candidates[candidates < last]
+    is_open = np.r_[truth.occurs(dates), False]
+    pool = pool[is_open[pool] & (soonest(is_open[None])[0, pool + 1] <= pool + horizon)]
     if start is not None:
         pool = pool[dates[pool] >= as_date(start, dates)]
     elif candidates is None and end is None and not (origins and step):

@@ -76,15 +76,14 @@ class Tasks:
             dates.get_indexer(column if column.dtype == dates.dtype else times_of(column))
             for column in (forecasts["origin"], forecasts["date"])
         )
-        series, step = self._find_series(forecasts), date - origin - 1
+        names, step = self.truth.names, date - origin - 1
+        series = np.full(len(forecasts), 0 if len(names) == 1 else -1)
+        if "series" in forecasts:
+            series = match_series(forecasts["series"], names)
         scorable = (origin >= 0) & (series >= 0) & (step >= 0) & (step < self.horizon)
         scorable &= ~np.isnan(self.truth.values[series, date])
         numbers = np.ravel_multi_index((origin, series, step), self.shape, mode="clip")
         return np.where(scorable, numbers, -1)
-
-    def origins(self, tasks: Ints) -> Ints:
-        """Return the positions of the origins that occur among some tasks."""
-        return np.unique(np.unravel_index(tasks, self.shape)[0])
 
     def actual(self, tasks: Ints) -> Floats:
         """Return the values that were forecast."""
@@ -103,12 +102,6 @@ class Tasks:
                 "actual": self.actual(tasks),
             }
         )
-
-    def _find_series(self, forecasts: pd.DataFrame) -> Ints:
-        names = self.truth.names
-        if "series" not in forecasts:
-            return np.full(len(forecasts), 0 if len(names) == 1 else -1)
-        return match_series(forecasts["series"], names)
 
 
 def line_up_rivals(

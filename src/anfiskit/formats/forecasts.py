@@ -11,12 +11,12 @@ import pandas as pd
 from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike, expanded
 from anfiskit.forecasting.spread import quantile_column
-from anfiskit.formats.hub import choose_target
 from anfiskit.formats.hub_tasks import DATE_COLUMNS, ROUND_COLUMNS, first_unseen_horizon
 from anfiskit.formats.tables import read_chunks
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.reading.dates import dates
 from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.series.rows import choose_target
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|parquet|xlsx))(\.gz|\.zip)?$", re.IGNORECASE)
 _WEEK, _SHORTEST_MONTH = pd.Timedelta(days=7), 28

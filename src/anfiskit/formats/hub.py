@@ -1,12 +1,12 @@
 """A hubverse forecast hub: its targets and rounds, and forecasts as a submission to it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
 
-from anfiskit.errors import InputError, first_few, suggest
+from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.formats.hub_checks import check_submission
@@ -14,6 +14,7 @@ from anfiskit.formats.hub_rounds import next_round
 from anfiskit.formats.hub_rows import Forecasts, lay_out, obstacle, with_sample_ids
 from anfiskit.formats.hub_tasks import Choices, OutputType, Task, read_tasks
 from anfiskit.notices import Option
+from anfiskit.tables.series.rows import choose_target
 
 FLUSIGHT_TARGET = "wk inc flu hosp"
 _FLUSIGHT_HORIZON = 4
@@ -50,10 +51,9 @@ class Hub:
         """Read a hub's ``tasks.json``, for one `target` or for all."""
         hub = cls(None, tasks=read_tasks(path))
         if target is not None:
-            choose_target(
-                dict.fromkeys(n for t in hub.tasks for n in sorted(t.names)), target, path
+            hub = hub.only(
+                choose_target((n for t in hub.tasks for n in sorted(t.names)), target, path)
             )
-            hub = hub.only(target)
         if not hub.servable:
             reasons = dict.fromkeys(f"{task.target} {obstacle(task)}" for task in hub._chosen)
             raise InputError(f"No forecast can be written for {path}: {first_few(reasons)}.")
@@ -102,7 +102,7 @@ class Hub:
         if len(origins) != 1 or not isinstance(origin := origins[0], pd.Timestamp):
             raise InputError("A submission holds dated forecasts from one origin.")
         hub = self.for_round(reference_date, origin, horizon=int(forecast["horizon"].max()))
-        target = self.target or choose_target({t.target: t for t in hub.servable}, None, "The hub")
+        target = self.target or choose_target((t.target for t in hub.servable), None, "The hub")
         return hub.lay_out({target: Forecasts(forecast, samples)}, strict=True)
 
     def for_round(
@@ -170,18 +170,3 @@ class Hub:
         }
         quantiles = OutputType(tuple(map(str, self.levels)), is_required=True, is_whole=whole)
         return Task(target, {"target": target}, columns, {"quantile": quantiles})
-
-
-def choose_target(offered: Iterable[str], wanted: str | None, file: object) -> str:
-    """Return the wanted target, or else the only one."""
-    offered = list(offered)
-    if wanted is None and len(offered) > 1:
-        raise InputError(
-            "{file} has several targets. Name one of {targets} with {option}.",
-            file=file,
-            targets=first_few(offered, 20),
-            option=Option("target"),
-        )
-    if wanted is not None and wanted not in offered:
-        raise InputError(f"{file} has no target {wanted}: {suggest(wanted, offered)}")
-    return wanted or offered[0]

@@ -16,6 +16,11 @@ def last_day_known(task: Task, round_: pd.Timestamp) -> pd.Timestamp:
     return round_ - _DAY * (1 - task.first_unseen_horizon)
 
 
+def last_date_due(task: Task, round_: pd.Timestamp, last: pd.Timestamp) -> pd.Timestamp:
+    """Return the date of the newest value that a round expects."""
+    return target_date(task, round_, task.first_unseen_horizon - 1, last)
+
+
 def target_date(task: Task, round_: pd.Timestamp, horizon: int, last: pd.Timestamp) -> pd.Timestamp:
     """Return the date of a horizon. `last`, the date of the last value, shows where weeks end."""
     if task.unit == "day":
@@ -60,7 +65,7 @@ def next_round(
         for task in tasks
         for round_ in task.rounds[task.rounds >= newest][:3]
         if last_day_known(task, round_) >= newest
-        and steps_between(last, target_date(task, round_, 0, last), task.unit) >= 0
+        and steps_between(last, last_date_due(task, round_, last), task.unit) >= 0
     ]
     if not rounds:
         raise InputError(

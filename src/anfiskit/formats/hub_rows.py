@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,18 +11,23 @@ from anfiskit.errors import InputError, first_few
 from anfiskit.formats.hub_rounds import steps_between, target_date
 from anfiskit.formats.hub_tasks import DATE_COLUMNS, OutputType, Task
 from anfiskit.notices import Option
-from anfiskit.tables.spelling import fold
+from anfiskit.tables.series.names import match_series
 
 NOT_APPLICABLE = "NA"
 _WRITTEN = ("quantile", "median", "mean", "cdf", "sample")
 _SIGNIFICANT_DIGITS = 6
+_EVERYONE = ("all", "overall", "total")
 
 
 class Forecasts(NamedTuple):
-    """One target's quantiles, with a `mean` if there is one, and its samples, from one origin."""
+    """One target's quantiles, with a `mean` if there is one, and its samples, from one origin.
+
+    `labels` has each series' `location`, age group and the like. By default its name is its place.
+    """
 
     quantiles: pd.DataFrame
     samples: pd.DataFrame | None = None
+    labels: pd.DataFrame | None = None
 
 
 def obstacle(task: Task) -> str:
@@ -34,28 +39,29 @@ def obstacle(task: Task) -> str:
     needed = [kind for kind, rules in task.outputs.items() if rules.is_required]
     if not set(task.outputs) & set(_WRITTEN) or set(needed) - set(_WRITTEN):
         return f"needs the output type {first_few(k for k in task.outputs if k not in _WRITTEN)}"
-    for name, values in task.further_columns.items():
-        if len(values) > 1:
-            return f"needs a forecast for each {name} ({first_few(values, 3)})"
     return ""
 
 
-def match_locations(task: Task, series: Iterable[str]) -> dict[str, str]:
-    """Find the hub's location for each series that has one, whatever its case and punctuation."""
-    choices, names = task.columns.get("location"), list(series)
-    if choices and choices.is_open:
-        return {name: name.zfill(2) if name.isdigit() else name for name in names}
-    allowed = task.allowed("location") or (NOT_APPLICABLE,)
-    if len(names) == 1 and allowed == (NOT_APPLICABLE,):
-        return {names[0]: NOT_APPLICABLE}
-    loose = {_location_key(location): location for location in allowed}
-    found = {name: name if name in allowed else loose.get(_location_key(name)) for name in names}
-    return {name: location for name, location in found.items() if location}
-
-
-def _location_key(name: str) -> str:
-    # A spreadsheet drops the leading zero of a state's code.
-    return re.sub(r"[\W_]+", "", fold(name)).lstrip("0")
+def match_strata(task: Task, labels: pd.DataFrame) -> pd.DataFrame:
+    """Spell each series' labels as the hub does, and drop the series that it does not list."""
+    cells = pd.DataFrame(index=labels.index)
+    for name, choices in task.strata.items():
+        needed = choices.required or choices.optional
+        if choices.is_open:
+            cells[name] = labels[name].str.replace(r"^(\d)$", r"0\1", regex=True)
+        elif name in labels:
+            rows = match_series(labels[name], choices.allowed)
+            cells[name] = np.array([*choices.allowed, None])[rows]
+        elif len(needed) == 1:
+            cells[name] = needed[0]
+        elif whole := [each for each in needed if each in _EVERYONE and not choices.required]:
+            cells[name] = whole[0]
+        else:
+            raise InputError(
+                f"{task.target} needs a forecast for each {name} ({first_few(needed, 3)}), and "
+                "the data have no such column."
+            )
+    return cells.dropna()
 
 
 def horizons_by_step(task: Task, origin: pd.Timestamp) -> dict[int, int]:
@@ -79,23 +85,25 @@ def lay_out(task: Task, forecasts: Forecasts, *, strict: bool) -> pd.DataFrame:
     quantiles = forecasts.quantiles
     origin = quantiles["origin"].iloc[0]
     _require_unit(task, quantiles)
-    locations = match_locations(task, quantiles["series"].astype(str).unique())
+    series, labels = quantiles["series"].astype(str).unique(), forecasts.labels
+    if labels is None:
+        labels = pd.DataFrame({"location": series}, index=series)
+    strata = match_strata(task, labels)
     horizons = horizons_by_step(task, origin)
     if strict:
-        _require_places("location", quantiles["series"].astype(str), locations, task)
+        _require_places("location", series, strata.index, task)
         shift = next((horizon - step for step, horizon in horizons.items()), 0)
         _require_places("horizon", quantiles["horizon"] + shift, horizons.values(), task)
 
     rows = pd.concat(_outputs(task, forecasts), ignore_index=True)
-    rows = rows.assign(
-        location=rows["series"].astype(str).map(locations), horizon=rows["horizon"].map(horizons)
-    ).dropna(subset=["location", "horizon"])
+    rows = rows.assign(series=rows["series"].astype(str), horizon=rows["horizon"].map(horizons))
+    rows = rows.dropna(subset="horizon").join(strata, on="series", how="inner")
     round_ = task.rounds[0]
     dates = {h: f"{target_date(task, round_, h, origin):%Y-%m-%d}" for h in horizons.values()}
     cells = (
-        {name: values[0] for name, values in task.further_columns.items() if values}
+        {name: rows[name] for name in strata}
         | {task.round_column: f"{round_:%Y-%m-%d}", **task.key}
-        | {"location": rows["location"], "horizon": rows["horizon"].astype(int)}
+        | {"horizon": rows["horizon"].astype(int)}
         | dict.fromkeys(DATE_COLUMNS, rows["horizon"].map(dates))
     )
     table = pd.DataFrame({n: cells.get(n, NOT_APPLICABLE) for n in task.columns}, index=rows.index)
@@ -117,7 +125,7 @@ def with_sample_ids(parts: list[tuple[Task, pd.DataFrame]]) -> list[tuple[Task, 
 
 def _outputs(task: Task, forecasts: Forecasts) -> Iterator[pd.DataFrame]:
     """Yield each output type that the task takes and the forecasts hold."""
-    quantiles, samples = forecasts
+    quantiles, samples = forecasts.quantiles, forecasts.samples
     by_level = {float(n[1:]): n for n in quantiles if re.fullmatch(r"q[\d.e-]+", str(n))}
     for kind, rules in task.outputs.items():
         ids: tuple[str, ...] = (NOT_APPLICABLE,)
@@ -173,7 +181,7 @@ def _require_unit(task: Task, quantiles: pd.DataFrame) -> None:
         )
 
 
-def _require_places(column: str, ours: pd.Series, placed: Iterable[object], task: Task) -> None:
+def _require_places(column: str, ours: Iterable[Any], placed: Iterable[object], task: Task) -> None:
     if strangers := sorted(set(ours) - set(placed)):
         raise InputError(
             f"The hub would refuse these forecasts. Its {column} is one of "

@@ -11,6 +11,7 @@ import pandas as pd
 
 from anfiskit.errors import InputError
 from anfiskit.files import PathLike, decode, read_bytes
+from anfiskit.tables.series.periods import date_text
 
 ROUND_COLUMNS = ("reference_date", "origin_date", "forecast_date")
 DATE_COLUMNS = ("target_end_date", "target_date")
@@ -95,20 +96,21 @@ class Task:
         return self.columns.get(column, Choices()).allowed
 
     @property
-    def further_columns(self) -> dict[str, tuple[str, ...]]:
-        """Columns such as an age group, with the values that a submission has to choose from."""
-        usual = {self.round_column, "horizon", "location", *DATE_COLUMNS, *self.key}
-        return {n: v.required or v.optional for n, v in self.columns.items() if n not in usual}
+    def strata(self) -> dict[str, Choices]:
+        """The columns that tell series apart: the location, and any such as an age group."""
+        usual = {self.round_column, "horizon", *DATE_COLUMNS, *self.key}
+        filled = {name: v for name, v in self.columns.items() if v.allowed or v.is_open}
+        return {name: choices for name, choices in filled.items() if name not in usual}
 
     def in_round(self, date: pd.Timestamp) -> "Task":
         """Return the task for one of its rounds alone."""
-        only = Choices((f"{date:%Y-%m-%d}",))
-        return replace(self, columns={**self.columns, self.round_column: only})
+        only = {self.round_column: Choices((date_text(date),))}
+        return replace(self, columns={name: only.get(name, v) for name, v in self.columns.items()})
 
     @cached_property
     def rounds(self) -> pd.DatetimeIndex:
-        """The dates of the rounds, in order."""
-        return _dates(self.allowed(self.round_column))
+        """The dates of the rounds, in order. A round that has no such column goes by its id."""
+        return _dates(self.allowed(self.round_column) or (self.round_column,))
 
     @property
     def first_unseen_horizon(self) -> int:

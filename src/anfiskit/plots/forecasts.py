@@ -170,7 +170,8 @@ def _draw_fan(
     ahead = forecast[forecast["series"] == name]
     past = whole = history[history["series"] == name].sort_values("date")
     numbers = ahead.filter(regex=r"^(forecast|q0\.\d+)$").columns
-    past = past.tail(last) if last else _recent(past, len(ahead), ahead[numbers].max(axis=None))
+    highest = ahead[numbers].max(axis=None)
+    past = past.tail(last) if last else _recent(past, len(ahead), highest)
     ax.plot(past["date"], past["value"], color=style.INK, linewidth=1.1, label="history")
     # The fan opens from the last value that the forecast knew.
     known = past[past["date"] < ahead["date"].iloc[0]].dropna(subset="value").tail(1)
@@ -189,13 +190,16 @@ def _draw_fan(
     ax.set_xlim(ax.get_xlim())  # earlier years may begin or end a little outside
     years = _draw_seasons(ax, whole, past["date"].iloc[0], ahead["date"].iloc[-1], seasons)
     key += " Grey: earlier years." * bool(years)
-    ax.set_ylim(bottom=axis_floor(ax))
+    # Earlier years may run off the top, rather than flatten this one.
+    top = max(_TOWERING * highest, 1.05 * past["value"].max(), *(year[1] for year in years))
+    ax.set_ylim(axis_floor(ax), min(ax.get_ylim()[1], top) if years and top > 0 else None)
     time_axis(ax.xaxis, past["date"])
     end, widest = ahead.iloc[-1], next(iter(bands.values()), [])
     marked = [*widest[:1], "forecast", *widest[1:]]
     colours = [style.BLUE if column == "forecast" else style.MUTED for column in marked]
     values = end[marked].astype(float).tolist()
-    texts = [number(round(value) if np.ptp(values) > 20 else value) for value in values]
+    is_coarse = np.ptp(values) > 20 or not (past.get("reported", past["value"]) % 1 > 0).any()
+    texts = [number(round(value) if is_coarse else value) for value in values]
     style.label_ends(ax, [*zip(texts, values, colours, strict=True), *years])
     return key.strip()
 

@@ -36,11 +36,14 @@ def backtest_report(result: BacktestResult | Backtest) -> Report:
     """Report a backtest: the verdict, and the scores overall, by horizon and by series."""
     backtest = result.backtest if hasattr(result, "backtest") else result
     names, origins = ranked_series(backtest.forecasts, "actual"), backtest.origins
-    by_series: list[Block] = (
-        [_own_scores(backtest.model, backtest.by_series, "series")] if len(names) > 1 else []
-    )
+    called = dict(zip(names, names, strict=True)) | getattr(result, "names", {})
+    scores = backtest.by_series.assign(series=backtest.by_series["series"].map(called))
+    by_series: list[Block] = [_own_scores(backtest.model, scores, "series")] * (len(names) > 1)
     small = partial(plots.past_forecasts, backtest, key=False)
-    charts = [Chart(partial(small, name), size=(TILE[0], 2.1)) for name in names[1:_MOST_CHARTS]]
+    charts = [
+        Chart(partial(small, name, label=called[name]), size=(TILE[0], 2.1))
+        for name in names[1:_MOST_CHARTS]
+    ]
     left_out = [f"The largest {_MOST_CHARTS} of {len(names):,} series."] * (
         len(names) > _MOST_CHARTS
     )
@@ -53,7 +56,7 @@ def backtest_report(result: BacktestResult | Backtest) -> Report:
             Section("By horizon", [*horizon_charts(backtest), by_horizon]),
             Section(
                 "Past forecasts",
-                [*left_out, past_chart(backtest, names[0]), *charts],
+                [*left_out, past_chart(backtest, names[0], called[names[0]]), *charts],
                 page_only=True,
             ),
             data_section(getattr(result, "choices", ()), result.notices),

@@ -33,7 +33,7 @@ _SEASONS = 3
 def forecast_report(result: ForecastResult) -> Report:
     """Report a forecast: where things stand and are heading, how sure that is, and why."""
     outlook, system = result.outlook, result.model.systems_[0]
-    period, n_series = result.model.period_.name, len(outlook)
+    period, n_series = result.model.period_.name, result.forecast["series"].nunique()
     ahead = count_of(len(result.model.systems_), period)
     lead, explained = outlook.iloc[0], "reason" in result.forecast
     every: list[Block] = []
@@ -41,6 +41,8 @@ def forecast_report(result: ForecastResult) -> Report:
         every = [_outlook_table(result, outlook.sort_values("name", key=lambda n: n.str.lower()))]
     stopped = [f"{name}: last reported {when}" for name, when in result.model.stopped_.items()]
     in_full = [_forecast_table(result, outlook)] * (n_series > 1)
+    tested = result.backtest
+    scores: list[Block] = [score_table(tested), *horizon_charts(tested)] if tested else []
     return Report(
         result.title,
         result.headline,
@@ -58,9 +60,7 @@ def forecast_report(result: ForecastResult) -> Report:
             ),
             data_section(result.choices, result.notices),
             Section("Every forecast", in_full, page_only=not explained, folded=True),
-            Section(
-                "The scores of past forecasts", _score_blocks(result), page_only=True, folded=True
-            ),
+            Section("The scores of past forecasts", scores, page_only=True, folded=True),
             Section("The rules", _rule_blocks(result), page_only=True, folded=True),
             replace(terms_section(system), folded=True),
             text_section(system, f"Rule text, one {period} ahead"),
@@ -112,7 +112,7 @@ def _concern_blocks(result: ForecastResult) -> list[Block]:
         else "how near the forecast comes to the series' own record",
     ]
     return [
-        f"After {outlook['name'].iloc[0]}, series are ranked by {', then by '.join(order)}.",
+        f"After the first row, series are ranked by {', then by '.join(order)}.",
         _outlook_table(result, outlook[:_MOST_RANKED]),
         *(_fan(result, row, small=True) for row in outlook[1:_MOST_FANS].to_dict("records")),
     ]
@@ -135,7 +135,9 @@ def _outlook_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
 
 
 def _forecast_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
-    frame = rows[["series", "name"]].merge(result.forecast).head(_MOST_FOLDED_ROWS + 1)
+    is_sum = not rows["series"].isin(result.forecast["series"]).any()
+    forecast = result.fan.filter(result.forecast.columns) if is_sum else result.forecast
+    frame = rows[["series", "name"]].merge(forecast).head(_MOST_FOLDED_ROWS + 1)
     levels = {name: f"{100 * float(name[1:]):.6g}%" for name in frame if name.startswith("q0.")}
     numbers = dict.fromkeys(["forecast", *levels.values()], _formats(result, frame["series"]))
     hidden = ["series", "origin", "horizon", "q0.5", *["name"] * (len(rows) == 1)]
@@ -190,11 +192,6 @@ def _trust_section(result: ForecastResult) -> Section:
             *(past_chart(backtest, *names) for names in lead[["series", "name"]].to_numpy()),
         ]
     return Section("How far to trust it", blocks, page_only=True)
-
-
-def _score_blocks(result: ForecastResult) -> list[Block]:
-    backtest = result.backtest
-    return [] if backtest is None else [score_table(backtest), *horizon_charts(backtest)]
 
 
 def _rule_blocks(result: ForecastResult) -> list[Block]:

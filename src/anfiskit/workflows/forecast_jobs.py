@@ -11,31 +11,30 @@ from anfiskit.errors import InputError, count_of
 from anfiskit.forecasting import ANFISForecaster, Period
 from anfiskit.notices import Notice, Option, joined
 from anfiskit.tables.frames import match_labels
+from anfiskit.tables.series.periods import PERIOD_NAMES
 from anfiskit.tables.series.schema import SeriesChoice, as_names
 from anfiskit.tables.series.tabulation import SeriesTable, read_series
 
 _HORIZONS = {"day": 14, "month": 3}  # and 4 of any other period
-_SPANS = {
-    "day": ("day", 1),
-    "week": ("day", 7),
-    "month": ("month", 1),
-    "quarter": ("month", 3),
-    "year": ("month", 12),
-}
+_SPANS = {name: span for span, name in PERIOD_NAMES.items()}
+
+
+def new_forecaster(settings: Mapping[str, Any]) -> ANFISForecaster:
+    """Set up a forecaster. A setting of None is left as it is."""
+    return ANFISForecaster(**{name: value for name, value in settings.items() if value is not None})
 
 
 def read_for_new(
     table: pd.DataFrame | SeriesTable, choice: SeriesChoice, settings: Mapping[str, Any]
-) -> tuple[SeriesTable, ANFISForecaster]:
-    """Find the series, and set up a new forecaster. A setting of None is left as it is."""
-    given = {name: value for name, value in settings.items() if value is not None}
-    forecaster = ANFISForecaster(**given)
+) -> tuple[SeriesTable, ANFISForecaster, tuple[str, ...]]:
+    """Find the series, set up a new forecaster, and say what horizon was chosen for it."""
+    forecaster = new_forecaster(settings)
     read = table if isinstance(table, SeriesTable) else forecaster.read(table, choice)
     period = read.panel.period
-    if "horizon" in given:
-        return read, forecaster.set_params(horizon=_periods(given["horizon"], period))
+    if settings.get("horizon") is not None:
+        return read, forecaster.set_params(horizon=_periods(settings["horizon"], period)), ()
     forecaster.set_params(horizon=_HORIZONS.get(period.name, 4))
-    return read.choosing(f"Horizon: {count_of(forecaster.horizon, period.name)}."), forecaster
+    return read, forecaster, (f"Horizon: {count_of(forecaster.horizon, period.name)}.",)
 
 
 def read_for_saved(

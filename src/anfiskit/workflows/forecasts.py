@@ -1,7 +1,7 @@
 """Forecast or backtest the series in a table."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,13 +12,12 @@ import pandas as pd
 from anfiskit.display import Displayed
 from anfiskit.errors import AnfisWarning, DataWarning
 from anfiskit.files import PathLike
-from anfiskit.forecasting import ANFISForecaster, Backtest, Panel, backtest
+from anfiskit.forecasting import ANFISForecaster, Backtest, backtest
 from anfiskit.forecasting.forecaster import DEFAULT_QUANTILES
 from anfiskit.forecasting.origins import Archive, usual_delay
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.formats.forecasts import read_forecasts
-from anfiskit.formats.tables import read_table
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.notices import as_notice
 from anfiskit.tables.columns.kinds import labels
@@ -26,9 +25,16 @@ from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.series.panel import TooShortError
 from anfiskit.tables.series.schema import SeriesChoice, as_names
 from anfiskit.tables.series.tabulation import SeriesTable
+from anfiskit.tables.spelling import fold
 from anfiskit.workflows.forecast_jobs import read_for_new, read_for_saved
 from anfiskit.workflows.headlines import Narrator, measure_name
-from anfiskit.workflows.outlooks import compare_previous, summarize_outlook, threshold_levels
+from anfiskit.workflows.outlooks import (
+    SUM,
+    compare_previous,
+    summarize_outlook,
+    threshold_levels,
+    with_sum,
+)
 from anfiskit.workflows.places import describe_places
 
 # A report's backtest covers the latest year, with as many origins as about 100 fitted horizons buy.
@@ -46,6 +52,8 @@ class ForecastResult(Displayed):
     model : ANFISForecaster
     value, title : str
         The column that is forecast, and the report's title.
+    counts : bool
+        Whether the values are whole numbers.
     forecast, fan : DataFrame
         The forecasts with the quantiles that were asked for, and with all 23 of the hubs'.
     history : DataFrame
@@ -70,6 +78,7 @@ class ForecastResult(Displayed):
     model: ANFISForecaster
     value: str
     title: str
+    counts: bool
     forecast: pd.DataFrame
     fan: pd.DataFrame
     history: pd.DataFrame
@@ -82,21 +91,17 @@ class ForecastResult(Displayed):
     backtest: Backtest | None = None
     reasons: pd.DataFrame | None = None
 
-    @property
-    def counts(self) -> bool:
-        """Whether the values are whole numbers."""
-        return not (self.history["reported"].dropna() % 1).any()
-
 
 @dataclass(frozen=True, eq=False)
 class BacktestResult(Displayed):
-    """A backtest, its column and what that measures, what was inferred and what was repaired."""
+    """A backtest, its column and what that measures, what was inferred, and series' names."""
 
     backtest: Backtest
     value: str
     measure: str
     choices: tuple[str, ...]
     notices: tuple[str, ...]
+    names: dict[str, str]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -116,9 +121,6 @@ def forecast_table(
     choice: SeriesChoice | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
-    past: Sequence[str] = (),
-    known: Sequence[str] = (),
-    published: str | None = None,
     quantiles: Iterable[float] | None = None,
     model: ANFISForecaster | None = None,
     explain: bool = False,
@@ -139,15 +141,13 @@ def forecast_table(
     settings : dict, optional
         Keywords of `ANFISForecaster`. The horizon may be a span such as "2 weeks", and is by
         default 14 days, 4 weeks or 3 months.
-    past, known, published
-        In place of those of `choice`.
     quantiles : iterable of float, optional
     model : ANFISForecaster, optional
         A fitted forecaster, to use as it is.
     explain : bool
         Add the `reason` for each forecast: what moves it from the latest value, in words.
     report : bool
-        Also run a short backtest, and explain the forecasts.
+        Also run a short backtest, explain the forecasts, and add up counts that have no total.
     title : str, optional
         By default it names the data's target or column.
     places : DataFrame or path, optional
@@ -160,38 +160,46 @@ def forecast_table(
         As for `backtest`.
     """
     levels = quantile_levels(DEFAULT_QUANTILES if quantiles is None else quantiles)
-    choice, settings = _with_columns(choice, past, known, published), dict(settings or {})
+    choice, settings = choice or SeriesChoice(), settings or {}
     if model is None:
-        (read, model), data = read_for_new(table, choice, settings), None
+        (read, model, chosen), data = read_for_new(table, choice, settings), None
     else:
         read = read_for_saved(model, table, choice, settings)
-        data = read.panel
-    if not isinstance(places, pd.DataFrame | None):
-        places = read_table(places)
+        data, chosen = read.panel, ()
+    measure = measure_name(read.value, read.schema.target)
     facts = describe_places(read.panel.names, read.details, places)
+    if summed := with_sum(read.panel, measure) if report else None:
+        facts.loc[SUM] = SUM, facts["population"].sum(skipna=False)
     lines = [threshold_levels(typed, facts) for typed in as_names(threshold)]
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
         if data is None:
-            model.fit(read.panel, progress=progress)
+            model.set_params(horizon=read.panel.reach(model.horizon)).fit(
+                read.panel, progress=progress
+            )
         forecasts = model.predict(data, quantiles=np.r_[levels, HUB_LEVELS])
     for warning in caught or ():
         warnings.warn(warning.message, stacklevel=2)
 
+    def described(method: Callable[..., pd.DataFrame], **options: Any) -> pd.DataFrame:
+        more = [method(summed, **options).loc[lambda rows: rows["series"] == SUM]] if summed else []
+        return pd.concat([method(data, **options), *more], ignore_index=True)
+
     with warnings.catch_warnings(action="ignore", category=AnfisWarning):  # all given above
-        fan, repaired = _at_levels(forecasts, HUB_LEVELS), model.repaired(read.panel)
-        reported = read.panel.select(np.isin(read.panel.names, repaired.names))
-        reported = reported.until(fan["origin"].iloc[0])
+        fan = described(model.predict, quantiles=HUB_LEVELS) if summed else forecasts
+        fan, panel = _at_levels(fan, HUB_LEVELS), summed or read.panel
+        repaired = model.repaired(panel)
+        panel = panel.select(np.isin(panel.names, repaired.names))
+        reported = panel.until(fan["origin"].iloc[0])
         outlook, thresholds = summarize_outlook(
-            partial(model.probability, data), fan, reported, facts, lines
+            partial(described, model.probability), fan, reported, facts, lines
         )
-        reasons = model.explain(data) if explain or report else None
+        reasons = described(model.explain) if explain or report else None
         tested = _short_backtest(model, read, n_jobs, progress) if report else None
     earlier = (
         None if previous is None else compare_previous(_earlier(previous, read), fan, reported)
     )
 
-    counts = not (np.nan_to_num(reported.values) % 1).any()
-    narrator = Narrator(_measure(read), reported.period, reported.cumulative, counts)
+    narrator = Narrator(measure, reported.period, reported.cumulative, reported.is_whole)
     outlook["name"] = outlook["name"].mask(outlook["name"] == read.value, "")
     outlook["sentence"] = [narrator.sentence(row) for row in outlook.to_dict("records")]
     headline = narrator.opening(outlook, thresholds)
@@ -200,18 +208,20 @@ def forecast_table(
     forecast = _at_levels(forecasts, levels)
     if explain and reasons is not None:
         forecast = forecast.assign(reason=reasons["reason"])
+    history = panel.to_frame().rename(columns={"value": "reported"})
     return ForecastResult(
         model=model,
         value=read.value,
         title=title or narrator.title(origin_of(read.details).name),
+        counts=reported.is_whole,
         forecast=forecast,
         fan=fan,
-        history=_side_by_side(read.panel, repaired),
+        history=history.merge(repaired.to_frame(), how="outer", on=["series", "date"]),
         outlook=outlook,
         thresholds=thresholds,
         previous=earlier,
         headline=tuple(filter(None, headline)),
-        choices=read.choices,
+        choices=read.choices + chosen,
         notices=tuple(as_notice(w.message) for w in caught or () if w.category is DataWarning),
         backtest=tested,
         reasons=reasons,
@@ -223,58 +233,31 @@ def backtest_table(
     choice: SeriesChoice | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
-    past: Sequence[str] = (),
-    known: Sequence[str] = (),
-    published: str | None = None,
     rivals: Sequence[PathLike] = (),
-    target: str | None = None,
+    places: pd.DataFrame | PathLike | None = None,
     **options: Any,
 ) -> BacktestResult:
     """Find the series in a table, and backtest forecasts of them.
 
-    `rivals` and `target` are as for `read_forecasts`, and further options are those of `backtest`.
+    `rivals` are as for `read_forecasts`, and further options are those of `backtest`.
     The rest are as for `forecast_table`.
     """
-    choice = _with_columns(choice, past, known, published)
-    choice = replace(choice, target=target or choice.target)
+    choice = choice or SeriesChoice()
     outside = read_forecasts(rivals, target=choice.target)
-    if names := {name for rival in outside.values() for name in set(rival.get("series", ()))}:
-        choice = _by_location(table, choice, names)
-    read, forecaster = read_for_new(table, choice, settings or {})
+    codes = {name for rival in outside.values() for name in set(rival.get("series", ()))}
+    coded = [n for n in table if fold(n) == "location" and codes & set(labels(table[n]).unique())]
+    choice = replace(choice, series=choice.series or coded)  # and not by the places' names
+    read, forecaster, chosen = read_for_new(table, choice, settings or {})
+    names = describe_places(read.panel.names, read.details, places)["name"].to_dict()
     result = backtest(forecaster, read, rivals=outside, **options)
-    return BacktestResult(result, read.value, _measure(read), read.choices, result.notices)
-
-
-def _with_columns(
-    choice: SeriesChoice | None, past: Sequence[str], known: Sequence[str], published: str | None
-) -> SeriesChoice:
-    given: dict[str, Any] = {"past": past, "known": known, "published": published}
-    return replace(choice or SeriesChoice(), **{k: names for k, names in given.items() if names})
-
-
-def _by_location(table: pd.DataFrame, choice: SeriesChoice, names: set[str]) -> SeriesChoice:
-    """Name series by a hub's location codes, in a table that may have the places' names too."""
-    column = next((name for name in table if str(name).casefold() == "location"), None)
-    if choice.series or column is None or names.isdisjoint(labels(table[column])):
-        return choice
-    return replace(choice, series=[column])
+    measure = measure_name(read.value, read.schema.target)
+    return BacktestResult(result, read.value, measure, read.choices + chosen, result.notices, names)
 
 
 def _at_levels(forecasts: pd.DataFrame, levels: Iterable[float]) -> pd.DataFrame:
     return forecasts[
         ["series", "origin", "date", "horizon", "forecast", *map(quantile_column, levels)]
     ]
-
-
-def _side_by_side(reported: Panel, repaired: Panel) -> pd.DataFrame:
-    rows = reported.select(np.isin(reported.names, repaired.names)).to_frame()
-    return rows.rename(columns={"value": "reported"}).merge(
-        repaired.to_frame(), how="outer", on=["series", "date"]
-    )
-
-
-def _measure(read: SeriesTable) -> str:
-    return measure_name(read.value, read.schema.target)
 
 
 def _earlier(previous: pd.DataFrame | PathLike, read: SeriesTable) -> pd.DataFrame:
@@ -288,18 +271,15 @@ def _short_backtest(
     model: ANFISForecaster, read: SeriesTable, n_jobs: int | None, progress: Progress | None
 ) -> Backtest | None:
     """Backtest the latest year, from origins that knew a history like today's."""
-    panel, delay = read.panel, usual_delay(read)
-    length = len(panel.dates)
+    panel, length = read.panel, len(read.panel.dates)
     pool = np.arange(
         max(length - 1 - _REPORT_PERIODS.get(panel.period.name, length), length // 2 - 1, 0), length
     )
     if read.published is not None:
-        pool = Archive(read, delay).mature(pool)
+        pool = Archive(read, usual_delay(read)).mature(pool)
     count = int(np.clip(_REPORT_FITS // model.horizon, *_REPORT_ORIGINS))
     try:
         start = panel.dates[pool[0]]
-        return backtest(
-            model, read, delay=delay, origins=count, start=start, n_jobs=n_jobs, progress=progress
-        )
+        return backtest(model, read, origins=count, start=start, n_jobs=n_jobs, progress=progress)
     except TooShortError:
         return None

@@ -10,6 +10,7 @@ import pandas as pd
 
 from anfiskit.tables.series.periods import Period
 from anfiskit.wording import day, listed, number, percent
+from anfiskit.workflows.outlooks import SUM
 
 _SPELLINGS = {"month": "in %B %Y", "year": "in %Y"}
 # The shorthand of hubs' targets, as in "wk inc rsv hosp".
@@ -65,7 +66,9 @@ class Narrator:
         if self.measure.casefold() not in _NAMELESS:
             return f"Forecast of {self.measure}"
         stem = re.sub(r"[-_]", " ", PurePath(file).name.partition(".")[0])
-        return "Forecast" if stem in ("", "the table", "standard input") else f"Forecast: {stem}"
+        if stem in ("", "the table", "standard input"):
+            return "Forecast"
+        return f"Forecast: {stem[0].upper()}{stem[1:]}"
 
     def sentence(self, row: Any) -> str:
         """Say where one series is heading."""
@@ -75,8 +78,12 @@ class Narrator:
             claim += f" ({percent(row[direction])} chance)"
         joint = {"reach": " ", "unclear": ": "}.get(direction, ", to ")
         figures = f"{self._figures(row)} {self._when(row['date'], 'by')}"
-        odds = f" The chance of ending above the latest value is {percent(row['rise'])}."
-        return f"{self._subject(row)} {claim}{joint}{figures}." + odds * (direction == "unclear")
+        text = f"{self._subject(row)} {claim}{joint}{figures}."
+        # Long odds with no direction would only say that the latest value was a noisy one.
+        if direction == "unclear" and abs(row["rise"] - 0.5) < 0.25:
+            latest = "7 days" if self.period.name == "day" else "value"
+            text += f" The chance of ending above the latest {latest} is {percent(row['rise'])}."
+        return text
 
     def opening(self, outlook: pd.DataFrame, thresholds: pd.DataFrame) -> list[str]:
         """Say where the leading series is going and where it stands, and then how the rest do."""
@@ -155,13 +162,14 @@ class Narrator:
         return f"The chance of passing {level} {self._when(row['date'], 'by')} is {chance}."
 
     def _tally(self, outlook: pd.DataFrame) -> str:
+        rest, outlook = outlook[1:], outlook[outlook["series"] != SUM]
         tally = outlook["direction"].value_counts()
         parts = (f"{n:,} {_claim(direction, plural=n > 1)}" for direction, n in tally.items())
         text = f"Of {len(outlook):,} series, {listed(parts)}."
         if len(tally) == 1:
             every = "Both" if len(outlook) == 2 else f"All {len(outlook):,}"
             text = f"{every} series {_claim(tally.index[0], plural=True)}."
-        text, rest = text * (not self.totals), outlook[1:]
+        text *= not self.totals
         if len(above := rest[rest["chance"] >= 0.5]):
             text += f" More likely than not to be above a threshold: {listed(above['name'])}."
         elif len(rising := rest[rest["direction"] == "rise"]) and len(rest) > _MOST_NAMED:
@@ -170,6 +178,8 @@ class Narrator:
 
 
 def _place(name: str) -> str:
+    if name == SUM:
+        return name.lower()
     return f"the {name}" if re.match(r"(US|USA|UK|EU)$|United |Netherlands$", name) else name
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,18 @@ import pandas as pd
 from anfiskit.errors import InputError, suggest
 from anfiskit.forecasting.scoring import covers
 from anfiskit.notices import Option
+from anfiskit.tables.series.layouts import names_a_measure
 from anfiskit.tables.series.names import match_series
-from anfiskit.tables.series.panel import Panel, latest
+from anfiskit.tables.series.panel import Panel, interpolated, latest
 from anfiskit.tables.series.periods import date_text
 from anfiskit.wording import number
 
 PER = 100_000
+SUM = "All series together"
 _THRESHOLD = re.compile(r"(?:(?P<series>.+)=)?\s*(?P<level>-?\d*\.?\d+)\s*%?(?P<rate>/100k)?")
 # A rate for the whole is neither the sum of its parts nor the largest, so only its name tells.
 _WHOLE = re.compile(r"(?i)us|usa|national|total|all|overall|world")
+_RATE = re.compile(r"(?i)\b(rate|per|incidence|mean|average|index|score)\b")
 _BOUNDS = {"forecast": "forecast", "q0.025": "lower", "q0.975": "upper"}
 
 
@@ -39,6 +43,22 @@ def threshold_levels(typed: str | float, places: pd.DataFrame) -> pd.DataFrame:
     levels = (float(found["level"]) * scale).dropna()
     as_rate = f" ({found['level']} per {PER:,})" * bool(found["rate"])
     return pd.DataFrame({"level": levels, "label": [number(each) + as_rate for each in levels]})
+
+
+def with_sum(panel: Panel, measure: str) -> Panel | None:
+    """Add the sum of places' counts as their total, unless one of them may be the whole."""
+    sizes, present = np.nansum(panel.values, axis=1), ~np.isnan(panel.values)
+    # A joined name, as of a place and an age group, may overlap with another.
+    are_places = not any(
+        _WHOLE.fullmatch(name) or names_a_measure(name) or " / " in name for name in panel.names
+    )
+    are_counts = panel.is_whole and not (panel.maximum or panel.covariates or _RATE.search(measure))
+    if not (are_places and are_counts and present[:, -1].all() and sizes.max() < 0.4 * sizes.sum()):
+        return None
+    filled = np.where(latest(present) < 0, 0, interpolated(panel.values))
+    sums = np.where(present.any(axis=0), filled.sum(axis=0), np.nan)
+    values = np.vstack([panel.values, sums.round()])
+    return replace(panel, names=(*panel.names, SUM), values=values, total=SUM)
 
 
 def recent_values(reported: Panel) -> pd.DataFrame:
@@ -75,7 +95,7 @@ def summarize_outlook(
     """
     rows = _last_rows(fan)[["date", *_BOUNDS]].rename(columns=_BOUNDS)
     rows = rows.join(recent_values(reported)).join(places)
-    crossings, chances = [], None
+    crossings = []
     for levels in lines:
         chances = _last_rows(
             probability(above=levels["level"].reindex(rows.index, fill_value=0).to_dict())
@@ -85,18 +105,14 @@ def summarize_outlook(
             crossings.append(
                 (name, level, label, passed, chances.loc[name, "above" if passed else "above_by"])
             )
-    chances = _last_rows(probability()) if chances is None else chances
-    rows = rows.join(chances[["direction", "rise", "fall"]])
+    rows = rows.join(_last_rows(probability())[["direction", "rise", "fall"]])
     thresholds = pd.DataFrame(crossings, columns=["series", "level", "label", "passed", "chance"])
     thresholds = thresholds.astype({"passed": bool}).sort_values("level", ignore_index=True)
     # The threshold that matters is the next one up, or else the highest.
     ahead = thresholds[~thresholds["passed"]].drop_duplicates("series")
     nearest = pd.concat([ahead, thresholds[::-1]]).drop_duplicates("series").set_index("series")
-    rows = rows.assign(
-        rate=rows["forecast"] / rows["population"] * PER,
-        threshold=nearest["level"].astype(float),
-        chance=nearest["chance"].astype(float),
-    )
+    rows["rate"] = rows["forecast"] / rows["population"] * PER
+    rows["chance"] = nearest["chance"].astype(float)
     size = rows["rate"] if rows["rate"].notna().any() else rows["forecast"] / rows["record"]
     heading = rows["direction"].map({"rise": 2, "unclear": 1, "fall": 0})
     wholes = rows["latest"][[bool(_WHOLE.fullmatch(name)) for name in rows.index]]

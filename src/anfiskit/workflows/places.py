@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import InputError, first_few
+from anfiskit.files import PathLike
+from anfiskit.formats.tables import read_table
 from anfiskit.notices import Option
 from anfiskit.tables.columns.kinds import kind_of, labels, words_in
 from anfiskit.tables.reading.numbers import numbers
@@ -18,7 +20,7 @@ _POPULATION = re.compile(
 
 
 def describe_places(
-    series: Sequence[str], details: pd.DataFrame, places: pd.DataFrame | None
+    series: Sequence[str], details: pd.DataFrame, places: pd.DataFrame | PathLike | None
 ) -> pd.DataFrame:
     """Give each series a `name` and perhaps a `population`.
 
@@ -30,6 +32,8 @@ def describe_places(
     >>> describe_places(["01", "48", "US"], pd.DataFrame(), places)["name"].tolist()
     ['Alabama', 'Texas', 'US']
     """
+    if not isinstance(places, pd.DataFrame | None):
+        places = read_table(places)
     found = pd.DataFrame({"name": list(series), "population": np.nan}, index=list(series))
     for table in (details, *([] if places is None else [_by_series(places, series)])):
         names = [column for column in table if "name" in words_in(column)]

@@ -12,18 +12,20 @@ import pandas as pd
 from anfiskit.errors import DataWarning, InputError, count_of, first_few
 from anfiskit.forecasting import ANFISForecaster
 from anfiskit.forecasting.revisions import MAX_BACK
-from anfiskit.formats.hub import FLUSIGHT_TARGET, Hub, choose_target
-from anfiskit.formats.hub_rounds import last_day_known, steps_between, target_date
-from anfiskit.formats.hub_rows import Forecasts, horizons_by_step, match_locations, obstacle
+from anfiskit.formats.hub import FLUSIGHT_TARGET, Hub
+from anfiskit.formats.hub_rounds import last_date_due, last_day_known, steps_between
+from anfiskit.formats.hub_rows import Forecasts, horizons_by_step, match_strata, obstacle
 from anfiskit.formats.hub_tasks import Task
 from anfiskit.notices import Notice, Option
+from anfiskit.tables.columns.kinds import labels
 from anfiskit.tables.reading.line_numbers import origin_of
-from anfiskit.tables.series.rows import hub_targets
+from anfiskit.tables.series.names import series_names
+from anfiskit.tables.series.rows import choose_target, hub_targets
 from anfiskit.tables.series.schema import SeriesChoice
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.tables.series.timelines import times_of
 from anfiskit.tables.spelling import fold
-from anfiskit.workflows.forecast_jobs import read_for_new, read_for_saved
+from anfiskit.workflows.forecast_jobs import new_forecaster, read_for_saved
 from anfiskit.workflows.forecasts import ForecastResult, forecast_table
 
 # Data that are more periods late than this are another season's, or the wrong file.
@@ -143,10 +145,10 @@ def _for_each(
 
 def _own_target(table: pd.DataFrame, choice: SeriesChoice) -> str:
     """Name the target of a file that follows FluSight's conventions, from evidence alone."""
+    if (own := hub_targets(table)) is not None:
+        return choose_target(own.dropna().unique(), choice.target, "The table")
     if choice.target:
         return choice.target
-    if (own := hub_targets(table)) is not None:
-        return choose_target(own.dropna().unique(), None, "The table")
     if _INFLUENZA.search(fold(f"{origin_of(table).name} {choice.value}").rsplit("/")[-1]):
         return FLUSIGHT_TARGET
     raise InputError(
@@ -159,9 +161,7 @@ def _own_target(table: pd.DataFrame, choice: SeriesChoice) -> str:
 
 def _served_targets(table: pd.DataFrame, hub: Hub) -> dict[str, str]:
     """Pair each of the hub's targets that the table can serve with the table's name for it."""
-    offered = {task.target: task.names for task in hub.servable} or {
-        str(hub.target): {str(hub.target)}
-    }
+    offered = {t.target: t.names for t in hub.servable} or {str(hub.target): {str(hub.target)}}
     if (own := hub_targets(table)) is None:
         target = choose_target(offered, None, "The hub")
         return {target: target}
@@ -182,19 +182,22 @@ def _read(
     settings: Mapping[str, Any],
     model: ANFISForecaster | None,
 ) -> SeriesTable:
-    """Read one target's series, under the hub's ceiling and for its age group and the like."""
+    """Read one target's series, under the hub's ceiling, and by its age groups and the like."""
     tasks, columns = hub.servable, {fold(name): name for name in table}
-    further = {name: v[0] for task in tasks for name, v in task.further_columns.items() if v}
-    where = [f"{columns[name]}={value}" for name, value in further.items() if name in columns]
-    choice = replace(choice, where=(*choice.where, *where))
+    for name in {name for task in tasks for name in task.strata} & set(columns) - {"location"}:
+        first, *others = {value for task in tasks for value in task.allowed(name)}
+        if not others:
+            choice = replace(choice, where=(*choice.where, f"{columns[name]}={first}"))
+        elif choice.series and name not in map(fold, choice.series):
+            choice = replace(choice, series=(*choice.series, columns[name]))
     if model is not None:
         read = read_for_saved(model, table, choice, settings)
     else:
         ceiling = min((task.ceiling for task in tasks), default=np.inf)
         bounded = {"maximum": ceiling} if ceiling < np.inf else {}
-        read, _ = read_for_new(table, choice, bounded | dict(settings))
-    values = read.panel.values[~np.isnan(read.panel.values)]
-    if any(task.measure == "count" for task in tasks) and values.max() <= 1 and (values % 1).any():
+        read = new_forecaster(bounded | dict(settings)).read(table, choice)
+    are_shares = np.nanmax(read.panel.values) <= 1 and not read.panel.is_whole
+    if are_shares and any(task.measure == "count" for task in tasks):
         raise InputError(f"{hub.target} is a count, but {read.value} holds proportions.")
     if not isinstance(read.panel.dates[-1], pd.Timestamp):
         raise InputError("A hub's forecasts are dated, and this table has no dates.")
@@ -206,13 +209,12 @@ def _in_round(hub: Hub, reads: Mapping[str, SeriesTable], reference_date: Any, h
         reference_date = times_of(pd.Series([reference_date], name="reference date"))[0]
     issued = [read.published.max() for read in reads.values() if read.published is not None]
     last = max(read.panel.dates[-1] for read in reads.values())
-    are_counts = all((np.nan_to_num(read.panel.values) % 1 == 0).all() for read in reads.values())
     hub = hub.for_round(
         reference_date,
         last,
         published=max(issued, default=None),
         horizon=horizon if isinstance(horizon, int) else hub.horizon,
-        whole=are_counts,
+        whole=all(read.panel.is_whole for read in reads.values()),
     )
     if not any(task.target in reads for task in hub.servable):
         asked = first_few(dict.fromkeys(task.target for task in hub.servable))
@@ -222,9 +224,9 @@ def _in_round(hub: Hub, reads: Mapping[str, SeriesTable], reference_date: Any, h
 
 def _known_by(read: SeriesTable, task: Task) -> SeriesTable:
     """Cut the data to what a round could use, and refuse them if they are long out of date."""
-    round_, last = task.rounds[0], read.panel.dates[-1]
-    deadline = last_day_known(task, round_)
-    due = target_date(task, round_, task.first_unseen_horizon - 1, last)
+    round_ = task.rounds[0]
+    deadline, due = last_day_known(task, round_), last_date_due(task, round_, read.panel.dates[-1])
+    match_strata(task, _labels(read, [task]))  # refuse before fitting
     known = read.cut(until=min(due, deadline), published_by=deadline)
     if not len(known.times):
         raise InputError(f"Nothing of {task.target} had been published by {deadline:%Y-%m-%d}.")
@@ -240,6 +242,18 @@ def _known_by(read: SeriesTable, task: Task) -> SeriesTable:
     return known
 
 
+def _labels(read: SeriesTable, tasks: list[Task]) -> pd.DataFrame:
+    """Give each series its location, and its age group and the like where the table has them."""
+    further = {name for task in tasks for name in task.strata} - {"location"}
+    table = read.details.reindex(list(read.names))
+    cells = pd.DataFrame(
+        {fold(n): labels(table[n]) for n in table if fold(n) in further}, table.index
+    )
+    places = [name for name in read.schema.series if fold(name) not in further]
+    is_split = places and len(places) < len(read.schema.series)
+    return cells.assign(location=series_names(table, places)[0] if is_split else table.index)
+
+
 def _forecasts(
     result: ForecastResult, read: SeriesTable, tasks: list[Task], back: int, n_samples: int | None
 ) -> Forecasts:
@@ -252,7 +266,8 @@ def _forecasts(
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # the result has them
         model, mean = result.model, "mean" in dict(outputs)
         quantiles = model.predict(read.panel, quantiles=levels, back=back, mean=mean)
-        return Forecasts(quantiles, model.sample(count, read.panel, back=back) if count else None)
+        paths = model.sample(count, read.panel, back=back) if count else None
+    return Forecasts(quantiles, paths, _labels(read, tasks))
 
 
 def _targets_left_out(hub: Hub, served: Mapping[str, object]) -> Iterator[Notice]:
@@ -266,8 +281,7 @@ def _targets_left_out(hub: Hub, served: Mapping[str, object]) -> Iterator[Notice
 def _shortfalls(tasks: list[Task], read: SeriesTable, forecasts: Forecasts) -> Iterator[Notice]:
     """Say where the file is not what its sender might assume."""
     task, last = tasks[0], read.panel.dates[-1]
-    horizon = task.first_unseen_horizon - 1
-    due = target_date(task, task.rounds[0], horizon, last)
+    horizon, due = task.first_unseen_horizon - 1, last_date_due(task, task.rounds[0], last)
     if late := steps_between(last, due, task.unit):
         yield Notice(
             f"The values of {task.target} end on {last:%Y-%m-%d}, {count_of(late, task.unit)} "
@@ -282,10 +296,10 @@ def _shortfalls(tasks: list[Task], read: SeriesTable, forecasts: Forecasts) -> I
             kind="round_calendar",
         )
     series = forecasts.quantiles["series"].unique()
-    placed = {name for task in tasks for name in match_locations(task, series)}
+    placed = {name for task in tasks for name in match_strata(task, _labels(read, tasks)).index}
     if strangers := [name for name in series if name not in placed]:
         yield Notice(
-            f"Left out of {task.target}, as no location of this round: {first_few(strangers)}.",
+            f"Left out of {task.target}, as this round does not list them: {first_few(strangers)}.",
             kind="series_left_out",
             changes_answer=True,
         )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.tables.columns.kinds import kind_of, labels, words_in
-from anfiskit.tables.reading.dates import SERIAL_DAYS
+from anfiskit.tables.reading.dates import are_serials
 from anfiskit.tables.spelling import fold
 
 IDENTIFIER = "an identifier"
@@ -18,9 +18,6 @@ MAX_LEVELS = 100
 # Below this many different values, being all different may be chance.
 MIN_SERIAL_ROWS = 10
 _DATE_WORDS = frozenset({"date", "dob", "birthdate", "born", "datum", "fecha"})
-# Under any other name, spreadsheet serials must lie in 1982 to 2050, and within ten years: few
-# amounts keep within 5% of their middle.
-_RECENT_SERIALS, _MOST_DAYS = (30_000, 55_000), 3_660
 # A name with one of these words always marks an identifier.
 _ID_WORDS = frozenset({"id", "ids", "uid", "uuid", "guid", "mrn", "ssn", "identifier"})
 _PERSONS = re.compile(r"(patient|subject|participant|person)(id|no|nr|num|number|code|name)?")
@@ -72,15 +69,9 @@ def _letters(name: str) -> str:
 
 def _are_dates(values: Floats, name: str) -> bool:
     """Recognise dates written as 20210131, or as a spreadsheet's serial numbers."""
-
-    def within(ends: tuple[int, int]) -> bool:
-        return bool(len(values) and ends[0] <= values.min() and values.max() <= ends[1])
-
-    if _DATE_WORDS & words_in(name) and within(SERIAL_DAYS):
+    if are_serials(values, named=bool(_DATE_WORDS & words_in(name)), in_order=False):
         return True
-    if within(_RECENT_SERIALS) and np.ptp(values) <= _MOST_DAYS:
-        return len(values) >= MIN_SERIAL_ROWS and len(set(values)) > 2 and not (values % 1).any()
-    return within((1900_01_01, 2100_01_01)) and bool(
+    return bool(len(values) and 1900_01_01 <= values.min() <= values.max() <= 2100_01_01) and bool(
         pd.to_datetime(labels(pd.Series(values)), format="%Y%m%d", errors="coerce").notna().all()
     )
 

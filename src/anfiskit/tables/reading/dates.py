@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from anfiskit.arrays import Bools
+from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import InputError, count_of
 from anfiskit.notices import Option, Private
 from anfiskit.tables.reading.cells import cells_of, flags, without_missing
@@ -40,6 +40,8 @@ _LIKE_A_DATE = (
     r"|\d{4}[ /-]?[wq]\d\d?|q\d[ /-]\d{4}|\d{4}[/-](0?[1-9]|1[0-2])|\d\d?[/-]\d{4})$"
 )
 SERIAL_DAYS = (10_000, 80_000)  # spreadsheets count days from 1900: these are 1927 and 2119
+_RECENT_SERIALS = (30_000, 55_000)  # 1982 to 2050
+_CALENDAR_GAPS = (1, 7, 14, 28, 29, 30, 31)
 _UNIT = "datetime64[us]"
 
 
@@ -214,6 +216,22 @@ def _spaced(day: str) -> str:
     text = re.sub(r"q([1-4])(?!\d)", lambda quarter: f" {3 * int(quarter[1]) - 2} ", text)
     text = re.sub(r"(w\d\d?)$", r"\1 7", text)  # an ISO week stands for its Sunday
     return " ".join(re.findall(r"\d+|[^\d\s,./-]+", text))
+
+
+def are_serials(values: Floats, *, named: bool = False, in_order: bool = True) -> bool:
+    """Tell a spreadsheet's numbers for days. Unless `named` as dates, they must be recent.
+
+    They must also follow a calendar if they are `in_order`, or else lie within ten years: few
+    amounts keep within 5% of their middle.
+    """
+    low, high = SERIAL_DAYS if named else _RECENT_SERIALS
+    inside = bool(len(values) and low <= values.min() and values.max() <= high)
+    if named or not inside:
+        return inside
+    days = pd.unique(values)
+    if in_order:
+        return len(days) > 4 and bool(np.isin(np.abs(np.diff(days)), _CALENDAR_GAPS).mean() > 0.8)
+    return len(values) >= 10 and len(days) > 2 and np.ptp(days) <= 3_660 and not (days % 1).any()
 
 
 def _from_serials(days: list[str]) -> Times:

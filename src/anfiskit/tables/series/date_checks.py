@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from anfiskit.arrays import Bools
+from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Option
 from anfiskit.tables.columns.kinds import words_in
@@ -28,28 +28,30 @@ def stray_dates(times: pd.DatetimeIndex, *, one_row_each: bool) -> Bools:
     days = DAY.count(times)
     distinct, rows = np.unique(days, return_counts=True)
     while len(distinct) > 2 * _MOST_STRAYS + 1:
-        gaps = np.diff(distinct)
-        step, widest = np.median(gaps), np.sort(gaps)[-1 - _MOST_STRAYS]
-        far, very_far = gaps > 4 * step, gaps > max(_MOST_OF_A_YEAR, 4 * step, 2 * widest)
-        late = [
-            k
-            for k in range(1, _MOST_STRAYS + 1)
-            if very_far[-k]
-            or (one_row_each and far[-k] and rows[-k:].max() <= np.median(rows) / 2)
-            or (one_row_each and far[-k] and _fills_a_hole(distinct[-k], distinct[:-k], step))
-        ]
-        first = np.flatnonzero(np.r_[True, very_far[:_MOST_STRAYS]])[-1]
-        if not late and not first:
+        early, late = (
+            _n_strays(side * distinct[::side], rows[::side], evidence=one_row_each)
+            for side in (-1, 1)
+        )
+        if not early and not late:
             break
-        kept = slice(first, len(distinct) - max(late, default=0))
+        kept = slice(early, len(distinct) - late)
         distinct, rows = distinct[kept], rows[kept]
     return np.asarray((days < distinct[0]) | (days > distinct[-1]))
 
 
-def _fills_a_hole(day: int, others: np.ndarray, step: float) -> bool:
-    meant = day - 365
-    inside = others[0] < meant <= others[-1] + 1.5 * step
-    return bool(inside and np.abs(others - meant).min() > step / 2)
+def _n_strays(days: Ints, rows: Ints, *, evidence: bool) -> int:
+    """Count the strays at the end of rising days, which have so many `rows` each."""
+    gaps = np.diff(days)
+    step, widest = np.median(gaps), np.sort(gaps)[-1 - _MOST_STRAYS]
+    for k in range(_MOST_STRAYS, 0, -1):
+        meant, others = days[-k] - 365, days[:-k]
+        inside = others[0] < meant <= others[-1] + 1.5 * step
+        fills_a_hole = inside and np.abs(others - meant).min() > step / 2
+        is_odd = fills_a_hole or rows[-k:].max() <= np.median(rows) / 2
+        least = 0 if evidence and is_odd else max(_MOST_OF_A_YEAR, 2 * widest)
+        if gaps[-k] > max(least, 4 * step):
+            return k
+    return 0
 
 
 def part_days(times: pd.DatetimeIndex) -> Bools:
@@ -76,7 +78,7 @@ def require_steps(steps: pd.Series, name: str, dated: Sequence[Hashable]) -> Non
 
 def require_one_period(times: pd.Series, texts: pd.DataFrame, name: str) -> None:
     """Refuse rows of weeks among rows of months, and name the column that tells them apart."""
-    distinct = pd.DatetimeIndex(times.dt.normalize().unique()).sort_values()
+    distinct = pd.DatetimeIndex(times.unique()).normalize().unique().sort_values()
     gaps = np.diff(DAY.count(distinct))
     if len(gaps) < 8 or np.median(gaps) > 27:
         return

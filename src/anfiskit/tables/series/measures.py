@@ -24,7 +24,7 @@ _SMALL = 10
 
 
 def missing_codes(values: Floats) -> list[float]:
-    """Find numbers that stand for no value: far nines, or one negative that recurs among counts.
+    """Find numbers that stand for no value: far nines, or negatives that recur among counts.
 
     >>> missing_codes(np.array([7, -999, 9, 8])), missing_codes(np.array([7, -4, 9, -4]))
     ([-999.0], [-4.0])
@@ -38,10 +38,11 @@ def missing_codes(values: Floats) -> list[float]:
         return []
     codes = [value for value in nines if value < min(3 * rest[0], 0)]
     codes += [value for value in nines if value > 10 * max(rest[-1], 10) and counts[value] > 1]
-    lowest, *others = rest[:2].tolist()
-    if lowest < 0 <= min(others, default=-1) and (rest % 1 == 0).all():
+    negatives = rest[rest < 0].tolist()
+    if len(negatives) < min(3, len(rest)) and not any(n % 1 for n in negatives):
         # A -1 beside 0 and 1 may be a measurement, unless it is heaped.
-        codes += [lowest] * int(counts[lowest] > max(1, counts.get(1, 0) * (lowest == -1)))
+        recur = [counts[n] > max(1, counts.get(1, 0) * (-1 in negatives)) for n in negatives]
+        codes += negatives * all(recur)
     return codes
 
 

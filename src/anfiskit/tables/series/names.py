@@ -56,14 +56,14 @@ def find_series(
 
 
 def match_series(given: ArrayLike, names: Sequence[str]) -> Ints:
-    """Find each name's position, or -1: exactly, or despite case and a code's lost leading zeros.
+    """Find each name's position, or -1: exactly, or despite case, punctuation and lost zeros.
 
     >>> match_series(["us", 1, "x"], ["01", "US"]).tolist()
     [1, 0, -1]
     """
 
     def loosely(name: str) -> str:
-        return re.sub(r"^0+(?=\d+$)", "", fold(name))
+        return re.sub(r"^0+(?=\d+$)", "", re.sub(r"[\W_]+", "", fold(name)))
 
     exact = {name: row for row, name in enumerate(names)}
     loose = {loosely(name): row for name, row in exact.items()}

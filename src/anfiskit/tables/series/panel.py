@@ -93,11 +93,21 @@ class Panel:
         """The dates, one period apart, or whole numbers."""
         return self.period.dates(self.start + self.period.size * np.arange(self.values.shape[1]))
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the values are whole numbers, as counts are."""
+        return not (np.nan_to_num(self.values) % 1).any()
+
     def occurs(self, dates: Any) -> Bools:
         """Mark the dates that can have a value: all but those on closed weekdays."""
         if not self.closed:
             return np.full(len(dates), True)
         return np.asarray(~pd.DatetimeIndex(dates).day_of_week.isin(self.closed))
+
+    def reach(self, horizon: int) -> int:
+        """Stretch a horizon, if need be, to the next date that occurs: Monday, after a Friday."""
+        ahead = self.period.shift(self.dates[-1], np.arange(1, 8))
+        return max(horizon, 1 + int(self.occurs(ahead).argmax())) if self.closed else horizon
 
     def until(self, date: Any) -> "Panel":
         """Return the panel as if `date` were its last. Only known-ahead covariates go further."""

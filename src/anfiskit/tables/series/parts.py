@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from anfiskit.arrays import Bools
 from anfiskit.notices import Notice
 from anfiskit.tables.series.measures import find_total
 
@@ -11,8 +10,8 @@ from anfiskit.tables.series.measures import find_total
 _EXACT_SUM = 0.001
 
 
-def total_rows(parts: pd.DataFrame) -> tuple[Bools, list[Notice]]:
-    """Mark the totals, among rows that are indexed by series and part and have a column a date."""
+def without_totals(parts: pd.DataFrame) -> tuple[pd.DataFrame, list[Notice]]:
+    """Drop the totals, among rows that are indexed by series and part and have a column a date."""
     marked, notices = np.full(len(parts), False), []
     for series, rows in parts.groupby(level=0).indices.items():
         names = list(parts.index[rows].get_level_values(1))
@@ -26,7 +25,7 @@ def total_rows(parts: pd.DataFrame) -> tuple[Bools, list[Notice]]:
                 series=series or "each date",
             )
             notices.append(notice)
-    return marked, notices
+    return parts[~marked], notices
 
 
 def summed(parts: pd.DataFrame) -> pd.DataFrame:

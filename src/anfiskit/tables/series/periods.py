@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Ints
 
-_NAMES = {
+PERIOD_NAMES = {
     ("day", 1): "day",
     ("day", 7): "week",
     ("month", 1): "month",
@@ -43,7 +43,7 @@ class Period:
     @property
     def name(self) -> str:
         """The period in a word, such as "week"."""
-        return _NAMES.get((self.unit, self.size), f"{self.size}-{self.unit} period")
+        return PERIOD_NAMES.get((self.unit, self.size), f"{self.size}-{self.unit} period")
 
     @property
     def season(self) -> int:
@@ -107,6 +107,8 @@ def infer_period(times: pd.Index, series: Ints) -> Period:
         return finest
     exact = Period(finest.unit, int(np.gcd.reduce(gaps[follows])))
     period = exact if exact.size > 1 else Period(finest.unit, _commonest(gaps[follows]))
+    if period == finest:
+        return period
     if dated and period.size >= 28 and (gaps[follows] % 7).any():
         months = np.diff(Period("month").count(times))[follows]
         if months.all():
@@ -127,5 +129,4 @@ def snap(times: pd.Index, period: Period) -> Ints:
 
 
 def _commonest(numbers: ArrayLike) -> int:
-    distinct, counts = np.unique(np.asarray(numbers), return_counts=True)
-    return int(distinct[counts.argmax()])
+    return int(pd.Series(numbers).mode()[0])

@@ -1,6 +1,6 @@
 """Take any data as a frame, and keep the rows and cells that the user's options ask for."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,17 +48,18 @@ def hub_targets(table: pd.DataFrame) -> pd.Series | None:
     return None if column is None or kind_of(column) != "text" else labels(column)
 
 
-def one_target(targets: pd.Series, wanted: str | None) -> str:
-    """Return the data's spelling of the wanted target, or else the only one that they have."""
-    names = list(targets.dropna().unique())
+def choose_target(offered: Iterable[str], wanted: str | None, owner: object) -> str:
+    """Return the wanted target as a file or hub spells it, or else the only one that it has."""
+    names = list(dict.fromkeys(offered))
     found = [name for name in names if not wanted or fold(name) == fold(wanted)]
     if len(found) != 1:
         raise InputError(
-            "The data {fault}. Give {option}: {hint}",
+            "{owner} has {fault}. Give {option}: {hint}",
             kind="ambiguous_target",
-            fault=f"have no target {wanted}" if wanted else "hold several targets",
+            owner=owner,
+            fault=f"no target {wanted}" if wanted else "several targets",
             option=Option("target"),
-            hint=suggest("", names),
+            hint=suggest(wanted or "", names),
         )
     return str(found[0])
 

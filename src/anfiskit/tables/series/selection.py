@@ -18,8 +18,8 @@ from anfiskit.tables.reading.line_numbers import name_rows
 from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.series import date_checks, layouts, measures, screening
 from anfiskit.tables.series.names import find_series, series_names
-from anfiskit.tables.series.parts import summed, total_rows
-from anfiskit.tables.series.rows import as_frame, hub_targets, one_target, without_missing_cells
+from anfiskit.tables.series.parts import summed, without_totals
+from anfiskit.tables.series.rows import as_frame, choose_target, hub_targets, without_missing_cells
 from anfiskit.tables.series.schema import SeriesChoice, SeriesSchema, as_names
 from anfiskit.tables.series.timelines import in_steps, infer_time, read_time, times_of
 from anfiskit.tables.spelling import fold
@@ -119,8 +119,9 @@ class _Selection:
         if self.schema.duplicates == "sum" and 2 < self._parts().nunique() < len(frame) / 3:
             parts = pd.concat([self._parts()] * len(self.values), ignore_index=True)
             sums = frame.groupby(["series", parts, "time"])["value"].sum().unstack()
-            kept = self._without_totals(sums).index
-            frame = frame[pd.MultiIndex.from_arrays([frame["series"], parts]).isin(kept)]
+            kept, notices = without_totals(sums)
+            self.notices += notices
+            frame = frame[pd.MultiIndex.from_arrays([frame["series"], parts]).isin(kept.index)]
         return self._result(frame)
 
     def from_dates_across(self, columns: list[Hashable]) -> LongTable:
@@ -149,10 +150,9 @@ class _Selection:
                 template = "Each row seems to be a series. Name their column with {option}."
                 raise InputError(template, option=Option("series"))
             wholes, by = names[names.duplicated()].unique(), _and(list(self._free("text")))
-            self.notices.append(
-                f"Summed the rows of {first_few(wholes)} over {by or 'their parts'}."
-            )
-            values = summed(self._without_totals(values))
+            kept, notices = without_totals(values)
+            said = f"Summed the rows of {first_few(wholes)} over {by or 'their parts'}."
+            values, self.notices = summed(kept), [*self.notices, said, *notices]
         frame = {
             "series": values.index.get_level_values(0).repeat(len(columns)),
             "time": np.tile(times, len(values)),
@@ -171,7 +171,7 @@ class _Selection:
         """Keep one target's rows, unless the targets were chosen as the series."""
         targets, wanted = hub_targets(self.table), self.schema.target
         if targets is not None and (wanted or targets.name not in self._used()):
-            wanted = one_target(targets, wanted)
+            wanted = choose_target(targets.dropna().unique(), wanted, "The table")
             self.table = self.table[targets == wanted]
             self.schema = replace(self.schema, target=wanted)
             self.choices.append(f"Target: {wanted}.")
@@ -304,11 +304,6 @@ class _Selection:
         """Name the part of its series that each row is, by the text that plays no other role."""
         texts = list(self._free("text"))
         return series_names(self.table, texts)[0] if texts else pd.Series("", self.table.index)
-
-    def _without_totals(self, parts: pd.DataFrame) -> pd.DataFrame:
-        totals, notices = total_rows(parts)
-        self.notices += notices
-        return parts[~totals]
 
     def _result(self, frame: pd.DataFrame) -> LongTable:
         """Screen the rows, give the columns the user's names, and record which they were."""

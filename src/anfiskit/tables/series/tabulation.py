@@ -1,6 +1,5 @@
 """Read a table of series once, and lay it out by series and date, as of now or of any date."""
 
-from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -71,12 +70,6 @@ class SeriesTable:
     def panel(self) -> Panel:
         """The latest version of every value, in the units in which they are forecast."""
         return self._interpreted(self._laid_out())
-
-    def choosing(self, choice: str) -> Self:
-        """Add a choice, and keep the panel if it has been built."""
-        noted = copy(self)
-        vars(noted)["choices"] = (*self.choices, choice)
-        return noted
 
     def cut(self, *, until: Any = None, published_by: Any = None) -> Self:
         """Keep what was known: the values dated `until` a day, as they were `published_by` one.

@@ -11,7 +11,7 @@ from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import Kind, kind_of, labels, words_in
-from anfiskit.tables.reading.dates import SERIAL_DAYS, dates
+from anfiskit.tables.reading.dates import are_serials, dates
 from anfiskit.tables.reading.line_numbers import name_column, name_rows
 from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.series.layouts import is_counter, names_a_measure
@@ -26,10 +26,9 @@ from anfiskit.tables.series.weeks import (
 from anfiskit.tables.spelling import fold
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
+_NAMED_DATES = _DATE_WORDS | WEEK_WORDS | {"day", "month"}
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
 _STEP_NAMES = {"t", "time", "step", "period", "day", "days", "month", "quarter"}
-_LIKELY_SERIALS = (30_000, 55_000)  # a spreadsheet's numbers for the days of 1982 to 2050
-_CALENDAR_GAPS = (1, 7, 14, 28, 29, 30, 31)
 _CALENDAR_WORDS: dict[Calendar, set[str]] = {
     "iso": {"iso", "isoweek", "isoyear", "kw"},
     "mmwr": {"mmwr", "cdc", "epi", "epiweek", "epiyear"},
@@ -69,7 +68,8 @@ def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashabl
         parts = named(WEEK_WORDS, 54) or named({"month"}, 13) or named({"quarter"}, 5)
         days = named({"day"}, 32) if parts and "month" in words_in(parts[0]) else []
         return years + parts[:1] + days[:1]
-    serials = (name for name in kinds if not names_a_measure(name) and _holds_serials(table[name]))
+    numeric = (n for n in kinds if table[n].dtype.kind in "iuf" and not names_a_measure(n))
+    serials = (name for name in numeric if are_serials(table[name].dropna().to_numpy(float)))
     candidates = candidates or steps or named(WEEK_WORDS) or list(serials)
     candidates = candidates or _leading_counter(table, kinds)
     if len(candidates) > 1:
@@ -104,10 +104,10 @@ def read_time(
         return Timeline(dates(column, date_format=date_format))
     values = numbers(column)
     low, high = values.min(), values.max()
-    is_serial = SERIAL_DAYS[0] <= low and high <= SERIAL_DAYS[1]
-    if date_format or 1e7 < low <= high < 3e7 or (is_serial and _names_a_date(column.name)):
+    known, named = values.dropna().to_numpy(), not _NAMED_DATES.isdisjoint(words_in(column.name))
+    if date_format or 1e7 < low <= high < 3e7 or (named and are_serials(known, named=True)):
         return Timeline(dates(column, date_format=date_format))
-    if _holds_serials(values) and fold(column.name) != "step":
+    if are_serials(known) and fold(column.name) != "step":
         notice = f"Read {column.name} as a spreadsheet's dates. If it counts steps, call it step."
         return Timeline(dates(column), (notice,))
     if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
@@ -154,18 +154,6 @@ def in_steps(values: pd.Series) -> Timeline:
         raise not_a_time(values.name)
     notice = f"Counted {values.name} in steps of {step:g}, with {values.min():g} as step 0."
     return Timeline(steps.round(), (notice,))
-
-
-def _names_a_date(name: Hashable) -> bool:
-    return not (_DATE_WORDS | WEEK_WORDS | {"day", "month"}).isdisjoint(words_in(name))
-
-
-def _holds_serials(column: pd.Series) -> bool:
-    """Tell dates that lost their format in a spreadsheet, by their range and their spacing."""
-    if column.dtype.kind not in "iuf" or not column.dropna().between(*_LIKELY_SERIALS).all():
-        return False
-    days = column.dropna().unique()
-    return len(days) > 4 and np.isin(np.abs(np.diff(days)), _CALENDAR_GAPS).mean() > 0.8
 
 
 def _all_numbers(column: pd.Series) -> bool:
