@@ -52,6 +52,7 @@ def test_the_sentence_gives_direction_chance_figures_and_date():
         "Admissions are likely to rise (81% chance), to about 410 (280 to 590) by 14 March 2025."
     )
     assert sentence(direction="unclear", rise=0.6).endswith("above the latest value is 60%.")
+    assert "(>99% chance)" in sentence(rise=1.0)
     assert "%" not in sentence(direction="unclear", rise=0.95)
 
 

@@ -75,7 +75,7 @@ class Narrator:
         direction = "reach" if self.totals else row["direction"]
         claim = _claim(direction, plural=self._plural)
         if direction in ("rise", "fall"):
-            claim += f" ({percent(row[direction])} chance)"
+            claim += f" ({percent(min(row[direction], 0.999))} chance)"  # paths prove no certainty
         joint = {"reach": " ", "unclear": ": "}.get(direction, ", to ")
         figures = f"{self._figures(row)} {self._when(row['date'], 'by')}"
         text = f"{self._subject(row)} {claim}{joint}{figures}."
