@@ -110,7 +110,7 @@ def _select(grades: Floats, sizes: Floats, weights: Floats, most: int) -> tuple[
         design = np.vstack([design, grades[picks[-1]]])
         for _ in range(_STEPS):
             weighted = design * weights / scale**2
-            amounts = np.linalg.solve(weighted @ design.T, weighted @ sizes)
+            amounts = np.asarray(np.linalg.solve(weighted @ design.T, weighted @ sizes), float)
             scale = np.sqrt(scale * np.maximum(amounts @ design, _LEAST_SCALE))  # half a step
         scale = np.maximum(amounts @ design, _LEAST_SCALE)
     return picks, amounts

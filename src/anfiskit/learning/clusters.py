@@ -10,7 +10,8 @@ from anfiskit.arrays import Floats
 from anfiskit.fuzzy import Category, FuzzySystem, LevelSet, Term
 from anfiskit.fuzzy.shapes import HALF_HEIGHT
 from anfiskit.learning.limits import require_room
-from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.problem import Problem
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.terms import FIRST, INNER, LAST, level_set, new_term
 from anfiskit.notices import Notice, Option
 

@@ -12,8 +12,9 @@ from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning.dual import DualForm
 from anfiskit.learning.gauss_newton import NEWTON_STEPS, newton
 from anfiskit.learning.network import Network
-from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.problem import Problem
 from anfiskit.learning.ridge import Penalty, solve_symmetric
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.small_grid import SmallGrid
 
 

@@ -28,7 +28,8 @@ class DualForm(NamedTuple):
         """Return the best coefficients, as offsets from the prior."""
         solved = map(solve_symmetric, self._matrices(penalty), self.targets)
         offsets = np.array([self.shares @ (self.columns * own).T for own in solved])
-        return offsets + penalty.departure / penalty.shared * offsets.sum(axis=1, keepdims=True)
+        offsets += penalty.departure / penalty.shared * offsets.sum(axis=1, keepdims=True)
+        return offsets
 
     def held_out_errors(self, penalty: Penalty, starts: Sequence[int]) -> Floats:
         """Return the targets less their predictions from the other folds, shaped as `targets`.

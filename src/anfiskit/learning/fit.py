@@ -11,8 +11,8 @@ from anfiskit.arrays import Floats
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning.assembly import inputs_with
 from anfiskit.learning.consequents import Consequents
-from anfiskit.learning.problem import Rows
 from anfiskit.learning.ridge import Penalty
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.validation import out_of_fold
 from anfiskit.learning.workspace import Layers
 
@@ -63,6 +63,8 @@ class Fit:
     def system(self) -> FuzzySystem:
         """The network's rules with the fitted terms and weights, in the learner's units."""
         start = self.consequents.network.system
+        if self.parameters is self.consequents.network.parameters:
+            return start
         weights = self.parameters[-start.n_rules :]
         inputs = inputs_with(start, self.parameters)
         return replace(start, inputs=inputs, weights=weights / max(weights.max(), 1.0))

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from anfiskit.errors import AnfisWarning, InputError, count_of
+from anfiskit.errors import AnfisWarning, count_of
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, LevelSet, Term
 from anfiskit.fuzzy.shape import POSITION, WIDTH
 from anfiskit.learning.limits import require_room
+from anfiskit.learning.options import per_input
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.terms import FIRST, INNER, LAST, level_set, new_term
 from anfiskit.notices import Notice, Option
@@ -31,14 +32,7 @@ def grid(
     bells and Gaussians start wider by that ratio, so that each rule learns from enough rows.
     """
     n_inputs = len(problem.inputs)
-    asked = [int(count) for count in np.atleast_1d(n_terms)] * (1 if np.ndim(n_terms) else n_inputs)
-    if len(asked) != n_inputs:
-        raise InputError(
-            "{option} has {given} counts, but there are {count} inputs.",
-            option=Option("n_terms"),
-            given=len(asked),
-            count=n_inputs,
-        )
+    asked = per_input("n_terms", n_terms, n_inputs)
     counts = {
         j: len(variable.levels) if isinstance(variable := problem.inputs[j], Category) else asked[j]
         for j in problem.premise

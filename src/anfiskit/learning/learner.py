@@ -1,9 +1,7 @@
 """From a problem and its options to a system."""
 
-import warnings
 from dataclasses import replace
 
-from anfiskit.errors import AnfisWarning, count_of
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.variables import with_terms
 from anfiskit.learning.assembly import Naming, assemble, has_gaps, output_terms, with_catch_all
@@ -12,29 +10,24 @@ from anfiskit.learning.consequents import Consequents
 from anfiskit.learning.fit import Fit, Learned
 from anfiskit.learning.grid import grid
 from anfiskit.learning.growth import grow
-from anfiskit.learning.mamdani import MamdaniNetwork, NoConsequents
 from anfiskit.learning.network import Network
 from anfiskit.learning.options import FitOptions, Partition
 from anfiskit.learning.parameterization import PremiseParameterization
 from anfiskit.learning.problem import Problem
-from anfiskit.learning.ridge import Penalty
 from anfiskit.learning.solvers import starting_fit, train
-from anfiskit.learning.tuning import ExpertConsequents, ready_for_data, without_gaps
+from anfiskit.learning.tuning import tune
 from anfiskit.learning.validation import choose_penalty, linear_model, with_shared_penalty
-from anfiskit.notices import Notice
 
 _CLUSTER_COUNTS = (2, 3, 4, 6, 8, 12, 16)
 # More clusters must cut the validated loss to this share, or they are not worth reading.
 _WORTHWHILE = 0.98
 _ROWS_TO_COUNT_CLUSTERS = 5_000
-# A Mamdani system is run once for each parameter at every step, so it is tuned on a sample.
-_MAMDANI_ROWS, _PILOT_STEPS = 5_000, 10
 
 
 def learn(problem: Problem, options: FitOptions) -> Learned:
     """Place rules, train them, and return them in the user's units."""
     if isinstance(options.partition, FuzzySystem):
-        return _tune(problem, options.partition, options)
+        return tune(problem, options.partition, options)
     problem = with_shared_penalty(problem)
     automatic = isinstance(options.partition, str) and options.partition == options.solver == "auto"
     names: Naming = "given" if isinstance(options.partition, Partition) else "rank"
@@ -84,53 +77,3 @@ def _place_rules(problem: Problem, options: FitOptions) -> tuple[Problem, FuzzyS
             break
     assert best
     return problem, best[1]
-
-
-def _tune(problem: Problem, start: FuzzySystem, options: FitOptions) -> Learned:
-    system = ready_for_data(start, problem)
-    if options.max_iter != 0:
-        system = without_gaps(system, problem)
-    if system.is_mamdani:
-        fit, tuned = _tuned_mamdani(problem, system, options)
-    else:
-        fit, tuned = _tuned_sugeno(problem, system, options)
-    if options.max_iter == 0:
-        fit = replace(fit, coefficients=fit.consequents.prior)
-        rows = fit.consequents.problem.rows
-        return replace(fit, held_out=(rows, fit.outputs(rows))).as_learned(start, start)
-    tuned = without_gaps(tuned, problem)
-    if added := tuned.n_rules - start.n_rules:
-        notice = Notice(
-            "For some cases none of the rules fired. Tuning added {rules} to fill those gaps from "
-            "the nearest rules, marked as inferred. Check them, or write your own.",
-            kind="gaps_filled",
-            changes_answer=True,
-            rules=count_of(added, "rule"),
-        )
-        warnings.warn(notice, AnfisWarning, stacklevel=5)
-    return fit.as_learned(tuned, start)
-
-
-def _tuned_sugeno(
-    problem: Problem, system: FuzzySystem, options: FitOptions
-) -> tuple[Fit, FuzzySystem]:
-    consequents = ExpertConsequents(problem, system)
-    untouched = starting_fit(consequents, consequents.ladder())
-    premises = PremiseParameterization(system, keep_meaning=True)
-    fit = train(untouched, premises.stiffened(problem, untouched.loss(problem.rows)), options)
-    return fit, consequents.tuned(fit.parameters, fit.coefficients)
-
-
-def _tuned_mamdani(
-    problem: Problem, system: FuzzySystem, options: FitOptions
-) -> tuple[Fit, FuzzySystem]:
-    problem, network = problem.sample(_MAMDANI_ROWS), MamdaniNetwork(system)
-    consequents, is_smooth = NoConsequents(problem, network), system.output_method == "centroid"
-    fit = untouched = Fit(consequents, network.parameters, consequents.prior, Penalty(0.0))
-    # The other defuzzifiers jump from sample to sample, and give a gradient nothing to follow.
-    solver = options.solver if options.solver != "auto" else "lm" if is_smooth else "pso"
-    # A pilot run tells the rules' misfit from the noise, which sets how far terms may move.
-    pilot = FitOptions(solver="lm", max_iter=_PILOT_STEPS if options.max_iter != 0 else 0)
-    for run in (pilot, replace(options, solver=solver, search="premise")):
-        fit = train(untouched, network.premises.stiffened(problem, fit.loss(problem.rows)), run)
-    return fit, network.with_terms_of(fit.system.inputs)

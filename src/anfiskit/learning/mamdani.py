@@ -17,8 +17,9 @@ from anfiskit.learning.consequents import Consequents, Step
 from anfiskit.learning.kernels import Sums
 from anfiskit.learning.network import Network
 from anfiskit.learning.parameterization import PremiseParameterization
-from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.problem import Problem
 from anfiskit.learning.ridge import Penalty
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.workspace import Layers
 
 # Derivatives are finite differences over this offset, far below the spacing of an output's samples.

@@ -12,7 +12,8 @@ from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.threads import in_threads
 from anfiskit.learning.backward import premise_jacobian
 from anfiskit.learning.kernels import Sums, SweepSpec
-from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.problem import Problem
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.workspace import Layers, Workspace
 
 # The arithmetic in one thread's task, about a third of a millisecond's worth.

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from anfiskit.arrays import Ints
 from anfiskit.errors import InputError
@@ -46,14 +48,14 @@ class FitOptions:
 
     def shapes(self, n_inputs: int, usual: str) -> list[str]:
         """Return the shape of each input's terms, with the `usual` one for "auto"."""
-        given = (
-            [self.membership] * n_inputs if isinstance(self.membership, str) else self.membership
-        )
-        if len(given) != n_inputs:
-            raise InputError(
-                "{option} has {given} shapes, but there are {count} inputs.",
-                option=Option("membership"),
-                given=len(given),
-                count=n_inputs,
-            )
-        return [usual if shape == "auto" else shape for shape in given]
+        shapes = per_input("membership", self.membership, n_inputs)
+        return [usual if shape == "auto" else shape for shape in shapes]
+
+
+def per_input(name: str, setting: Any, n_inputs: int) -> list[Any]:
+    """Repeat a setting for each input, unless it has a value for each already."""
+    values = np.ravel(setting).tolist() * (1 if np.ndim(setting) else n_inputs)
+    if len(values) != n_inputs:
+        template = "{option} has {given} values, but there are {count} inputs."
+        raise InputError(template, option=Option(name), given=len(values), count=n_inputs)
+    return list(values)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,40 +14,18 @@ from anfiskit.errors import InputError, count_of
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, Output, OutputTerm
 from anfiskit.fuzzy.variables import with_mean_memberships, with_terms
 from anfiskit.learning.arrangement import Arrangement, arrange, blocks_of
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.scaling import (
-    Summary,
     Units,
     by_column,
     require_moderate,
     summarise,
 )
+from anfiskit.learning.variables import category_input, consequent_columns, numeric_input
 
 Loss = Literal["squared", "logistic"]
 
-# Only a category's commonest levels get an indicator: each costs a coefficient in every rule.
-MAX_INDICATORS = 64
-# Being missing is informative if it shifts the target by this many standard errors, in enough rows.
-_INFORMATIVE, _LEAST_MISSING = 2.0, 10
 _ROWS_FOR_MEANS = 20_000
-
-
-class Rows(NamedTuple):
-    """Inputs, targets shaped (rows, outputs), and weights, in the learner's units."""
-
-    X: Floats
-    y: Floats
-    weights: Floats
-
-    def take(self, index: Any) -> "Rows":
-        """Select rows by a slice, a mask or positions."""
-        return Rows(self.X[index], self.y[index], self.weights[index])
-
-    def in_parts(self, count: int) -> list["Rows"]:
-        """Cut the rows into runs of nearly equal length."""
-        if count == 1:
-            return [self]
-        edges = (len(self.X) * part // count for part in range(count + 1))
-        return [self.take(slice(*ends)) for ends in pairwise(edges)]
 
 
 @dataclass(frozen=True)
@@ -143,9 +121,9 @@ class Problem:
             require_moderate(of_X, names)
             require_moderate(of_y, outputs)
         given = tuple(
-            _category(name, levels[j], rows.X[:, j], rows.weights)
+            category_input(name, levels[j], rows.X[:, j], rows.weights)
             if j in levels
-            else _numeric(name, of_X, j, bounded)
+            else numeric_input(name, of_X, j, bounded)
             for j, name in enumerate(names)
         )
         in_units = Units.standard(of_X, list(levels)) if scale else Units.unchanged(len(names))
@@ -160,7 +138,7 @@ class Problem:
         varies = of_X.high > of_X.low
         sloped = among(consequent)
         has_gaps = np.any([np.isnan(run).any(axis=1) for _, run in by_column(rows.X)], axis=0)
-        columns = _columns(given, sloped, varies | (prior is not None), has_gaps, rows)
+        columns = consequent_columns(given, sloped, varies | (prior is not None), has_gaps, rows)
         if prior is None:
             base = np.zeros((y.shape[1], 1 + len(columns)))
             if penalty is None:
@@ -308,50 +286,6 @@ def _arranged(
     found = arrange(X, y, weights, blocks=blocks, stratify=loss == "logistic", seed=seed)
     X, y = (np.asarray(table.take(found.sources, axis=0), float) for table in (X, y))
     return Rows(X, y, found.weights), found
-
-
-def _numeric(name: str, summary: Summary, j: int, bounded: bool) -> Input:
-    low, high = float(summary.low[j]), float(summary.high[j])
-    limits = (2 * low - high, 2 * high - low) if bounded and high > low else None
-    return Input(name, (low, high), missing=float(summary.mean[j]), limits=limits)
-
-
-def _category(name: str, levels: Sequence[str], codes: Floats, weights: Floats) -> Category:
-    known = ~np.isnan(codes)
-    totals = np.bincount(codes[known].astype(np.intp), weights[known], len(levels))
-    return Category(name, tuple(levels), missing=tuple((totals / (totals.sum() or 1)).tolist()))
-
-
-def _columns(
-    inputs: Sequence[Input | Category],
-    chosen: Sequence[int],
-    varies: Any,
-    has_gaps: Any,
-    rows: Rows,
-) -> tuple[Column, ...]:
-    columns = []
-    for j in chosen:
-        variable = inputs[j]
-        if varies[j] and isinstance(variable, Category):
-            shares = np.array(variable.missing)
-            # With two levels, the rarer one's indicator says all that there is to say.
-            ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-            kept = ranked[1:] if len(ranked) == 2 else np.sort(ranked[:MAX_INDICATORS])
-            columns += [Column(variable.name, variable.levels[level]) for level in kept]
-        elif varies[j]:
-            columns.append(Column(variable.name))
-        if has_gaps[j] and _shifts_target(np.isnan(rows.X[:, j]), rows):
-            columns.append(Column(variable.name, missing=True))
-    return tuple(columns)
-
-
-def _shifts_target(missing: Any, rows: Rows) -> bool:
-    sides = rows.weights * missing, rows.weights * ~missing
-    if min(side.sum() for side in sides) < _LEAST_MISSING * rows.weights.min():
-        return False
-    gap = sides[0] @ rows.y / sides[0].sum() - sides[1] @ rows.y / sides[1].sum()
-    variance = summarise(rows.y, rows.weights).spread ** 2 * sum(1 / side.sum() for side in sides)
-    return bool((gap**2 > _INFORMATIVE**2 * variance).any())
 
 
 def _best_constant(mean: Floats, loss: Loss) -> Floats:

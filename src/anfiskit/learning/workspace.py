@@ -9,7 +9,7 @@ from anfiskit.arrays import Floats
 from anfiskit.fuzzy import layout as at
 from anfiskit.fuzzy.compiling import entry_point
 from anfiskit.learning.kernels import Scratch, Sums, SweepSpec, sweep
-from anfiskit.learning.problem import Rows
+from anfiskit.learning.rows import Rows
 
 _compiled: dict[bool, Callable[..., None]] = {}  # the sweep, with and without its backward pass
 

@@ -14,7 +14,8 @@ from anfiskit.learning.growth.pruning import pruned, useful_columns
 from anfiskit.learning.growth.rule_base import RuleBase, Trainer
 from anfiskit.learning.limits import MAX_EQUATIONS, require_room
 from anfiskit.learning.options import FitOptions
-from anfiskit.learning.problem import Problem, Rows
+from anfiskit.learning.problem import Problem
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.solvers import starting_fit
 from anfiskit.learning.training import History
 from anfiskit.learning.validation import linear_model
@@ -30,6 +31,8 @@ _SAMPLE, _LARGEST_SAMPLE = 10_000, 30_000
 _LEAST_ROWS, _LEAST_TO_HOLD_OUT = 8, 50
 # A step costs the square of the columns, so rules have slopes for only the steepest.
 _MOST_COLUMNS = 20
+# Rules whose score beats the linear model's by less than this may be a fluke of the search.
+_CONVINCING = 10.0
 # Held-out rows are scored in this many parts, whose scatter gives a standard error.
 _PARTS = 16
 # Where classes nearly separate, the folds' quick estimate asks for too weak a penalty.
@@ -107,7 +110,9 @@ def _choice(stages: list[_Stage], problem: Problem) -> _Stage:
         return best
     kept = [stage for stage in stages if not _clearly_worse(stage.held_losses, best.held_losses)]
     by_score = problem.exchangeable or not best.held_losses.size
-    return min(kept, key=lambda stage: stage.rules.score) if by_score else kept[0]
+    chosen = min(kept, key=lambda stage: stage.rules.score) if by_score else kept[0]
+    is_convincing = chosen.rules.score < stages[0].rules.score - _CONVINCING
+    return chosen if is_convincing or kept[0] is not stages[0] else stages[0]
 
 
 def _ridge_will_do(chosen: _Stage, problem: Problem, growing: Problem) -> bool:

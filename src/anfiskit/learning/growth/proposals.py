@@ -104,7 +104,7 @@ class Proposer:
             gains[self._alike(clause), region] = -1
             parent, (j, term) = region % len(shares), self._clauses[clause]
             grades = grades_of(system.inputs[j], term, self._problem.rows.X[:, j])
-            grades = np.nan_to_num(grades, nan=np.nanmean(grades))
+            grades = np.nan_to_num(grades, nan=float(np.nanmean(grades)))
             covered = self._problem.rows.weights * regions[region] * grades + 1e-300
             covered /= covered.sum()
             # It starts as strong as its parent or, to work everywhere, as all the rules there.

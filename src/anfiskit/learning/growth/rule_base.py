@@ -70,6 +70,7 @@ class Trainer:
         """Train the rule base of one rule."""
         problem = self.problem
         by_column = (1 / _INTERCEPT_FACTOR, *[1.0] * len(problem.columns))
+        shared_penalty = max(shared_penalty, _LEAST_VARIANCE * problem.unit_weight)
         penalty = Penalty(problem.unit_weight / _SLOPE_VARIANCE, shared_penalty, by_column)
         return self._assessed(self.solved(problem.one_rule(), problem.prior, penalty))
 
