@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError
+from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError, load, save
 from anfiskit.fuzzy import SHAPES, Input, Output
 from anfiskit.fuzzy.additive import Rule, additive_system, ramp
 
@@ -158,3 +158,17 @@ def test_an_experts_additive_rules_stay_sentences_and_never_come_to_overlap():
     assert corners == sorted(corners) != [30, 50, 55, 80]
     assert "if age rises from" in str(system)
     assert all(float(f"{add:.3g}") == add for add in system.amounts.ravel())
+
+
+def test_a_tuned_system_keeps_its_declared_ranges_in_a_fis_file(tmp_path):
+    with pytest.warns(UserWarning, match="leaves out"):
+        save(tuned(100).system_, tmp_path / "tuned.fis")
+    assert [v.range for v in load(tmp_path / "tuned.fis").inputs] == [(95, 104), (0, 100)]
+
+
+@pytest.mark.filterwarnings("ignore::anfiskit.errors.UnseenLevelWarning")
+def test_a_category_whose_levels_match_no_row_is_refused():
+    rules = RULES + "input sex in {male, female}\nif sex is male then risk is medium"
+    X, y = patients(60)
+    with pytest.raises(InputError, match=r"level of sex.*male, female"):
+        ANFISClassifier(partition=FuzzySystem.from_text(rules)).fit(X.assign(sex="1"), y)

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import replace
 
-from anfiskit.errors import AnfisWarning, count_of
+from anfiskit.errors import AnfisWarning, InputError, count_of, first_few
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input
 from anfiskit.fuzzy.variables import with_terms
 from anfiskit.learning.assembly import (
@@ -79,6 +79,14 @@ def _ready_for_data(system: FuzzySystem, problem: Problem) -> FuzzySystem:
     """Give an expert's inputs the stand-ins and limits that they lack, from the data."""
     inputs: list[Input | Category] = []
     for variable, seen in zip(system.inputs, problem.given_inputs, strict=True):
+        if isinstance(seen, Category) and variable.terms and not any(seen.missing or ()):
+            raise InputError(
+                "No row has a level of {column} that the rules know: {levels}. Spell the levels "
+                "alike in the rules and in the table.",
+                kind="levels_mismatch",
+                column=variable.name,
+                levels=first_few(seen.levels),
+            )
         if variable.missing is None:
             variable = replace(variable, missing=seen.missing)  # type: ignore[arg-type]
         clips = problem.bounded and not system.is_additive  # ramps are level beyond their ends
@@ -99,9 +107,9 @@ def _without_gaps(system: FuzzySystem, problem: Problem) -> FuzzySystem:
 
 
 def _limits(variable: Input, seen: tuple[float, float]) -> tuple[float, float]:
-    """Reach a span beyond the range, or stop at an end where a shoulder drops straight down."""
+    """Cover the range and the rows, but stop at an end where a shoulder drops straight down."""
     low, high = min(variable.range[0], seen[0]), max(variable.range[1], seen[1])
-    limits = [2 * low - high, 2 * high - low]
+    limits = [low, high]
     for side, outwards in enumerate([-1e-9 * (high - low), 1e-9 * (high - low)]):
         end = variable.range[side]
         for term in variable.terms:
