@@ -131,7 +131,7 @@ def test_a_result_outlasts_a_refusal_at_its_field_and_a_comparison(visit, folder
         expect(user.field("Number of rules")).to_be_focused()
         expect(user[".results a"]).to_have_text(["ward-fit"])
 
-    user.field("Number of rules").fill("1")
+    user.field("Number of rules").fill("2")
     user.follow("Compare models")
     expect(user[".results a"]).to_have_text(["ward-comparison", "ward-fit"])
     board = pd.read_csv(user.download("Leaderboard (.csv)", folder))
