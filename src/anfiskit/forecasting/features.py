@@ -71,7 +71,7 @@ class Features:
             "volatility": fading_mean(np.abs(error), 3 * memory),
         }
         if span > 1:
-            # A day's trend is often small beside the day's noise, and then is hardly believed.
+            # A day's trend is often small beside the day's noise, and then is shrunk.
             doubt = self.tables["volatility"] ** 2 / 3 + np.finfo(float).tiny
             trend *= trend**2 / (trend**2 + doubt)
             roots = scales.roots(trailing_mean(self.counts, span), rows)

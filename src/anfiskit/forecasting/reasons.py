@@ -44,7 +44,7 @@ def reasons(batch: ForecastBatch, top: int | None) -> dict[str, Floats]:
     words = np.empty(batch.shape, object)
     for at in np.ndindex(batch.shape):
         when, parts = count_of(at[1] + 1, period.name), names[int(held_back[at])]
-        least = None if relative[at] else batch.features.scales.unit[at[0]] / 10
+        least = None if relative[at] else float(batch.features.scales.unit[at[0]]) / 10
         words[at] = _sentence(sizes[at].tolist(), parts, when, least, top)
     columns = {"forecast": forecast, "latest": latest, "change": forecast / base - 1}
     return columns | {name: amount / base for name, amount in amounts.items()} | {"reason": words}

@@ -124,7 +124,7 @@ class Regression:
     def _robust_weights(self) -> Floats:
         """Weigh cases down by their errors under a linear model, itself weighed by the prior's.
 
-        The rules have no say in the weights, so their held-out errors stay honest.
+        The weights do not depend on the rules, so held-out errors are not biased low.
         """
         columns, target = self._standardised[0], self.change - self.X @ self.prior
         weighted = columns.T * _huber_weights(target, self.weights)

@@ -37,7 +37,7 @@ class Scales:
 
     @classmethod
     def measure(cls, panel: Panel, *, signed: bool) -> "Scales":
-        """Take the scales from a mended panel."""
+        """Take the scales from a repaired panel."""
         values = panel.values
         low, high = np.nanmin(values, axis=1), np.nanmax(values, axis=1)
         lift = signed * (_LIFT * np.where(high > low, high - low, 1) - low)
@@ -59,7 +59,7 @@ class Scales:
 
     @property
     def weights(self) -> Floats:
-        """Each series' say in learning: the square root of its size, for large ones are surer."""
+        """Each series' weight in learning: the square root of its size, for large ones are surer."""
         return np.sqrt(self.size * self.unit)
 
     def overruled_by(self, fitted: "Scales", values: Floats) -> "Scales":

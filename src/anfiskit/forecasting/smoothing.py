@@ -10,7 +10,7 @@ from anfiskit.tables.series.panel import shifted
 
 # The gains of Holt's filter, for level and trend: from trusting the last value to doubting it.
 _GAINS = ((1.0, 0.6), (0.8, 0.3), (0.5, 0.12), (0.25, 0.03))
-# A filter with 12% more error than another gets half its say.
+# A filter with 12% more error than another gets half its weight.
 _SHARPNESS = 6
 _FIRST_TRUST = 0.5  # in a pattern that has been seen only once
 _TINY = 1e-9
@@ -48,11 +48,11 @@ def smooth(table: Floats, damping: float, half_life: float) -> Smoothed:
         # Holt's recursion, restated as one linear filter from the values to its own errors.
         feedback = [1, level_gain + damping * (trend_gain - 1) - 1, damping * (1 - level_gain)]
         error = lfilter([1, -1 - damping, damping], feedback, table - table[:, :1])
-        say = (fading_mean(np.abs(error), half_life) + _TINY) ** -_SHARPNESS
-        sums[0] += say * (table - (1 - level_gain) * error)
-        sums[1] += say * lfilter([trend_gain], [1, -damping], error)
-        sums[2] += say * error
-        total += say
+        weight = (fading_mean(np.abs(error), half_life) + _TINY) ** -_SHARPNESS
+        sums[0] += weight * (table - (1 - level_gain) * error)
+        sums[1] += weight * lfilter([trend_gain], [1, -damping], error)
+        sums[2] += weight * error
+        total += weight
     sums /= total
     return Smoothed(*sums)
 
@@ -61,7 +61,7 @@ class Pattern:
     """How each weekday, or each month of the year, stands to the mean of its cycle.
 
     A factor is the fading mean of that weekday's ratios to the week centred on it. It is shrunk
-    towards 1 by how badly earlier factors foretold those ratios, so noise makes no pattern.
+    towards 1 by how badly earlier factors predicted those ratios, so noise makes no pattern.
     """
 
     def __init__(self, counts: Floats, observed: Bools, cycle: int) -> None:
@@ -77,10 +77,10 @@ class Pattern:
 
         decay = np.r_[1, np.zeros(cycle - 1), -(0.5 ** (1 / 3))]
         usual = lfilter([1], decay, weight * excess) / (lfilter([1], decay, weight) + 0.01)
-        foretold = shifted(usual, cycle, 0)
+        predicted = shifted(usual, cycle, 0)
         hits, claims, variance = (
             fading_mean(weight * product, 4 * cycle)
-            for product in (excess * foretold, foretold**2, excess**2)
+            for product in (excess * predicted, predicted**2, excess**2)
         )
         prior = 0.1 * variance + _TINY
         trust = ((hits + _FIRST_TRUST * prior) / (claims + prior)).clip(0, 1)

@@ -91,7 +91,7 @@ class ResidualDistribution:
 
     def standardised(self, forecasts: Floats, outcomes: Floats, noise: Floats) -> Floats:
         """Divide errors by their expected sizes."""
-        return (outcomes**2 - forecasts**2) / self._sizes(forecasts, noise).clip(_STILL)
+        return np.asarray((outcomes**2 - forecasts**2) / self._sizes(forecasts, noise).clip(_STILL))
 
     def _sizes(self, forecasts: Floats, noise: Floats) -> Floats:
         sizes: Floats = _sources(forecasts, noise) @ self.slopes
