@@ -126,6 +126,12 @@ def test_a_constant_is_no_less_sure_than_counting_noise(freq, value, length):
     assert forecast[["q0.025", "q0.975"]].stack().between(low, high).all()
 
 
+def test_one_blip_in_a_constant_series_leaves_its_intervals_sane():
+    forecaster = ANFISForecaster(14).fit(dated([*[120] * 33, 125, *[120] * 6], "D"))
+    assert forecaster.predict().filter(like="q0").stack().between(70, 200).all()
+    assert set(forecaster.probability()["direction"]) == {"unclear"}
+
+
 def test_a_rising_sum_neither_vanishes_nor_runs_far_past_its_record(data):
     states = pd.read_csv(data / "panels/germany_flu.csv.gz").query("date <= '2026-01-11'")
     total = states.groupby("date", as_index=False)["value"].sum().assign(series="sum")

@@ -25,6 +25,8 @@ _PRIOR_ERRORS = 40  # how many independent errors that guess, and the t shape, a
 # Held-out errors understate those to come, as their rules had also seen later dates.
 _CAUTION = 1.15
 _STILL = 1e-6  # a volatility below this is rounding: the series has not moved for a long time
+# A first move after a still spell would otherwise give volatility a slope without bound.
+_MOST_VOLATILITY_SLOPE = 10
 _DIGITS = 10
 
 
@@ -74,6 +76,7 @@ class ResidualDistribution:
         for _ in range(2):  # the second pass weighs each error by the size that the first expects
             # The trend gets no fitted slope: one learned at a wave's onset would swamp its peak.
             fitted = nnls(sources[:, :-1] / sizes[:, None], np.abs(errors) / sizes)[0]
+            fitted[2] = min(fitted[2], _MOST_VOLATILITY_SLOPE * np.sqrt(steps))
             blended = trust * np.r_[fitted, 0] + (1 - trust) * guess.slopes
             floor = 0.2 * float(np.mean(sources @ blended))
             sizes = np.maximum(sources @ blended, floor or 1.0)
