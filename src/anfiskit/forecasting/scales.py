@@ -59,7 +59,7 @@ class Scales:
 
     @property
     def weights(self) -> Floats:
-        """Each series' weight in learning: the square root of its size, for large ones are surer."""
+        """Each series' weight in learning: the square root of its size, as large ones are surer."""
         return np.sqrt(self.size * self.unit)
 
     def overruled_by(self, fitted: "Scales", values: Floats) -> "Scales":
