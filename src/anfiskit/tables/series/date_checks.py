@@ -18,15 +18,16 @@ _MOST_OF_A_YEAR = 300
 _PERIOD_WORDS = {"day", "daily", "week", "weekly", "month", "monthly", "year", "yearly", "annual"}
 
 
-def stray_dates(times: pd.DatetimeIndex, *, one_row_each: bool) -> Bools:
-    """Mark the rows of the few dates that lie far outside the rest, as a mistyped year does.
+def stray_dates(times: pd.DatetimeIndex, *, one_row_each: bool) -> pd.Index:
+    """Find the few times that lie far outside the rest, as a mistyped year does.
 
     A far date that is real looks otherwise: it is under a year away, it has as many rows as the
     others, and it fills no hole when its year is changed. The last two are evidence only if every
     series has `one_row_each` date.
     """
-    days = DAY.count(times)
-    distinct, rows = np.unique(days, return_counts=True)
+    counts = times.value_counts(sort=False)
+    days = DAY.count(counts.index)
+    distinct, rows = counts.groupby(days).sum().reset_index().to_numpy().T
     while len(distinct) > 2 * _MOST_STRAYS + 1:
         early, late = (
             _n_strays(side * distinct[::side], rows[::side], evidence=one_row_each)
@@ -36,7 +37,7 @@ def stray_dates(times: pd.DatetimeIndex, *, one_row_each: bool) -> Bools:
             break
         kept = slice(early, len(distinct) - late)
         distinct, rows = distinct[kept], rows[kept]
-    return np.asarray((days < distinct[0]) | (days > distinct[-1]))
+    return counts.index[(days < distinct[0]) | (days > distinct[-1])]
 
 
 def _n_strays(days: Ints, rows: Ints, *, evidence: bool) -> int:

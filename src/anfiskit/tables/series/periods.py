@@ -124,6 +124,8 @@ def infer_period(times: pd.Index, series: Ints) -> Period:
 def snap(times: pd.Index, period: Period) -> Ints:
     """Count the units to each date, moved to the nearest date on the commonest grid."""
     counts, half = period.count(times), period.size // 2
+    if not half:
+        return counts
     offset = _commonest(counts % period.size)
     return (counts - offset + half) // period.size * period.size + offset
 

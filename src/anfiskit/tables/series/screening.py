@@ -72,8 +72,8 @@ def screened(
         return frame, schema, notices
 
     times = pd.DatetimeIndex(frame["time"])
-    stray = times.isin(times[valued][stray_dates(times[valued], one_row_each=not counted)])
-    if stray.any():
+    if len(strays := stray_dates(times[valued], one_row_each=not counted)):
+        stray = times.isin(strays)
         template = "Left out {dates}: that {column} is far from all others, and may be mistyped."
         note(template, "stray_date", stray, column=time)
         frame, times = frame[~stray], times[~stray]
