@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from anfiskit.workflows.clusters import on_cluster
     from anfiskit.workflows.validating import validate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ANFISClassifier",
