@@ -27,6 +27,7 @@ class SweepSpec(NamedTuple):
 class Scratch(NamedTuple):
     """Space for one block of rows, beside the `Block` that inference uses."""
 
+    given: Floats  # each output's targets, then the rows' weights
     gradient: Floats  # of the weighted loss, by each output
     hessian: Floats
     tile: Floats
@@ -67,6 +68,7 @@ def sweep(
     for start in range(0, X.shape[0], block.total.size):
         if not fired:
             load(layout, X, start, block)
+            _load_targets(y, weights, start, scratch.given)
         if sums.moments.size:
             _multiply_columns(block.columns, coefficients.shape[3], scratch.column_products)
         for n in range(parameters.shape[0]):
@@ -75,7 +77,7 @@ def sweep(
                 if not (layout.multiplies and fire_by_products(layout, parameters[n], block)):
                     fire_by_logs(layout, parameters[n], block)
             conclude(layout, coefficients[n], block, 0.0)
-            sums.loss[n] += _loss(spec, block.outputs, y, weights, start, scratch)
+            sums.loss[n] += _loss(spec, block.outputs, scratch)
             if not fired and needs_shares:
                 _normalise(layout.averages, block.strengths, block.total)
             if sums.by_coefficient.size:
@@ -89,35 +91,38 @@ def sweep(
 
 
 @step
-def _loss(
-    spec: SweepSpec, outputs: Floats, y: Floats, weights: Floats, start: int, scratch: Scratch
-) -> float:
+def _load_targets(y: Floats, weights: Floats, start: int, given: Floats) -> None:
+    """Copy a block's targets and weights. The rows that pad it have no weight."""
+    for i in range(given.shape[1]):
+        is_real = start + i < len(y)
+        given[y.shape[1], i] = weights[start + i] if is_real else 0.0
+        for k in range(y.shape[1]):
+            given[k, i] = y[start + i, k] if is_real else 0.0
+
+
+@step
+def _loss(spec: SweepSpec, outputs: Floats, scratch: Scratch) -> float:
     """Return a block's weighted loss, and leave its `gradient` and `hessian` by each output."""
-    gradient, hessian, tile = scratch.gradient, scratch.hessian, scratch.tile
+    given, gradient, hessian, tile = scratch.given, scratch.gradient, scratch.hessian, scratch.tile
     n_outputs, width = outputs.shape
-    count = min(width, y.shape[0] - start)
     for i in range(width):
-        tile[0, i] = weights[start + i] if i < count else 0.0
         tile[2, i] = 0.0
     if spec.logistic:
         _log_normaliser(outputs, tile)
     # Newton's steps for one class at a time overshoot by up to this factor.
     damping = n_outputs / (n_outputs - 1) if n_outputs > 1 else 1.0
     for k in range(n_outputs):
-        for i in range(count):
-            gradient[k, i] = y[start + i, k]
         if spec.logistic:
             for i in range(width):
-                weight, log_p = tile[0, i], outputs[k, i] - tile[1, i]
-                p = exp(log_p)
-                tile[2, i] += weight * (tile[1, i] / n_outputs - gradient[k, i] * outputs[k, i])
-                gradient[k, i] = weight * (p - gradient[k, i])
+                weight, p = given[n_outputs, i], exp(outputs[k, i] - tile[1, i])
+                tile[2, i] += weight * (tile[1, i] / n_outputs - given[k, i] * outputs[k, i])
+                gradient[k, i] = weight * (p - given[k, i])
                 hessian[k, i] = weight * (damping * p * (1 - p) + _LEAST_HESSIAN)
         else:
             for i in range(width):
-                error = outputs[k, i] - gradient[k, i]
-                tile[2, i] += 0.5 * tile[0, i] * error * error
-                gradient[k, i], hessian[k, i] = tile[0, i] * error, tile[0, i]
+                weight, error = given[n_outputs, i], outputs[k, i] - given[k, i]
+                tile[2, i] += 0.5 * weight * error * error
+                gradient[k, i], hessian[k, i] = weight * error, weight
     return _sum(tile, 2)
 
 

@@ -33,7 +33,9 @@ class Workspace:
         self.layout, self.width, self.backward = layout, width, backward
         self.block = at.new_block(layout, width, keep=True)
         heights = {"gradient": n_outputs, "hessian": n_outputs, "tile": at.TILE, "pooled": n_pooled}
-        self.scratch = Scratch(**at.scratch(width, column_products=0, **heights))
+        self.scratch = Scratch(
+            **at.scratch(width, given=n_outputs + 1, column_products=0, **heights)
+        )
         self._rows: Rows | None = None
         self._row_arrays: list[Floats] = []
         self._parameters = b""

@@ -37,22 +37,24 @@ class PSO(Optimizer):
         self._velocities = np.zeros_like(run.points)
         self._inertia = self.inertia
         self._fastest = np.tile(self.max_speed * run.span, (run.population, 1))
+        self._fastest_back = -self._fastest
 
     def ask(self, run: Run) -> Floats:
         """Accelerate and move every particle."""
         positions, velocities = self._positions, self._velocities
         own, shared = run.rng.random((2, *positions.shape))
         velocities *= self._inertia
-        velocities += self.cognitive * own * (run.points - positions)
-        velocities += self.social * shared * (run.best - positions)
+        own *= run.points - positions
+        shared *= run.best - positions
+        velocities += self.cognitive * own + self.social * shared
         np.minimum(velocities, self._fastest, out=velocities)
-        np.maximum(velocities, -self._fastest, out=velocities)
+        np.maximum(velocities, self._fastest_back, out=velocities)
         self._inertia *= self.damping
         positions += velocities
         return positions
 
     def tell(self, run: Run, points: Floats, scores: Floats) -> None:
         """Turn back the particles that hit a bound, and note new own bests."""
-        self._velocities[points != self._positions] *= -1
+        np.negative(self._velocities, out=self._velocities, where=points != self._positions)
         self._positions = points
         run.keep_improved(points, scores)
