@@ -197,6 +197,31 @@ def test_ordinary_columns_seldom_have_wild_values(draw):
     assert sum(find_outliers(1.0 * sample(size=200)).any() for _ in range(200)) <= 4
 
 
+@pytest.mark.parametrize("n_rows", [30, 200])
+def test_the_top_of_a_heavy_tail_is_kept(n_rows):
+    columns = np.random.default_rng(0).lognormal(0, 2, (200, n_rows))
+    assert sum(find_outliers(column).any() for column in columns) <= 2
+
+
+@pytest.mark.parametrize(("effect", "codes"), [(3, ()), (0, (99999,))])
+def test_a_code_that_caps_a_tail_and_tells_of_the_target_is_a_number(effect, codes):
+    gain = np.append(np.geomspace(100, 14000, 400), [99999] * 25)
+    y = np.random.default_rng(0).normal(effect * (gain == 99999))
+    model = ANFISRegressor(**LINEAR).fit(gain[:, None], y)
+    assert model.schema_.inputs[0].missing_codes == codes
+
+
+@pytest.mark.parametrize(("code", "n_rows"), [(-1, 2), (-9, 3), (7777, 30)])
+def test_other_usual_codes_are_missing(code, n_rows):
+    X, y = patients()
+    X.loc[: n_rows - 1, "age"] = code
+    assert ANFISRegressor(**LINEAR).fit(X, y).schema_["age"].missing_codes == (code,)
+
+
+def test_minus_one_on_a_scale_is_no_code():
+    assert not any(find_outliers(np.arange(90.0) % size - 1).any() for size in (3, 9))
+
+
 def test_a_long_table_is_searched_whole():
     X = np.random.default_rng(0).random((50_001, 2))
     X[[7, -1], [0, 1]] = 1e4, -1e4

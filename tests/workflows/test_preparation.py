@@ -168,6 +168,15 @@ def test_a_heap_of_zeros_is_named_but_a_count_of_zero_is_not():
     assert notice.options == [Option("missing", ["glucose=0"])]
 
 
+def test_amounts_that_are_often_zero_are_not_named():
+    steps = np.arange(90)
+    table = pd.DataFrame(
+        {"ash": (70 + steps) * (steps % 3 == 0), "dose": 9 + steps, "y": steps % 2}
+    )
+    table.loc[::4, "dose"] = 0
+    assert not prepare(table, Selection("y")).notices
+
+
 def test_a_spreadsheets_serial_dates_are_left_out_but_amounts_of_their_size_are_not():
     steps = np.arange(30)
     table = pd.DataFrame({"seen": 44206 + steps // 2, "pay": 31000 + 700 * steps, "y": steps % 2})

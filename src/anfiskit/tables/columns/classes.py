@@ -20,12 +20,13 @@ _MIN_ROWS_PER_CODE = 3
 # What a risk is about even where it is the commoner class, as on an intensive-care ward.
 _POSITIVE = frozenset({
     "yes", "y", "1", "positive", "pos", "+ve", "present",
-    "severe", "critical", "died", "dead", "death", "deceased", "malignant",
+    "severe", "critical", "died", "dead", "death", "deceased", "expired", "malignant",
 })  # fmt: skip
 _NEGATIVE = frozenset({
     "no", "n", "0", "negative", "neg", "-ve", "absent",
     "survived", "alive", "healthy", "normal", "benign", "control",
 })  # fmt: skip
+_DENIALS = ("no ", "no_", "not ", "not_", "non-")
 
 
 def holds_classes(target: pd.Series) -> bool:
@@ -80,6 +81,8 @@ def positive_class(
 
     >>> positive_class(("died", "survived"), (70, 30)), positive_class(("a", "b"), (70, 30))
     (0, 1)
+    >>> positive_class(("not readmitted", "readmitted"), (30, 70))
+    1
     """
     if chosen is not None:
         return find_class(chosen, classes)
@@ -87,5 +90,8 @@ def positive_class(
         return None
     if not isinstance(classes[0], str):
         return 1
-    first, second = ((key in _POSITIVE) - (key in _NEGATIVE) for key in map(level_key, classes))
+    first, second = (
+        (key in _POSITIVE) - (key in _NEGATIVE or key.startswith(_DENIALS))
+        for key in map(level_key, classes)
+    )
     return int(second > first if first != second else counts[1] <= counts[0])

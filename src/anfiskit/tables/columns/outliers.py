@@ -12,13 +12,18 @@ from anfiskit.tables.schema import ColumnSchema, Schema, sorted_sample
 from anfiskit.tables.spelling import as_text
 
 # The gap must be this share of the span of the rest, on a scale that is logarithmic in the tails.
-# That is 11 standard deviations out in a normal column. A long tail, as of costs, must also be
-# passed by this many times its own length.
-_GAP, _TAILS = 0.75, 2
+# That is 11 standard deviations out in a normal column.
+_GAP = 0.75
+# A tail may reach this power of its skew, in spans: the span over the median's height.
+_SKEW_POWER = 0.8
+_ERRORS = 4  # the standard errors by which a top code's targets differ from the others'
 _MIN_ROWS, _MIN_DISTINCT = 20, 5
 # More rows than these make a pattern, and not a slip: a share, and a count for long tables.
 _MOST_SHARE, _MOST_ROWS, _MORE_ROWS_PER_ROW = 0.05, 20, 0.001
 _CODES = [sign * (10.0**digits - 1) for digits in range(2, 10) for sign in (1, -1)]
+_CODES += [float(digit * length) for digit in "78" for length in range(3, 7)]
+# These are codes only as a column's least value, with nothing else below the number given.
+_SMALL_CODES = {-1.0: 5, -9.0: 0}
 _ROWS_FOR_A_LINE = 2_000
 # Zeros stand apart if the next value is this many of the lowest values' usual steps away.
 _MIN_ZEROS, _STEPS = 3, 3
@@ -32,9 +37,11 @@ def set_aside_outliers(
     """Make the wild cells of inputs and targets missing, in copies, and say so.
 
     A wild value such as 999 or -99 also becomes a missing code of its column. A far target that
-    the inputs explain is kept, with the rest of its row.
+    the inputs explain is kept, with the rest of its row, and so is a top code.
     """
     wild_inputs, wild_targets = _wild(X, schema.inputs, weights), _wild(y, schema.targets, weights)
+    for j, far in wild_inputs.items():
+        far[_top_coded(X[:, j], y, far)] = False
     for k, far in wild_targets.items():
         kept = _explained(X, schema.inputs, y[:, k], far)
         for marked in (far, *wild_inputs.values()):
@@ -56,7 +63,9 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
     rows = np.bincount(places, weights[known] / min(np.median(weights[weights > 0]), 1))
     if len(distinct) < 3 or rows.sum() < _MIN_ROWS:
         return np.zeros(len(values), bool)
-    coded = np.isin(distinct, _CODES) & (rows < rows.sum() / 2)
+    coded = np.isin(distinct, _CODES)
+    coded[0] |= distinct[1] >= _SMALL_CODES.get(distinct[0], np.nan)
+    coded &= rows < rows.sum() / 2
     if len(distinct) < _MIN_DISTINCT:  # too few for a scale, but a 99 among 0s and 1s is plain
         return np.isin(values, distinct[coded & (np.abs(distinct[~coded]).max(initial=0) < 10)])
     # Distinct values set the scale, so neither a code nor a heap of zeros can sway it.
@@ -67,13 +76,14 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
     first, last = tail, len(distinct) - 1 - tail
     gap = _GAP * (1 + 1.5 * _MIN_ROWS / rows.sum())  # few rows leave wider gaps by chance
     while True:
-        tails = scaled[[first, last]] - scaled[[tail, -1 - tail]]
-        reach = np.maximum(gap * (scaled[last] - scaled[first]), _TAILS * np.abs(tails))
-        ends = np.searchsorted(scaled, scaled[[first, last]] + reach * [-1, 1]) - [0, 1]
+        reach = gap * (scaled[last] - scaled[first]) * np.array([-1, 1])
+        ends = np.searchsorted(scaled, scaled[[first, last]] + reach) - [0, 1]
         if tuple(ends) == (first, last):
             break
         first, last = ends
     far = (distinct < distinct[first]) | (distinct > distinct[last])
+    top, bottom = (_tail_reach(sign * distinct[~far], rows[~far]) for sign in (1, -1))
+    far &= coded | (distinct > top) | (distinct < -bottom)
     far |= coded & (distinct < 0) & (distinct[~coded][0] >= 0)
     most = min(_MOST_SHARE * rows.sum(), _MOST_ROWS + _MORE_ROWS_PER_ROW * rows.sum())
     return np.isin(values, distinct[far if rows[far & ~coded].sum() <= most else far & coded])
@@ -82,15 +92,18 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
 def heaps_of_zeros(X: Floats, schema: Schema) -> list[Notice]:
     """Name the inputs whose zeros stand apart from their other values, as a code for missing does.
 
-    They may be true zeros, so they are not set aside.
+    They may be true zeros, so they are not set aside. Amounts such as a dose also jump from zero,
+    so one of these inputs must be mostly measured, and further from zero than it is spread.
     """
-    names = []
+    names, has_evidence = [], False
     for column, values in zip(schema.inputs, X.T, strict=True):
         if column.levels is None and np.count_nonzero(values == 0) >= _MIN_ZEROS:
             lowest = np.unique(values[~np.isnan(values)])[:_MIN_ROWS]
             steps = np.diff(lowest[:11])
             if len(lowest) == _MIN_ROWS and not lowest[0] and steps[0] > _STEPS * np.median(steps):
                 names.append(column.name)
+                least, lower, upper = np.quantile(values[values > 0], [0.05, 0.25, 0.75])
+                has_evidence |= np.nanmedian(values) > 0 and least > upper - lower
     notice = Notice(
         "The zeros in {columns} lie well below the other values. If they mean missing, give "
         "{option}.",
@@ -99,7 +112,7 @@ def heaps_of_zeros(X: Floats, schema: Schema) -> list[Notice]:
         columns=first_few(names, 10),
         option=Option("missing", [f"{','.join(names)}=0"]),
     )
-    return [notice] if names else []
+    return [notice] if has_evidence else []
 
 
 def _wild(
@@ -108,9 +121,10 @@ def _wild(
     # A sample and the extremes show at little cost that most columns have no wide gap.
     sample = sorted_sample(values) / 2
     widest = np.fmax.reduce(np.diff(sample, axis=0), initial=0)
+    has_gap = widest > (np.fmax.reduce(sample) - sample[0]) / 4
     return {
         j: marked
-        for j in np.flatnonzero(widest > (np.fmax.reduce(sample) - sample[0]) / 4).tolist()
+        for j in np.flatnonzero(has_gap | _are_codes(2 * sample[0])).tolist()
         if columns[j].levels is None and (marked := find_outliers(values[:, j], weights)).any()
     }
 
@@ -123,9 +137,32 @@ def _set_aside(
         values = values if notices else values.copy()
         found = np.unique(values[wild[j], j])
         values[wild[j], j] = np.nan
-        described[j] = columns[j].with_codes(found[np.isin(found, _CODES)].tolist())
+        described[j] = columns[j].with_codes(found[_are_codes(found)].tolist())
         notices.append(_notice(columns[j].name, values[:, j], found, name_rows(wild[j])))
     return values, tuple(described), notices
+
+
+def _are_codes(values: Floats) -> Bools:
+    return np.isin(values, [*_CODES, *_SMALL_CODES])
+
+
+def _tail_reach(values: Floats, rows: Floats) -> float:
+    """Return how high the next value may lie by chance: higher if these are skewed, or few."""
+    low, span = values.min(), np.ptp(values)
+    middle = np.quantile(values, 0.5, weights=rows * (values > low), method="inverted_cdf")
+    with np.errstate(over="ignore"):
+        return float(low + span * (span / (middle - low)) ** (_SKEW_POWER + _MIN_ROWS / rows.sum()))
+
+
+def _top_coded(x: Floats, y: Floats, far: Bools) -> Bools:
+    """Mark a code that caps a long tail: repeated, within its reach, and telling of the target."""
+    rest = ~far & ~np.isnan(x)
+    top = far & (x > x[rest].max())
+    if top.sum() < _MIN_ROWS or x[top].min() > _tail_reach(x[rest], np.ones(rest.sum())):
+        return np.zeros_like(far)
+    top &= x == x[top].min()
+    shifts = np.nanmean(y[top], axis=0) - np.nanmean(y[rest], axis=0)
+    return top & (np.abs(shifts) > _ERRORS * np.nanstd(y, axis=0) / np.sqrt(top.sum())).any()
 
 
 def _explained(X: Floats, inputs: Sequence[ColumnSchema], target: Floats, far: Bools) -> Bools:
@@ -152,7 +189,7 @@ def _explained(X: Floats, inputs: Sequence[ColumnSchema], target: Floats, far: B
 def _notice(name: str, rest: Floats, found: Floats, rows: str) -> Notice:
     return Notice(
         "{column} is otherwise from {low:g} to {high:g}, so {values} in {rows} was set aside as "
-        "missing. If that is correct, give {option}.",
+        "missing. To learn from such values, give {option}.",
         kind="outliers",
         changes_answer=True,
         column=name,
