@@ -18,6 +18,7 @@ ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("gb18030", "cp932", "cp949"),
 )
+ENCODING_BYTES = 2**24  # how much of a file its encoding is told from
 
 
 @contextmanager
@@ -100,12 +101,10 @@ def encoding_of(data: bytes, name: PathLike) -> str:
     """Name the encoding of some bytes. Decoding with it drops a byte-order mark."""
     import chardet
 
-    encoding = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, prefer_superset=True
-    )["encoding"]
-    if encoding is None:
+    found = chardet.detect(data, max_bytes=ENCODING_BYTES, include_encodings=ENCODINGS)
+    if (encoding := found["encoding"]) is None:
         raise InputError(f"{name} is not a text file.")
-    return encoding
+    return "utf-8" if encoding == "ascii" else encoding  # accents may follow what was examined
 
 
 def expanded(path: PathLike) -> Path:

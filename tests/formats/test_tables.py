@@ -312,8 +312,7 @@ def test_a_cell_at_a_sheets_far_end_is_named_and_harms_no_other_sheet():
 def test_other_workbooks_are_read(name):
     table = read_table(Path(__file__).with_name("workbooks") / name)
     assert table[list(EXPECTED)].to_dict("list") == EXPECTED
-    if "spo2" in table:
-        assert table["spo2"].tolist() == [92, 57, 100]
+    assert table["spo2"].tolist() == [92, 57, 100]
 
 
 def test_a_cell_at_the_end_of_an_open_document_costs_no_memory():

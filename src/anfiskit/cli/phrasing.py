@@ -13,6 +13,7 @@ _FLAGS = {
     "n_jobs": "--jobs",
     "positive_class": "--positive",
     "random_state": "--seed",
+    "step_size": "step_size (in Python)",
     "systems_[0]": "`anfiskit show --horizon`",
 }
 _SWITCHES = {Option("search", "all"): "--search-all"}

@@ -13,14 +13,14 @@ from pyarrow import csv as arrow_csv
 
 from anfiskit.arrays import Ints
 from anfiskit.errors import InputError
-from anfiskit.files import encoding_of
+from anfiskit.files import ENCODING_BYTES, encoding_of
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.grids import Grid, require_width
 from anfiskit.tables.reading.sources import Opened
 
 BLOCK_LETTERS = 2**21  # large enough for speed, small enough for any memory
 MAX_ROW_LETTERS = 2**24
-_SAMPLE_BYTES, _HEAD_LINES, _DIALECT_LETTERS = 2**17, 30, 2**15
+_HEAD_LINES, _DIALECT_LETTERS = 30, 2**15
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -30,7 +30,12 @@ class DelimitedText:
     def __init__(self, opened: Opened, encoding: str | None, separator: str | None) -> None:
         self.name = opened.name
         self.notices: list[Notice] = []
-        codec = _checked(encoding or self._encoding(opened))
+        codec = _checked(encoding or encoding_of(opened.file.read(ENCODING_BYTES + 1), self.name))
+        if not (encoding or codec.startswith("utf")):
+            template = "{file} was read as {codec}. If its letters look wrong, give {option}."
+            facts = {"file": self.name, "codec": codec, "option": Option("encoding")}
+            self.notices.append(Notice(template, kind="encoding", changes_answer=False, **facts))
+        opened.file.seek(0)
         self.file = opened.stack.enter_context(io.TextIOWrapper(opened.file, codec))
         self.head = "".join(islice(iter(self._line, ""), _HEAD_LINES)).removeprefix("\ufeff")
         separator = separator or _find_separator(self.head, opened.suffix)
@@ -54,19 +59,6 @@ class DelimitedText:
             yield Grid(grid.columns, grid.lines + line)
             line, width = line + n_lines, sum(c[-10:].null_count < 5 for c in grid.columns)
             block = self.file.read(BLOCK_LETTERS) + self._line()
-
-    def _encoding(self, opened: Opened) -> str:
-        # ASCII reads alike in every encoding, so the sample is the first block with anything else.
-        file = opened.file
-        blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES), b"")
-        sample = next((block for block in blocks if not block.isascii() or 0 in block), b"")
-        file.seek(0)
-        codec = encoding_of(sample, self.name) if sample else "utf-8"
-        if not (sample.isascii() or codec.lower().startswith("utf")):
-            template = "{file} was read as {codec}. If its letters look wrong, give {option}."
-            facts = {"file": self.name, "codec": _checked(codec), "option": Option("encoding")}
-            self.notices.append(Notice(template, kind="encoding", changes_answer=False, **facts))
-        return codec
 
     def _line(self) -> str:
         if len(line := self.file.readline(MAX_ROW_LETTERS)) == MAX_ROW_LETTERS:

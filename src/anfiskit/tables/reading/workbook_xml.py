@@ -1,4 +1,4 @@
-"""What calamine does not tell of a zipped workbook: percent formats, and a sheet's extent."""
+"""What calamine does not tell of a workbook: percent formats, and a sheet's extent."""
 
 import io
 import re
@@ -7,6 +7,8 @@ from posixpath import join
 from typing import IO, NamedTuple
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
+
+import xlrd
 
 # Calamine fills a sheet's whole extent, so a cell in the far corner would take gigabytes.
 _ROOMY_CELLS = 100_000
@@ -68,7 +70,7 @@ class ExcelParts:
         formats = {*_BUILT_IN_PERCENT} | {
             each.get("numFmtId")
             for each in styles.iterfind("{*}numFmts/{*}numFmt")
-            if "%" in _LITERALS.sub("", each.get("formatCode", ""))
+            if _shows_percent(each.get("formatCode", ""))
         }
         used = (style.get("numFmtId") for style in styles.iterfind("{*}cellXfs/{*}xf"))
         marks = [b' s="%d"' % at for at, number in enumerate(used) if number in formats]
@@ -78,6 +80,17 @@ class ExcelParts:
             for name, row, attributes in cells
             if any(mark in attributes for mark in marks)
         ]
+
+
+def xls_percent_cells(data: bytes, sheet: str) -> list[tuple[int, int]]:
+    """List the cells of an .xls sheet that are shown as percentages."""
+    with xlrd.open_workbook(
+        file_contents=data, logfile=io.StringIO(), formatting_info=True, ragged_rows=True
+    ) as book:
+        formats = (book.format_map[style.format_key].format_str for style in book.xf_list)
+        styles = {at for at, code in enumerate(formats) if _shows_percent(code or "")}
+        rows = enumerate(book.sheet_by_name(sheet).get_rows())
+        return [(r, c) for r, row in rows for c, cell in enumerate(row) if cell.xf_index in styles]
 
 
 def open_document_as_shown(archive: ZipFile) -> IO[bytes]:
@@ -102,6 +115,10 @@ def as_percent(share: float) -> str:
     '57%'
     """
     return f"{100 * share:.15g}%"
+
+
+def _shows_percent(number_format: str) -> bool:
+    return "%" in _LITERALS.sub("", number_format)
 
 
 def _number(letters: bytes) -> int:

@@ -14,12 +14,19 @@ from python_calamine import (
     SheetTypeEnum,
     SheetVisibleEnum,
 )
+from xlrd import XLRDError
+from xlrd.compdoc import CompDocError
 
 from anfiskit.errors import InputError, first_few, suggest
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.grids import Grid, require_width
 from anfiskit.tables.reading.sources import Opened
-from anfiskit.tables.reading.workbook_xml import ExcelParts, as_percent, open_document_as_shown
+from anfiskit.tables.reading.workbook_xml import (
+    ExcelParts,
+    as_percent,
+    open_document_as_shown,
+    xls_percent_cells,
+)
 from anfiskit.tables.spelling import as_text, fold
 
 
@@ -27,7 +34,7 @@ def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Noti
     """Read the named sheet, or else the fullest, with any notice about that choice."""
     try:
         return _read_sheet(opened, sheet)
-    except (CalamineError, BadZipFile, ParseError, KeyError) as error:
+    except (CalamineError, XLRDError, CompDocError, BadZipFile, ParseError, KeyError) as error:
         raise InputError(
             f"{opened.name} is not a readable workbook ({error}). Save it again, with no password."
         ) from error
@@ -62,7 +69,9 @@ def _read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Not
         option=Option("sheet"),
         others=first_few(name for name in sizes if name != chosen),
     )
-    return _grid(sheets[chosen], parts.percent_cells(chosen)), [notice] * (len(sizes) > 1)
+    file.seek(0)
+    percents = parts.percent_cells(chosen) if archive else xls_percent_cells(file.read(), chosen)
+    return _grid(sheets[chosen], percents), [notice] * (len(sizes) > 1)
 
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -89,8 +98,8 @@ def _grid(sheet: CalamineSheet, percent_cells: list[tuple[int, int]]) -> Grid:
     values: list[list[Any]] = sheet.to_python(preserve_errors=True)
     for row, column in percent_cells:
         if 0 <= row - top < sheet.height and 0 <= column - left < sheet.width:
-            cell = values[row - top][column - left]
-            values[row - top][column - left] = as_percent(cell) if type(cell) is float else cell
+            if type(cell := values[row - top][column - left]) in (int, float):
+                values[row - top][column - left] = as_percent(cell)
     # A merged cell stores its value once, but the reader sees it beside each of its rows.
     with suppress(MergedCellsNotSupported):
         for (first, column), (last, _) in sheet.merged_cell_ranges:
