@@ -218,7 +218,8 @@ def test_other_usual_codes_are_missing(code, n_rows):
     assert ANFISRegressor(**LINEAR).fit(X, y).schema_["age"].missing_codes == (code,)
 
 
-def test_minus_one_on_a_scale_is_no_code():
+def test_values_of_a_scale_are_no_codes():
+    assert not find_outliers(np.tile([99.0, 999, 9999], 30)).any()
     assert not any(find_outliers(np.arange(90.0) % size - 1).any() for size in (3, 9))
 
 

@@ -65,7 +65,7 @@ def find_outliers(values: Floats, weights: Floats | None = None) -> Bools:
         return np.zeros(len(values), bool)
     coded = np.isin(distinct, _CODES)
     coded[0] |= distinct[1] >= _SMALL_CODES.get(distinct[0], np.nan)
-    coded &= rows < rows.sum() / 2
+    coded &= (rows < rows.sum() / 2) & ~coded.all()
     if len(distinct) < _MIN_DISTINCT:  # too few for a scale, but a 99 among 0s and 1s is plain
         return np.isin(values, distinct[coded & (np.abs(distinct[~coded]).max(initial=0) < 10)])
     # Distinct values set the scale, so neither a code nor a heap of zeros can sway it.
@@ -148,19 +148,22 @@ def _are_codes(values: Floats) -> Bools:
 
 def _tail_reach(values: Floats, rows: Floats) -> float:
     """Return how high the next value may lie by chance: higher if these are skewed, or few."""
-    low, span = values.min(), np.ptp(values)
+    low = values.min()
     middle = np.quantile(values, 0.5, weights=rows * (values > low), method="inverted_cdf")
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
+        span = np.ptp(values)
         return float(low + span * (span / (middle - low)) ** (_SKEW_POWER + _MIN_ROWS / rows.sum()))
 
 
 def _top_coded(x: Floats, y: Floats, far: Bools) -> Bools:
     """Mark a code that caps a long tail: repeated, within its reach, and telling of the target."""
     rest = ~far & ~np.isnan(x)
-    top = far & (x > x[rest].max())
-    if top.sum() < _MIN_ROWS or x[top].min() > _tail_reach(x[rest], np.ones(rest.sum())):
+    values, rows = np.unique(x[rest], return_counts=True)
+    if len(values) < _MIN_DISTINCT:
         return np.zeros_like(far)
-    top &= x == x[top].min()
+    top = far & (x > values[-1]) & (x <= _tail_reach(values, rows))
+    if top.sum() < _MIN_ROWS:
+        return np.zeros_like(far)
     shifts = np.nanmean(y[top], axis=0) - np.nanmean(y[rest], axis=0)
     return top & (np.abs(shifts) > _ERRORS * np.nanstd(y, axis=0) / np.sqrt(top.sum())).any()
 

@@ -29,6 +29,8 @@ from anfiskit.tables.reading.workbook_xml import (
 )
 from anfiskit.tables.spelling import as_text, fold
 
+_NUMBERS = (int, float)  # by exact type, since a bool is an int
+
 
 def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Notice]]:
     """Read the named sheet, or else the fullest, with any notice about that choice."""
@@ -98,8 +100,8 @@ def _grid(sheet: CalamineSheet, percent_cells: list[tuple[int, int]]) -> Grid:
     values: list[list[Any]] = sheet.to_python(preserve_errors=True)
     for row, column in percent_cells:
         if 0 <= row - top < sheet.height and 0 <= column - left < sheet.width:
-            if type(cell := values[row - top][column - left]) in (int, float):
-                values[row - top][column - left] = as_percent(cell)
+            cell = values[row - top][column - left]
+            values[row - top][column - left] = as_percent(cell) if type(cell) in _NUMBERS else cell
     # A merged cell stores its value once, but the reader sees it beside each of its rows.
     with suppress(MergedCellsNotSupported):
         for (first, column), (last, _) in sheet.merged_cell_ranges:
