@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from markupsafe import Markup
 
-from anfiskit.exports.expressions import Expression, apply
+from anfiskit.exports.expressions import Expression
 from anfiskit.exports.printing import Printer
 from anfiskit.exports.program import Field, Program
 
@@ -74,9 +74,6 @@ class _JavaScript(_CFamily):
 
     def print_one_of(self, text: Expression, any_case: bool, words: list[str]) -> str:
         return f"[{self.row(words)}].includes({self(text)}{'.toLowerCase()' * any_case})"
-
-    def print_is_blank(self, field: Expression, words: list[str]) -> str:
-        return self.print_one_of(apply("text", field), True, words)
 
 
 class _C(_CFamily):

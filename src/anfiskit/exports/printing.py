@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from anfiskit import __version__
-from anfiskit.exports.expressions import Expression, Operation
+from anfiskit.exports.expressions import Expression, Operation, apply
 from anfiskit.exports.program import TOLERANCE, Program
 from anfiskit.wording import printable
 
@@ -56,6 +56,10 @@ class Printer:
     def print_negative(self, operand: Expression) -> str:
         """Print a change of sign. Two minus signs in a row would start a comment in SQL."""
         return f"(-{self(operand, _ATOM)})"
+
+    def print_is_blank(self, field: Expression, words: list[str]) -> str:
+        """Print the test that a cell holds a word for missing."""
+        return self(apply("one_of", apply("text", field), True, words))
 
     def literal(self, value: Any) -> str:
         """Print a number, a text, or None for a missing value."""

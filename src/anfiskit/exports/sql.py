@@ -113,6 +113,3 @@ class _Sql(Printer):
     def print_one_of(self, text: Expression, any_case: bool, words: list[str]) -> str:
         subject = f"lower({self(text)})" if any_case else self(text)
         return f"{subject} IN ({self.row(words)})"
-
-    def print_is_blank(self, field: Expression, words: list[str]) -> str:
-        return self.print_one_of(apply("text", field), True, words)

@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from anfiskit import __version__
 from anfiskit.errors import InputError
-from anfiskit.exports.expressions import LOG_ZERO, Expression, apply
+from anfiskit.exports.expressions import LOG_ZERO, Expression
 from anfiskit.exports.printing import HYPERBOLIC, Printer
 from anfiskit.exports.program import TOLERANCE, Case, Field, Program
 
@@ -131,6 +131,3 @@ class _Excel(Printer):
     def print_one_of(self, text: Expression, any_case: bool, words: list[str]) -> str:
         subject = f"LOWER({self(text)})" if any_case else self(text)
         return f"SUMPRODUCT(--EXACT({subject}, {{{','.join(map(self.text, words))}}})) > 0"
-
-    def print_is_blank(self, field: Expression, words: list[str]) -> str:
-        return self.print_one_of(apply("text", field), True, words)

@@ -69,7 +69,7 @@ def prepare(
     (['age'], {'id': 'an identifier'}, 'classification')
     """
     whole = tidy(table, "")
-    chosen = _filtered(whole, selection)
+    chosen = filter_rows(whole, selection.where, date_format=selection.date_format)
     plan = plan_columns(chosen, whole, selection, start)
     notices = [*filter_notices(whole, chosen, selection.where), *plan.notices]
     schema = replace(plan.schema, lags=(lags := _lags(plan, selection)))
@@ -132,10 +132,6 @@ def _is_numbered(index: pd.Index) -> bool:
 def _given_labels(given: Table, numbers: pd.Index) -> pd.Index:
     index = getattr(given, "index", None)
     return index[numbers] if isinstance(index, pd.Index) and not _is_numbered(index) else numbers
-
-
-def _filtered(table: pd.DataFrame, selection: Selection) -> pd.DataFrame:
-    return filter_rows(table, selection.where, date_format=selection.date_format)
 
 
 def _lags(plan: ColumnPlan, selection: Selection) -> Lags | None:
@@ -266,7 +262,7 @@ def _test_rows(
     plan = replace(plan, group=group, time=plan.time if schema.lags else None)
     wanted = [schema.targets[0].name, *schema.names, *filter(None, (plan.group, plan.time))]
     test = test.rename(columns={find_column(test, name): name for name in wanted})
-    chosen = _filtered(test, selection)
+    chosen = filter_rows(test, selection.where, date_format=selection.date_format)
     values = _frame(*_read(chosen, schema, notices), schema, chosen)
     return _assemble(test, values, plan, selection, notices)
 

@@ -107,7 +107,7 @@ class DelimitedText:
         for size, rows in others.items():
             part = self._split("\n".join([*rows.values(), ""]).encode("utf-8"), size)
             grids.append(Grid(part.columns, np.array(list(rows))))
-        return Grid.join(grids).in_order() if others else grids[0]
+        return (whole := Grid.join(grids)).take(np.argsort(whole.lines)) if others else grids[0]
 
 
 def _first_lines(grid: Grid, text: str) -> tuple[Ints, int | None]:

@@ -55,17 +55,13 @@ class Grid:
         padding = [pa.nulls(len(self), pa.large_string())] * (width - len(self.columns))
         return Grid(self.columns[:width] + padding, self.lines)
 
-    def in_order(self) -> "Grid":
-        """Sort the rows by their lines."""
-        order = pa.array(np.argsort(self.lines))
-        return Grid([column.take(order) for column in self.columns], np.sort(self.lines))
+    def take(self, rows: Ints) -> "Grid":
+        """Keep the rows at these positions."""
+        return Grid([column.take(rows) for column in self.columns], self.lines[rows])
 
     def without(self, rows: Bools) -> "Grid":
         """Leave out the marked rows."""
-        if not rows.any():
-            return self
-        kept = pa.array(~rows)
-        return Grid([column.filter(kept) for column in self.columns], self.lines[~rows])
+        return self.take(np.flatnonzero(~rows)) if rows.any() else self
 
     def rows(self) -> list[list[str]]:
         """List the rows, with their cells trimmed and short rows left short."""
