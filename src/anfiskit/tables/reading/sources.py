@@ -23,6 +23,7 @@ SizeCheck = Callable[[int], None]
 MAX_UNPACKED_BYTES = 2 * 2**30
 # No real table packs this well. A small one may, and is harmless.
 MAX_PACKING_RATIO, _HARMLESS_BYTES = 200, 2**24
+_BEST_GZIP_RATIO = 1032
 _TABLE_SUFFIXES = {".csv", ".tsv", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
@@ -90,6 +91,7 @@ def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> Opened:
     inner = name.lower().removesuffix(".gz")
     check = partial(_check_size, packed=file.seek(0, os.SEEK_END), name=name)
     if _starts_with(file, b"\x1f\x8b"):
+        check(_declared_gzip_size(file))
         file = _copy(cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb")), stack, check)
     if _starts_with(file, b"PK\x03\x04") and not _is_zipped_workbook(file, check):
         with ZipFile(file) as archive, archive.open(_only_table(archive, name)) as member:
@@ -116,6 +118,14 @@ def _ends_with(file: IO[bytes], signature: bytes) -> bool:
     end = file.read()
     file.seek(0)
     return end == signature
+
+
+def _declared_gzip_size(file: IO[bytes]) -> int:
+    packed = file.seek(0, os.SEEK_END)
+    file.seek(max(packed - 4, 0))
+    declared = int.from_bytes(file.read(), "little")
+    file.seek(0)
+    return declared if declared <= packed * _BEST_GZIP_RATIO else 0  # a cut file ends in noise
 
 
 def _is_zipped_workbook(file: IO[bytes], check: SizeCheck) -> bool:
