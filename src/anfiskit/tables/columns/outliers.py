@@ -161,11 +161,11 @@ def _top_coded(x: Floats, y: Floats, far: Bools) -> Bools:
     values, rows = np.unique(x[rest], return_counts=True)
     if len(values) < _MIN_DISTINCT:
         return np.zeros_like(far)
-    top = far & (x > values[-1]) & (x <= _tail_reach(values, rows))
+    top: Bools = far & (x > values[-1]) & (x <= _tail_reach(values, rows.astype(float)))
     if top.sum() < _MIN_ROWS:
         return np.zeros_like(far)
     shifts = np.nanmean(y[top], axis=0) - np.nanmean(y[rest], axis=0)
-    return top & (np.abs(shifts) > _ERRORS * np.nanstd(y, axis=0) / np.sqrt(top.sum())).any()
+    return top & bool(np.any(np.abs(shifts) > _ERRORS * np.nanstd(y, axis=0) / np.sqrt(top.sum())))
 
 
 def _explained(X: Floats, inputs: Sequence[ColumnSchema], target: Floats, far: Bools) -> Bools:
