@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +37,9 @@ from anfiskit.tables.frames import Table, as_pandas, keeping_types
 from anfiskit.tables.schema import ColumnSchema, Encoded, Schema
 from anfiskit.tables.spelling import level_key, name_key
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Auto = Literal["auto"]
 
 
@@ -49,6 +52,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     history_: dict[str, Floats]
     n_iter_: int
     alpha_: float
+    effect_errors_: dict[str, tuple[list[Any], Floats]] | None
     n_features_in_: int
 
     def __init__(
@@ -115,6 +119,25 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         """Say, for each row, which rules fired, how much, and what each concluded."""
         rows = self._rows(X)
         return self.system_.explain(rows)
+
+    def effect(self, name: str) -> "pd.DataFrame":
+        """Trace an input's `effect` along each `value`, as `FuzzySystem.effect` does.
+
+        Learned additive rules add `lower` and `upper`, a pointwise 95% band. It is the posterior
+        of a smooth curve, so it has width even where no rule acts.
+        """
+        check_is_fitted(self)
+        curve = self.system_.effect(name)
+        if name not in (known := getattr(self, "effect_errors_", None) or {}):
+            return curve
+        values, errors = known[name]
+        at = curve["value"].to_numpy()[: len(curve) // errors.shape[1]]
+        if isinstance(values[0], str):
+            errors = errors[[values.index(level) for level in at]].T
+        else:
+            errors = np.array([np.interp(at, values, column) for column in errors.T])
+        reach = 1.96 * errors.ravel()
+        return curve.assign(lower=curve["effect"] - reach, upper=curve["effect"] + reach)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -213,7 +236,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
             order = by_rows(table.y[:, 0], len(order), table.X[:, numbers[:3]], table.weights)
 
         def encoded(y: Floats) -> Floats:
-            classes = [schema.positive] if len(schema.classes) == 2 else order
+            classes = order if schema.positive is None else [schema.positive]
             return np.equal(y, classes).astype(float) if schema.classes else y
 
         y = encoded(table.y)
@@ -223,7 +246,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
             validation = levels.recoded(held), encoded(validation[1])
         data = {
             "names": schema.names,
-            "outputs": [outputs[k] for k in order],
+            "outputs": [outputs[k] for k in order.tolist()],
             "levels": levels.levels,
             "loss": loss,
             "weights": table.weights,
@@ -243,7 +266,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         self.system_, self.start_ = system, start
         self.history_ = {name: np.array(values) for name, values in learned.history.items()}
         self.n_iter_ = len(self.history_.get("train", ()))
-        self.alpha_ = learned.penalty
+        self.alpha_, self.effect_errors_ = learned.penalty, learned.effect_errors
 
     def _rows(self, X: Table) -> Encoded:
         check_is_fitted(self)

@@ -108,6 +108,8 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         By iteration: the RMSE on the "train" and any "validation" rows, and the "evaluations".
     n_iter_ : int
     alpha_ : float
+    effect_errors_ : dict or None
+        The standard errors behind the bands of `effect`.
     error_ladder_ : array, shape (n, n_targets)
         Ascending sizes of held-out errors, over their rows' error scales.
     error_scale_ : FuzzySystem or None

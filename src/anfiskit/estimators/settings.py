@@ -12,7 +12,7 @@ from anfiskit.errors import AnfisWarning, InputError, suggest
 from anfiskit.estimators.columns import position
 from anfiskit.fuzzy import SHAPES, FuzzySystem
 from anfiskit.learning import FitOptions
-from anfiskit.learning.additive import MOST_RULES, AdditiveOptions
+from anfiskit.learning.additive import AdditiveOptions
 from anfiskit.learning.options import GRADIENT_SOLVERS, PARTITIONS
 from anfiskit.learning.training import Watcher
 from anfiskit.model_selection.parallel import Progress
@@ -115,7 +115,7 @@ def additive_options(
             )
         monotone[j] = int(sign)
     return AdditiveOptions(
-        most_rules=MOST_RULES if settings["n_rules"] == "auto" else settings["n_rules"] - 1,
+        most_rules=None if settings["n_rules"] == "auto" else settings["n_rules"] - 1,
         max_clauses=settings["max_clauses"],
         monotone=monotone,
         early_stopping=None if (stops := settings["early_stopping"]) == "auto" else stops,

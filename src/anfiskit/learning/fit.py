@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -134,6 +134,11 @@ class Learned(NamedTuple):
         The ridge penalty on the consequents.
     fresh_errors : callable
         Finds the rows that intervals are calibrated on, which only a regressor needs.
+    effect_errors : dict, optional
+        For additive rules, by input: some values or levels, and the standard errors of the
+        input's effect there, shaped (values, outputs).
+    unlearned : float
+        For additive rules, the share of the residual variance that is evidently not noise.
     """
 
     system: FuzzySystem
@@ -141,3 +146,5 @@ class Learned(NamedTuple):
     history: dict[str, list[float]]
     penalty: float
     fresh_errors: Callable[[], HeldOut]
+    effect_errors: dict[str, tuple[list[Any], Floats]] | None = None
+    unlearned: float = 0.0

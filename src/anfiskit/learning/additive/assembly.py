@@ -1,16 +1,17 @@
 """From a rule base to a system in the user's units, ordered and rounded to be read."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import Category, Input
 from anfiskit.fuzzy import additive as text
-from anfiskit.learning.additive.axes import MISSING, CategoryAxis, rounded
+from anfiskit.learning.additive.axes import MISSING, CategoryAxis, NumericAxis, rounded
 from anfiskit.learning.additive.search import RuleBase
 from anfiskit.learning.additive.terms import CandidateTerms, Clause, Premise
-from anfiskit.learning.problem import Rows
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.scaling import summarise
 
 # Rounding moves a rule's number by at most this share of itself, and of the noise.
@@ -38,15 +39,13 @@ def readable_rules(
     rules: RuleBase,
     terms: CandidateTerms,
     inputs: Sequence[Input | Category],
-    rows: Rows,
     noise: Floats,
 ) -> list[text.Rule]:
     """Word, round and order rules whose numbers are in the user's units. The intercept is first.
 
     `noise` is the size of an error in each output, against which rounding is judged.
     """
-    strengths = terms.strengths(rules.premises).astype(float)
-    shares, adds = rows.weights / rows.weights.sum(), rules.adds.copy()
+    strengths, adds, shares = rules.strengths.copy(), rules.adds.copy(), terms.weights / terms.total
     mean_scores = strengths @ shares @ adds
     premises = [_usually_false(premise, rules.premises, terms) for premise in rules.premises]
     flipped = np.array([new != old for new, old in zip(premises, rules.premises, strict=True)])
@@ -75,6 +74,20 @@ def readable_rules(
     ]
 
 
+def effect_errors(
+    by_bin: Mapping[int, Floats], terms: CandidateTerms, inputs: Sequence[Input | Category]
+) -> dict[str, tuple[list[Any], Floats]]:
+    """Give, by input, its knots or levels and the standard errors of its effect there."""
+    found: dict[str, tuple[list[Any], Floats]] = {}
+    for j, errors in by_bin.items():
+        axis, variable = terms.axes[j], inputs[j]
+        if isinstance(axis, NumericAxis):
+            found[variable.name] = axis.knots.tolist(), errors
+        elif isinstance(variable, Category):
+            found[variable.name] = list(variable.levels), errors[axis.ranks]
+    return found
+
+
 def _usually_false(premise: Premise, others: Sequence[Premise], terms: CandidateTerms) -> Premise:
     """Turn a lone clause round if it holds for most rows, so that a rule says what is unusual."""
     if len(premise) != 1 or (premise[0].low, premise[0].high) == MISSING:
@@ -84,7 +97,7 @@ def _usually_false(premise: Premise, others: Sequence[Premise], terms: Candidate
         sets = [other for other in others if len(other) == 1 and other[0].input == clause.input]
         turn = len(sets) == 1 and terms.typical(clause) > 0.5
     else:
-        turn = clause.high < axis.last_edge and axis.mean(clause.high, clause.high + 1) > 0.5
+        turn = clause.high < axis.last_edge and float(axis.mean(clause.high, clause.high + 1)) > 0.5
     return (clause.opposite(),) if turn else premise
 
 
@@ -97,6 +110,8 @@ def _worded(
         return text.absent(variable.name)._replace(negated=negated)
     if not isinstance(axis, CategoryAxis):
         start, end = axis.knots[[high, low] if negated else [low, high]]
+        if axis.is_binary:
+            return text.equals(variable.name, end, start, typical)
         return text.ramp(variable.name, start, end, typical)
     assert isinstance(variable, Category)
     holds = ((low <= axis.ranks) & (axis.ranks < high)) != negated

@@ -8,12 +8,16 @@ from typing import ClassVar
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.learning.additive.knobs import P
 
 # A term is a pair of edges. This pair, which overlaps no other, stands for "is missing".
 MISSING = (-1, 0)
 # Knots lie at least this share of the interquartile range apart, so that no ramp is a needle.
 _NARROWEST = 0.08
+# A ramp of fewer standard deviations than this must earn its sharpness.
+_WIDE = 0.7
+_MOST_BINS = 32
+# The prior variance of a ramp with no width. Each standard deviation of width adds 1.
+_STEP_VARIANCE = 0.25
 # A rare level is ranked as if it had this many more rows at the overall mean.
 _LEVEL_PRIOR_ROWS = 10.0
 
@@ -30,23 +34,27 @@ class NumericAxis:
         For each knot, the mean of the lesser of it and a row. A ramp's mean follows from two.
     spread : float
         The standard deviation.
+    is_binary : bool
+        Whether the knots are the only two values.
     """
 
     knots: Floats
     capped_means: Floats
     spread: float
+    is_binary: bool
     first_edge: ClassVar[int] = 0
 
     @classmethod
     def of(cls, x: Floats, weights: Floats, least_rows: float) -> "NumericAxis":
         """Place knots on values that are all known."""
         values, places = np.unique(x, return_inverse=True)
-        counts = np.bincount(places, weights)
-        knots = _rounded_knots(_knots(values, counts, least_rows))
+        counts = np.bincount(places, weights).astype(float)
+        is_binary = len(values) == 2
+        knots = values if is_binary else _rounded_knots(_knots(values, counts, least_rows))
         shares, inside = counts / counts.sum(), values.clip(knots[0], knots[-1])
         span = knots[-1] - knots[0] or 1.0
         spread = span * math.sqrt(shares @ ((inside - shares @ inside) / span) ** 2)
-        return cls(knots, np.minimum.outer(knots, inside) @ shares, spread)
+        return cls(knots, np.minimum.outer(knots, inside) @ shares, spread, is_binary)
 
     @property
     def n_bins(self) -> int:
@@ -77,14 +85,18 @@ class NumericAxis:
         return np.asarray(rise / (self.knots[high] - self.knots[low]))
 
     def search_cost(self, low: Ints, high: Ints) -> Floats:
-        """Charge, in deviance, for each end that was chosen and is not the input's own."""
+        """Charge, in deviance, for each end that is not the input's own, and for being narrow."""
         chosen = (low > 0).astype(float) + (high < self.last_edge)
-        return np.asarray(P["end"] * math.log(min(max(self.last_edge, 1), 12)) * chosen)
+        narrowness = np.log(_WIDE / self.width(low, high)).clip(0, 2)
+        return np.asarray(0.8 * math.log(min(self.n_bins, 12)) * chosen + 1.5 * narrowness)
 
     def prior_variance(self, low: Ints, high: Ints) -> Floats:
         """Let a wide ramp add more than a narrow one, as a random walk would."""
-        width = (self.knots[high] - self.knots[low]) / self.spread
-        return np.asarray(P["floor"] + width ** P["power"])
+        return np.asarray(_STEP_VARIANCE + self.width(low, high))
+
+    def width(self, low: Ints | int, high: Ints | int) -> Floats:
+        """Return a ramp's width in standard deviations."""
+        return np.asarray((self.knots[high] - self.knots[low]) / self.spread)
 
 
 @dataclass(frozen=True)
@@ -113,9 +125,9 @@ class CategoryAxis:
         order, shares = np.argsort(means.round(12), kind="stable"), counts / counts.sum()
         ranks = np.empty(n_levels, np.int64)
         ranks[order] = np.arange(n_levels)
-        if n_levels > P["K"]:
+        if n_levels > _MOST_BINS:
             middles = shares[order].cumsum() - shares[order] / 2
-            ranks[order] = np.unique((middles * (P["K"] - 1)).round(), return_inverse=True)[1]
+            ranks[order] = np.unique((middles * (_MOST_BINS - 1)).round(), return_inverse=True)[1]
         return cls(ranks, shares)
 
     @cached_property
@@ -139,7 +151,7 @@ class CategoryAxis:
     def grades_of_bins(self, low: Ints, high: Ints) -> Floats:
         """Return memberships, shaped (bins, terms)."""
         ranks = np.arange(self.n_bins)[:, None]
-        return ((low <= ranks) & (ranks < high)).astype(float)
+        return np.asarray((low <= ranks) & (ranks < high), float)
 
     def mean(self, low: Ints | int, high: Ints | int) -> Floats:
         """Return the share of rows for which a term holds."""
@@ -148,13 +160,13 @@ class CategoryAxis:
     def search_cost(self, low: Ints, high: Ints) -> Floats:
         """Charge, in deviance, by the number of sets of that size that the ranking could give."""
         total = np.count_nonzero(self.shares)
-        sizes = self._sum_between(self.shares > 0, low, high).tolist()
+        sizes = self._sum_between(np.sign(self.shares), low, high).tolist()
         ways = [math.log(math.comb(total, round(size))) if total > 2 else 0 for size in sizes]
-        return np.asarray(1.25 * P["end"] * np.array(ways))
+        return np.asarray(ways, float)
 
     def prior_variance(self, low: Ints, high: Ints) -> Floats:
         """Let a set add as much as a ramp over a balanced yes-or-no number."""
-        return np.full(len(low), P["floor"] + 2.0 ** P["power"])
+        return np.full(len(low), _STEP_VARIANCE + 2)
 
     def _sum_between(self, by_level: Floats, low: Ints | int, high: Ints | int) -> Floats:
         below = np.append(0, np.bincount(self.ranks, by_level).cumsum())
@@ -180,8 +192,13 @@ def rounded(value: float, tolerance: float) -> float:
 def _knots(values: Floats, counts: Floats, least_rows: float) -> Floats:
     """Choose among the distinct values: at quantiles, more densely in the tails, and the ends."""
     total = counts.sum()
-    count = int(min(P["K"], 3 + math.sqrt(total) / 2))
+    count = int(min(_MOST_BINS, 3 + math.sqrt(total)))
     if len(values) > count:
+        # No line is carried out to a few stragglers, which would set its slope.
+        reached = counts.cumsum()
+        low, high = values[np.searchsorted(reached, [least_rows / 2, total - least_rows / 2])]
+        near = np.abs(values - values.clip(low, high)) <= (high - low or np.inf) / 2
+        values, counts = values[near], counts[near]
         # A heap, such as that of zeros, would otherwise draw most of the knots to one value.
         for _ in range(4):
             counts = np.minimum(counts, max(2 * counts.sum() / count, np.median(counts)))
@@ -206,7 +223,7 @@ def _rounded_knots(knots: Floats) -> Floats:
         return knots
     gaps = np.diff(knots)
     inner = zip(knots[1:-1].tolist(), (np.minimum(gaps[:-1], gaps[1:]) / 4).tolist(), strict=True)
-    reach = (np.minimum(gaps[[0, -1]] / 8, gaps.sum() / 400)).tolist()
+    reach = (np.minimum(gaps[[0, -1]] / 5, gaps.sum() / 200)).tolist()
     first = rounded(float(knots[0]) + reach[0] * (1 - 1e-9), reach[0])
     last = rounded(float(knots[-1]) - reach[1] * (1 - 1e-9), reach[1])
     return np.unique(np.clip([first, *(rounded(*knot) for knot in inner), last], *knots[[0, -1]]))

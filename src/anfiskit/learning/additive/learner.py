@@ -3,31 +3,43 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.fuzzy import FuzzySystem, Output
+from anfiskit.fuzzy import Output
 from anfiskit.fuzzy.additive import additive_system
 from anfiskit.fuzzy.system import Link
-from anfiskit.learning.additive.assembly import described_inputs, readable_rules
-from anfiskit.learning.additive.knobs import P
+from anfiskit.learning.additive.assembly import described_inputs, effect_errors, readable_rules
 from anfiskit.learning.additive.likelihood import Likelihood
-from anfiskit.learning.additive.sampling import distinct_rows, last_fold, thinned
+from anfiskit.learning.additive.priors import Prior
+from anfiskit.learning.additive.proposals import Proposer
+from anfiskit.learning.additive.sampling import (
+    ROWS_TO_SEARCH,
+    as_rows,
+    distinct_rows,
+    held_out_split,
+    thinned,
+)
 from anfiskit.learning.additive.search import RuleBase, Search
+from anfiskit.learning.additive.teacher import Teacher, unlearned_share
 from anfiskit.learning.additive.terms import CandidateTerms
-from anfiskit.learning.fit import HeldOut
-from anfiskit.learning.problem import Loss, Rows
+from anfiskit.learning.fit import HeldOut, Learned
+from anfiskit.learning.problem import Loss
+from anfiskit.learning.rows import Rows
 from anfiskit.learning.scaling import summarise
 from anfiskit.learning.training import Watcher
 
 MOST_RULES = 48
 # Rules are found on a sample of rows, and their numbers fitted on a larger one.
-_ROWS_TO_SEARCH, _ROWS_TO_FIT = 24_000, 240_000
-_ROWS_TO_JUDGE = 4_000
-# Held-out rows are few, so more rules are given up only if they raise the error by this factor.
-_OVERFITTED = 1.01
+_ROWS_TO_FIT, _ROWS_TO_JUDGE = 240_000, 4_000
+# Rows that depend on each other are worth less. These shares of their number are tried in turn.
+_WORTH = (1, 1 / 4, 1 / 16, 1 / 64)
+# Held-out rows are few, so an error counts as higher only from this factor up.
+_HIGHER = 1.01
+_MOST_ROUNDS = 16
 
 
 @dataclass(frozen=True)
@@ -36,37 +48,21 @@ class AdditiveOptions:
 
     Attributes
     ----------
-    most_rules, max_clauses : int
-        The limits on rules, beside the intercept, and on the clauses of each.
+    most_rules : int, optional
+        The limit on rules beside the intercept. By default it is 48, or as many as the inputs
+        that each need a plain line.
+    max_clauses : int
     monotone : mapping
         By a numeric input's position: 1 if no output may fall as it rises, -1 if none may rise.
-    early_stopping : bool or None
-        Whether a held-out fifth limits the number of rules. None does so with groups or time.
+    early_stopping : bool, optional
+        Whether a held-out fifth says how far to trust the rows. By default, with groups or time.
     """
 
-    most_rules: int = MOST_RULES
+    most_rules: int | None = None
     max_clauses: int = 3
     monotone: Mapping[int, int] = field(default_factory=dict)
     early_stopping: bool | None = None
     watch: Watcher | None = None
-
-
-@dataclass(frozen=True)
-class AdditiveFit:
-    """A system in the user's units, and what is known of its errors.
-
-    Attributes
-    ----------
-    history : dict of list
-        By round of the search: the "train" error, "evaluations", and any "validation" error.
-    ridge : float
-        The ridge penalty that the evidence chose, in rows' worth of weight.
-    """
-
-    system: FuzzySystem
-    history: dict[str, list[float]]
-    ridge: float
-    held_out: HeldOut
 
 
 def learn_additive(
@@ -83,8 +79,8 @@ def learn_additive(
     time: Any = None,
     validation: tuple[Floats, Floats] | None = None,
     seed: int = 0,
-) -> AdditiveFit:
-    """Learn a few rules that add up. The data are as for `Problem.build`, and are not copied.
+) -> Learned:
+    """Learn a few rules that add up. The data are as for `Problem.build`.
 
     The seed only chooses the rows to hold out, if any are.
 
@@ -96,122 +92,161 @@ def learn_additive(
     array([ 6., 15.])
     """
     options, levels, classes = options or AdditiveOptions(), levels or {}, loss == "logistic"
-    given = Rows(
-        X, y.reshape(len(y), -1), np.broadcast_to(1.0, len(X)) if weights is None else weights
-    )
-    n_levels = {j: len(listed) for j, listed in levels.items()}
-    trial = None
-    is_dependent = groups is not None or time is not None
+    given = as_rows(X, y, weights)
+    # Many outputs cost more for each row, and each row says more.
+    rows = distinct_rows(given, _ROWS_TO_FIT // max(1, len(outputs) // 4), classes=classes)
+    stops = options.early_stopping
+    split: tuple[Rows, Rows] | None = None
     if validation is not None:
-        X_held, y_held = validation
-        held = Rows(X_held, y_held.reshape(len(y_held), -1), np.ones(len(X_held)))
-        trial = run = _Run(given, held, n_levels, options, classes)
-    else:
-        if is_dependent if options.early_stopping is None else options.early_stopping:
-            marked = last_fold(given.weights, groups, time, seed)
-            if given.weights[~marked].any():
-                held = distinct_rows(given.take(marked), _ROWS_TO_SEARCH, classes=classes)
-                trial = _Run(given.take(~marked), held, n_levels, options, classes)
-                options = replace(options, most_rules=trial.most_rules, watch=None)
-        run = _Run(given, None, n_levels, options, classes)
+        split = rows, as_rows(*validation)
+    elif (groups is not None or time is not None) if stops is None else stops:
+        split = held_out_split(given, groups, time, seed, classes=classes)
 
-    inputs = described_inputs(given if given.weights.all() else run.rows, names, levels)
-    ranges = zip(outputs, run.targets.low.tolist(), run.targets.high.tolist(), strict=True)
+    run = partial(_Run, levels=levels, options=options, classes=classes)
+
+    judged = final = run(*split, 1) if split else run(rows, None, 1)
+    if split:
+        worth = 1.0
+        for less in _WORTH[1:] if judged.is_overfitted else ():
+            if (trial := run(*split, less)).error < judged.error:
+                judged, worth = trial, less
+            if not trial.is_overfitted:
+                break
+        final = judged if validation is not None else run(rows, None, worth)
+
+    inputs = described_inputs(given if given.weights.all() else rows, names, levels)
+    ranges = zip(outputs, final.targets.low.tolist(), final.targets.high.tolist(), strict=True)
     link: Link = ("softmax" if len(outputs) > 1 else "logistic") if classes else "identity"
     system = additive_system(
         inputs,
         [Output(name, (low, high), ()) for name, low, high in ranges],
-        readable_rules(run.in_user_units(), run.search.terms, inputs, run.sample, run.noise),
+        readable_rules(final.rules, final.terms, inputs, final.noise),
         link=link,
     )
-    return AdditiveFit(system, (trial or run).history, run.search.ridge, (trial or run).held_out())
+    errors = effect_errors(final.errors, final.terms, inputs)
+    return Learned(
+        system, system, judged.history, final.ridge, judged.fresh_errors, errors, final.unlearned
+    )
 
 
 class _Run:
-    """One search for rules on some rows, judged by others if there are any."""
+    """Finds rules on distinct rows, and refits them to a teacher. Held-out rows only watch."""
 
     def __init__(
         self,
-        given: Rows,
+        rows: Rows,
         held: Rows | None,
-        n_levels: Mapping[int, int],
+        worth: float,
+        *,
+        levels: Mapping[int, Sequence[str]],
         options: AdditiveOptions,
         classes: bool,
     ) -> None:
-        self.classes, self.held, self.most_rules = classes, held, options.most_rules
-        # Many outputs cost more for each row, and each row says more.
-        share = max(1, given.y.shape[1] // 4)
-        self.rows = distinct_rows(given, _ROWS_TO_FIT // share, classes=classes)
-        self.sample = thinned(self.rows, _ROWS_TO_SEARCH, classes=classes)
-        self.targets = summarise(self.rows.y, self.rows.weights)
-        self.shift, self.scale = np.zeros(given.y.shape[1]), np.ones(given.y.shape[1])
-        if not classes:
-            self.shift, spread = self.targets.mean, self.targets.spread
-            self.scale = np.where(spread > 0, spread, 1)
-        likelihood = self._likelihood(self.sample)
-        terms = CandidateTerms(self.sample.X, likelihood.y.T, likelihood.weights, n_levels)
-        self.search = Search(terms, likelihood, options.max_clauses, options.monotone)
+        self._classes, self._held, self._watch = classes, held, options.watch
+        rows = rows._replace(weights=worth * rows.weights)
+        self._sample = thinned(rows, ROWS_TO_SEARCH, classes=classes)
+        self.targets = summarise(rows.y, rows.weights)
+        self._shift = self.targets.mean * (not classes)
+        self._scale = np.where((self.targets.spread > 0) & (not classes), self.targets.spread, 1)
         self.history: dict[str, list[float]] = {}
-        path = [
-            self._recorded(rules, options.watch) for rules in self.search.rounds(self.most_rules)
-        ]
-        if held is not None:
-            errors = np.array(self.history["validation"])
-            best = np.flatnonzero(errors <= _OVERFITTED * errors.min())[-1]
-            if best < len(path) - 1:
-                path, self.most_rules = path[: best + 1], len(path[best].premises) - 1
-        self.rules = self.search.finished(path[-1])
-        if self.sample is not self.rows:
-            self.rules = self.search.refit(self.rules, (self.rows.X, self._likelihood(self.rows)))
+        likelihood = self._likelihood(self._sample)
+        self.terms = terms = CandidateTerms(
+            self._sample.X, likelihood.y.T, likelihood.weights, levels
+        )
+        prior = Prior(terms, options.monotone, likelihood.n_free)
+        search = Search(terms, likelihood, prior, Proposer(terms, options.max_clauses))
+        most = MOST_RULES if options.most_rules is None else options.most_rules
+
+        # Low charges at first let in rules that pay only together.
+        rules = self._improved(search, search.fitted([()]), most, 0.3, 4)
+        # Among rows that depend on each other, neighbours agree on their noise too.
+        self.unlearned = unlearned_share(terms, likelihood, rules) if worth == 1 else 0.0
+        # Charges guard against noise, so they fall with the share of the error that is not noise.
+        discount = math.exp(-6 * self.unlearned)
+        is_intricate = self.unlearned > 0.1 or len(rules.premises) > 0.8 * most
+        rules = self._improved(search, rules, most, discount, 10 if is_intricate else 3)
+
+        teacher, self.ridge = Teacher(search, rules), search.ridge
+        if options.most_rules is None and len(terms.axes) > most:
+            most = max(most, teacher.n_lines)
+        lesson = teacher.lesson()
+        student = replace(search, likelihood=lesson, ridge=search.ridge / 10, is_distilling=True)
+        # The teacher has no noise to fit, so a rule need only be worth reading.
+        deviance = search.likelihood.deviance(teacher.scores)
+        discount = min(max(0.03, 7e-5 * deviance), discount / 2)
+        rules = student.fitted(rules.premises)
+        *_, rules = rules, *student.rounds(rules, most, discount, 2 + most // MOST_RULES)
+        rules = student.finished(rules, discount)
+        if self._sample is not rows:
+            whole = replace(self._likelihood(rows), precisions=search.likelihood.precisions)
+            premises, adds, _ = replace(search, likelihood=whole).fitted(
+                rules.premises, rules.adds, rows.X
+            )
+            rules = RuleBase(premises, adds, terms.strengths(premises).astype(float))
+        elif classes:
+            rules.adds[0] += likelihood.offsets(rules.scores)
+        self._record(rules)
+        if self.unlearned:
+            self.unlearned = unlearned_share(terms, likelihood, rules)
+
+        precisions = search.likelihood.precisions
+        self.noise = self._scale if precisions is None else self._scale / np.sqrt(precisions)
+        self.errors = {j: teacher.errors(j, rules) * self._scale for j in terms.axes}
+        self.rules = rules._replace(adds=rules.adds * self._scale)
+        self.rules.adds[0] += self._shift
+        self._charges = float(prior(rules.premises).charges.sum())
 
     @property
-    def noise(self) -> Floats:
-        """The size of an error in each output: a unit of log-odds, for classes."""
-        precisions = self.search.likelihood.precisions
-        return self.scale if precisions is None else self.scale / np.sqrt(precisions)
+    def error(self) -> float:
+        """The finished rules' error on the held-out rows."""
+        return self.history["validation"][-1]
 
-    def in_user_units(self) -> RuleBase:
-        """Return the rules, with the targets' scaling undone."""
-        adds = self.rules.adds * self.scale
-        adds[0] += self.shift
-        return RuleBase(self.rules.premises, adds)
+    @property
+    def is_overfitted(self) -> bool:
+        """Whether an earlier round did better on the held-out rows."""
+        return self.error > _HIGHER * min(self.history["validation"])
 
-    def held_out(self) -> HeldOut:
+    def fresh_errors(self) -> HeldOut:
         """Predict the held-out rows or, failing those, widen the errors on the training rows.
 
         The factor on the variance is Akaike's (n + k) / (n - k), where k counts the numbers
-        that were fitted and the ends of ramps that were chosen.
+        that were fitted and the choices that were made.
         """
-        X, y, weights = thinned(self.held or self.sample, _ROWS_TO_JUDGE, classes=False)
-        rules = self.in_user_units()
-        predictions = self.search.terms.strengths(rules.premises, X).T @ rules.adds
-        if self.held is None and not self.classes:
-            n_fitted = 1 + self.search.traits(rules.premises)[0].sum() / P.get("dfc", 3)
-            share = min(n_fitted / self.search.terms.total, 0.5)
+        X, y, weights = thinned(self._held or self._sample, _ROWS_TO_JUDGE, classes=False)
+        predictions = self.terms.strengths(self.rules.premises, X).T @ self.rules.adds
+        if self._held is None:
+            share = min((1 + self._charges / 4) / self.terms.total, 0.5)
             y = predictions + (y - predictions) * math.sqrt((1 + share) / (1 - share))
         return HeldOut(X, y, predictions, weights)
 
     def _likelihood(self, rows: Rows) -> Likelihood:
-        y = np.ascontiguousarray(((rows.y - self.shift) / self.scale).T)
-        return Likelihood(y, rows.weights, None if self.classes else np.ones(len(y)))
+        y = np.ascontiguousarray(((rows.y - self._shift) / self._scale).T)
+        return Likelihood(y, rows.weights, None if self._classes else np.ones(len(y)))
 
-    def _recorded(self, rules: RuleBase, watch: Watcher | None) -> RuleBase:
-        """Note a round's errors, as RMSE or log loss."""
-        entry = {"evaluations": len(self.history.get("train", ())) + 1.0}
-        for name, rows in {"train": self.sample, "validation": self.held}.items():
-            if rows is not None:
-                X = None if rows is self.sample else rows.X
-                scores = rules.adds.T @ self.search.terms.strengths(rules.premises, X)
-                likelihood, total = self._likelihood(rows), rows.weights.sum()
-                if self.classes:
-                    entry[name] = likelihood.deviance(scores) / total / 2
-                else:
-                    errors = self.scale * np.sqrt(
-                        (likelihood.y - scores) ** 2 @ rows.weights / total
-                    )
-                    entry[name] = math.hypot(*errors.tolist()) / math.sqrt(len(errors))
+    def _improved(
+        self, search: Search, rules: RuleBase, most: int, discount: float, count: int
+    ) -> RuleBase:
+        if not self.history:
+            self._record(rules)
+        *_, last = rules, *map(self._record, search.rounds(rules, most, discount, count))
+        return last
+
+    def _record(self, rules: RuleBase) -> RuleBase:
+        done = len(self.history.get("train", ())) + 1
+        entry = {"train": self._error(self._sample, rules.scores), "evaluations": float(done)}
+        if held := self._held:
+            scores = rules.adds.T @ self.terms.strengths(rules.premises, held.X)
+            entry["validation"] = self._error(held, scores)
         for name, value in entry.items():
-            self.history.setdefault(name, []).append(float(value))
-        if watch:
-            watch(len(self.history["train"]), P["rounds"] + 1, entry)
+            self.history.setdefault(name, []).append(value)
+        if self._watch:
+            self._watch(done, _MOST_ROUNDS, entry)
         return rules
+
+    def _error(self, rows: Rows, scores: Floats) -> float:
+        """Return the log loss, or the RMSE in the user's units."""
+        likelihood, total = self._likelihood(rows), float(rows.weights.sum())
+        if self._classes:
+            return likelihood.deviance(scores) / total / 2
+        errors = self._scale * np.sqrt((likelihood.y - scores) ** 2 @ rows.weights / total)
+        return math.hypot(*errors.tolist()) / math.sqrt(len(errors))

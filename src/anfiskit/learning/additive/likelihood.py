@@ -1,16 +1,19 @@
 """The loss of a sum of rules, and the numbers that minimise it under a ridge penalty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from anfiskit.arrays import Floats
-from anfiskit.learning.gauss_newton import newton
+from anfiskit.learning.gauss_newton import NEWTON_STEPS, newton
 from anfiskit.learning.ridge import solve_symmetric
 
-_CONJUGATE_STEPS = 6
+_CONJUGATE_STEPS, _OFFSET_STEPS = 6, 8
+# As a share of a target's variance. Below it, firing strengths in single precision would show.
+_LEAST_NOISE = 1e-8
 
 
 class Quadratic(NamedTuple):
@@ -37,6 +40,33 @@ class Likelihood:
     y: Floats
     weights: Floats
     precisions: Floats | None
+
+    @property
+    def n_free(self) -> int:
+        """How many free numbers a rule has: those for three or more classes sum to 0."""
+        return max(1, len(self.y) - (self.precisions is None))
+
+    def with_noise_of(self, scores: Floats, n_fitted: float) -> "Likelihood":
+        """Estimate the noise of numbers from the residuals of a fit."""
+        if self.precisions is None:
+            return self
+        total = self.weights.sum()
+        noise = (self.y - scores) ** 2 @ self.weights / max(total - n_fitted, total / 4)
+        return replace(self, precisions=1 / np.maximum(noise, _LEAST_NOISE))
+
+    def mean_squares(self, adds: Floats) -> Floats:
+        """Return each rule's mean squared number, in units of the noise."""
+        squares = adds**2 if self.precisions is None else adds**2 * self.precisions
+        return np.asarray(squares.sum(axis=1) / self.n_free)
+
+    def offsets(self, scores: Floats) -> Floats:
+        """Return what to add to the scores to predict each class as often as it is seen."""
+        offsets = np.zeros(len(scores))
+        for _ in range(_OFFSET_STEPS):
+            chances = self.means(scores + offsets[:, None])
+            slopes = (chances * (1 - chances)) @ self.weights * min(len(scores), 2) + 1e-9
+            offsets += ((self.y - chances) @ self.weights / slopes).clip(-1, 1)
+        return offsets
 
     def means(self, scores: Floats) -> Floats:
         """Apply the inverse link."""
@@ -70,25 +100,29 @@ class Likelihood:
 
     def penalised(self, strengths: Floats, penalties: Floats, adds: Floats) -> float:
         """Return the deviance and the ridge penalty of `adds`, shaped (rules, outputs)."""
-        squares = penalties @ adds**2
-        penalty = squares.sum() if self.precisions is None else squares @ self.precisions
-        return self.deviance(adds.T @ strengths) + float(penalty)
+        penalty = self.n_free * penalties @ self.mean_squares(adds)
+        return self.deviance(_scores(adds, strengths)) + float(penalty)
 
-    def solve(self, strengths: Floats, penalties: Floats, start: Floats) -> Floats:
-        """Minimise `penalised` by Newton's method."""
+    def solve(
+        self, strengths: Floats, penalties: Floats, start: Floats | None, gram: Floats | None = None
+    ) -> Floats:
+        """Minimise `penalised` by Newton's method or, given a `gram` to keep, take a few steps."""
 
         def propose(adds: Floats) -> Floats:
-            scores = adds.T @ strengths
+            scores = _scores(adds, strengths)
             residuals, curvature, scales = self.quadratic(scores)
-            gram = weighted_gram(strengths, curvature) + np.diag(penalties)
-            gradient = strengths @ residuals.T / scales - penalties[:, None] * adds
-            if self.precisions is None and len(scores) > 1:
-                return adds + self._softmax_step(strengths, penalties, scores, gram, gradient)
-            return adds + solve_symmetric(gram, gradient)
+            hessian = weighted_gram(strengths, curvature) if gram is None else gram
+            gradient = strengths @ residuals.T.astype(strengths.dtype) / scales
+            gradient -= penalties[:, None] * adds
+            if self.n_free < len(scores):
+                return adds + self._softmax_step(strengths, penalties, scores, hessian, gradient)
+            return adds + solve_symmetric(hessian + np.diag(penalties), gradient)
 
+        start = np.zeros((len(strengths), len(self.y))) if start is None else start
         if self.precisions is not None:
             return propose(start)
-        return newton(lambda adds: self.penalised(strengths, penalties, adds), propose, start)
+        steps = NEWTON_STEPS if gram is None else 3
+        return newton(partial(self.penalised, strengths, penalties), propose, start, steps)
 
     def _softmax_step(
         self, strengths: Floats, penalties: Floats, scores: Floats, gram: Floats, gradient: Floats
@@ -97,16 +131,16 @@ class Likelihood:
 
         The full Hessian would cost the square of the number of classes.
         """
-        chances, inverse = self.means(scores), solve_symmetric(gram, np.eye(len(gram)))
+        chances, inverse = self.means(scores), inverse_of(gram, penalties)
         step, direction, last = np.zeros_like(gradient), np.zeros_like(gradient), np.inf
         for _ in range(_CONJUGATE_STEPS):
             eased = inverse @ gradient
-            if (size := np.vdot(gradient, eased)) < 1e-3:
+            if (size := float(np.vdot(gradient, eased))) < 1e-3:
                 break
             direction, last = eased + size / last * direction, size
-            moved = direction.T @ strengths * chances
+            moved = _scores(direction, strengths) * chances
             moved = (moved - chances * moved.sum(axis=0)) * self.weights
-            product = strengths @ moved.T + penalties[:, None] * direction
+            product = strengths @ moved.T.astype(strengths.dtype) + penalties[:, None] * direction
             length = size / np.vdot(direction, product)
             step, gradient = step + length * direction, gradient - length * product
         return step
@@ -116,3 +150,13 @@ def weighted_gram(strengths: Floats, weights: Floats) -> Floats:
     """Return ``strengths @ diag(weights) @ strengths.T``, by a symmetric product."""
     rooted = strengths * np.sqrt(weights).astype(strengths.dtype)
     return np.asarray(rooted @ rooted.T, float)
+
+
+def inverse_of(gram: Floats, penalties: Floats) -> Floats:
+    """Invert a Gram matrix with a ridge penalty."""
+    return solve_symmetric(gram + np.diag(penalties), np.eye(len(gram)))
+
+
+def _scores(adds: Floats, strengths: Floats) -> Floats:
+    """Sum the rules, without converting strengths that are in single precision."""
+    return np.asarray(adds.T.astype(strengths.dtype) @ strengths, float)

@@ -4,82 +4,129 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from anfiskit.arrays import Floats
-from anfiskit.learning.additive.axes import MISSING, NumericAxis
+from anfiskit.arrays import Floats, Ints
+from anfiskit.learning.additive.axes import MISSING
 from anfiskit.learning.additive.likelihood import Quadratic
-from anfiskit.learning.additive.terms import CandidateTerms, Clause, Premise
+from anfiskit.learning.additive.terms import CandidateTerms, Clause, Premise, parts
+
+# A round proposes lone clauses on this many inputs, and interactions among half as many.
+_MOST_INPUTS = 48
+_MOST_INTERACTIONS = 60
+# It scans this many columns of rows: one for each parent, and one for each parent and output.
+_SCANNED_COLUMNS = 96
+# Successive rounds move the ends of terms by this many knots.
+_REACHES = (1, 2, 1, 4)
 
 
-def joined(parent: Premise, clause: Clause) -> Premise:
+def best_first(gains: Floats) -> Ints:
+    """Order gains so that rounding error breaks no tie."""
+    return np.argsort(-gains.round(3), axis=None, kind="stable")
+
+
+class Proposer:
+    """Proposes rules, round after round."""
+
+    def __init__(self, terms: CandidateTerms, max_clauses: int) -> None:
+        self._terms, self._max_clauses = terms, max_clauses
+        self._round = -1
+        self._scanned: dict[Premise, int] = {}  # each parent's latest round
+        self.ranking = list(terms.axes)  # the inputs, by what they last promised
+
+    def propose(
+        self, present: Sequence[Premise], loss: Quadratic, ridge: float, *, interactions: bool
+    ) -> list[Premise]:
+        """List new rules that may be worth adding, or putting in the place of present ones."""
+        self._round += 1
+        inputs = list(self._terms.axes)
+        gains, clauses = self._scan([()], inputs, loss, ridge)
+        order = best_first(gains).tolist()
+        self.ranking = [inputs[k] for k in order]
+        found: list[Premise] = [(self._terms.plain(j),) for j in self.ranking[:_MOST_INPUTS]]
+        found += [(clauses[k][0],) for k in order[:_MOST_INPUTS]]
+        for premise in present:
+            found += self._neighbours(premise)
+        if interactions and self._max_clauses > 1 and self._round:
+            found += self._interactions(present, loss, ridge)
+        known = set(present)
+        return [premise for premise in dict.fromkeys(found) if premise not in known]
+
+    def leading_inputs(self, present: Sequence[Premise]) -> list[int]:
+        """List the inputs: first those in use, and then the most promising."""
+        used = (clause.input for premise in present for clause in premise)
+        return list(dict.fromkeys([*used, *self.ranking]))
+
+    def _scan(
+        self, parents: Sequence[Premise], inputs: Sequence[int], loss: Quadratic, ridge: float
+    ) -> tuple[Floats, list[list[Clause]]]:
+        """Find each input's best term within each parent, by a score test on binned rows.
+
+        Only the parent is projected out, so this is a screening. The gains, less the terms' own
+        charges, and the terms are both indexed by input and then parent.
+        """
+        strengths = np.ascontiguousarray(self._terms.strengths(parents).T)
+        residuals = (loss.residuals / np.sqrt(loss.scales)[:, None]).astype(np.float32)
+        values = [strengths**2 * loss.curvature.astype(np.float32)[:, None]]
+        values += [strengths * residual[:, None] for residual in residuals]
+        gains, clauses = [], []
+        for j, flat in zip(inputs, self._terms.histograms(np.hstack(values), inputs), strict=True):
+            table, sums = self._terms.tables[j], flat.T.reshape(len(values), len(parents), -1)
+            totals = sums.sum(axis=2, keepdims=True)
+            shares = sums[0] / (totals[0] + 1e-12)
+            squares = sums[0] @ table.squares - totals[0] * (shares @ table.grades) ** 2
+            explained = (((sums[1:] - totals[1:] * shares) @ table.grades) ** 2).sum(axis=0)
+            net = explained / (np.abs(squares) + ridge / table.variances + 1e-6 * totals[0])
+            net -= table.costs
+            gains.append(net.max(axis=1))
+            clauses.append([Clause(j, *table.edges[place]) for place in net.argmax(axis=1)])
+        return np.array(gains), clauses
+
+    def _neighbours(self, premise: Premise) -> Iterator[Premise]:
+        """Yield the premises that differ by one clause's absence, direction or end."""
+        reach = _REACHES[self._round % len(_REACHES)]
+        for rest, clause in parts(premise):
+            j, low, high, negated = clause
+            if (low, high) == MISSING:
+                continue
+            first, last = self._terms.axes[j].first_edge, self._terms.axes[j].last_edge
+            moved = [(low + step, high) for step in (-reach, reach)]
+            moved += [(low, high + step) for step in (-reach, reach)]
+            if rest:
+                yield from (_joined(rest[1:], rest[0]), _joined(rest, clause.opposite()))
+            else:
+                cuts = sorted({low + (high - low) * quarter // 4 for quarter in (1, 2, 3)})
+                moved += [(first, high), (low, last), (first, low), (high, last)]
+                moved += [edges for cut in cuts for edges in ((low, cut), (cut, high))]
+            for start, end in moved:
+                if first <= start < end <= last:
+                    yield _joined(rest, Clause(j, start, end, negated))
+
+    def _interactions(
+        self, present: Sequence[Premise], loss: Quadratic, ridge: float
+    ) -> Iterator[Premise]:
+        """Extend the rules, their parts and the plain lines. If too many, they take turns."""
+        partners = self.leading_inputs(present)[: _MOST_INPUTS // 2]
+        found: list[Premise] = []
+        for premise in present:
+            found += [premise, *(rest for rest, _ in parts(premise))]
+            found += [(side,) for clause in premise for side in (clause, clause.opposite())]
+        found += [(self._terms.plain(j),) for j in partners]
+        parents = [p for p in dict.fromkeys(found) if 0 < len(p) < self._max_clauses]
+        parents.sort(key=lambda premise: self._scanned.get(premise, -1))
+        parents = parents[: max(8, _SCANNED_COLUMNS // (1 + len(loss.scales)))]
+        self._scanned |= dict.fromkeys(parents, self._round)
+        gains, clauses = self._scan(parents, partners, loss, ridge)
+        for p, parent in enumerate(parents):
+            gains[[partners.index(c.input) for c in parent if c.input in partners], p] = -np.inf
+        for place in best_first(gains)[:_MOST_INTERACTIONS].tolist():
+            k, p = divmod(place, len(parents))
+            clause, parent = clauses[k][p], parents[p]
+            # That a test was not done says little of how another input acts, so it stands alone.
+            if gains[k, p] > 2 and all((c.low, c.high) != MISSING for c in (*parent, clause)):
+                yield from (_joined(parent, clause), _joined(parent, clause.opposite()))
+
+
+def _joined(parent: Premise, clause: Clause) -> Premise:
     """Add a clause to a premise. Alone, a clause and its complement are the same rule."""
     if not parent:
         return (clause.opposite() if clause.negated else clause,)
     return tuple(sorted((*parent, clause)))
-
-
-def parts(premise: Premise) -> Iterator[tuple[Premise, Clause]]:
-    """Yield each clause of a premise, after the rest of it."""
-    return ((premise[:k] + premise[k + 1 :], clause) for k, clause in enumerate(premise))
-
-
-def best_terms(
-    terms: CandidateTerms,
-    parents: Sequence[Premise],
-    inputs: Sequence[int],
-    loss: Quadratic,
-    ridge: float,
-) -> tuple[Floats, list[list[tuple[int, int]]]]:
-    """Find each input's best term within each parent, by a score test on binned rows.
-
-    Only the parent is projected out, so this is a screening. The gains, less the terms' own
-    charges, and the terms' edges are both indexed by input and then parent.
-    """
-    strengths = np.ascontiguousarray(terms.strengths(parents).T)
-    residuals = (loss.residuals / np.sqrt(loss.scales)[:, None]).astype(np.float32)
-    values = [strengths**2 * loss.curvature.astype(np.float32)[:, None]]
-    values += [strengths * residual[:, None] for residual in residuals]
-    gains, edges = np.empty((len(inputs), len(parents))), []
-    for gain, j, sums in zip(
-        gains, inputs, terms.histograms(np.hstack(values), inputs), strict=True
-    ):
-        table, sums = terms.tables[j], sums.T.reshape(len(values), len(parents), -1)
-        totals = sums.sum(axis=2, keepdims=True)
-        shares = sums[0] / (totals[0] + 1e-12)
-        squares = sums[0] @ table.squares - totals[0] * (shares @ table.grades) ** 2
-        explained = (((sums[1:] - totals[1:] * shares) @ table.grades) ** 2).sum(axis=0)
-        net = (
-            explained / (np.abs(squares) + ridge / table.variances + 1e-6 * totals[0]) - table.costs
-        )
-        best = net.argmax(axis=1)
-        gain[:] = net[np.arange(len(parents)), best]
-        edges.append([table.edges[place] for place in best.tolist()])
-    return gains, edges
-
-
-def neighbours(terms: CandidateTerms, premise: Premise, reach: int) -> Iterator[Premise]:
-    """Yield the premises that differ by one clause's absence, direction or edge."""
-    for rest, clause in parts(premise):
-        if rest:
-            yield joined(rest[1:], rest[0])
-            yield joined(rest, clause.opposite())
-        j, low, high, negated = clause
-        if (low, high) == MISSING:
-            continue
-        first, last = terms.axes[j].first_edge, terms.axes[j].last_edge
-        moved = [(low + step, high) for step in (-reach, reach)]
-        moved += [(low, high + step) for step in (-reach, reach)]
-        if not rest:
-            cuts = {low + (high - low) * k // 4 for k in (1, 2, 3)}
-            moved += [(first, high), (low, last), (first, low), (high, last)]
-            moved += [edges for cut in sorted(cuts) for edges in ((low, cut), (cut, high))]
-        for start, end in moved:
-            if first <= start < end <= last:
-                yield joined(rest, Clause(j, start, end, negated))
-
-
-def plain_line(terms: CandidateTerms, j: int) -> Clause:
-    """Return an input's simplest term: a ramp over its whole range, or half its levels."""
-    axis = terms.axes[j]
-    if axis.n_bins == 1:
-        return Clause(j, *MISSING)
-    return Clause(j, 0 if isinstance(axis, NumericAxis) else axis.n_bins // 2, axis.last_edge)

@@ -5,8 +5,16 @@ from typing import Any
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats
-from anfiskit.learning.arrangement import arrange, blocks_of
-from anfiskit.learning.problem import Rows
+from anfiskit.learning.arrangement import N_FOLDS, arrange, blocks_of
+from anfiskit.learning.rows import Rows
+
+ROWS_TO_SEARCH = 24_000
+
+
+def as_rows(X: Floats, y: Floats, weights: Floats | None = None) -> Rows:
+    """Gather arrays, without copying them."""
+    weights = np.broadcast_to(1.0, len(X)) if weights is None else weights
+    return Rows(X, y.reshape(len(y), -1), weights)
 
 
 def distinct_rows(rows: Rows, most: int, *, classes: bool) -> Rows:
@@ -29,12 +37,21 @@ def thinned(rows: Rows, most: int, *, classes: bool) -> Rows:
     return Rows(rows.X[kept], rows.y[kept], weights)
 
 
-def last_fold(weights: Floats, groups: Any, time: Any, seed: int) -> Bools:
-    """Mark a fifth of the rows to hold out: the latest, or whole groups, or any."""
-    if groups is None and time is None:
-        groups = np.arange(len(weights))
-    folds = np.asarray(blocks_of(groups, time, weights, seed))
-    return np.asarray(folds == folds[weights > 0].max())
+def held_out_split(
+    given: Rows, groups: Any, time: Any, seed: int, *, classes: bool
+) -> tuple[Rows, Rows] | None:
+    """Set a fifth of the rows apart, if possible: the latest, whole groups, or any."""
+    if (folds := blocks_of(groups, time, given.weights, seed)) is None:
+        given = distinct_rows(given, ROWS_TO_SEARCH, classes=classes)
+        folds = (np.arange(len(given.X)) + seed) % N_FOLDS
+    held = folds == folds[given.weights > 0].max()
+    if not given.weights[~held].any():
+        return None
+    first, second = (given.take(side) for side in (~held, held))
+    return (
+        distinct_rows(first, ROWS_TO_SEARCH, classes=classes),
+        distinct_rows(second, ROWS_TO_SEARCH, classes=classes),
+    )
 
 
 def _sample(weights: Floats, classes: Floats | None, most: int) -> tuple[Bools, Floats]:

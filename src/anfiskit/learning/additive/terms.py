@@ -1,7 +1,7 @@
 """The candidate terms of every input, and the scan that scores them all in one pass."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence, Sized
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +10,8 @@ from scipy import sparse
 from anfiskit.arrays import Floats
 from anfiskit.learning.additive.axes import MISSING, Axis, CategoryAxis, NumericAxis
 
-# A rule needs this many rows' worth of membership, or an eighth of a tiny table.
-_LEAST_ROWS = 10.0
 _CACHED_CELLS = 1 << 24
+_RULES_AT_ONCE = 96
 
 
 class Clause(NamedTuple):
@@ -30,6 +29,11 @@ class Clause(NamedTuple):
 
 # Clauses in the order of their inputs. The intercept has none.
 Premise = tuple[Clause, ...]
+
+
+def parts(premise: Premise) -> Iterator[tuple[Premise, Clause]]:
+    """Yield each clause of a premise, after the rest of it."""
+    return ((premise[:k] + premise[k + 1 :], clause) for k, clause in enumerate(premise))
 
 
 class TermTable:
@@ -61,30 +65,43 @@ class CandidateTerms:
     y : array, shape (rows, outputs)
     weights : array
         In rows' worth of evidence.
-    n_levels : mapping
-        Each category's number of levels, by its position.
+    levels : mapping
+        Each category's levels, by its position.
     """
 
-    def __init__(self, X: Floats, y: Floats, weights: Floats, n_levels: Mapping[int, int]) -> None:
+    def __init__(self, X: Floats, y: Floats, weights: Floats, levels: Mapping[int, Sized]) -> None:
         self.columns, self.total = np.ascontiguousarray(X.T), float(weights.sum())
-        self.least_rows = min(_LEAST_ROWS, self.total / 8)
+        self.least_rows = min(max(self.total / 150, 10), 30, self.total / 8)
+        self.weights, self._support = weights, cache(self._support_of)
         self.axes: dict[int, Axis] = {}
         self.tables: dict[int, TermTable] = {}
-        self._bins: dict[int, np.ndarray] = {}
+        self.bins: dict[int, np.ndarray] = {}
         target = _leading_component(y, weights)
         for j, x in enumerate(self.columns):
             if not (known := ~np.isnan(x)).any():
                 continue
             axis: Axis = (
-                CategoryAxis.of(x[known], weights[known], target[known], n_levels[j])
-                if j in n_levels
+                CategoryAxis.of(x[known], weights[known], target[known], len(levels[j]))
+                if j in levels
                 else NumericAxis.of(x[known], weights[known], self.least_rows)
             )
             may_be_missing = weights[~known].sum() >= self.least_rows
             if axis.n_bins > 1 or may_be_missing:
                 self.axes[j], self.tables[j] = axis, TermTable(axis, may_be_missing)
-                self._bins[j] = np.where(known, axis.bins(x), axis.n_bins).astype(np.int32)
+                self.bins[j] = np.where(known, axis.bins(x), axis.n_bins).astype(np.int32)
         self.membership = lru_cache(max(64, _CACHED_CELLS // len(X)))(self._membership)
+
+    def plain(self, j: int) -> Clause:
+        """Return an input's simplest term: a ramp over its whole range, or half its levels."""
+        if (axis := self.axes[j]).n_bins == 1:
+            return Clause(j, *MISSING)
+        return Clause(j, 0 if isinstance(axis, NumericAxis) else axis.n_bins // 2, axis.last_edge)
+
+    def is_supported(self, premise: Premise) -> bool:
+        """Tell whether a rule holds for enough rows, and each clause alone shuts out enough."""
+        support = self._support(premise)
+        sides = (self._support(rest) - support for rest, _ in parts(premise))
+        return min([support, *sides]) >= self.least_rows * (1 - 1e-4)
 
     def grades(self, clause: Clause, x: Floats) -> Floats:
         """Return a clause's memberships for any values. A missing one has the mean membership."""
@@ -119,16 +136,36 @@ class CandidateTerms:
                 row *= grades(clause)
         return strengths
 
+    def products(
+        self, premises: Sequence[Premise], others: Floats, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """Return rules' products with `others` (m, rows), and their weighted sums of squares.
+
+        The rules go a few at a time, to stay in the processor's cache.
+        """
+        left, weighing = others.astype(np.float32), weights.astype(np.float32)
+        products, squares = np.empty((len(others), len(premises))), np.empty(len(premises))
+        for start in range(0, len(premises), _RULES_AT_ONCE):
+            strengths = self.strengths(premises[some := slice(start, start + _RULES_AT_ONCE)])
+            products[:, some] = left @ strengths.T
+            squares[some] = np.square(strengths, out=strengths) @ weighing
+        return products, squares
+
     def histograms(self, values: Floats, inputs: Sequence[int]) -> list[Floats]:
         """Sum the columns of `values`, shaped (rows, m), by bin. Each input's is (bins, m)."""
         starts = np.cumsum([0, *(len(self.tables[j].grades) for j in inputs)], dtype=np.int32)
-        bins = np.column_stack([self._bins[j] for j in inputs]) + starts[:-1]
+        bins = np.column_stack([self.bins[j] for j in inputs]) + starts[:-1]
         row_starts = np.arange(0, bins.size + 1, len(inputs), dtype=np.int32)
-        parts = np.ones(bins.size, values.dtype), bins.ravel(), row_starts
-        sums = sparse.csc_array(parts, shape=(starts[-1], len(bins))) @ values
+        arrays = np.ones(bins.size, values.dtype), bins.ravel(), row_starts
+        sums = sparse.csc_array(arrays, shape=(starts[-1], len(bins))) @ values
         return np.split(sums.astype(float), starts[1:-1])
 
+    def _support_of(self, premise: Premise) -> float:
+        return float(self.strengths([premise])[0] @ self.weights)
+
     def _membership(self, clause: Clause) -> Floats:
+        if clause.negated:
+            return np.asarray(1 - self.membership(clause.opposite()))
         return self.grades(clause, self.columns[clause.input]).astype(np.float32)
 
 

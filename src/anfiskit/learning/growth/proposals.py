@@ -56,10 +56,8 @@ class Proposer:
 
     def __init__(self, problem: Problem, shapes: list[str], widths: Floats) -> None:
         self._problem, (X, y, weights) = problem, problem.rows
-        n_levels = {
-            j: len(v.levels) for j, v in enumerate(problem.inputs) if isinstance(v, Category)
-        }
-        self._scan = CandidateTerms(X, y, weights / problem.unit_weight, n_levels)
+        levels = {j: v.levels for j, v in enumerate(problem.inputs) if isinstance(v, Category)}
+        self._scan = CandidateTerms(X, y, weights / problem.unit_weight, levels)
         self._scanned = [j for j in problem.premise if j in self._scan.axes]
         self._clauses: list[tuple[int, Term | LevelSet]] = []
         # By input: the share of its parent's that each term's rule would take, in each bin.
