@@ -148,9 +148,11 @@ def test_a_recalibrated_model_is_calibrated_and_the_original_is_unchanged(
     save(before.recalibrated, tmp_path / "new.json")
     after = validate(load(tmp_path / "new.json"), site, site[target])
     assert before["calibration_intercept"].lower > 0.5
-    assert after["calibration_intercept"].value == pytest.approx(0, abs=1e-4)
+    assert after["calibration_intercept"].value == pytest.approx(0, abs=0.005)
+    terms = before.recalibrated.system_.outputs[0].terms if hasattr(model, "system_") else ()
+    assert all(float(f"{term.intercept:.5g}") == term.intercept for term in terms)
     if what == "slope":
-        assert after["calibration_slope"].value == pytest.approx(1, abs=1e-4)
+        assert after["calibration_slope"].value == pytest.approx(1, abs=0.005)
     if target == "stay":
         assert before["coverage"].upper < 0.8
         assert after["coverage"].value == pytest.approx(0.9, abs=0.02)
@@ -161,7 +163,7 @@ def test_recalibrating_log_odds_adds_the_calibration_intercept_and_keeps_the_rul
     site, model = ward(seed=3, shift=1), fitted("died")
     result = validate(model, site, site["died"], recalibrate="intercept", sensitivity=0.9)
     expected = expit(logit(model.predict_proba(site)[:, 1]) + result["calibration_intercept"].value)
-    assert result.recalibrated.predict_proba(site)[:, 1] == pytest.approx(expected)
+    assert result.recalibrated.predict_proba(site)[:, 1] == pytest.approx(expected, rel=0.005)
     assert result.recalibrated.system_.n_rules == model.system_.n_rules
     found = result.recalibrated.predict(site[site["died"] == "yes"]) == "yes"
     assert found.mean() == pytest.approx(0.9, abs=0.01)
@@ -174,7 +176,8 @@ def test_several_classes_are_scored_together_and_each_against_the_rest():
     assert result["auc"].value == pytest.approx(np.mean([result[f"auc_{c}"].value for c in "abc"]))
     assert result["auc_c"] == validate(model, site, site["grade"], positive="C")["auc"]
     after = validate(result.recalibrated, site, site["grade"])
-    assert [after[f"observed_over_expected_{c}"].value for c in "abc"] == pytest.approx([1] * 3)
+    ratios = [after[f"observed_over_expected_{c}"].value for c in "abc"]
+    assert ratios == pytest.approx([1] * 3, abs=0.005)
     assert "Each class against the rest" in str(validation_report(result))
 
 

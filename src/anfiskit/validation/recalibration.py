@@ -21,6 +21,8 @@ from anfiskit.wording import listed
 Recalibration = Literal["intercept", "slope"] | bool | None
 
 _SOLVED = 1e-6  # of the outcomes' standard deviation
+_ROUNDING = 0.005  # the most that rounding moves an answer, in log-odds or in typical errors
+_ALL_DIGITS = 17
 
 
 def recalibrated(
@@ -53,7 +55,26 @@ def recalibrated(
     scores = "log-odds" if outcomes.is_risk else "predictions"
     scaled = f" multiplied by {scale:.3g} and" * (what == "slope")
     moved = listed(f"{shift:+.3g}" for shift in shifts)
-    return move(shifts, scale), f"The recalibrated model has its {scores}{scaled} moved by {moved}."
+    system = _rounded(partial(move, shifts, scale), matrix, targets, outcomes.is_risk)
+    return system, f"The recalibrated model has its {scores}{scaled} moved by {moved}."
+
+
+def _rounded(
+    move: Callable[..., FuzzySystem], matrix: Floats, outcomes: Floats, is_risk: bool
+) -> FuzzySystem:
+    """Give the moved conclusions the fewest digits that leave these rows' answers as good."""
+
+    def scores(system: FuzzySystem) -> Floats:
+        return logit_of(_answers(system, matrix)) if is_risk else _answers(system, matrix)
+
+    exact = scores(system := move())
+    tolerance = _ROUNDING * (1 if is_risk else np.std(outcomes - exact))
+    shortest_first = (move(digits=digits) for digits in range(2, _ALL_DIGITS))
+    return next((s for s in shortest_first if abs(scores(s) - exact).max() <= tolerance), system)
+
+
+def _answers(system: FuzzySystem, matrix: Floats) -> Floats:
+    return system.evaluator.answers(system.evaluator.scores(matrix, warn=False))
 
 
 def _admitting(output: Output, values: Floats) -> Output:
@@ -89,8 +110,7 @@ def _solve(
         return shifts, 1 + float(point[-1]) if slope else 1.0
 
     def equations(point: Floats) -> Floats:
-        moved = move(*unpack(point))
-        answers = moved.evaluator.answers(moved.evaluator.scores(matrix, warn=False))
+        answers = _answers(move(*unpack(point)), matrix)
         errors, scores = (outcomes - answers) / unit, answers / unit
         if system.link == "softmax":
             scores = np.log(np.maximum(answers, SMALLEST_PROBABILITY))
@@ -113,18 +133,27 @@ def _solve(
     return shifts, scale
 
 
-def _moved(system: FuzzySystem, shifts: Floats, scale: float, *, in_log_odds: bool) -> FuzzySystem:
+def _moved(
+    system: FuzzySystem,
+    shifts: Floats,
+    scale: float,
+    *,
+    in_log_odds: bool,
+    digits: int = _ALL_DIGITS,
+) -> FuzzySystem:
     """Scale every conclusion. Shift them all in an average, and in a sum only the intercept."""
     is_sum = system.output_method == "sum"
     if is_sum:
         system, base = _with_base_rule(system)
 
     def move(term: OutputTerm, shift: float) -> OutputTerm:
+        if shift == 0 and scale == 1:
+            return term
+        numbers = [shift + scale * term.intercept, *(scale * each for each in term.coefficients)]
         if in_log_odds:
-            log_odds = logit_of(np.array(term.intercept))
-            return replace(term, intercept=float(expit(shift + scale * log_odds)))
-        scaled = tuple(scale * each for each in term.coefficients)
-        return replace(term, intercept=shift + scale * term.intercept, coefficients=scaled)
+            numbers[0] = expit(shift + scale * logit_of(np.array(term.intercept)))
+        intercept, *coefficients = (float(f"{each:.{digits}g}") for each in numbers)
+        return replace(term, intercept=intercept, coefficients=tuple(coefficients))
 
     outputs = []
     for k, (output, shift) in enumerate(zip(system.outputs, shifts.tolist(), strict=True)):
