@@ -26,6 +26,8 @@ from anfiskit.model_selection.splits import Split
 
 # With more training rows than this, one inner split settles a rival's settings as well as three.
 ONE_INNER_SPLIT_ROWS = 1_000
+# Up to this many rows, an exact LSSVM is about as quick as a fixed-size one, and tunes better.
+EXACT_LSSVM_ROWS = 1_500
 SPLINE_KNOTS = 7
 MAX_TREES = 200
 _GAMMAS = np.array([1, 10, 100, 1000, 10_000])
@@ -151,13 +153,13 @@ def svr(training: Training) -> BaseEstimator:
     """Make a support vector regression, and tune its width and penalty."""
     gammas = np.array([0.1, 0.5, 2.5]) / training.width
     exact = _tuned(SVR(epsilon=0.05), training, C=[1, 10, 100], gamma=gammas)
-    return _fixed_size(training, epsilon=0.05) or exact
+    return _fixed_size(training, ONE_INNER_SPLIT_ROWS, epsilon=0.05) or exact
 
 
 def lssvm(training: Training) -> BaseEstimator:
     """Make a least-squares SVM, and tune its width and penalty."""
     exact = _tuned(kernel_models.LSSVM(), training, gamma=_GAMMAS, sigma=_sigmas(training))
-    return _fixed_size(training) or exact
+    return _fixed_size(training, EXACT_LSSVM_ROWS) or exact
 
 
 def grnn(training: Training) -> BaseEstimator:
@@ -187,9 +189,9 @@ def _sigmas(training: Training) -> Floats:
     return np.asarray(np.array([0.5, 1, 2, 4]) * np.sqrt(training.width))
 
 
-def _fixed_size(training: Training, epsilon: float = 0) -> BaseEstimator | None:
+def _fixed_size(training: Training, most_exact: int, epsilon: float = 0) -> BaseEstimator | None:
     """Make the kernel machine for a table so long that an exact one would be slow."""
-    if len(training.cases) <= ONE_INNER_SPLIT_ROWS or not (splits := training.inner_splits()):
+    if len(training.cases) <= most_exact or not (splits := training.inner_splits()):
         return None
     machine = kernel_models.FixedSizeMachine(_sigmas(training), _GAMMAS, splits[0], epsilon)
     return _standardising(machine)
