@@ -4,6 +4,7 @@ import pytest
 
 from anfiskit import InputError
 from anfiskit.formats.tables import read_table
+from anfiskit.reports.comparisons import score_table
 from anfiskit.workflows import Selection, compare_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
@@ -39,6 +40,23 @@ def test_solvers_race_and_the_winner_is_kept():
     assert result.model.solver == ranked[0].replace("default", "auto")
     with pytest.raises(InputError, match="no other models"):
         compare_table(curve(80), Selection("y"), models=["ridge"], **options)
+
+
+def test_a_default_learner_that_wins_a_race_keeps_the_settings_about_the_data():
+    table = curve(120).assign(y=lambda rows: np.where(rows["y"] > 1.2, "yes", "no"))
+    settings = {"partition": "kmeans", "n_rules": 1, "max_iter": 1, "class_weight": "balanced"}
+    options = {"solvers": ["pso"], "runs": 1, "settings": settings, "keep_best": True}
+    model = compare_table(table, Selection("y"), **options).model
+    assert (model.solver, model.partition, model.class_weight) == ("auto", "auto", "balanced")
+
+
+def test_a_tiny_error_keeps_its_digits_beside_a_large_one():
+    table = curve(80).assign(y=lambda rows: 5 * rows["x"] + 1e-3 * rows["y"])
+    result = compare_table(table, Selection("y"), models=["ridge", "mean"])
+    shown = {column.heading: column.cells for column in score_table(result.outcome).columns}
+    for score in ("rmse", "mae"):
+        written = list(map(float, shown[score.upper()]))
+        assert written == pytest.approx(result.leaderboard[score].tolist(), rel=0.005)
 
 
 def test_israels_file_goes_through_from_its_raw_columns(data):

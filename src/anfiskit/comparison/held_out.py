@@ -16,8 +16,6 @@ N_BINS = 20
 CALIBRATION_BINS = 10
 MIN_ROWS_PER_BIN = 5  # a mean over fewer would come close to showing an individual
 ROC_POINTS = 200
-# Ratios whose divisor may be tiny or zero in one fold, so that their mean over folds misleads.
-POOLED = ("r2", "sensitivity", "specificity", "precision", "f1")
 
 
 class Histogram(NamedTuple):
@@ -66,13 +64,14 @@ class HeldOut:
     classes: tuple[Hashable, ...]
     positive: int | None
 
-    def fold_scores(self) -> pd.DataFrame:
-        """Score each fold: a row per fold and a column per score."""
-        return pd.DataFrame([self._scores(self.fold == fold) for fold in np.unique(self.fold)])
-
-    def pooled_scores(self) -> dict[str, float]:
-        """Work out the scores in `POOLED` from the rows of all folds together."""
-        return {name: score for name, score in self._scores(slice(None)).items() if name in POOLED}
+    def scores(self, held: Bools | slice = slice(None)) -> dict[str, float]:
+        """Score all the rows together, or some of them."""
+        actual, predicted = self.actual[held], self.predicted[held]
+        if not self.classes:
+            return metrics.point_scores(actual, predicted)
+        chances = self.probabilities[held]
+        scores = metrics.class_scores(actual, predicted, chances, positive=self.positive)
+        return scores if self.has_probabilities else scores | {"log_loss": math.nan}
 
     def losses(self) -> Floats:
         """Give each row's log loss or, for numbers, its squared error."""
@@ -130,17 +129,6 @@ class HeldOut:
         edges = np.histogram_bin_edges(np.append(self.actual, self.predicted), 2 * N_BINS)
         counts = np.histogram2d(self.actual, self.predicted, [edges, edges])[0]
         return Histogram(counts.astype(np.int64), edges)
-
-    def _scores(self, held: Bools | slice) -> dict[str, float]:
-        if not self.classes:
-            return metrics.point_scores(self.actual[held], self.predicted[held])
-        scores = metrics.class_scores(
-            self.actual[held],
-            self.predicted[held],
-            self.probabilities[held],
-            positive=self.positive,
-        )
-        return scores if self.has_probabilities else scores | {"log_loss": math.nan}
 
     def _scored_classes(self) -> list[int]:
         return list(range(len(self.classes))) if self.positive is None else [self.positive]

@@ -16,7 +16,7 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.held_out import HeldOut
 from anfiskit.comparison.leaks import copied_rows, find_leaks
-from anfiskit.comparison.results import Comparison, Duplicates, Entry
+from anfiskit.comparison.results import CLASS_RATES, Comparison, Duplicates, Entry
 from anfiskit.comparison.rivals import ANFIS, Choices, Rival, choose_rivals
 from anfiskit.comparison.trials import Trial, fit_rival, run_trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
@@ -27,15 +27,7 @@ from anfiskit.model_selection.splits import Folds, Splitter, stretches_of_time
 # The first of each ranks the models by default.
 SCORES = {
     "regression": ("rmse", "mae", "mape", "rmsre", "r2"),
-    "classification": (
-        "log_loss",
-        "auc",
-        "accuracy",
-        "sensitivity",
-        "specificity",
-        "precision",
-        "f1",
-    ),
+    "classification": ("log_loss", "auc", "accuracy", *CLASS_RATES),
 }
 LOWER_IS_BETTER = frozenset({"rmse", "mae", "mape", "rmsre", "log_loss"})
 # Sampling bounds a slow rival's training, but it must still measure every row against that sample.

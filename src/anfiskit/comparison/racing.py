@@ -26,7 +26,13 @@ from anfiskit.optimize.driver import check_count
 Solvers = str | Sequence[Method] | Mapping[str, Method]
 
 # These settings say what the data mean, not how to learn, so the default learner gets them too.
-_ABOUT_THE_DATA = ("categorical", "missing_values", "class_weight", "positive_class")
+ABOUT_THE_DATA = {
+    "categorical",
+    "missing_values",
+    "keep_outliers",
+    "class_weight",
+    "positive_class",
+}
 
 
 def race(
@@ -149,7 +155,7 @@ def _entrants(
     for name, solver in _labelled(solvers).items():
         terms = {"search": "premise"} if solver in GRADIENT_SOLVERS else budget
         entrants[name] = clone(model).set_params(solver=solver, **terms)
-    shared = {key: value for key, value in model.get_params().items() if key in _ABOUT_THE_DATA}
+    shared = {key: value for key, value in model.get_params().items() if key in ABOUT_THE_DATA}
     return entrants | {DEFAULT: default.set_params(**shared)}
 
 

@@ -15,6 +15,9 @@ from anfiskit.model_selection.significance import Gap, paired_p_value
 
 # With more than this share of the rows distinct, the repeats cannot shift the classes.
 _FEW_REPEATS = 0.99
+CLASS_RATES = ("sensitivity", "specificity", "precision", "f1")
+# Ratios whose divisor may be tiny or zero in one fold, so that their mean over folds misleads.
+_POOLED = ("r2", *CLASS_RATES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +45,14 @@ class Entry:
     @cached_property
     def fold_scores(self) -> pd.DataFrame:
         """A row per fold and a column per score."""
-        return self.held_out.fold_scores()
+        held = self.held_out
+        return pd.DataFrame([held.scores(held.fold == fold) for fold in np.unique(held.fold)])
 
     @cached_property
     def scores(self) -> dict[str, float]:
         """Each score's mean over the folds. R² and rates such as sensitivity pool their rows."""
-        return dict(self.fold_scores.mean().to_dict()) | self.held_out.pooled_scores()
+        pooled = {name: value for name, value in self.held_out.scores().items() if name in _POOLED}
+        return dict(self.fold_scores.mean().to_dict()) | pooled
 
     @property
     def spread(self) -> dict[str, float]:

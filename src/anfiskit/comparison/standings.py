@@ -150,9 +150,7 @@ def _verdict(pairs: pd.DataFrame, best: str) -> str:
 
 
 def _curves(results: Sequence[Run]) -> pd.DataFrame:
-    columns: dict[str, list[object]] = {
-        name: [] for name in ("solver", "evaluations", "median", "q25", "q75")
-    }
+    rows = []
     for solver in dict.fromkeys(each.solver for each in results):
         own = [each for each in results if each.solver == solver]
         marks = np.unique(np.concatenate([each.evaluations for each in own]))
@@ -161,7 +159,6 @@ def _curves(results: Sequence[Run]) -> pd.DataFrame:
             np.minimum.accumulate(each.errors)[each.evaluations[1:].searchsorted(marks, "right")]
             for each in own
         ]
-        curve = [[solver] * len(marks), marks, *np.quantile(reached, [0.5, 0.25, 0.75], axis=0)]
-        for column, values in zip(columns.values(), curve, strict=True):
-            column.extend(values)
-    return pd.DataFrame(columns)
+        quartiles = np.quantile(reached, [0.5, 0.25, 0.75], axis=0)
+        rows += [(solver, *point) for point in zip(marks, *quartiles, strict=True)]
+    return pd.DataFrame(rows, columns=["solver", "evaluations", "median", "q25", "q75"])

@@ -14,6 +14,7 @@ from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.wording import number, percent, score_name
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from anfiskit.comparison.held_out import HeldOut
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 MODEL = "ANFIS"
 _SHARES = ("accuracy", "sensitivity", "specificity", "precision", "mape")
 _LEADING = ("log_loss", "auc", "accuracy", "sensitivity", "specificity", "rmse", "mae", "r2")
+_ERRORS = ("rmse", "mae", "log_loss")
 _MOST_CURVES = 4
 
 
@@ -52,7 +54,7 @@ def score_table(comparison: Comparison, leading: Sequence[str] = _LEADING) -> Ta
         caption += " Scores are means over the folds, and ± is a standard deviation."
     if comparison.positive is not None:
         caption += f" The positive class is {comparison.positive}."
-    return _table(comparison, shown, caption)
+    return _table(board, rank, shown, caption)
 
 
 def prediction_charts(
@@ -121,7 +123,7 @@ def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> R
                 page_only=True,
             ),
             data,
-            Section("Further scores", [_table(comparison, further)], page_only=True, folded=True),
+            Section("Further scores", [_table(board, rank, further)], page_only=True, folded=True),
         ],
         f"{count_of(comparison.n_rows, 'row')}, {comparison.validation}",
     )
@@ -143,10 +145,10 @@ def _standing(comparison: Comparison, featured: Entry) -> list[str]:
     return sentences
 
 
-def _table(comparison: Comparison, columns: list[str], caption: str = "") -> Table:
-    board, rank = comparison.leaderboard, comparison.rank_by
+def _table(board: pd.DataFrame, rank: str, columns: list[str], caption: str = "") -> Table:
     formats: dict[str, Format] = {score_name(name): "{:.1%}" for name in _SHARES}
     formats |= {"AUC": "{:.3f}", "R²": _r2, "rules": "{:.3g}"}
+    formats |= {score_name(name): _error_format(board[name]) for name in _ERRORS if name in board}
     formats["±"] = formats.setdefault(score_name(rank), decimals_for(board[rank][:2]))
     frame = board[columns].rename(columns={f"{rank}_sd": "±"}).rename(columns=score_name)
     own = board.index[board["model"] == MODEL].tolist()
@@ -165,7 +167,7 @@ def _race_report(race: Race, target: str, data: Section) -> Report:
         "p_vs_random": "p against random",
         "seconds": "seconds",
     }
-    formats = dict.fromkeys(list(headings.values())[1:5], decimals_for(race.summary["test"][:2]))
+    formats = dict.fromkeys(list(headings.values())[1:5], _error_format(race.summary["test"]))
     table = Table(
         race.summary[list(headings)].rename(columns=headings),
         "Medians over the runs, with the quartiles of the test error. A p-value above 0.05 means "
@@ -187,6 +189,11 @@ def _race_report(race: Race, target: str, data: Section) -> Report:
         [Section("Standings", [table]), Section("The runs", charts), data],
         race.validation,
     )
+
+
+def _error_format(errors: pd.Series) -> Format:
+    """Keep the least error's digits, with points in line unless the sizes differ widely."""
+    return number if errors.max() > 20 * errors.min() else decimals_for(errors.nsmallest(2))
 
 
 def _r2(score: float) -> str:

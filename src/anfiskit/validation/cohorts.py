@@ -51,7 +51,7 @@ def differences(
         if not (system.antecedents[:, j].any() or name in in_formulas):
             found = [Notice("{it} No rule uses it.", kind=each.kind, it=each) for each in found]
         notices += found
-    table = profile(cohort).merge(profile(schema), on="input", suffixes=("", "_in_training"))
+    table = profile(cohort).join(profile(schema).iloc[:, 1:].add_suffix("_in_training"))
     if len(matrix) == schema.n_rows and table["typical"].equals(table["typical_in_training"]):
         text = "These seem to be the rows that the model was trained on, so the figures flatter it."
         notices.append(Notice(text, kind="copied_rows", changes_answer=True))

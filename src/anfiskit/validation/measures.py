@@ -17,7 +17,6 @@ _CONVERGED = 1e-3  # in log-odds. The error after such a Newton step is about it
 def risk_measures(sample: Sample, event: Bools, risk: Floats) -> Measures:
     """Score predicted risks against the rows where the event occurred."""
     y, rate = event.astype(float), event.mean()
-    errors, flat_errors = (risk - y) ** 2, (rate - y) ** 2
     log_odds = logit_of(risk)
     intercept, slope = Estimate(), Estimate()
     if 0 < rate < 1:
@@ -31,9 +30,7 @@ def risk_measures(sample: Sample, event: Bools, risk: Floats) -> Measures:
         "observed": sample.share(event),
         "expected": sample.mean(risk),
         "auc": sample.estimate(*auc_influence(event, risk), "logit"),
-        "brier": sample.mean(errors, "log"),
-        "brier_baseline": sample.mean(flat_errors, "log"),
-        "brier_skill": _skill(sample, errors, flat_errors),
+        **_brier(sample, (risk - y) ** 2, (rate - y) ** 2),
         "observed_over_expected": sample.ratio(y, risk),
         "calibration_intercept": intercept,
         "calibration_slope": slope,
@@ -60,9 +57,7 @@ def class_measures(sample: Sample, actual: Ints, predicted: Ints, chances: Float
     auc, influence = (np.mean(part, axis=0) for part in zip(*aucs, strict=True))
     return {
         "auc": sample.estimate(auc, influence, "logit"),
-        "brier": sample.mean(errors, "log"),
-        "brier_baseline": sample.mean(flat_errors, "log"),
-        "brier_skill": _skill(sample, errors, flat_errors),
+        **_brier(sample, errors, flat_errors),
         "accuracy": sample.share(predicted == actual),
         "accuracy_baseline": sample.share(actual == np.bincount(actual).argmax()),
     }
@@ -106,6 +101,14 @@ def logit_of(risk: Floats) -> Floats:
     """Return log-odds, which are finite even for a certainty."""
     inside = risk.clip(SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY)
     return np.asarray(np.log(inside / (1 - inside)))
+
+
+def _brier(sample: Sample, errors: Floats, baseline_errors: Floats) -> Measures:
+    return {
+        "brier": sample.mean(errors, "log"),
+        "brier_baseline": sample.mean(baseline_errors, "log"),
+        "brier_skill": _skill(sample, errors, baseline_errors),
+    }
 
 
 def _skill(sample: Sample, errors: Floats, baseline_errors: Floats) -> Estimate:

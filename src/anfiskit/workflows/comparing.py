@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from anfiskit.comparison.leaderboard import compare_cases
-from anfiskit.comparison.racing import race_cases
+from anfiskit.comparison.racing import ABOUT_THE_DATA, race_cases
 from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import Choices
 from anfiskit.comparison.standings import DEFAULT, Race
@@ -111,7 +111,9 @@ def compare_table(
             progress=progress,
         )
         winner = outcome.summary["solver"].iloc[0]
-        own = None if winner == DEFAULT else {**(settings or {}), "solver": winner}
+        own = {**(settings or {}), "solver": winner}
+        if winner == DEFAULT:
+            own = {name: value for name, value in own.items() if name in ABOUT_THE_DATA}
         best = estimator_for(dataset, own, random_state)
     else:
         outcome = compare_cases(
