@@ -1,10 +1,11 @@
-"""Measure the default learner against gradient boosting and a linear model, on one thread.
+"""Measure the default learner's accuracy, stability and speed, on one thread.
 
-    python benchmarks/accuracy.py [numbers] [classes] [israel] [--seeds N]
-    python benchmarks/accuracy.py --peers .venv-peers/bin/python [--cap SECONDS]
+    python benchmarks/accuracy.py DATA [tables] [israel] [stability] [speed] [size]
+    python benchmarks/accuracy.py DATA --peers .venv-peers/bin/python [--cap SECONDS]
 
-Every figure is a mean over the same five shuffled folds, and over the seeds. Times are processor
-seconds for one fit. The tables are printed as Markdown. `speed.py` says how to install the peers.
+DATA holds tables/NAME.csv.gz, each with its target last; tables/reference.csv, with other models'
+errors on the same five folds; and clinical/support2.csv.gz. `speed` needs interpret-core. Times
+are processor seconds. The tables are printed as Markdown. `speed.py` says how to install the peers.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -23,11 +25,11 @@ import pandas as pd
 from sklearn import datasets
 from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
 from anfiskit import ANFISClassifier, ANFISRegressor
@@ -53,13 +55,10 @@ NUMBERS: dict[str, Callable[[], Table]] = {
     "energy": lambda: public("energy.txt", r"\s+"),
     "power plant": lambda: public("power-plant.txt", r"\s+"),
 }
-CLASSES: dict[str, Callable[[], Table]] = {
-    "Pima": lambda: public("pima-indians-diabetes.csv"),
-    "ionosphere": lambda: public("ionosphere.csv"),
-    "banknote": lambda: public("banknote_authentication.csv"),
-    "breast cancer": lambda: datasets.load_breast_cancer(return_X_y=True),
-    "wine": lambda: datasets.load_wine(return_X_y=True),
-}
+SUPPORT2 = (
+    "age sex dzgroup num.co scoma race diabetes dementia ca meanbp wblc hrt resp temp pafi alb "
+    "bili crea sod ph glucose bun urine adlsc"
+)
 
 
 def timed_fit(model, X, y):
@@ -68,67 +67,83 @@ def timed_fit(model, X, y):
     return clone(model).fit(X, y), time.process_time() - start
 
 
-def size_of(model) -> dict[str, float]:
-    """Count an ANFIS's rules, and the clauses and coefficients in each."""
-    system = model.system_
-    return {
-        "rules": system.n_rules,
-        "clauses": np.count_nonzero(system.antecedents) / system.n_rules,
-        "coefficients": 1 + len(system.columns),
-    }
+def each_table(data: Path):
+    """Yield each table's row of reference errors, a default model for it, its inputs and target."""
+    for row in pd.read_csv(data / "tables/reference.csv").sort_values(["use", "task"]).itertuples():
+        X = pd.read_csv(data / f"tables/{row.table}.csv.gz")
+        model = ANFISClassifier() if row.task == "classes" else ANFISRegressor()
+        yield row, model, X.iloc[:, :-1], X.iloc[:, -1]
 
 
-def score_fold(models: dict, X, y, train, test) -> dict[str, float]:
-    """Return each model's error on one fold, and what else there is to say of the ANFIS."""
-    row, seconds, fitted = {}, {}, {}
-    for name, model in models.items():
-        fitted[name], seconds[name] = timed_fit(model, X[train], y[train])
-        if is_classifier(model):
-            row[name] = log_loss(y[test], fitted[name].predict_proba(X[test]))
-        else:
-            row[name] = root_mean_squared_error(y[test], fitted[name].predict(X[test]))
-    if not is_classifier(anfis := fitted["ANFIS"]):
-        low, high = anfis.predict_interval(X[test], level=0.9).T
-        row["90% covers"] = np.mean((low <= y[test]) & (y[test] <= high))
-    return row | size_of(anfis) | {"seconds": seconds["ANFIS"], "boosting's": seconds["boosting"]}
-
-
-def cross_validate(tables: dict, anfis, boosting, linear, seeds: int) -> None:
-    """Print the three models' errors on each table."""
-    folds = (StratifiedKFold if is_classifier(anfis) else KFold)(**FOLDS)
-    rivals = {"boosting": boosting, "linear": make_pipeline(StandardScaler(), linear)}
+def tables(data: Path) -> None:
+    """Compare RMSE or log loss, pooled over five folds, with that of bagged LightGBM."""
     rows = {}
-    for name, load in tables.items():
-        X, y = load()
-        anfis.fit(X[::4], y[::4])  # loads the compiled kernels
-        scores = [
-            score_fold({"ANFIS": clone(anfis).set_params(random_state=seed)} | rivals, X, y, *fold)
-            for seed in range(seeds)
-            for fold in folds.split(X, y)
-        ]
-        rows[name] = pd.DataFrame(scores).mean()
-    results = pd.DataFrame(rows).T
-    results.insert(3, "ratio", results["ANFIS"] / results["boosting"])
-    results["time ratio"] = results.pop("seconds") / results.pop("boosting's")
-    show(results)
-    means = np.exp(np.log(results[["ANFIS", *rivals]]).mean())
-    for rival in rivals:
-        print(f"Geometric mean error, as a share of {rival}'s: {means['ANFIS'] / means[rival]:.3f}")
+    for row, model, X, y in each_table(data):
+        classes, answers, sizes, covered = is_classifier(model), np.empty(len(y)), [], []
+        for train, test in (StratifiedKFold if classes else KFold)(**FOLDS).split(X, y):
+            sizes.append(model.fit(X.iloc[train], y[train]).system_.n_rules - 1)
+            if classes:
+                answers[test] = model.predict_proba(X.iloc[test])[:, 1]
+            else:
+                answers[test] = model.predict(X.iloc[test])
+                covered += list(y[test].between(*model.predict_interval(X.iloc[test]).T))
+        error = (log_loss if classes else root_mean_squared_error)(y, answers)
+        errors = {"anfiskit": error, "linear": row.linear, "EBM": row.ebm, "0.1": row.release_0_1}
+        rows[row.use, row.table] = {k: v / row.bagged_lightgbm for k, v in errors.items()} | {
+            "error": error,
+            "rules": np.mean(sizes),
+            "90% covers": np.mean(covered) if covered else np.nan,
+        }
+    show(results := pd.DataFrame(rows).T)
+    logs = np.log(results[list(errors)])
+    show(np.exp(pd.concat([logs.groupby(level=0).mean(), logs.mean().to_frame("all").T])))
+    print(f"The median model has {results.rules.median():.0f} rules beside its intercept.")
 
 
-def numbers(seeds: int) -> None:
-    """Compare RMSE."""
-    ridge = RidgeCV(np.logspace(-3, 4, 15))
-    cross_validate(NUMBERS, ANFISRegressor(), HistGradientBoostingRegressor(), ridge, seeds)
+def stability(data: Path) -> None:
+    """Count SUPPORT2's patients whose risk moves by over 10 points from one fit to another."""
+    table = pd.read_csv(data / "clinical/support2.csv.gz")
+    X, y = table[SUPPORT2.split()], table.hospdead
+    samples = (y.sample(frac=0.9, random_state=seed) for seed in range(3))
+    fits = {
+        "five seeds": (ANFISClassifier(random_state=seed).fit(X, y) for seed in range(5)),
+        "three samples": (ANFISClassifier().fit(X.loc[some.index], some) for some in samples),
+    }
+    for name, models in fits.items():
+        moved = np.ptp([model.predict_proba(X)[:, 1] for model in models], axis=0)
+        print(f"Across {name}, {np.mean(moved > 0.1):.1%} of patients move.")
 
 
-def classes(seeds: int) -> None:
-    """Compare log loss."""
-    logistic = LogisticRegression(max_iter=1000)
-    cross_validate(CLASSES, ANFISClassifier(), HistGradientBoostingClassifier(), logistic, seeds)
+def speed(data: Path) -> None:
+    """Time one fit to each table, against the explainable boosting machine with one bag."""
+    from interpret import glassbox
+
+    rows, settings = {}, {"interactions": 10, "max_bins": 256, "max_rounds": 3000}
+    for row, model, X, y in each_table(data):
+        kind = "Classifier" if is_classifier(model) else "Regressor"
+        rival = getattr(glassbox, f"ExplainableBoosting{kind}")(outer_bags=1, n_jobs=1, **settings)
+        ours, theirs = (timed_fit(each, X, y)[1] for each in (model, rival))
+        rows[row.table] = {"anfiskit, s": ours, "EBM, s": theirs, "times as fast": theirs / ours}
+    show(results := pd.DataFrame(rows).T)
+    show(results.median().to_frame("median").T)
 
 
-def israel(seeds: int) -> None:
+def size(_: Path) -> None:
+    """Time many classes and a million rows, and weigh ten million, all simulated."""
+    for count in (2, 10):
+        X, y = datasets.make_classification(5000, n_informative=10, n_classes=count, random_state=0)
+        print(f"{count} classes: {timed_fit(ANFISClassifier(), X, y)[1]:.2f} s")
+    X, y = datasets.make_friedman1(1_000_000, noise=1.0, random_state=0)
+    for model in (ANFISRegressor(), HistGradientBoostingRegressor()):
+        print(f"A million rows, {type(model).__name__}: {timed_fit(model, X, y)[1]:.2f} s")
+    X, y = datasets.make_friedman1(10_000_000, noise=1.0, random_state=0)
+    tracemalloc.start()
+    ANFISRegressor().fit(X, y)
+    print(f"Ten million rows: {tracemalloc.get_traced_memory()[1] / 1e9:.2f} GB beyond the data")
+    tracemalloc.stop()
+
+
+def israel(_: Path) -> None:
     """Train on ten days of Israel's tests, score the next week, and time the whole file."""
     path = fetch("patients/corona_tested_individuals_ver_006.english.csv.gz")
     table = pd.read_csv(path, dtype=str, na_values="None").query("corona_result != 'other'")
@@ -137,16 +152,17 @@ def israel(seeds: int) -> None:
     train = known & dates.between("2020-03-22", "2020-03-31")
     test = known & dates.between("2020-04-01", "2020-04-07")
     logistic = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LogisticRegression())
-    models = [("ANFIS", ANFISClassifier(random_state=seed)) for seed in range(seeds)]
-    models += [("boosting", HistGradientBoostingClassifier(random_state=0)), ("linear", logistic)]
-    rows = []
-    for name, model in models:
+    boosting, rows = HistGradientBoostingClassifier(random_state=0), {}
+    for name, model in {
+        "ANFIS": ANFISClassifier(),
+        "boosting": boosting,
+        "linear": logistic,
+    }.items():
         fitted, _ = timed_fit(model, X[train], y[train])
         risks = fitted.predict_proba(X[test])[:, 1]
-        row = {"model": name, "AUC": roc_auc_score(y[test], risks)}
-        row |= {"log loss": log_loss(y[test], risks), "whole file, s": timed_fit(model, X, y)[1]}
-        rows.append(row | (size_of(fitted) if name == "ANFIS" else {}))
-    show(pd.DataFrame(rows).groupby("model", sort=False).mean())
+        rows[name] = {"AUC": roc_auc_score(y[test], risks), "log loss": log_loss(y[test], risks)}
+        rows[name]["whole file, s"] = timed_fit(model, X, y)[1]
+    show(pd.DataFrame(rows).T)
 
 
 def peers(python: str, cap: float) -> None:
@@ -181,10 +197,10 @@ def show(results: pd.DataFrame) -> None:
 
 def main() -> None:
     """Run the parts that the command line names, or all."""
-    parts = {part.__name__: part for part in (numbers, classes, israel)}
+    parts = {part.__name__: part for part in (tables, israel, stability, speed, size)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder of tables")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
-    parser.add_argument("--seeds", type=int, default=1, help="how many of the learner's to try")
     parser.add_argument("--peers", metavar="PYTHON", help="run the peers, in this interpreter")
     parser.add_argument("--cap", type=float, default=10, help="processor seconds for a peer's fit")
     arguments = parser.parse_args()
@@ -193,7 +209,7 @@ def main() -> None:
     warnings.simplefilter("ignore", AnfisWarning)
     with threadpool_limits(1):
         for name in arguments.parts or ([] if arguments.peers else parts):
-            parts[name](arguments.seeds)
+            parts[name](arguments.data)
     if arguments.peers:
         peers(arguments.peers, arguments.cap)
 

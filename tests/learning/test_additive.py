@@ -141,6 +141,13 @@ def test_a_handful_of_gaps_gets_no_rule():
     assert "age is missing" not in str(ANFISClassifier().fit(X, y).system_)
 
 
+def test_a_plane_is_one_line_for_each_input_out_to_the_tails():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    model = ANFISRegressor().fit(X, 3 * X[:, 0] + X[:, 1])
+    assert model.system_.n_rules <= 5
+    assert model.score(X, 3 * X[:, 0] + X[:, 1]) > 0.9999
+
+
 def test_a_step_stays_level_on_both_sides():
     rng = np.random.default_rng(4)
     X = pd.DataFrame({"bmi": rng.uniform(18, 42, 1000), "smoker": rng.integers(0, 2, 1000)})

@@ -193,12 +193,12 @@ def _knots(values: Floats, counts: Floats, least_rows: float) -> Floats:
     """Choose among the distinct values: at quantiles, more densely in the tails, and the ends."""
     total = counts.sum()
     count = int(min(_MOST_BINS, 3 + math.sqrt(total)))
+    # No line is carried out to a few stragglers, which would set its slope.
+    reached = counts.cumsum()
+    low, high = values[np.searchsorted(reached, [least_rows / 2, total - least_rows / 2])]
+    near = np.abs(values - values.clip(low, high)) <= (high - low or np.inf) / 2
+    values, counts = values[near], counts[near]
     if len(values) > count:
-        # No line is carried out to a few stragglers, which would set its slope.
-        reached = counts.cumsum()
-        low, high = values[np.searchsorted(reached, [least_rows / 2, total - least_rows / 2])]
-        near = np.abs(values - values.clip(low, high)) <= (high - low or np.inf) / 2
-        values, counts = values[near], counts[near]
         # A heap, such as that of zeros, would otherwise draw most of the knots to one value.
         for _ in range(4):
             counts = np.minimum(counts, max(2 * counts.sum() / count, np.median(counts)))

@@ -156,6 +156,7 @@ class _Run:
         prior = Prior(terms, options.monotone, likelihood.n_free)
         search = Search(terms, likelihood, prior, Proposer(terms, options.max_clauses))
         most = MOST_RULES if options.most_rules is None else options.most_rules
+        most = min(most, math.ceil(terms.total / 3))
 
         # Low charges at first let in rules that pay only together.
         rules = self._improved(search, search.fitted([()]), most, 0.3, 4)
@@ -170,7 +171,7 @@ class _Run:
         if options.most_rules is None and len(terms.axes) > most:
             most = max(most, teacher.n_lines)
         lesson = teacher.lesson()
-        student = replace(search, likelihood=lesson, ridge=search.ridge / 10, is_distilling=True)
+        student = replace(search, likelihood=lesson, ridge=search.ridge / 50, is_distilling=True)
         # The teacher has no noise to fit, so a rule need only be worth reading.
         deviance = search.likelihood.deviance(teacher.scores)
         discount = min(max(0.03, 7e-5 * deviance), discount / 2)

@@ -12,8 +12,8 @@ from anfiskit.learning.gauss_newton import NEWTON_STEPS, newton
 from anfiskit.learning.ridge import solve_symmetric
 
 _CONJUGATE_STEPS, _OFFSET_STEPS = 6, 8
-# As a share of a target's variance. Below it, firing strengths in single precision would show.
-_LEAST_NOISE = 1e-8
+# As a share of a target's variance. Below it, rules would be added to mend the rounding of others.
+_LEAST_NOISE = 1e-4
 
 
 class Quadratic(NamedTuple):

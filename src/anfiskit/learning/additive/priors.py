@@ -49,6 +49,8 @@ class Prior:
             charge += table.costs[place := table.places[low, high]]
             if negated and high == self._terms.axes[j].last_edge:
                 charge += 2  # "falls from the maximum" is hard to read
+            if len(premise) > 1:  # on its common side, it would mostly cancel a simpler rule
+                charge += 12 * max(self._terms.typical(Clause(j, low, high, negated)) - 0.6, 0)
             variance *= table.variances[place]
             if self._monotone.get(j) and (low, high) != MISSING:
                 signs.add(-self._monotone[j] if negated else self._monotone[j])
@@ -75,14 +77,24 @@ def conflicts(premises: Sequence[Premise]) -> Bools:
     return marks
 
 
-def disjoint(premises: Sequence[Premise]) -> list[Premise]:
-    """Rewrite each input's lone clauses as the pieces between their ends."""
+def disjoint(premises: Sequence[Premise], terms: CandidateTerms, *, joining: bool) -> list[Premise]:
+    """Rewrite each input's lone clauses as the pieces between their ends.
+
+    A piece that has too few rows is dropped or, if `joining`, joins the one that it touches.
+    """
     spans = defaultdict(list)
     for (clause,) in (premise for premise in premises if len(premise) == 1):
         spans[clause.input].append((clause.low, clause.high))
-    pieces = [premise for premise in premises if len(premise) != 1]
+    found = [premise for premise in premises if len(premise) != 1]
     for j, edges in spans.items():
+        pieces: list[Clause] = []
         for start, end in pairwise(sorted({edge for pair in edges for edge in pair})):
-            if any(low <= start and end <= high for low, high in edges):
-                pieces.append((Clause(j, start, end),))
-    return pieces
+            if not any(low <= start and end <= high for low, high in edges):
+                continue
+            piece = Clause(j, start, end)
+            touches = joining and bool(pieces) and pieces[-1].high == start > 0
+            if touches and not all(terms.is_supported((side,)) for side in (pieces[-1], piece)):
+                piece = Clause(j, pieces.pop().low, end)
+            pieces.append(piece)
+        found += [(piece,) for piece in pieces if terms.is_supported((piece,))]
+    return found

@@ -81,10 +81,10 @@ class Search:
 
     def finished(self, rules: RuleBase, discount: float) -> RuleBase:
         """Cut nested terms into pieces that do not overlap, and drop those that do too little."""
-        pieces = [piece for piece in disjoint(rules.premises) if self.terms.is_supported(piece)]
-        rules = self.fitted(pieces)
+        ways = (disjoint(rules.premises, self.terms, joining=way) for way in (False, True))
+        rules = min(map(self.fitted, ways), key=lambda cut: self._objective(cut, discount))
         loss = self.likelihood.quadratic(rules.scores)
-        return self._selected(rules, [], loss, discount, len(pieces), 0)
+        return self._selected(rules, [], loss, discount, len(rules.premises), 0)
 
     def fitted(
         self, premises: list[Premise], start: Floats | None = None, X: Floats | None = None
