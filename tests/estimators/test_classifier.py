@@ -76,3 +76,12 @@ def test_balanced_weights_even_out_the_classes():
 def test_unusable_labels_are_refused(y, fault):
     with pytest.raises(InputError, match=fault):
         ANFISClassifier().fit(np.eye(4), y)
+
+
+def test_a_threshold_decides_the_class_and_may_be_set_after_fitting():
+    X, y = np.zeros((100, 1)), np.arange(100) < 10
+    model = ANFISClassifier().fit(X, y)
+    assert not model.predict([[0]])[0]
+    assert model.set_params(threshold=0.05).predict([[0]])[0]
+    with pytest.raises(InputError, match="threshold"):
+        model.set_params(threshold=5).predict([[0]])

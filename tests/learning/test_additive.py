@@ -8,6 +8,7 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError, load, save
+from anfiskit.cli.table_options import Estimator
 from anfiskit.errors import AnfisWarning
 from anfiskit.fuzzy.additive import additive_rules
 from anfiskit.learning.additive import learner
@@ -206,3 +207,11 @@ def test_stepwise_selection_swaps_its_way_to_the_best_subset():
     stepwise.run(1, 3, 20)
     assert np.flatnonzero(stepwise.chosen).tolist() == [0, 2, 3]
     np.testing.assert_allclose(stepwise.adds, np.linalg.lstsq(X[:, [0, 2, 3]], y)[0])
+
+
+def test_the_command_line_finds_monotone_inputs_as_they_are_typed():
+    X, _, _ = ward(0, 20)
+    settings = Estimator(rising=["AGE,smoker"], falling=["glucose"]).settings(X)
+    assert settings == {"monotone": {"age": 1, "smoker": 1, "glucose": -1}}
+    with pytest.raises(InputError, match="both"):
+        Estimator(rising=["age"], falling=["age"]).settings(X)

@@ -52,7 +52,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     history_: dict[str, Floats]
     n_iter_: int
     alpha_: float
-    effect_errors_: dict[str, tuple[list[Any], Floats]] | None
+    effect_errors_: dict[str, tuple[list[Any], Floats]] | None = None  # version 1 files have none
     n_features_in_: int
 
     def __init__(
@@ -128,7 +128,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         """
         check_is_fitted(self)
         curve = self.system_.effect(name)
-        if name not in (known := getattr(self, "effect_errors_", None) or {}):
+        if name not in (known := self.effect_errors_ or {}):
             return curve
         values, errors = known[name]
         at = curve["value"].to_numpy()[: len(curve) // errors.shape[1]]

@@ -146,7 +146,8 @@ class CategoryAxis:
 
     def grades(self, x: Floats, low: int, high: int) -> Floats:
         """Return memberships, which mean nothing where x is NaN."""
-        return ((low <= self.ranks) & (self.ranks < high)).astype(float)[np.fmax(x, 0).astype(int)]
+        ranks = self.bins(x)
+        return np.asarray((low <= ranks) & (ranks < high), float)
 
     def grades_of_bins(self, low: Ints, high: Ints) -> Floats:
         """Return memberships, shaped (bins, terms)."""
