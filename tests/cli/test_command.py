@@ -68,7 +68,7 @@ def test_the_manual_names_every_option():
         ("forecast outbreak.csv --hub --explain", "leave out --explain"),
         (f"{FORECAST} --quantiles low", "--quantiles takes numbers"),
         (f"{FORECAST} --jobs 0", "--jobs"),
-        ("forecast clinic.csv --time period --value vaccinated", "give --duplicates sum"),
+        ("forecast clinic.csv --time period --value vaccinated", "set --duplicates to sum"),
         ("backtest outbreak.csv --origins -3", "--origins must be"),
         (f"{FIT} --rules 0", "--n-rules must be a whole number"),
         (f"{FIT} --terms 40", "Use --partition auto"),
@@ -115,7 +115,7 @@ def test_outputs_are_checked_first_and_no_input_is_overwritten(run, folder, line
 
 
 def test_a_failure_part_way_leaves_the_old_output_whole(run, folder, monkeypatch):
-    monkeypatch.setattr("anfiskit.tables.reading.delimited.BLOCK_BYTES", 500)
+    monkeypatch.setattr("anfiskit.tables.reading.delimited.BLOCK_LETTERS", 500)
     with (folder / "patients.csv").open("a", encoding="utf-8") as file:
         file.write("hot,0,0,50,0,mild\n")
     before = {path: path.read_bytes() for path in folder.iterdir()}

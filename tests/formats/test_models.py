@@ -223,7 +223,7 @@ def test_a_file_can_name_only_the_listed_classes():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"format": "anfiskit", "version": 2, "novelty": 1}', "version 2, from a newer anfiskit"),
+        (b'{"format": "anfiskit", "version": 9, "novelty": 1}', "version 9, from a newer anfiskit"),
         (b'{"type": "FeatureCollection"}', "not an anfiskit model"),
         (b'{"a":' * 500_000, "not an anfiskit model"),
         (b" \n", "is empty"),

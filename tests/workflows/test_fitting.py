@@ -77,7 +77,8 @@ def test_an_experts_rules_are_tuned_towards_the_positive_class():
     untuned = result.validation["starting rules"].held_out
     expected = start.predict(patients()[["age"]].to_numpy()[untuned.rows])
     assert untuned.probabilities[:, 0] == pytest.approx(expected)
-    assert result.validation["ANFIS"].scores["log_loss"] < untuned.fold_scores()["log_loss"].min()
+    best_start = result.validation["starting rules"].fold_scores["log_loss"].min()
+    assert result.validation["ANFIS"].scores["log_loss"] < best_start
     with pytest.raises(InputError, match=r"input1.*with inputs"):
         fit_table(patients(), Selection("outcome"), start=start)
 

@@ -155,7 +155,7 @@ def backtest(
             columns.table(file, reading),
             columns.choice(covariates, reading),
             settings=given(forecaster),
-            origins=int(origins) if origins and origins.isdecimal() else listed,
+            origins=int(origins) if origins and origins.removeprefix("-").isdecimal() else listed,
             start=start,
             end=end,
             step=step,

@@ -157,10 +157,10 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         choices["solver"] = ("auto", *GRADIENT_SOLVERS, *OPTIMIZERS)
     for name, allowed in choices.items():
         if np.ndim(value := settings[name]) or value not in allowed:
-            raise InputError(f"{name} cannot be {value!r}: {suggest(value, allowed)}")
+            raise _refusal(name, f"cannot be {value!r}: {suggest(value, allowed)}")
     for shape in np.atleast_1d(settings["membership"]).tolist():
         if shape not in (shapes := ("auto", *SHAPES)):
-            raise InputError(f"membership cannot be {shape!r}: {suggest(shape, shapes)}")
+            raise _refusal("membership", f"cannot be {shape!r}: {suggest(shape, shapes)}")
     if settings["solver"] in ("auto", *GRADIENT_SOLVERS) and settings["search"] == "all":
         raise InputError(
             "{search} needs an optimiser as the solver, such as {solver}.",
@@ -175,16 +175,17 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         is_word = not np.ndim(value) and value in words
         if not (least <= value < np.inf if isinstance(value, kind) else is_word):  # type: ignore[operator]
             number = "a whole number" if kind is Integral else "a number"
-            either = "".join(f"{word!r} or " for word in words)
-            raise InputError(f"{name} must be {either}{number} from {least:g} up, not {value!r}.")
+            raise _refusal(name, f"must be {number} from {least:g} up, not {value!r}.")
     if not isinstance(settings["n_jobs"], Integral | None):
-        raise InputError(f"n_jobs must be None or a whole number, not {settings['n_jobs']!r}.")
+        raise _refusal("n_jobs", f"must be a whole number, not {settings['n_jobs']!r}.")
     counts = np.asarray(settings["n_terms"])
     if counts.ndim > 1 or counts.dtype.kind not in "iu" or (counts < 1).any():
-        raise InputError(
-            "n_terms must be a whole number from 1 up, or one for each input, "
-            f"not {settings['n_terms']!r}."
-        )
+        wanted = "a whole number from 1 up, or one for each input"
+        raise _refusal("n_terms", f"must be {wanted}, not {settings['n_terms']!r}.")
+
+
+def _refusal(setting: str, why: str) -> InputError:
+    return InputError("{option} {why}", kind="bad_setting", option=Option(setting), why=why)
 
 
 def _watcher(progress: Progress | None, verbose: bool) -> Watcher | None:

@@ -117,7 +117,7 @@ def choose_origins(
         )
 
     if step is not None:
-        return pool[::step][:origins] if start is not None else pool[::-step][:origins][::-1]
+        return np.sort(pool[:: -step if start is None else step][:origins])
     count = origins or (DEFAULT_ORIGINS if candidates is None else len(pool))
     return np.unique(pool[np.linspace(len(pool) - 1, 0, min(count, len(pool))).astype(np.int64)])
 

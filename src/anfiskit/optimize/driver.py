@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, InterruptWarning, count_of
+from anfiskit.notices import Option
 from anfiskit.optimize.base import AskTell, Run
 from anfiskit.optimize.box import Box
 from anfiskit.optimize.catalogue import Method, new_optimizer
@@ -154,7 +155,8 @@ def passing_interrupts() -> Iterator[None]:
 def check_count(name: str, value: object, *, least: int) -> None:
     """Refuse a setting that is not a whole number of at least `least`."""
     if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+        why = f"must be a whole number, {least} or more, not {value!r}."
+        raise InputError("{option} {why}", option=Option(name), why=why)
 
 
 class _Scorer:
