@@ -158,7 +158,6 @@ def speed(python: str | None) -> pd.DataFrame:
     seconds = {
         "ANFIS": ours,
         "AutoETS, no season": autoets(python, panels, 4, season=1)[1],
-        "AutoETS, 52 weeks": autoets(python, panels, 4, season=52)[1],
     }
     table = pd.Series(seconds).to_frame("CPU seconds")
     return table.assign(times_ours=table["CPU seconds"] / ours)

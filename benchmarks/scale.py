@@ -1,16 +1,11 @@
-"""Measure time and memory as rows grow, and the time to start. All data are simulated.
+"""Measure time and memory as rows grow. All data are simulated.
 
-Run with ``python benchmarks/scale.py [rows] [startup]``. It prints Markdown tables.
+Run with ``python benchmarks/scale.py``. It prints a Markdown table.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from sklearn.datasets import make_friedman1
@@ -55,33 +50,5 @@ def rows() -> None:
         print(f"| {count:,} | {' | '.join(cells)} |", flush=True)
 
 
-def startup() -> None:
-    """Time `anfiskit forecast` on 100 days, cold and warm, beside importing its libraries."""
-    with tempfile.TemporaryDirectory() as folder:
-        days = np.datetime64("2024-01-01") + np.arange(100)
-        counts = np.random.default_rng(0).poisson(200 + 100 * np.sin(np.arange(100) / 15))
-        path = Path(folder) / "cases.csv"
-        lines = ["date,cases", *(f"{day},{n}" for day, n in zip(days, counts, strict=True))]
-        path.write_text("\n".join(lines), encoding="utf-8")
-        options = {"env": os.environ | {"NUMBA_CACHE_DIR": folder}, "capture_output": True}
-
-        def least(runs: int, *arguments: object) -> float:
-            command = [sys.executable, *arguments]
-            return min(seconds(subprocess.run, command, check=True, **options) for _ in range(runs))
-
-        imports = least(5, "-c", "import numpy, pandas, sklearn, numba")
-        forecast = ("-m", "anfiskit", "forecast", path)
-        cold, warm = least(1, *forecast), least(5, *forecast)
-        print("| | seconds | imports' worth |\n|---|---|---|")
-        for label, taken in {
-            "importing NumPy, pandas, scikit-learn and Numba": imports,
-            "`anfiskit --help`": least(5, "-m", "anfiskit", "--help"),
-            "`anfiskit forecast`": warm,
-            "compiling, on its first run": cold - warm,
-        }.items():
-            print(f"| {label} | {taken:.2f} | {taken / imports:.1f} |")
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["rows", "startup"]:
-        {"rows": rows, "startup": startup}[part]()
+    rows()

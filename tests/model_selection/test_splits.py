@@ -66,3 +66,8 @@ def test_a_sample_keeps_the_proportions_and_every_class():
     picked = even_sample(strata, 10)
     assert np.bincount(strata[picked]).tolist() == [7, 1, 3]
     assert np.array_equal(picked, even_sample(strata, 10))
+
+
+def test_folds_do_not_undo_a_users_own_shuffle_of_sorted_rows():
+    y = np.random.RandomState(0).permutation(100)  # as DataFrame.sample(random_state=0) does
+    assert all(np.ptp(y[test]) > 50 for _, test in make_folds(y, stratify=False))

@@ -63,24 +63,26 @@ class Regression:
     def solve(self, grid: Grid) -> tuple[FuzzySystem, Floats]:
         """Return the system, and each case's change as fitted to the other blocks of time."""
         (columns, mean, gain), shares = self._standardised, grid.shares(self.X)
-        parts = np.column_stack([np.ones(len(shares)), shares])
         root = np.sqrt(self._robust_weights)
-        design = (parts[:, :, None] * (root[:, None] * columns)[:, None]).reshape(len(root), -1)
+        design = (shares[:, :, None] * (root[:, None] * columns)[:, None]).reshape(len(root), -1)
         target = root * (self.change - self.X @ self.prior)
-        penalties = np.r_[self.shared, np.full(shares.shape[1], self.departure)]
+        # Each rule is a shared part plus its own departure. Shares sum to 1, so the shared part
+        # can be solved out, which leaves this penalty on the rules' whole coefficients.
+        n_rules = shares.shape[1]
+        pooling = self.departure / (self.shared + n_rules * self.departure)
+        penalty = np.kron(self.departure * (np.eye(n_rules) - pooling), np.eye(columns.shape[1]))
 
         folds = folds_by_time(self.time, _FOLDS, weights=self.weights)
         starts = np.flatnonzero(np.diff(folds)) + 1  # the cases are in order of time
         blocks = np.split(design, starts)
         grams = [block.T @ block for block in blocks]
         moments = [y @ block for y, block in zip(np.split(target, starts), blocks, strict=True)]
-        gram, moment = sum(grams, np.diag(penalties.repeat(columns.shape[1]))), target @ design
+        gram, moment = sum(grams, penalty), sum(moments, np.zeros(len(penalty)))
         held_out = [
             block @ _solve(gram - own_gram, moment - own_moment)
             for block, own_gram, own_moment in zip(blocks, grams, moments, strict=True)
         ]
-        solved = _solve(gram, moment).reshape(len(penalties), -1)
-        by_rule = solved[0] + solved[1:]
+        by_rule = _solve(gram, moment).reshape(n_rules, -1)
         slopes = np.insert(by_rule[:, 1:], _GROWTH, 0, axis=1) * gain
         system = self._system(grid, mean, by_rule[:, 0] - slopes @ mean, slopes + self.prior)
         return system, self.X @ self.prior + np.concatenate(held_out) / root

@@ -146,7 +146,8 @@ def dated_rows(panel: Panel, columns: Mapping[str, Any], back: int = 0) -> pd.Da
         "date": dates[ahead],
         "horizon": horizons[ahead],
     }
-    return pd.DataFrame(rows | {name: cells[series, ahead] for name, cells in columns.items()})
+    values = {name: cells[series, ahead] for name, cells in columns.items()}
+    return pd.DataFrame(rows | values, copy=False)
 
 
 def _sources(forecasts: Floats, noise: Floats) -> Floats:

@@ -96,7 +96,7 @@ class Names:
         """Return the position of a name, or fail with the nearest one."""
         if (position := self.get(token.text)) is not None:
             return position
-        advice = suggest(token.text, map(spell, self.exact)) if self.exact else "none is defined."
+        advice = suggest(token.text, map(spell, self.exact)) if self.exact else "declare it first."
         raise LineError(token.line, f"{spell(token.text)} is not {self.what}: {advice}")
 
 

@@ -197,13 +197,15 @@ def _ranks(values: ArrayLike) -> Ints:
 
 
 def _shuffled(strata: Ints, n_folds: int, seed: int | None) -> list[Split]:
-    from sklearn.model_selection import StratifiedKFold
+    from sklearn.model_selection import KFold, StratifiedKFold
 
     if (n_folds := min(n_folds, np.bincount(strata).max())) < 2:
         return []
     # A class with fewer rows than folds draws our own notice, once it has been scored.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        # On one stratum, StratifiedKFold would undo a shuffle that the user made with its seed.
+        kind = StratifiedKFold if np.ptp(strata) else KFold
+        splitter = kind(n_folds, shuffle=True, random_state=seed)
         return list(splitter.split(strata, strata))
 
 

@@ -66,9 +66,11 @@ def match_series(given: ArrayLike, names: Sequence[str]) -> Ints:
         return re.sub(r"^0+(?=\d+$)", "", re.sub(r"[\W_]+", "", fold(name)))
 
     exact = {name: row for row, name in enumerate(names)}
-    loose = {loosely(name): row for name, row in exact.items()}
     codes, distinct = pd.factorize(np.asarray(given, str))
-    rows = [exact.get(name, loose.get(loosely(name), -1)) for name in distinct]
+    loose = (
+        {loosely(name): row for name, row in exact.items()} if set(distinct) - set(exact) else {}
+    )
+    rows = [exact[name] if name in exact else loose.get(loosely(name), -1) for name in distinct]
     return np.asarray(np.array(rows, np.int64)[codes])
 
 
