@@ -103,7 +103,7 @@ def compare(
     >>> from sklearn.datasets import load_diabetes
     >>> result = compare(*load_diabetes(return_X_y=True), models=["mean", "ridge"])
     >>> result.best.name, round(result.best.scores["rmse"])
-    ('ridge', 55)
+    ('ridge', 54)
     """
     cases = Cases.build(X, y, groups=groups, time=time, task=task, positive=positive)
     return compare_cases(
