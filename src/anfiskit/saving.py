@@ -41,10 +41,11 @@ def save(model: Any, path: PathLike, *, table: str = "data") -> None:
 def model_file(model: Any, suffix: str, *, table: str = "data") -> ModelFile:
     """Make what `save` would write to a file with this suffix."""
     if suffix.lower() not in EXPORT_SUFFIXES:
-        from anfiskit.formats.models import export
+        from anfiskit.formats.models import export, require_size
 
         text, notices = export(model, suffix)
-        return ModelFile(text.encode("utf-8"), notices)
+        require_size(content := text.encode("utf-8"), "The model's file")
+        return ModelFile(content, notices)
 
     from anfiskit.exports.answers import lower
     from anfiskit.exports.c_family import write_c, write_calculator, write_javascript

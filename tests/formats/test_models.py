@@ -264,3 +264,11 @@ def test_what_cannot_be_saved_leaves_the_old_file_whole(make, name, message, tmp
     with pytest.raises(InputError, match=message):
         save(make(), path)
     assert path.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("suffix", MODEL_SUFFIXES)
+def test_no_format_saves_a_file_too_large_to_load(suffix, tmp_path, monkeypatch):
+    monkeypatch.setattr(models, "MAX_MODEL_BYTES", 100)
+    with pytest.raises(InputError, match="larger than the limit"):
+        save(fitted("system"), tmp_path / f"model{suffix}")
+    assert list(tmp_path.iterdir()) == []

@@ -71,9 +71,7 @@ def export(model: Any, suffix: str) -> Export:
         case ".fis":
             text, notices = write_fis(system_of(model))
         case _:
-            text, notices = write_json(model)
-            _require_size(text.encode("utf-8"), "The model's file")
-            return Export(text, notices)
+            return Export(*write_json(model))
     if (threshold := getattr(model, "threshold", None)) is not None:
         notices.append(f"The file does not hold the threshold of {threshold:g}. A .json file does.")
     if getattr(getattr(model, "schema_", None), "lags", None):
@@ -83,7 +81,7 @@ def export(model: Any, suffix: str) -> Export:
 
 def parse(data: bytes, name: PathLike, readers: Readers = _READERS) -> Any:
     """Read a model from a file's bytes. Its content decides the format if its name does not."""
-    _require_size(data, name)
+    require_size(data, name)
     if not data.strip():
         raise InputError(f"{name} is empty.")
     text = decode(data, name)
@@ -127,6 +125,7 @@ def _require_fitted(model: Any) -> None:
         raise InputError(f"This {kind} is not fitted yet: call fit first.")
 
 
-def _require_size(data: bytes, name: PathLike) -> None:
+def require_size(data: bytes, name: PathLike) -> None:
+    """Refuse a model file that is too large to be loaded."""
     if len(data) > MAX_MODEL_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MB.")
