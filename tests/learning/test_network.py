@@ -142,5 +142,6 @@ def test_the_dual_form_of_a_grid_agrees_with_the_primal(n_terms):
     assert dual.prefers_dual
     assert (SmallGrid.of(problem, dual.network, dual.prior) is None) == (5 in n_terms)
     for penalty in (Penalty(0.1, 1.0), Penalty(0.01)):
-        solved = [way.solve(way.network.parameters, penalty) for way in (dual, primal)]
-        np.testing.assert_allclose(*solved, atol=1e-9)
+        found = [way.project(way.network.parameters, penalty, way.prior) for way in (dual, primal)]
+        for mine, theirs in zip(*found, strict=True):  # coefficients, loss and gradient
+            np.testing.assert_allclose(mine, theirs, atol=1e-9)

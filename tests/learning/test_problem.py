@@ -9,8 +9,9 @@ def build(X, y, **options):
     return Problem.build(X, y, names="uvw"[: X.shape[1]], outputs=["y"], **options)
 
 
-def fold_of_each_row(problem):
-    return np.searchsorted(problem.fold_starts, problem.places, side="right") - 1
+def fold_of_each_row(problem, y):
+    folds = {value: f for f, fold in enumerate(problem.folds) for value in fold.y[:, 0]}
+    return np.array([folds[value] for value in y])
 
 
 @pytest.fixture
@@ -38,25 +39,24 @@ def test_a_weight_is_the_same_as_repeating_a_row(table):
     for mine, theirs in zip(weighted.rows, repeated.rows, strict=True):
         np.testing.assert_array_equal(mine, theirs)
     assert len(weighted.rows.X) == 150  # so no copy is validated on its twin
-    assert (weighted.places[counts == 0] == -1).all()
 
 
-def test_each_row_can_be_found_again(table):
-    problem = build(*table, scale=False)
-    np.testing.assert_array_equal(problem.rows.X[problem.places], table[0])
+def test_each_row_keeps_its_target(table):
+    (X, y), rows = table, build(*table, scale=False).rows
+    np.testing.assert_array_equal(rows.X[rows.y[:, 0].argsort()], X[y.argsort()])
 
 
 def test_a_group_stays_in_one_fold(table):
     groups = np.array([f"patient {i % 23}" for i in range(200)], dtype=object)
-    folds = fold_of_each_row(build(*table, groups=groups))
+    folds = fold_of_each_row(build(*table, groups=groups, scale=False), table[1])
     assert len(set(folds)) == 5
     assert all(len(set(folds[groups == group])) == 1 for group in set(groups))
 
 
 def test_folds_follow_time_and_the_latest_is_held_out(table):
     time = np.random.default_rng(2).integers(50, size=200)
-    problem = build(*table, time=time)
-    folds = fold_of_each_row(problem)
+    problem = build(*table, time=time, scale=False)
+    folds = fold_of_each_row(problem, table[1])
     assert all(time[folds == f].max() < time[folds == f + 1].min() for f in range(4))
     np.testing.assert_array_equal(problem.holding_out().validation.y, problem.folds[-1].y)
 
@@ -93,4 +93,4 @@ def test_one_row_with_a_gap_earns_no_column(table):
 
 def test_rows_come_in_the_same_order_whatever_that_of_the_columns(table):
     X, y = table
-    np.testing.assert_array_equal(build(X, y).places, build(X[:, [2, 0, 1]], y).places)
+    np.testing.assert_array_equal(build(X, y).rows.y, build(X[:, [2, 0, 1]], y).rows.y)

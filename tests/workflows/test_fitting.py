@@ -123,8 +123,8 @@ def test_no_patient_is_on_both_sides_of_a_split_inside_the_learner(options, monk
 
     def spy(X, y, **keywords):
         problem = build(X, y, **keywords)
-        folds = pd.Series(np.searchsorted(problem.fold_starts, problem.places, "right"))
-        checked.append(folds.groupby(X[:, 0]).nunique().max())  # an age names its patient
+        ages = np.concatenate([np.unique(fold.X[:, 0]) for fold in problem.folds])
+        checked.append(pd.Series(ages).value_counts().max())  # an age names its patient
         return problem
 
     monkeypatch.setattr(Problem, "build", spy)

@@ -26,7 +26,6 @@ class Arrangement(NamedTuple):
     sources: Ints  # for each, a given row that holds it
     weights: Floats
     fold_starts: tuple[int, ...]  # ends with the number of rows
-    places: Any  # for each given row, where it went
     n_effective: float  # how many independent observations the rows are worth (Kish 1965)
 
 
@@ -43,8 +42,6 @@ def arrange(
     order, is_first, has_new_inputs = _sort(X, y, weights, blocks, seed)
     starts = np.flatnonzero(is_first)
     sources, merged = order[starts], np.add.reduceat(weights[order], starts)
-    places = np.empty(len(order), np.int32)
-    places[order] = is_first.cumsum(dtype=np.int32) - 1
     del order
 
     are_counts = bool((merged == merged.round()).all() and merged.max() < 2**53)
@@ -61,13 +58,9 @@ def arrange(
     del starts, shares, counts
 
     by_fold = np.argsort(folds, kind="stable")
-    new_places = np.empty(len(by_fold), np.int32)
-    new_places[by_fold] = np.arange(len(by_fold), dtype=np.int32)
     sizes = np.bincount(folds)
     fold_starts = (0, *sizes[sizes > 0].cumsum().tolist())
-    return Arrangement(
-        sources[by_fold], merged[by_fold], fold_starts, new_places[places], n_effective
-    )
+    return Arrangement(sources[by_fold], merged[by_fold], fold_starts, n_effective)
 
 
 def blocks_of(groups: Any, time: Any, weights: Floats, seed: int) -> Ints | None:

@@ -30,8 +30,8 @@ def inputs_with(system: FuzzySystem, parameters: Floats) -> tuple[Input | Catego
             list(islice(numbers, len(variable.terms) * len(variable.levels)))
             return variable
         terms = tuple(
-            replace(term, parameters=tuple(islice(numbers, len(term.parameters))))
-            for term in variable.terms
+            Term(t.name, t.shape, tuple(islice(numbers, len(t.parameters))), t.missing)
+            for t in variable.terms
         )
         return replace(variable, terms=terms)
 

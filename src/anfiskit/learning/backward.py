@@ -26,13 +26,11 @@ def add_premise_gradient(
             by_clause[c, i] = 0.0
     for r in range(n_rules):
         # By the rule's log strength: its share times how far it dissents from the output.
-        for i in range(width):
-            spare[0, i] = 0.0
         for k in range(gradient.shape[0]):
             said = k * n_rules + r
             for i in range(width):
                 dissent = block.conclusions[said, i] - centring * block.outputs[k, i]
-                spare[0, i] += gradient[k, i] * dissent
+                spare[0, i] = gradient[k, i] * dissent + (spare[0, i] if k else 0.0)
         _add_products(spare, 0, block.strengths, r, out, parameters.size - n_rules + r)
         if rules[r, at.OPERATOR] != at.PRODUCT:
             _share_among_clauses(layout, r, block, spare)

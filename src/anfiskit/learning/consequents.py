@@ -17,6 +17,11 @@ from anfiskit.learning.ridge import Penalty, solve_symmetric
 from anfiskit.learning.rows import Rows
 from anfiskit.learning.small_grid import SmallGrid
 
+# Newton's steps that suffice from the solution for premises close by.
+NEARBY_STEPS = 3
+# A loss that is found by subtracting from another is lost in rounding below this share of it.
+_ROUNDING = 1e-15
+
 
 class Step(NamedTuple):
     """Newton's step from some coefficients, as functions of the penalty."""
@@ -69,8 +74,6 @@ class Consequents:
         """
         rows = self.problem.rows
         current = self.prior if start is None else start
-        if self._small_grid and (found := self._small_grid.solve(parameters, penalty)) is not None:
-            return found
         if self.problem.loss == "squared":
             return self.linearise([rows], parameters, current).coefficients(penalty)
 
@@ -82,6 +85,15 @@ class Consequents:
             return self.linearise([rows], parameters, coefficients).coefficients(penalty)
 
         return newton(objective, propose, current, steps)
+
+    def project(
+        self, parameters: Floats, penalty: Penalty, start: Floats
+    ) -> tuple[Floats, float, Floats]:
+        """Return the best coefficients near `start`, the loss there, and its premise gradient."""
+        if self._small_grid and (found := self._small_grid.project(parameters, penalty)):
+            return found
+        coefficients = self.solve(parameters, penalty, start, steps=NEARBY_STEPS)
+        return coefficients, *self.network.gradient(self.problem.rows, parameters, coefficients)
 
     def solve_each(self, parameters: Floats, penalty: Penalty, start: Floats) -> Floats:
         """Take one step from `start` for each of a stack of candidate premises."""
@@ -113,14 +125,24 @@ class Consequents:
         gradient = np.concatenate([part.by_coefficient for part in parts])
         sums = moments.sum(axis=0, keepdims=True), gradient.sum(axis=0, keepdims=True)
 
+        others = sums[0] - moments, sums[1] - gradient
+        loss, slopes = sum(part.loss.item() for part in parts), self._by_unknown(gradient)
+
         def by_fold(run: Callable[..., Any], penalty: Penalty) -> Iterator[Any]:
-            solved = self._step(sums[0] - moments, sums[1] - gradient, at, penalty)
-            return map(run, folds, repeat(parameters), solved)
+            return map(run, folds, repeat(parameters), self._step(*others, at, penalty))
+
+        def squared_loss(penalty: Penalty) -> float:  # a quadratic, so no row is visited again
+            moves = self.unknowns(self._step(*others, at, penalty) - at)
+            grams = (own.ravel().take(self._gram_index()) for own in moments)
+            curvature = sum(np.vdot(d, d @ gram) for d, gram in zip(moves, grams, strict=True))
+            return max(loss + float(np.vdot(slopes, moves) + curvature / 2), _ROUNDING * loss)
 
         return Step(
             lambda penalty: self._step(*sums, at, penalty)[0],
             lambda penalty: np.concatenate(list(by_fold(self.network.outputs, penalty))),
-            lambda penalty: sum(by_fold(self.network.loss, penalty)),
+            squared_loss
+            if self.problem.loss == "squared"
+            else lambda penalty: sum(by_fold(self.network.loss, penalty)),
         )
 
     def hessians(
@@ -135,15 +157,15 @@ class Consequents:
     def cost(self, coefficients: Floats, penalty: Penalty) -> float:
         """Return what the penalty adds to the loss."""
         offsets = coefficients - self.prior
-        return 0.5 * float(np.vdot(offsets, penalty.pull(offsets)))
+        return 0.5 * float(np.vdot(self.unknowns(offsets), self._pull(offsets, penalty)))
 
     def design(self, shares: Floats, columns: Floats) -> Floats:
         """Return what each coefficient multiplies, shaped (size, rows)."""
         return (shares[:, None, :] * columns).reshape(self.size, columns.shape[1])
 
     def unknowns(self, coefficients: Floats) -> Floats:
-        """Pick the numbers that are solved for, shaped (outputs, size)."""
-        return coefficients.reshape(-1, self.size)
+        """Pick the numbers that are solved for, shaped (..., outputs, size)."""
+        return coefficients.reshape(*coefficients.shape[:-2], self.size)
 
     def moved(self, start: Floats, changes: Floats) -> Floats:
         """Return coefficients for each candidate, given a row of changes to the `unknowns`."""
@@ -158,9 +180,13 @@ class Consequents:
     def _gram_index(self) -> Ints:
         return self.network.gram_index
 
-    def _gradient(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
-        """Return the objective's gradient by the unknowns, given the loss's by the coefficients."""
-        return gradient + penalty.pull(at - self.prior)
+    def _by_unknown(self, gradients: Floats) -> Floats:
+        """Restate gradients by the coefficients, as (candidates, outputs, size)."""
+        return gradients.reshape(len(gradients), -1, self.size)
+
+    def _pull(self, offsets: Floats, penalty: Penalty) -> Floats:
+        """Return the penalty's gradient by the unknowns, at offsets from the prior."""
+        return self.unknowns(penalty.pull(offsets))
 
     def _matrices(self, moments: Floats, penalty: Penalty) -> Floats:
         matrices = moments.reshape(-1, moments[0, 0].size).take(self._gram_index(), axis=1)
@@ -168,7 +194,9 @@ class Consequents:
         return np.asarray(matrices)
 
     def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
-        gradients = np.ascontiguousarray(self._gradient(gradient, at, penalty))
+        gradients = np.ascontiguousarray(
+            self._by_unknown(gradient) + self._pull(at - self.prior, penalty)
+        )
         for first in range(0, len(moments), self._at_once):
             some = slice(first, first + self._at_once)
             matrices = self._matrices(moments[some], penalty)

@@ -71,18 +71,13 @@ class ExpertConsequents(Consequents):
         least = _EXPERT_WEIGHT / self.problem.n_observed * self.problem.unit_weight
         return np.geomspace(max(self.problem.rows.weights.sum(), 64 * least), least, 12)
 
-    def cost(self, coefficients: Floats, penalty: Penalty) -> float:
-        """Return what the penalty adds to the loss."""
-        offsets = self.unknowns(coefficients - self.prior)
-        return 0.5 * float(np.vdot(offsets, offsets @ self.penalty_matrix(penalty)))
-
     def design(self, shares: Floats, columns: Floats) -> Floats:
         """Return what each unknown multiplies, shaped (size, rows)."""
         return np.asarray(((self._pool @ shares)[:, None, :] * columns)[self._free])
 
     def unknowns(self, coefficients: Floats) -> Floats:
-        """Pick each term's own numbers, shaped (outputs, size)."""
-        return np.asarray(coefficients[:, self._first_rule][:, self._free])
+        """Pick each term's own numbers, shaped (..., outputs, size)."""
+        return np.asarray(coefficients[..., self._first_rule, :][..., self._free])
 
     def moved(self, start: Floats, changes: Floats) -> Floats:
         """Return coefficients for each candidate, given a row of changes to the `unknowns`."""
@@ -107,7 +102,7 @@ class ExpertConsequents(Consequents):
             elif not system.columns and len(self.used) <= max(_MOST_WORDS, system.n_rules - 1):
                 before = self.prior[k, self._first_rule, 0]
                 if system.link == "identity" and np.isin(rows.y[:, k], (0, 1)).all():
-                    n_rows = len(problem.places) * (support @ rows.weights) / rows.weights.sum()
+                    n_rows = problem.n_observed * (support @ rows.weights) / rows.weights.sum()
                     values[:, 0] = _short_of_certainty(values[:, 0], before, n_rows)
                 values[:, 0] = _in_same_order(values[:, 0], before, 1 + support @ rows.weights)
             for t, (intercept, *slopes) in zip(self.used, values.tolist(), strict=True):
@@ -125,9 +120,11 @@ class ExpertConsequents(Consequents):
     def _gram_index(self) -> Ints:
         return np.asarray(self.network.gram_index[np.ix_(*[self._free.ravel()] * 2)])
 
-    def _gradient(self, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
-        pull = self.unknowns(at - self.prior) @ self.penalty_matrix(penalty)
-        return np.ascontiguousarray((self._pool @ gradient)[:, :, self._free] + pull)
+    def _by_unknown(self, gradients: Floats) -> Floats:
+        return np.asarray((self._pool @ gradients)[..., self._free])
+
+    def _pull(self, offsets: Floats, penalty: Penalty) -> Floats:
+        return self.unknowns(offsets) @ self.penalty_matrix(penalty)
 
 
 def _rounded(values: Floats, scales: Floats) -> Floats:

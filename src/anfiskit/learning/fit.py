@@ -111,9 +111,8 @@ class Fit:
             outputs = out_of_fold(
                 self.consequents, self.parameters, self.penalty, self.coefficients
             )
-        share = min(
-            n_fitted / n_rows, 0.25
-        )  # a penalised fit uses far from all its degrees of freedom
+        # A penalised fit uses far from all its degrees of freedom.
+        share = min(n_fitted / n_rows, 0.25)
         y = outputs + np.sqrt((1 + share) / (1 - share)) * (rows.y - outputs)
         some, targets = slice(None, None, -(-len(y) // _MOST_ERRORS)), problem.output_units
         X = problem.input_units.restored(rows.X[some])

@@ -16,21 +16,21 @@ def train_hybrid(training: Training, step_size: float) -> None:
     The step grows by a tenth after four falls of the error, and shrinks by a tenth after two
     swings. Unlike MATLAB, the corners of triangles and trapezoids are kept in order.
     """
-    network, rows = training.consequents.network, training.consequents.problem.rows
-    premises = training.premises
+    consequents, premises = training.consequents, training.premises
     parameters, coefficients = training.parameters, training.coefficients
+    loss, gradient = consequents.network.gradient(
+        consequents.problem.rows, parameters, coefficients
+    )
+    places = premises.movable, premises.origins, premises.units
     changes, previous, last_shrunk, last_grown = "", math.nan, 0, 0
     for epoch in count():
-        loss, gradient = network.gradient(rows, parameters, coefficients)
         if training.record(parameters, coefficients, loss, epoch + 1):
             return
         parameters = parameters.copy()
-        places = premises.movable, premises.origins, premises.units
         _descend(parameters, gradient, *places, float(premises.stiffness), float(step_size))
         parameters = premises.repaired(parameters)
         if premises.is_constrained:
             parameters = premises.parameters(premises.clipped(premises.offsets(parameters)))
-        coefficients = training.solve(parameters, coefficients)
 
         changes = changes[-3:] + ("+" if loss > previous else "-" if loss < previous else "=")
         previous = loss
@@ -38,6 +38,9 @@ def train_hybrid(training: Training, step_size: float) -> None:
             step_size, last_shrunk = step_size * 0.9, epoch
         elif epoch - last_grown >= 4 and changes == _STEADY_DESCENT:
             step_size, last_grown = step_size * 1.1, epoch
+        coefficients, loss, gradient = consequents.project(
+            parameters, training.penalty, coefficients
+        )
 
 
 @kernel

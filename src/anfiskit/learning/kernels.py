@@ -77,11 +77,12 @@ def sweep(
                 if not (layout.multiplies and fire_by_products(layout, parameters[n], block)):
                     fire_by_logs(layout, parameters[n], block)
             conclude(layout, coefficients[n], block, 0.0)
-            sums.loss[n] += _loss(spec, block.outputs, scratch)
+            sums.loss[n] += block_loss(spec.logistic, block.outputs, scratch)
             if not fired and needs_shares:
-                _normalise(layout.averages, block.strengths, block.total)
-            if sums.by_coefficient.size:
-                _add_coefficient_gradient(block, scratch, sums.by_coefficient[n])
+                normalise(layout.averages, block.strengths, block.total)
+            for k in range(sums.by_coefficient.shape[1]):
+                out = sums.by_coefficient[n, k]
+                add_weighted_columns(block, scratch.gradient, k, scratch.tile, out)
             if sums.moments.size:
                 _add_moments(spec, block.strengths, scratch, sums.moments[n])
             if by_parameter is not None and by_parameter.size:
@@ -101,18 +102,18 @@ def _load_targets(y: Floats, weights: Floats, start: int, given: Floats) -> None
 
 
 @step
-def _loss(spec: SweepSpec, outputs: Floats, scratch: Scratch) -> float:
+def block_loss(logistic: bool, outputs: Floats, scratch: Scratch) -> float:
     """Return a block's weighted loss, and leave its `gradient` and `hessian` by each output."""
     given, gradient, hessian, tile = scratch.given, scratch.gradient, scratch.hessian, scratch.tile
     n_outputs, width = outputs.shape
     for i in range(width):
         tile[2, i] = 0.0
-    if spec.logistic:
+    if logistic:
         _log_normaliser(outputs, tile)
     # Newton's steps for one class at a time overshoot by up to this factor.
     damping = n_outputs / (n_outputs - 1) if n_outputs > 1 else 1.0
     for k in range(n_outputs):
-        if spec.logistic:
+        if logistic:
             for i in range(width):
                 weight, p = given[n_outputs, i], exp(outputs[k, i] - tile[1, i])
                 tile[2, i] += weight * (tile[1, i] / n_outputs - given[k, i] * outputs[k, i])
@@ -146,7 +147,8 @@ def _log_normaliser(outputs: Floats, tile: Floats) -> None:
 
 
 @step
-def _normalise(averages: bool, strengths: Floats, total: Floats) -> None:
+def normalise(averages: bool, strengths: Floats, total: Floats) -> None:
+    """Turn strengths into shares of their `total`, if the rules are averaged."""
     for i in range(total.size):
         total[i] = 1.0 / total[i] if averages and total[i] > 0 else 1.0
     for r in range(strengths.shape[0]):
@@ -166,14 +168,14 @@ def _multiply_columns(columns: Floats, n_columns: int, products: Floats) -> None
 
 
 @step
-def _add_coefficient_gradient(block: Block, scratch: Scratch, gradient: Floats) -> None:
-    shares, tile = block.strengths, scratch.tile
-    for k in range(gradient.shape[0]):
-        for first in range(0, shares.shape[0], at.TILE):
-            for t in range(min(at.TILE, shares.shape[0] - first)):
-                for i in range(shares.shape[1]):
-                    tile[t, i] = shares[first + t, i] * scratch.gradient[k, i]
-            add_dot_products(tile, block.columns, gradient[k], first)
+def add_weighted_columns(block: Block, factors: Floats, k: int, tile: Floats, out: Floats) -> None:
+    """Do ``out += (shares * factors[k]) @ columns.T``, which is shaped (rules, columns)."""
+    shares = block.strengths
+    for first in range(0, shares.shape[0], at.TILE):
+        for t in range(min(at.TILE, shares.shape[0] - first)):
+            for i in range(shares.shape[1]):
+                tile[t, i] = shares[first + t, i] * factors[k, i]
+        _add_dot_products(tile, block.columns, out, first)
 
 
 @step
@@ -195,11 +197,11 @@ def _add_moments(spec: SweepSpec, shares: Floats, scratch: Scratch, moments: Flo
                 r, s = spec.pairs[first + t, 0], spec.pairs[first + t, 1]
                 for i in range(width):
                     tile[t, i] = shares[r, i] * shares[s, i] * scratch.hessian[k, i]
-            add_dot_products(tile, scratch.column_products, moments[k], first)
+            _add_dot_products(tile, scratch.column_products, moments[k], first)
 
 
 @summing
-def add_dot_products(tile: Floats, right: Floats, out: Floats, first: int) -> None:
+def _add_dot_products(tile: Floats, right: Floats, out: Floats, first: int) -> None:
     """Do ``out[first:first + 4] += tile @ right.T``, sixteen sums at a time in registers."""
     for q in range(0, out.shape[1], at.TILE):
         s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)

@@ -10,17 +10,20 @@ def train_lbfgs(training: Training) -> None:
     """Follow the gradient at the best coefficients, which is that of the projected loss."""
     from scipy.optimize import minimize
 
-    network, rows = training.consequents.network, training.consequents.problem.rows
-    premises = training.premises
+    consequents, premises = training.consequents, training.premises
     parameters, coefficients = training.parameters, training.coefficients
-    loss, evaluations = network.loss(rows, parameters, coefficients), 1
+    loss, evaluations = (
+        consequents.network.loss(consequents.problem.rows, parameters, coefficients),
+        1,
+    )
     unit = loss or 1.0  # SciPy's tolerances assume an objective near 1
 
     def objective(offsets: Floats) -> tuple[float, Floats]:
         nonlocal parameters, coefficients, loss, evaluations
         parameters = premises.parameters(offsets)
-        coefficients = training.solve(parameters, coefficients)
-        loss, gradient = network.gradient(rows, parameters, coefficients)
+        coefficients, loss, gradient = consequents.project(
+            parameters, training.penalty, coefficients
+        )
         evaluations += 1
         gradient = gradient[premises.movable] * premises.rates(parameters)
         gradient += premises.stiffness * offsets

@@ -100,7 +100,7 @@ class NoConsequents(Consequents):
 
     def __init__(self, problem: Problem, network: MamdaniNetwork) -> None:
         self.problem, self.network, self.size = problem, network, 0
-        self.prior = np.empty(network.shape)
+        self.prior, self.prefers_dual = np.empty(network.shape), False
 
     def on(self, part: Problem) -> "NoConsequents":
         """Return the same for a part of the problem's rows."""

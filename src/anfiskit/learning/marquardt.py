@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anfiskit.arrays import Floats
+from anfiskit.learning.consequents import NEARBY_STEPS
 from anfiskit.learning.gauss_newton import levenberg_marquardt
 from anfiskit.learning.ridge import solve_symmetric
 from anfiskit.learning.training import Training
@@ -35,7 +36,8 @@ def train_marquardt(training: Training) -> None:
 
     def moved(point: _Point, step: Floats) -> _Point:
         parameters = premises.parameters(premises.clipped(point.offsets + step))
-        return scored(parameters, training.solve(parameters, point.coefficients))
+        near = training.penalty, point.coefficients
+        return scored(parameters, training.consequents.solve(parameters, *near, steps=NEARBY_STEPS))
 
     def linearise(point: _Point) -> tuple[Floats, Floats]:
         hessian, gradient = _quadratic_model(training, point.parameters, point.coefficients)

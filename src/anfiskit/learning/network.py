@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -57,7 +57,6 @@ class Network:
         self._may_move = bool(problem.premise)
         self._spare: dict[int, list[Workspace]] = defaultdict(list)
         n_outputs, n_rules, n_columns = self.shape
-        self._no_slopes = np.zeros((n_outputs, n_rules, 1))
         self._gradient_shape = (n_outputs, at.padded(n_rules), at.padded(n_columns))
         self._work = n_outputs * n_rules * (n_columns + 4) + 8 * len(self.layout.clauses)
 
@@ -124,7 +123,8 @@ class Network:
         self, rows: Rows, parameters: Floats, coefficients: Floats, *, jacobian: bool = False
     ) -> Layers:
         """Open the network up for a few rows. The views are to be read, before its next run."""
-        space = self._open(rows, parameters, coefficients)
+        space = self.loaded(rows, parameters, coefficients)
+        self._spare[space.width].append(space)
         layers = space.layers(len(rows.X))
         if not jacobian:
             return layers
@@ -135,9 +135,11 @@ class Network:
             premise_jacobian(self.layout, parameters, space.block, chosen, space.scratch.tile, out)
         return layers._replace(jacobian=by_row[:, :, : len(rows.X)])
 
-    def padded_shares(self, rows: Rows, parameters: Floats) -> Floats:
-        """Return the shares of `layers` in their own whole block, which kernels read fastest."""
-        return self._open(rows, parameters, self._no_slopes).block.strengths
+    def loaded(self, rows: Rows, parameters: Floats, coefficients: Floats) -> Workspace:
+        """Run a few rows as one block, and hand over the space that holds it."""
+        space = self._borrow(at.padded(len(rows.X), at.LANES))
+        space.run(self._spec, rows, parameters[None], coefficients[None], self._unread)
+        return space
 
     def all_layers(
         self, rows: Rows, parameters: Floats, coefficients: Floats, *, jacobian: bool = False
@@ -171,7 +173,7 @@ class Network:
         With a random code for each clause, equal sums of codes mark equal products.
         """
         rules, system = self.layout.rules, self.system
-        codes = np.random.default_rng(0).integers(2**55, size=len(rules) + len(self.layout.clauses))
+        codes = _random_codes(len(rules) + len(self.layout.clauses))
         pooled = self._spec.term_of_rule.size > 0
         if self.layout.multiplies and (system.weights == 1).all() and not pooled:
             clauses = rules[:, at.FIRST_CLAUSE :]
@@ -184,13 +186,6 @@ class Network:
         pairs[: len(first)] = np.column_stack(np.divmod(first, self.n_terms))
         return self._spec._replace(pairs=pairs), pair_of.reshape(self.n_terms, self.n_terms)
 
-    def _open(self, rows: Rows, parameters: Floats, coefficients: Floats) -> Workspace:
-        """Run a few rows as one block, and return the space that holds it."""
-        space = self._borrow(at.padded(len(rows.X), at.LANES))
-        self._spare[space.width].append(space)
-        space.run(self._spec, rows, parameters[None], coefficients[None], self._unread)
-        return space
-
     def _borrow(self, width: int) -> Workspace:
         """Take scratch space that no other thread is using."""
         try:
@@ -198,6 +193,11 @@ class Network:
         except IndexError:
             n_pooled = self.n_terms if self._spec.term_of_rule.size else 0
             return Workspace(self.layout, width, n_pooled, backward=self._may_move)
+
+
+@lru_cache(maxsize=8)
+def _random_codes(count: int) -> Ints:
+    return np.random.default_rng(0).integers(2**55, size=count)
 
 
 def _pair_numbers(count: int) -> Ints:

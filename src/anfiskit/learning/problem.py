@@ -9,18 +9,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.arrays import Bools, Floats
 from anfiskit.errors import InputError, count_of
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, Output, OutputTerm
 from anfiskit.fuzzy.variables import with_mean_memberships, with_terms
 from anfiskit.learning.arrangement import Arrangement, arrange, blocks_of
 from anfiskit.learning.rows import Rows
-from anfiskit.learning.scaling import (
-    Units,
-    by_column,
-    require_moderate,
-    summarise,
-)
+from anfiskit.learning.scaling import Units, by_column, require_moderate, summarise
 from anfiskit.learning.variables import category_input, consequent_columns, numeric_input
 
 Loss = Literal["squared", "logistic"]
@@ -38,8 +33,6 @@ class Problem:
         Distinct rows, fold after fold, and shuffled within each.
     fold_starts : tuple of int
         Where each fold begins, and the last ends. In time order, the last fold is the latest.
-    places : array of int
-        For each given row, its place among `rows`, or -1 if it had no weight.
     unit_weight : float
         The weight that counts as one observation. Copying a table adds no observations.
     validation : Rows, optional
@@ -65,7 +58,6 @@ class Problem:
 
     rows: Rows
     fold_starts: tuple[int, ...]
-    places: Ints
     unit_weight: float
     validation: Rows | None
     loss: Loss
@@ -164,7 +156,6 @@ class Problem:
         return cls(
             rows=rows,
             fold_starts=arrangement.fold_starts,
-            places=arrangement.places,
             unit_weight=float(rows.weights.sum()) / arrangement.n_effective,
             validation=held,
             loss=loss,
@@ -278,10 +269,7 @@ def _arranged(
         weights = np.broadcast_to(1.0, len(X))
     elif not (kept := weights > 0).all():
         groups, time = (None if by is None else np.asarray(by)[kept] for by in (groups, time))
-        rows, found = _arranged(X[kept], y[kept], weights[kept], groups, time, loss, seed)
-        places = np.full(len(X), -1)
-        places[kept] = found.places
-        return rows, found._replace(places=places)
+        X, y, weights = X[kept], y[kept], weights[kept]
     blocks = blocks_of(groups, time, weights, seed)
     found = arrange(X, y, weights, blocks=blocks, stratify=loss == "logistic", seed=seed)
     X, y = (np.asarray(table.take(found.sources, axis=0), float) for table in (X, y))

@@ -147,6 +147,6 @@ def user_coefficients(
 
 def _rescaled(terms: Sequence[Term], shift: float, scale: float) -> tuple[Term, ...]:
     return tuple(
-        replace(term, parameters=SHAPES[term.shape].rescaled(term.parameters, shift, scale))
-        for term in terms
+        Term(t.name, t.shape, SHAPES[t.shape].rescaled(t.parameters, shift, scale), t.missing)
+        for t in terms
     )

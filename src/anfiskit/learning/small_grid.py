@@ -1,157 +1,180 @@
-"""The dual solve in one compiled call, for a grid with more coefficients than its few rows.
+"""The dual solve and the gradient in one compiled call, for a grid on few rows.
 
-This is the usual setting of ANFIS studies, and at this size the calls into BLAS and LAPACK cost
-more than their arithmetic. On a full grid, the inner products of two rows' shares are a product of
-one small inner product for each input.
+This is the usual setting of ANFIS studies, and at this size the calls from Python into kernels and
+LAPACK cost more than their arithmetic. On a full grid, the inner product of two rows' shares is a
+product of one small inner product for each input.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.compiling import kernel, step
-from anfiskit.fuzzy.layout import LANES, TILE, padded, scratch
-from anfiskit.learning.backward import dot_rows
-from anfiskit.learning.kernels import Four, add_dot_products
+from anfiskit.fuzzy.kernels import conclude, fire_by_products, grade
+from anfiskit.fuzzy.layout import FIRST_CLAUSE, TILE, Block, Layout, padded, scratch
+from anfiskit.learning.backward import add_premise_gradient, dot_rows
+from anfiskit.learning.kernels import Four, Scratch, add_weighted_columns, block_loss, normalise
 from anfiskit.learning.network import Network
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.ridge import Penalty
+from anfiskit.learning.workspace import run_unchecked
 
 _MOST_ROWS, _LEAST_RULES = 160, 27
 # Loops over part of a row start and end on multiples of this, and so have no scalar remainder.
 _VECTOR = 8
+# The rows of `_Space.vectors`.
+_TARGETS, _INVERSE_WEIGHTS, _WORK, _MULTIPLIERS, _INVERSE_PIVOTS = range(5)
+
+
+class _Space(NamedTuple):
+    """The solve's arrays. All but the first two have the table's rows along their last axis."""
+
+    slots: Ints  # each clause's row of `grades`: the j-th input's start at TILE * j
+    offsets: Floats  # of the coefficients from the prior
+    products: Floats  # the rows' inner products through the consequents' columns
+    vectors: Floats
+    grades: Floats  # each input's memberships, scaled to sum to 1
+    factor: Floats
 
 
 class SmallGrid:
     """Solves for one output's coefficients under the squared loss."""
 
     def __init__(self, problem: Problem, network: Network, prior: Floats, terms: Ints) -> None:
-        self.rows, self.network, self.prior, self.terms = problem.rows, network, prior, terms
-        n_rows, (_, n_rules, n_columns) = len(self.rows.X), network.shape
-        columns = network.layers(self.rows, network.parameters, prior).columns
-        self.space = scratch(
-            padded(n_rows, LANES),
-            products=n_rows,
-            columns=padded(n_columns),
-            given=3,
-            margins=TILE * terms.shape[1],
-            factor=padded(n_rows, 2 * TILE),
-            spare=2 + TILE,
+        rows, layout, (_, n_rules, n_columns) = problem.rows, network.layout, network.shape
+        n_rows, loaded = len(rows.X), network.loaded(rows, network.parameters, prior)
+        slots = np.empty(len(layout.clauses), np.int64)
+        slots[layout.rules[:, FIRST_CLAUSE:]] = terms + TILE * np.arange(terms.shape[1])
+        heights = {"grades": TILE * terms.shape[1], "factor": padded(n_rows, 2 * TILE)}
+        space = _Space(
+            slots,
+            np.zeros((padded(n_rules), padded(n_columns))),
+            **scratch(loaded.width, products=n_rows, vectors=5, **heights),
         )
-        self.space["products"][:, :n_rows] = columns.T @ columns
-        self.space["columns"][:n_columns, :n_rows] = columns
-        given = self.rows.y[:, 0], prior[0, 0] @ columns, 1 / self.rows.weights
-        self.space["given"][:, :n_rows] = given
-        self._offsets = np.zeros((padded(n_rules), padded(n_columns)))
+        columns = loaded.layers(n_rows).columns
+        space.products[:, :n_rows] = columns.T @ columns
+        space.vectors[:2, :n_rows] = rows.y[:, 0] - prior[0, 0] @ columns, 1 / rows.weights
+        self._prior, self._arrays = prior, (layout, loaded.block, loaded.scratch, space)
 
     @classmethod
     def of(cls, problem: Problem, network: Network, prior: Floats) -> "SmallGrid | None":
         """Return the solver, if the problem and the rules suit it."""
         suits = problem.loss == "squared" and len(prior) == 1 and len(problem.rows.X) <= _MOST_ROWS
-        terms = _grid_terms(network.system) if suits else None
+        terms = _grid_terms(network.system) if suits and network.layout.multiplies else None
         return None if terms is None else cls(problem, network, prior, terms)
 
-    def solve(self, parameters: Floats, penalty: Penalty) -> Floats | None:
-        """Return the coefficients, or None if rounding has made the equations singular."""
-        shares, found = (
-            self.network.padded_shares(self.rows, parameters),
-            self.prior.copy(),
-        )
-        ridge = penalty.departure, penalty.departure / penalty.shared
-        return (
-            found
-            if _solve(shares, self.terms, *ridge, found, self._offsets, *self.space.values())
-            else None
-        )
+    def project(self, parameters: Floats, penalty: Penalty) -> tuple[Floats, float, Floats] | None:
+        """Do as `Consequents.project` does. Return None if underflow or rounding prevents it."""
+        coefficients, gradient = self._prior.copy(), np.zeros((len(parameters), 1))
+        ridge = float(penalty.departure), penalty.departure / penalty.shared
+        parameters = np.ascontiguousarray(parameters, float)
+        loss = run_unchecked(_project, (*self._arrays, parameters, *ridge, coefficients, gradient))
+        return None if math.isnan(loss) else (coefficients, loss, gradient.ravel())
 
 
 def _grid_terms(system: FuzzySystem) -> Ints | None:
-    """Return each rule's terms on a full grid. The j-th input's are numbered from ``TILE * j``."""
+    """Return each rule's terms, counted from 0, if the rules are a plain and full grid."""
     table = system.antecedents[:, system.antecedents.any(axis=0)] - 1
     counts = (table.max(axis=0) + 1).tolist()
-    plain = system.and_method == "product" and system.output_method == "average"
-    plain = plain and not system.uses_or.any() and (system.weights == 1).all()
+    plain = system.output_method == "average" and (system.weights == 1).all()
     if not plain or not _LEAST_RULES <= system.n_rules == math.prod(counts) or max(counts) > TILE:
         return None
-    if not np.array_equal(table.T, np.indices(counts).reshape(len(counts), -1)):
-        return None
-    return np.ascontiguousarray(table + TILE * np.arange(len(counts)))
+    return table if np.array_equal(table.T, np.indices(counts).reshape(len(counts), -1)) else None
 
 
 @kernel
-def _solve(
-    shares: Floats,
-    terms: Ints,
+def _project(
+    layout: Layout,
+    block: Block,
+    scratch: Scratch,
+    space: _Space,
+    parameters: Floats,
     penalty: float,
     coupling: float,
     coefficients: Floats,
-    offsets: Floats,
-    products: Floats,
-    columns: Floats,
-    given: Floats,
-    margins: Floats,
-    factor: Floats,
-    spare: Floats,
-) -> bool:
-    """Add to the prior `coefficients`. `given` holds targets, the prior's say and 1 / weights."""
-    n_rows, width, work, multipliers = len(products), shares.shape[1], 0, 1
-    margins[:] = 0.0
-    for r in range(terms.shape[0]):
-        for j in range(terms.shape[1]):
-            t = terms[r, j]
-            for i in range(width):
-                margins[t, i] += shares[r, i]
-    for i in range(width):
-        fired = margins[0, i] + margins[1, i] + margins[2, i] + margins[3, i]
-        spare[2, i], spare[multipliers, i] = fired, given[0, i] - fired * given[1, i]
+    gradient: Floats,
+) -> float:
+    """Add to the prior `coefficients` and to the `gradient`. Return the loss, or NaN."""
+    grade(layout, parameters, block)
+    if not fire_by_products(layout, parameters, block):
+        return math.nan
+    normalise(True, block.strengths, block.total)
+    _scale_grades(block, space)
+    if not _solve_for_multipliers(space, penalty, coupling):
+        return math.nan
+    _add_offsets(block, scratch.tile, space, coupling, coefficients[0])
+    conclude(layout, coefficients, block, 0.0)
+    loss = block_loss(False, block.outputs, scratch)
+    add_premise_gradient(layout, parameters, block, scratch.gradient, scratch.tile, gradient)
+    return loss
 
-    # Cholesky's upper factor, a row at a time, with the forward substitution alongside.
+
+@step
+def _scale_grades(block: Block, space: _Space) -> None:
+    grades, vectors, width = space.grades, space.vectors, block.total.size
+    for c, slot in enumerate(space.slots):
+        for i in range(width):
+            grades[slot, i] = block.grades[c, i]
+    for first in range(0, len(grades), TILE):
+        for i in range(width):
+            vectors[_WORK, i] = 1 / _inner((1.0, 1.0, 1.0, 1.0), grades, first, i)
+        for slot in range(first, first + TILE):
+            for i in range(width):
+                grades[slot, i] *= vectors[_WORK, i]
+
+
+@step
+def _solve_for_multipliers(space: _Space, penalty: float, coupling: float) -> bool:
+    """Find Cholesky's upper factor a row at a time, with the forward substitution alongside."""
+    vectors, grades, factor, n_rows = space.vectors, space.grades, space.factor, len(space.products)
+    for i in range(vectors.shape[1]):
+        vectors[_MULTIPLIERS, i] = vectors[_TARGETS, i]
     for row in range(n_rows):
         lanes = range(np.uint64(row - row % _VECTOR), np.uint64(n_rows + -n_rows % _VECTOR))
         for i in lanes:
-            spare[work, i] = 1.0
-        for t in range(0, len(margins), TILE):
-            own = _four(margins, t, row)
+            vectors[_WORK, i] = 1.0
+        for first in range(0, len(grades), TILE):
+            own = _four(grades, first, row)
             for i in lanes:
-                spare[work, i] *= _inner(own, margins, t, i)
-        shared = coupling * spare[2, row]
-        for i in lanes:
-            spare[work, i] = (spare[work, i] + shared * spare[2, i]) * products[row, i]
+                vectors[_WORK, i] *= _inner(own, grades, first, i)
+        for i in lanes:  # the shared model acts as one more rule, which always fires
+            vectors[_WORK, i] = (vectors[_WORK, i] + coupling) * space.products[row, i]
         # Rows from this one on are zero in its column, so whole tiles of rows add nothing wrong.
         for k in range(0, row, 2 * TILE):
             own, more = _four(factor, k, row), _four(factor, k + TILE, row)
             for i in lanes:
-                spare[work, i] -= _inner(own, factor, k, i) + _inner(more, factor, k + TILE, i)
-        pivot = spare[work, row] + penalty * given[2, row]
+                vectors[_WORK, i] -= _inner(own, factor, k, i) + _inner(more, factor, k + TILE, i)
+        pivot = vectors[_WORK, row] + penalty * vectors[_INVERSE_WEIGHTS, row]
         if not pivot > 0:
             factor[:] = 0.0
             return False
         inverse = 1 / math.sqrt(pivot)
-        solved = spare[multipliers, row] * inverse
+        solved = vectors[_MULTIPLIERS, row] * inverse
         for i in lanes:
-            entry = spare[work, i] * inverse if i > row else 0.0
+            entry = vectors[_WORK, i] * inverse if i > row else 0.0
             factor[row, i] = entry
-            spare[multipliers, i] -= solved * entry
-        spare[multipliers, row], spare[3, row] = solved, inverse
+            vectors[_MULTIPLIERS, i] -= solved * entry
+        vectors[_MULTIPLIERS, row], vectors[_INVERSE_PIVOTS, row] = solved, inverse
     for row in range(n_rows - 1, -1, -1):
-        spare[multipliers, row] -= dot_rows(factor, row, spare, multipliers)
-        spare[multipliers, row] *= spare[3, row]
-
-    tile, offsets[:] = spare[2:], 0.0
-    for first in range(0, len(shares), TILE):
-        for t in range(min(TILE, len(shares) - first)):
-            for i in range(width):
-                tile[t, i] = shares[first + t, i] * spare[multipliers, i]
-        add_dot_products(tile, columns, offsets, first)
-    for c in range(coefficients.shape[2]):
-        total = 0.0
-        for r in range(len(shares)):
-            total += offsets[r, c]
-        for r in range(len(shares)):
-            coefficients[0, r, c] += offsets[r, c] + coupling * total
+        vectors[_MULTIPLIERS, row] -= dot_rows(factor, row, vectors, _MULTIPLIERS)
+        vectors[_MULTIPLIERS, row] *= vectors[_INVERSE_PIVOTS, row]
     return True
+
+
+@step
+def _add_offsets(block: Block, tile: Floats, space: _Space, coupling: float, out: Floats) -> None:
+    offsets = space.offsets
+    offsets[:] = 0.0
+    add_weighted_columns(block, space.vectors, _MULTIPLIERS, tile, offsets)
+    for c in range(out.shape[1]):
+        total = 0.0
+        for r in range(len(out)):
+            total += offsets[r, c]
+        for r in range(len(out)):
+            out[r, c] += offsets[r, c] + coupling * total
 
 
 @step

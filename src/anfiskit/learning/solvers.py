@@ -39,12 +39,10 @@ def starting_fit(consequents: Consequents, ladder: Floats | None = None) -> Fit:
     """Choose the penalty, and solve the consequents for the premises as they stand."""
     problem, parameters = consequents.problem, consequents.network.parameters
     if problem.penalty is None:
-        penalty, loss, near = choose_penalty(consequents, parameters, ladder)
-    else:
-        penalty = Penalty(problem.penalty, problem.shared_penalty or math.inf)
-        loss, near = math.nan, consequents.prior
-    coefficients = consequents.solve(parameters, penalty, near)
-    return Fit(consequents, parameters, coefficients, penalty, validated_loss=loss)
+        penalty, loss, solve = choose_penalty(consequents, parameters, ladder)
+        return Fit(consequents, parameters, solve(), penalty, validated_loss=loss)
+    penalty = Penalty(problem.penalty, problem.shared_penalty or math.inf)
+    return Fit(consequents, parameters, consequents.solve(parameters, penalty), penalty)
 
 
 def train(start: Fit, premises: PremiseParameterization, options: FitOptions) -> Fit:

@@ -70,16 +70,15 @@ def named(
     """
     middles = [SHAPES[term.shape].middle(term.parameters) for term in variable.terms]
     order = sorted(range(len(middles)), key=middles.__getitem__)
-    terms, words = (
-        [variable.terms[t] for t in order],
-        ["yes" if middles[t] > 0.5 else "no" for t in order],
-    )
+    terms = [variable.terms[t] for t in order]
+    words = ["yes" if middles[t] > 0.5 else "no" for t in order]
     if not is_flag or len(set(words)) < len(words):
         words = _words(sorted(middles), *variable.range) if by_rank else _extents(terms, variable)
-    numbers = np.zeros(len(order) + 1, np.int64)
-    numbers[np.add(order, 1)] = range(1, len(order) + 1)
-    renamed = tuple(replace(term, name=word) for word, term in zip(words, terms, strict=True))
-    return replace(variable, terms=renamed), np.sign(clauses) * numbers[np.abs(clauses)]
+    ranks = [1 + order.index(t) for t in range(len(order))]
+    renamed = (Term(w, t.shape, t.parameters, t.missing) for w, t in zip(words, terms, strict=True))
+    return replace(variable, terms=tuple(renamed)), np.sign(clauses) * np.array([0, *ranks])[
+        np.abs(clauses)
+    ]
 
 
 def _extents(terms: list[Term], variable: Input) -> list[str]:
@@ -110,12 +109,12 @@ def _words(middles: list[float], low: float, high: float) -> list[str]:
     if count > max(_WORDS):
         words = [f"near_{middle:.4g}" for middle in middles]
         return words if len(set(words)) == count else [f"level_{k + 1}" for k in range(count)]
-    places = ((np.array(middles) - low) / (high - low or 1)).clip(0, 1)
-    if count > 1 and np.abs(places - (np.arange(count) + 0.5) / count).max() < _MISPLACED:
+    places = [min(max((middle - low) / (high - low or 1), 0), 1) for middle in middles]
+    if count > 1 and all(abs(p - (k + 0.5) / count) < _MISPLACED for k, p in enumerate(places)):
         return _WORDS[count].split()
     scale = _WORDS[3 if count == 1 else 5 if count <= 3 else 9].split()
 
     def distance(picks: tuple[int, ...]) -> float:
-        return float(np.square((np.array(picks) + 0.5) / len(scale) - places).sum())
+        return math.dist([(k + 0.5) / len(scale) for k in picks], places)
 
     return [scale[k] for k in min(combinations(range(len(scale)), count), key=distance)]

@@ -82,10 +82,6 @@ class Training:
         stalled = n_iter - self._best_iter >= self.patience
         return n_iter >= self.history.most or entry["train"] <= self.goal or stalled
 
-    def solve(self, parameters: Floats, start: Floats) -> Floats:
-        """Return the best coefficients for premises that are near those of `start`."""
-        return self.consequents.solve(parameters, self.penalty, start, steps=3)
-
     def cost(self, offsets: Floats, coefficients: Floats) -> float:
         """Return what the penalties on premises and consequents add to the loss."""
         return float(self.premises.cost(offsets)) + self.consequents.cost(

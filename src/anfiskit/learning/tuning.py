@@ -6,10 +6,7 @@ from dataclasses import replace
 from anfiskit.errors import AnfisWarning, InputError, count_of, first_few
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input
 from anfiskit.fuzzy.variables import with_terms
-from anfiskit.learning.assembly import (
-    has_gaps,
-    widened,
-)
+from anfiskit.learning.assembly import has_gaps, widened
 from anfiskit.learning.expert import ExpertConsequents
 from anfiskit.learning.fit import Fit, Learned
 from anfiskit.learning.mamdani import MamdaniNetwork, NoConsequents

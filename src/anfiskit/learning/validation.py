@@ -1,7 +1,7 @@
 """Choosing the penalty on a problem's folds, and predicting each fold from the others."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,11 +22,11 @@ _ENOUGH_ROWS = 30_000
 
 
 class Validated(NamedTuple):
-    """A penalty, its out-of-fold loss, and coefficients near the solution that it gives."""
+    """A penalty, its out-of-fold loss, and a function that solves for its coefficients."""
 
     penalty: Penalty
     loss: float
-    coefficients: Floats
+    solve: Callable[[], Floats]
 
 
 def linear_model(problem: Problem) -> Consequents:
@@ -51,8 +51,9 @@ def choose_penalty(
     A fold's coefficients are one Newton step from the fit to all rows, which is exact for the
     squared loss. If the problem fixes the penalty, only that one is tried.
     """
-    if (sample := consequents.problem.sample(_ENOUGH_ROWS)) is not consequents.problem:
-        consequents = consequents.on(sample)
+    whole = consequents
+    if (sample := whole.problem.sample(_ENOUGH_ROWS)) is not whole.problem:
+        consequents = whole.on(sample)
     problem, network = consequents.problem, consequents.network
     folds, shared = problem.folds, problem.shared_penalty or math.inf
     first = 0
@@ -70,24 +71,24 @@ def choose_penalty(
     if problem.loss != "squared":
         at = consequents.solve(parameters, penalties[0], steps=4)
     step = consequents.linearise(folds, parameters, at)
-    if len(folds) == 1:
-        return Validated(penalties[0], math.inf, step.coefficients(penalties[0]))
-    best = Validated(penalties[first], math.inf, at)
-    for walk in (penalties[first:], penalties[:first][::-1]):
+    best, least, near = penalties[first], math.inf, at
+    for walk in (penalties[first:], penalties[:first][::-1]) if len(folds) > 1 else ():
         previous = math.inf
         for penalty in walk:
             if problem.loss == "logistic":
                 at = consequents.solve(parameters, penalty, at, steps=1)
                 step = consequents.linearise(folds, parameters, at)
-            if (loss := step.validated_loss(penalty)) < best.loss:
-                best = Validated(penalty, loss, at)
+            if (loss := step.validated_loss(penalty)) < least:
+                best, least, near = penalty, loss, at
             has_levelled = (
                 penalty.departure < penalties[first].departure and loss >= _LEVEL * previous
             )
-            if not loss < _PAST_THE_BEST * best.loss or (first and has_levelled):
+            if not loss < _PAST_THE_BEST * least or (first and has_levelled):
                 break
             previous = loss
-    return best
+    if consequents is whole and problem.loss == "squared":  # these sums need no second pass
+        return Validated(best, least, lambda: step.coefficients(best))
+    return Validated(best, least, lambda: whole.solve(parameters, best, near))
 
 
 def out_of_fold(

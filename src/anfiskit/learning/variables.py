@@ -8,10 +8,7 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.fuzzy import Category, Column, Input
 from anfiskit.learning.rows import Rows
-from anfiskit.learning.scaling import (
-    Summary,
-    summarise,
-)
+from anfiskit.learning.scaling import Summary, summarise
 
 # Only a category's commonest levels get an indicator: each costs a coefficient in every rule.
 MAX_INDICATORS = 64

@@ -1,7 +1,7 @@
 """One thread's scratch space for the compiled pass, and the call itself."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,14 @@ from anfiskit.fuzzy.compiling import entry_point
 from anfiskit.learning.kernels import Scratch, Sums, SweepSpec, sweep
 from anfiskit.learning.rows import Rows
 
-_compiled: dict[bool, Callable[..., None]] = {}  # the sweep, with and without its backward pass
+_entry_points: dict[object, Callable[..., Any]] = {}
+
+
+def run_unchecked(kernel: Any, arguments: tuple[Any, ...], variant: object = None) -> Any:
+    """Run a kernel without Numba's slow check of types, which must be the same for a `variant`."""
+    if (kernel, variant) not in _entry_points:
+        _entry_points[kernel, variant] = entry_point(kernel, *arguments)
+    return _entry_points[kernel, variant](*arguments)
 
 
 class Layers(NamedTuple):
@@ -50,12 +57,10 @@ class Workspace:
             self.scratch = self.scratch._replace(**room)
         key = parameters.tobytes() if len(parameters) == 1 and len(rows.X) <= self.width else b""
         fired = rows is self._rows and key == self._parameters != b""
-        # The entry point checks no types, so every array is put in the one form that it takes.
+        # No types are checked, so every array is put in the one form that it takes.
         if rows is not self._rows:
-            self._rows, self._row_arrays = (
-                rows,
-                [np.ascontiguousarray(array, float) for array in rows],
-            )
+            self._rows = rows
+            self._row_arrays = [np.ascontiguousarray(array, float) for array in rows]
         self._parameters, backward = key, self.backward or sums.by_parameter.size > 0
         arrays = (
             np.ascontiguousarray(parameters, float),
@@ -64,9 +69,7 @@ class Workspace:
         )
         wanted = sums.by_parameter if backward else None
         arguments = (self.layout, spec, *arrays, self.block, self.scratch, sums, wanted, fired)
-        if backward not in _compiled:
-            _compiled[backward] = entry_point(sweep, *arguments)
-        _compiled[backward](*arguments)
+        run_unchecked(sweep, arguments, variant=backward)
 
     def layers(self, n_rows: int) -> Layers:
         """Return views of what the last sweep left for its rows, with no Jacobian."""
