@@ -121,6 +121,19 @@ def test_running_totals_need_a_name_or_a_run_too_long_for_a_wave(name, length, f
     assert panel.cumulative == ("running_totals" in leading(panel)) == cumulative
 
 
+@pytest.mark.parametrize(
+    "wave",
+    [
+        [12, 15, 21, 30, 41, 55, 79, 104, 150, 203],  # smooth, but steep
+        [210, 305, 322, 480, 505, 730, 790, 1100, 1150, 1290],  # slowing, but noisy
+    ],
+)
+def test_a_wave_that_is_called_a_total_is_no_running_total(wave):
+    panel = read(table(wave, name="total_admissions"))
+    assert (panel.cumulative, list(leading(panel))) == (False, ["maybe_running_totals"])
+    assert read(table(np.cumsum(wave + wave[::-1]), name="total_admissions")).cumulative
+
+
 def test_a_backtest_judges_a_table_once():
     wave = np.r_[np.arange(1, 41), np.arange(39, 29, -1)] * 10
     result = backtest(ANFISForecaster(horizon=1), table(wave, name="total"), origins=["2024-09-30"])

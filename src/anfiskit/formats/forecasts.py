@@ -16,7 +16,7 @@ from anfiskit.formats.tables import read_chunks
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.reading.dates import dates
 from anfiskit.tables.reading.numbers import numbers
-from anfiskit.tables.series.rows import choose_target
+from anfiskit.tables.series.names import choose_target
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|parquet|xlsx))(\.gz|\.zip)?$", re.IGNORECASE)
 _WEEK, _SHORTEST_MONTH = pd.Timedelta(days=7), 28

@@ -14,7 +14,7 @@ from anfiskit.formats.hub_rounds import next_round
 from anfiskit.formats.hub_rows import Forecasts, lay_out, obstacle, with_sample_ids
 from anfiskit.formats.hub_tasks import Choices, OutputType, Task, read_tasks
 from anfiskit.notices import Option
-from anfiskit.tables.series.rows import choose_target
+from anfiskit.tables.series.names import choose_target
 
 FLUSIGHT_TARGET = "wk inc flu hosp"
 _FLUSIGHT_HORIZON = 4

@@ -19,8 +19,7 @@ from anfiskit.formats.hub_tasks import Task
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import labels
 from anfiskit.tables.reading.line_numbers import origin_of
-from anfiskit.tables.series.names import series_names
-from anfiskit.tables.series.rows import choose_target, hub_targets
+from anfiskit.tables.series.names import choose_target, hub_targets, series_names
 from anfiskit.tables.series.schema import SeriesChoice
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.tables.series.timelines import times_of
@@ -245,13 +244,15 @@ def _known_by(read: SeriesTable, task: Task) -> SeriesTable:
 def _labels(read: SeriesTable, tasks: list[Task]) -> pd.DataFrame:
     """Give each series its location, and its age group and the like where the table has them."""
     further = {name for task in tasks for name in task.strata} - {"location"}
-    table = read.details.reindex(list(read.names))
+    table = read.details.reindex(list(read.panel.names))
     cells = pd.DataFrame(
         {fold(n): labels(table[n]) for n in table if fold(n) in further}, table.index
     )
     places = [name for name in read.schema.series if fold(name) not in further]
     is_split = places and len(places) < len(read.schema.series)
-    return cells.assign(location=series_names(table, places)[0] if is_split else table.index)
+    return cells.assign(
+        location=series_names(table, places).astype(str) if is_split else table.index
+    )
 
 
 def _forecasts(

@@ -12,6 +12,7 @@ from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Option
 from anfiskit.tables.columns.kinds import find_column
 from anfiskit.tables.columns.values import read_groups
+from anfiskit.tables.series.layouts import DATED_INDEXES
 from anfiskit.tables.series.periods import date_text, infer_period, snap
 from anfiskit.tables.series.timelines import in_steps, times_of
 
@@ -116,7 +117,7 @@ def lagged(values: Any, lags: Iterable[int], *, ahead: int = 1) -> tuple[Any, An
     except (TypeError, ValueError) as error:
         raise InputError(f"Lags are taken of numbers: {error}.") from error
 
-    dated = series.index.inferred_type in ("datetime64", "datetime", "date", "period")
+    dated = series.index.inferred_type in DATED_INDEXES
     y = series.sort_index() if dated else series
     time = times_of(y.index.to_series()) if dated else None
     X = lag_table(y, [lag + ahead for lag in plan.steps], time).set_axis(plan.names, axis=1)
@@ -147,7 +148,7 @@ def lag_table(
     """
     table = pd.DataFrame(np.nan, index=values.index, columns=list(lags))
     series = np.zeros(len(values), np.int64) if groups is None else pd.factorize(groups)[0]
-    time = values.groupby(series).cumcount() if time is None else in_steps(time).times
+    time = values.groupby(series).cumcount() if time is None else in_steps(time, [])
     (rows,) = np.nonzero(time.notna().to_numpy() & (series >= 0))
     if not len(rows):
         return table

@@ -1,19 +1,25 @@
-"""Tell from a table's shape which columns hold dates, series and values."""
+"""Take any data as a frame, and tell from its shape which columns hold dates, series and values."""
 
 import re
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Option
 from anfiskit.tables.columns.kinds import Kind, labels, names_identifiers, words_in
 from anfiskit.tables.columns.levels import respelled
+from anfiskit.tables.frames import as_pandas
 from anfiskit.tables.reading.cells import cells_of
-from anfiskit.tables.reading.dates import looks_like_dates
+from anfiskit.tables.reading.dates import dates, looks_like_dates
+from anfiskit.tables.reading.headers import unique_names
 from anfiskit.tables.reading.numbers import numbers
+from anfiskit.tables.series.schema import as_names
 
+DATED_INDEXES = ("datetime64", "datetime", "date", "period")
 _FEWEST_ACROSS = 3
 _MEASURE_WORDS = {
     *("cases", "deaths", "confirmed", "recovered", "tests", "doses", "admissions", "count"),
@@ -24,6 +30,28 @@ _AGE_WORDS = {"age", "alter", "edad"}
 _VERSION_WORDS = {"vintage", "issue", "version", "revision", "published", "asof"}
 # A column that tells apart only a few rows holds remarks on repeated rows, not names of series.
 _ROWS_TOLD_APART = 0.95
+
+
+def as_frame(data: Any, time: Any = None) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Make a frame with columns named by text, and name its time if the index supplies that."""
+    frame = as_pandas(data)
+    if is_column := not isinstance(frame, pd.DataFrame):
+        if np.ndim(frame) != 1:
+            raise InputError("The data must be a data frame, a series or one list of values.")
+        frame = pd.Series(frame).to_frame(getattr(frame, "name", None) or "value")
+    is_dated = frame.index.inferred_type in DATED_INDEXES
+    if not time and frame.index.nlevels == 1 and (is_column or is_dated):
+        *_, time = unique_names([*map(str, frame), "date" if is_dated else "step"])
+        frame = frame.rename_axis(time)
+    if any(name and name not in frame for name in frame.index.names):  # as a groupby leaves it
+        frame = frame.reset_index(allow_duplicates=True)
+    frame = frame.rename(columns=str).rename_axis([None] * frame.index.nlevels)
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise InputError(f"Several columns are called {first_few(twice)}. Rename all but one.")
+    for name, column in frame.items():
+        if infer_dtype(column) in ("date", "period"):
+            frame[name] = dates(column)
+    return frame if frame.index.is_unique else frame.reset_index(drop=True), as_names(time)
 
 
 def dates_across(table: pd.DataFrame) -> list[Hashable]:

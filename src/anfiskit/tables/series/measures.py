@@ -4,17 +4,25 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from anfiskit.arrays import Bools, Floats
+from anfiskit.notices import Notice
 from anfiskit.tables.columns.kinds import words_in
-from anfiskit.tables.series.panel import interpolated, latest, pick, soonest
-from anfiskit.tables.series.periods import Period
+from anfiskit.tables.series.panel import Panel, interpolated, latest, pick, soonest
 
 _NAMED_NEW = re.compile(r"(?<![a-z])(new|daily|weekly|monthly|inc|incidence)", re.IGNORECASE)
 _NAMED_CUMULATIVE = re.compile(r"(?<![a-z])[ck]um|accum|acum|running|to.date", re.IGNORECASE)
 # More rising periods than any wave has: six weeks of noisy days, or most of a year.
 _LONGEST_WAVE = {"day": 42, "month": 12}
 _LONGEST_OTHER_WAVE = 30
+# New values vary as counts do, and by about this share besides.
+_USUAL_NOISE = 0.05
+# Nine real running totals in ten have under this share of that noise, and few rising waves have.
+_SMOOTH = 0.35
+_STEEP = 1.2  # the growth of a week or a month
+# A part is the total of the others only if it is their sum to this share, or is named so.
+_EXACT_SUM = 0.001
 _PERCENT_WORDS = {"percent", "percentage", "pct", "positivity", "prozent"}
 _SHARE_WORDS = {"proportion", "prop", "fraction", "share", "anteil"}
 _TOTAL_WORDS = {"total", "totals", "all", "overall", "sum", "gesamt", "insgesamt", "summe"}
@@ -46,21 +54,39 @@ def missing_codes(values: Floats) -> list[float]:
     return codes
 
 
-def are_running_totals(values: Floats, name: str, period: Period) -> bool | None:
-    """Tell running totals by their name, or by a rise too long for a wave. None if unsure."""
-    if (values < 0).any():
+def are_running_totals(panel: Panel, name: str) -> bool | None:
+    """Tell running totals by their name, or by a rise too long for a wave. None if unsure.
+
+    "Total" may as well mean a sum over wards or ages, so the values must bear that name out.
+    """
+    if (panel.values < 0).any():
         return False
-    change = np.diff(interpolated(values), axis=1)
+    values = interpolated(panel.values)
+    change = np.diff(values, axis=1)
     rises, falls = change[change > 0], -change[change < 0]
     seldom_fall = len(falls) <= max(1, 0.1 * len(rises))
     if _NAMED_CUMULATIVE.search(name):
         return seldom_fall and len(rises) > 0
-    if _NAMED_NEW.search(name) or len(rises) < 5:
+    if _NAMED_NEW.search(name) or len(rises) < 5 or falls.sum() > 0.1 * rises.sum():
         return False
-    if len(falls) > max(1, 0.03 * len(rises)) or falls.sum() > 0.1 * rises.sum():
-        return seldom_fall and "total" in words_in(name) and falls.sum() <= 0.1 * rises.sum()
-    longest = _LONGEST_WAVE.get(period.name, _LONGEST_OTHER_WAVE)
-    return True if "total" in words_in(name) or (change > 0).sum(axis=1).max() > longest else None
+    if seldom_fall and "total" in words_in(name) and _are_unlike_a_wave(values, panel):
+        return True
+    if len(falls) > max(1, 0.03 * len(rises)):
+        return False
+    longest = _LONGEST_WAVE.get(panel.period.name, _LONGEST_OTHER_WAVE)
+    return True if (change > 0).sum(axis=1).max() > longest else None
+
+
+def _are_unlike_a_wave(values: Floats, panel: Panel) -> bool:
+    """Tell whether values bend far less than noise makes new values do.
+
+    The weeks of a wave may be that smooth while it is steep. Its days never are.
+    """
+    level, bends = values[:, 1:-1], np.abs(np.diff(values, 2, axis=1))
+    variance = 6 * (panel.is_whole * level + (_USUAL_NOISE * level) ** 2)
+    is_smooth = np.median(bends[level > 0] / np.sqrt(variance[level > 0])) < _SMOOTH
+    is_steep = np.nansum(values[:, -1]) > _STEEP * np.nansum(values[:, -2])
+    return bool(is_smooth and (panel.period.name == "day" or not is_steep))
 
 
 def omits_zeros(values: Floats, absent: Bools) -> bool:
@@ -103,3 +129,23 @@ def find_total(values: Floats, names: Sequence[str], tolerance: float = 0.02) ->
     named = not _TOTAL_WORDS.isdisjoint(words_in(names[row]))
     close = (np.abs(whole - parts) <= (0.2 if named else tolerance) * whole)[whole > 0]
     return row if len(close) >= 3 and close.mean() >= 0.9 else None
+
+
+def without_totals(parts: pd.DataFrame, notices: list[str]) -> pd.DataFrame:
+    """Drop the totals, among rows that are indexed by series and part and have a column a date."""
+    marked = np.full(len(parts), False)
+    for series, rows in parts.groupby(level=0, observed=True).indices.items():
+        names = list(parts.index[rows].get_level_values(1))
+        if (row := find_total(parts.to_numpy()[rows], names, _EXACT_SUM)) is not None:
+            marked[rows[row]] = True
+            template = "Left out {part}, which is the total of the other rows of {series}."
+            facts = {"part": names[row] or "a row", "series": series or "each date"}
+            notices.append(Notice(template, kind="total_row", changes_answer=True, **facts))
+    return parts[~marked]
+
+
+def summed(parts: pd.DataFrame) -> pd.DataFrame:
+    """Add up each series' rows. Once a part has begun to report, a sum without it is missing."""
+    lacking = parts.isna() & parts.notna().cummax(axis=1)
+    sums = parts.groupby(level=0, sort=False, observed=True).sum(min_count=1)
+    return sums.mask(lacking.groupby(level=0, observed=True).any())

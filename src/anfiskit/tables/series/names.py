@@ -1,7 +1,7 @@
-"""Name the series of a table, and find those that a user names."""
+"""Name the series of a table, and find the series and targets that a user names."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,22 +9,33 @@ from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import InputError, suggest
+from anfiskit.notices import Option
 from anfiskit.tables.columns.filters import match_names
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.columns.levels import respelled
 from anfiskit.tables.spelling import fold
 
 
-def series_names(table: pd.DataFrame, series: Sequence[Hashable]) -> tuple[pd.Series, list[str]]:
-    """Name each row's series by its filled cells in some columns, as in "Ontario / Canada".
+def series_names(
+    table: pd.DataFrame, columns: Sequence[Hashable], notices: list[str] | None = None
+) -> pd.Series:
+    """Name each row's series, as a category, by its filled cells: "Ontario / Canada".
 
-    Also return a notice for each column in which a name was spelled in several ways.
+    With no columns the name is empty. A name that is spelled in several ways adds to `notices`.
     """
-    parts = [respelled(labels(table[name])) for name in series]
+    if not columns:
+        return pd.Series("", table.index, dtype="category")
+    groups = table.groupby(list(columns), dropna=False, sort=False, observed=True).ngroup()
+    examples = groups.drop_duplicates()  # text is slow, so only one row of each series is read
+    examples = examples.iloc[np.argsort(-np.bincount(groups)[examples], kind="stable")]
+    parts = [respelled(labels(table.loc[examples.index, name])) for name in columns]
     names = parts[0][0]
     for other, _ in parts[1:]:
         names = names.str.cat(other, sep=" / ").fillna(names).fillna(other)
-    return names.fillna("(blank)"), [notice for _, notices in parts for notice in notices]
+    if notices is not None:
+        notices += [notice for _, found in parts for notice in found]
+    by_group = pd.Categorical(names.fillna("(blank)"))[np.argsort(examples.to_numpy())]
+    return pd.Series(by_group[groups.to_numpy()], table.index)
 
 
 def find_series(
@@ -41,7 +52,7 @@ def find_series(
     headers = {str(name): name for name in values} if len(values) > 1 else {}
     known = [*headers, *(name for each in own + aliases for name in each.dropna().unique())]
     rows, columns = np.zeros(len(table), dtype=bool), []
-    for text in [typed] if isinstance(typed, str) else typed:
+    for text in typed:
         for part, same in match_names(text, known).items():
             if not same:
                 hint = suggest(part, known) if known else "the table holds only one."
@@ -74,14 +85,36 @@ def match_series(given: ArrayLike, names: Sequence[str]) -> Ints:
     return np.asarray(np.array(rows, np.int64)[codes])
 
 
+def hub_targets(table: pd.DataFrame) -> pd.Series | None:
+    """Return each row's target, if the table has such a column of text, as a hub's data do."""
+    column = next((table[name] for name in table if fold(name) == "target"), None)
+    return None if column is None or kind_of(column) != "text" else labels(column)
+
+
+def choose_target(offered: Iterable[str], wanted: str | None, owner: object) -> str:
+    """Return the wanted target as a file or hub spells it, or else the only one that it has."""
+    names = list(dict.fromkeys(offered))
+    found = [name for name in names if not wanted or fold(name) == fold(wanted)]
+    if len(found) != 1:
+        raise InputError(
+            "{owner} has {fault}. Give {option}: {hint}",
+            kind="ambiguous_target",
+            owner=owner,
+            fault=f"no target {wanted}" if wanted else "several targets",
+            option=Option("target"),
+            hint=suggest(wanted or "", names),
+        )
+    return str(found[0])
+
+
 def _spellings(
     table: pd.DataFrame, series: Sequence[Hashable]
 ) -> tuple[list[pd.Series], list[pd.Series]]:
-    names, _ = series_names(table, series)
+    names = series_names(table, series)
     others = table.drop(columns=list(series)).select_dtypes(exclude=["number", "datetime"])
     aliases = [
         labels(column)
         for _, column in others.items()
-        if kind_of(column) == "text" and column.groupby(names).nunique().max() == 1
+        if kind_of(column) == "text" and column.groupby(names, observed=True).nunique().max() == 1
     ]
     return [names, *(labels(table[name]) for name in series)], aliases

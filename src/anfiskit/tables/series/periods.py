@@ -97,6 +97,12 @@ def date_text(date: Any) -> str:
     return f"{date:%Y-%m-%d}" if isinstance(date, pd.Timestamp) else str(date)
 
 
+def whole_days(times: pd.Series) -> pd.Index:
+    """Drop the time of day. Steps stay as they are."""
+    index = pd.Index(times)
+    return index.normalize() if isinstance(index, pd.DatetimeIndex) else index
+
+
 def infer_period(times: pd.Index, series: Ints) -> Period:
     """Take the commonest gap between a series' dates. Rows are in order of series, then time."""
     dated = isinstance(times, pd.DatetimeIndex)

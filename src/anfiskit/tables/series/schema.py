@@ -14,6 +14,7 @@ _ALLOWED: dict[str, tuple[object, ...]] = {
     "every": (None, "week", "month", *(f"week-{day}" for day in WEEKDAYS)),
     "cumulative": ("auto", True, False),
     "absent": ("auto", "zero", "missing"),
+    "weeks": (None, "iso", "mmwr"),
 }
 
 
@@ -87,7 +88,8 @@ class SeriesSchema(SeriesChoice):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "every", self.every and self.every.casefold())
+        for name, word in (("every", self.every), ("weeks", self.weeks)):
+            object.__setattr__(self, name, word.casefold() if word else None)
         for name, allowed in _ALLOWED.items():
             if (given := getattr(self, name)) not in allowed:
                 hint = suggest(given, [each for each in allowed if each is not None])

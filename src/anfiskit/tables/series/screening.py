@@ -1,6 +1,8 @@
 """Read the values of a long table, and set aside those that are no part of its series."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,15 +10,30 @@ import pandas as pd
 from anfiskit.arrays import Bools
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Notice, Option
-from anfiskit.tables.columns.kinds import kind_of, labels
+from anfiskit.tables.columns.kinds import find_columns, kind_of, labels
+from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import numbers, offering_missing
 from anfiskit.tables.series.date_checks import part_days, stray_dates
 from anfiskit.tables.series.measures import missing_codes
-from anfiskit.tables.series.periods import date_text
+from anfiskit.tables.series.periods import date_text, whole_days
 from anfiskit.tables.series.schema import SeriesSchema
 from anfiskit.tables.series.timelines import as_date
 from anfiskit.tables.spelling import as_text
+
+
+def without_missing(
+    table: pd.DataFrame, missing: Sequence[str], keys: Sequence[Hashable]
+) -> pd.DataFrame:
+    """Empty the cells that options such as "X,-9" or "cases=X" name, in columns of numbers."""
+    table = table.copy(deep=False)
+    for text in missing:
+        names, _, codes = text.rpartition("=")
+        for name in find_columns(table, names) or table.columns.difference(keys):
+            column = table[name].mask(factorize(table[name], (), codes.split(","))[0] < 0)
+            if names or kind_of(column) in ("number", "empty"):
+                table[name] = column
+    return table
 
 
 def read_values(column: pd.Series) -> pd.Series:
@@ -43,43 +60,43 @@ def has_percent_signs(column: pd.Series) -> bool:
 
 
 def screened(
-    frame: pd.DataFrame, schema: SeriesSchema, time: str, value: str
-) -> tuple[pd.DataFrame, SeriesSchema, list[Notice]]:
+    rows: pd.DataFrame, schema: SeriesSchema, time: str, value: str, notices: list[str]
+) -> tuple[pd.DataFrame, SeriesSchema]:
     """Apply `as_of`, and set aside missing codes, stray dates and part-days.
 
-    The frame has `series`, `time`, `value` and perhaps `published`. Messages use the given names.
+    `time` and `value` are the user's names for those columns.
     """
-    notices = []
 
-    def note(template: str, kind: str, rows: Bools, **facts: object) -> None:
-        places = frame.loc[rows, ["series", "time"]].itertuples(index=False)
+    def note(template: str, kind: str, marked: Bools, **facts: object) -> None:
+        places = rows.loc[marked, ["series", "time"]].itertuples(index=False)
         named = dict.fromkeys(f"{name} on " * bool(name) + date_text(when) for name, when in places)
         notices.append(
             Notice(template, kind=kind, changes_answer=True, dates=first_few(named), **facts)
         )
 
     if schema.as_of is not None:
-        frame = _as_of(frame, schema)
-    if codes := missing_codes(frame["value"].to_numpy()):
-        coded = frame["value"].isin(codes).to_numpy()
+        rows = _as_of(rows, schema)
+    if codes := missing_codes(rows["value"].to_numpy()):
+        coded = rows["value"].isin(codes).to_numpy()
         template = "In {column}, set aside {codes} as a code for a missing value ({dates})."
         note(template, "missing_code", coded, column=value, codes=first_few(map(as_text, codes)))
-        frame = frame.assign(value=frame["value"].mask(coded))
-    counted, valued = schema.duplicates == "count", frame["value"].notna().to_numpy()
+        rows = rows.assign(value=rows["value"].mask(coded))
+    counted, valued = schema.duplicates == "count", rows["value"].notna().to_numpy()
     if schema.absent == "auto" and (counted or codes or schema.missing):
         schema = replace(schema, absent="zero" if counted else "missing")
-    if frame["time"].dtype.kind != "M" or not valued.any():
-        return frame, schema, notices
+    if rows["time"].dtype.kind != "M" or not valued.any():
+        return rows, schema
 
-    times = pd.DatetimeIndex(frame["time"])
+    times = pd.DatetimeIndex(rows["time"])
     if len(strays := stray_dates(times[valued], one_row_each=not counted)):
         stray = times.isin(strays)
         template = "Left out {dates}: that {column} is far from all others, and may be mistyped."
         note(template, "stray_date", stray, column=time)
-        frame, times = frame[~stray], times[~stray]
+        rows, times = rows[~stray], times[~stray]
     if times.is_normalized:
-        return frame, schema, notices
-    if schema.duplicates == "error" and _several_a_day(frame):
+        return rows, schema
+    by_day = rows.groupby(["series", times.normalize()], observed=True)["time"]
+    if schema.duplicates == "error" and by_day.nunique().median() > 1:
         raise InputError(
             "{column} has several times in a day, and forecasts are by the day. Give {total} to "
             "add them up, or {mean}.",
@@ -91,23 +108,28 @@ def screened(
     if schema.duplicates in ("sum", "count") and (partial := part_days(times)).any():
         days = first_few(map(date_text, times[partial].normalize().unique()))
         notices.append(Notice("Left out the incomplete day {days}.", kind="part_period", days=days))
-        frame = frame[~partial]
-    return frame, schema, notices
+        rows = rows[~partial]
+    return rows, schema
 
 
-def _several_a_day(frame: pd.DataFrame) -> bool:
-    days = frame["time"].groupby([frame["series"], frame["time"].dt.normalize()])
-    return bool(days.nunique().median() > 1)
+def known_rows(
+    rows: pd.DataFrame, schema: SeriesSchema, until: Any, published_by: Any
+) -> pd.DataFrame:
+    """Keep what was dated `until` a day and `published_by` one, and what is known ahead."""
+    late = np.full(len(rows), False) if until is None else whole_days(rows["time"]) > until
+    kept = ~late
+    if schema.known:
+        rows, kept = rows.copy(), np.full(len(rows), True)
+        rows.loc[late, ["value", *range(len(schema.past))]] = np.nan
+    if published_by is not None and schema.published:
+        kept &= pd.Index(rows["published"]) <= published_by
+    return rows[kept]
 
 
-def _as_of(frame: pd.DataFrame, schema: SeriesSchema) -> pd.DataFrame:
-    known = frame["published" if "published" in frame else "time"]
-    known = pd.Index(known.dt.normalize() if known.dtype.kind == "M" else known)
-    if not (kept := np.asarray(known <= as_date(schema.as_of, known))).any():
+def _as_of(rows: pd.DataFrame, schema: SeriesSchema) -> pd.DataFrame:
+    known = whole_days(rows["published" if schema.published else "time"])
+    if (day := as_date(schema.as_of, known)) < known.min():
         template = "Nothing was known by {option}: the data begin on {first}."
-        raise InputError(
-            template, option=Option("as_of", schema.as_of), first=date_text(known.min())
-        )
-    if schema.known and "published" not in frame:
-        return frame.assign(value=frame["value"].where(kept))
-    return frame[kept]
+        option = Option("as_of", schema.as_of)
+        raise InputError(template, option=option, first=date_text(known.min()))
+    return known_rows(rows, schema, None if schema.published else day, day)

@@ -1,4 +1,4 @@
-"""Read a table of series once, and lay it out by series and date, as of now or of any date."""
+"""A table of series in the long layout, and its panel as it stood on any date."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,25 +8,17 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Bools, Floats, Ints
-from anfiskit.errors import InputError, count_of, first_few, suggest
-from anfiskit.notices import Notice, Option
-from anfiskit.tables.columns.filters import match_names
+from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.notices import Option
 from anfiskit.tables.reading.numbers import numbers
-from anfiskit.tables.series import measures
-from anfiskit.tables.series.aggregation import closed_weekdays, coarsen, collapse_repeated_weeks
+from anfiskit.tables.series.interpretation import interpreted
+from anfiskit.tables.series.layouts import as_frame
 from anfiskit.tables.series.names import series_names
-from anfiskit.tables.series.panel import (
-    MAX_HORIZON,
-    Panel,
-    TooShortError,
-    Vintages,
-    increments,
-    with_length,
-)
-from anfiskit.tables.series.periods import DAY, WEEK, date_text, infer_period, snap
-from anfiskit.tables.series.rows import as_frame
+from anfiskit.tables.series.panel import MAX_HORIZON, Panel, TooShortError, Vintages, with_length
+from anfiskit.tables.series.periods import DAY, WEEK, date_text, infer_period, snap, whole_days
 from anfiskit.tables.series.schema import SeriesSchema
-from anfiskit.tables.series.selection import long_table
+from anfiskit.tables.series.screening import known_rows, screened
+from anfiskit.tables.series.selection import SeriesFinder
 from anfiskit.tables.series.timelines import read_time
 
 # Series times dates. At this size a fit needs about 5 GB.
@@ -36,18 +28,15 @@ _FARTHEST_DAY = 99_000  # from 1970: pandas overflows soon after
 
 @dataclass(frozen=True, eq=False)
 class SeriesTable:
-    """The rows of a table of series as arrays, in order of series and time.
+    """A table of series with a row for each version of each value.
 
     Attributes
     ----------
-    names : tuple of str
-    series : array of shape (n_rows,)
-        Each row's position among the names.
-    times, published : Index
-        Days or whole numbers. `published` is None if the table has no publication dates.
-    numbers : array of shape (n_rows, 1 + n_covariates)
-    value : str
-        The name of the values.
+    rows : DataFrame
+        `series`, `time`, `value`, the covariates by their numbers, and perhaps `published`. They
+        are in order of series and time, and the index holds the table's own order.
+    series, time, value : str
+        What the user calls those columns. A lone series has no column.
     schema : SeriesSchema
     choices, notices : tuple of str
         What was inferred, and what was left out.
@@ -55,11 +44,9 @@ class SeriesTable:
         The last row of each series as the table has it, where its name or population may be.
     """
 
-    names: tuple[str, ...]
-    series: Ints = field(repr=False)
-    times: pd.Index = field(repr=False)
-    published: pd.Index | None = field(repr=False)
-    numbers: Floats = field(repr=False)
+    rows: pd.DataFrame = field(repr=False)
+    series: str | None
+    time: str
     value: str
     schema: SeriesSchema
     choices: tuple[str, ...]
@@ -67,59 +54,71 @@ class SeriesTable:
     details: pd.DataFrame = field(repr=False)
 
     @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The latest version of each row, in the table's order and under the user's names."""
+        rows, schema = self.rows.sort_index().astype({"series": str}), self.schema
+        if schema.published:
+            newest = rows.groupby(["series", "time"])["published"].transform("max")
+            rows = rows[rows["published"] == newest]
+        names = [self.series, self.time, self.value, *schema.past, *schema.known, schema.published]
+        return rows.set_axis(names[: rows.shape[1]], axis=1).loc[:, list(filter(None, names))]
+
+    @cached_property
+    def times(self) -> pd.Index:
+        """Each row's day or step."""
+        return whole_days(self.rows["time"])
+
+    @cached_property
+    def published(self) -> pd.Index | None:
+        """The day or step on which each row was published, if the table says."""
+        return pd.Index(self.rows["published"]) if self.schema.published else None
+
+    @property
+    def numbers(self) -> Floats:
+        """Each row's value, and then its covariates."""
+        columns = ["value", *range(len(self.schema.past) + len(self.schema.known))]
+        return np.column_stack([self.rows[name].to_numpy(float) for name in columns])
+
+    @cached_property
     def panel(self) -> Panel:
         """The latest version of every value, in the units in which they are forecast."""
-        return self._interpreted(self._laid_out())
+        return interpreted(self._laid_out(), self.schema, self.value)
 
     def cut(self, *, until: Any = None, published_by: Any = None) -> Self:
         """Keep what was known: the values dated `until` a day, as they were `published_by` one.
 
         What the values mean stays as it was judged on the whole table.
         """
-        kept = np.full(len(self.times), True)
-        if published_by is not None and self.published is not None:
-            kept = self.published <= published_by
-        numbers = self.numbers
-        if until is not None and self.schema.known:
-            hidden = np.arange(numbers.shape[1]) <= len(self.schema.past)
-            numbers = np.where(np.outer(self.times > until, hidden), np.nan, numbers)
-        elif until is not None:
-            kept &= self.times <= until
-        present, series = np.unique(self.series[kept], return_inverse=True)
-        return replace(
-            self,
-            names=tuple(self.names[row] for row in present),
-            series=series,
-            times=self.times[kept],
-            published=None if self.published is None else self.published[kept],
-            numbers=numbers[kept],
-            schema=self.panel.schema or self.schema,
-        )
+        rows = known_rows(self.rows, self.schema, until, published_by)
+        return replace(self, rows=rows, schema=self.panel.schema or self.schema)
 
     def _laid_out(self) -> Panel:
         """Put the rows on a regular calendar."""
-        times, valued = self.times, ~np.isnan(self.numbers[:, 0])
+        times, valued = self.times, self.rows["value"].notna().to_numpy()
         if not valued.any():
             raise TooShortError(f"{self.value} has no values.")
-        period = infer_period(times[valued], self.series[valued])
+        column = self.rows["series"].array
+        series, present = pd.factorize(column.codes)
+        names = tuple(name or self.value for name in column.categories[present].tolist())
+        period = infer_period(times[valued], series[valued])
         if self.schema.duplicates == "count" and period.unit == "day" and period != WEEK:
             period = DAY  # cases fall on any day, however far apart
         counts = snap(times, period)
         steps = (counts - counts.min()) // period.size
-        shape = (len(self.names), int(steps.max()) + 1)
+        shape = (len(names), int(steps.max()) + 1)
         if shape[0] * shape[1] > MAX_CELLS or (period == DAY and abs(counts).max() > _FARTHEST_DAY):
             raise InputError(
                 f"{shape[0]:,} series from {date_text(times.min())} to {date_text(times.max())}, "
                 f"by the {period.name}, pass the limit of {MAX_CELLS:,} values from 1700 to 2240. "
                 "Check the first and last dates, or forecast fewer series at a time."
             )
-        panel = Panel(self.names, period, int(counts.min()), np.empty(shape), notices=self.notices)
-        if (moved := counts != period.count(times)).any():
+        panel = Panel(names, period, int(counts.min()), np.empty(shape), notices=self.notices)
+        if period.size > 1 and (moved := counts != period.count(times)).any():
             panel = panel.noting(
                 f"Moved {count_of(int(moved.sum()), 'date')} to the nearest {period.name} of the "
                 f"other rows: {first_few(map(date_text, times[moved].unique()), 3)}."
             )
-        panel = self._filled(panel, self.series * shape[1] + steps)
+        panel = self._filled(panel, series * shape[1] + steps)
         last = np.flatnonzero(~np.isnan(panel.values).all(axis=0)).max(initial=0)
         return replace(panel.until(panel.dates[last]), vintages=panel.vintages)
 
@@ -130,107 +129,20 @@ class SeriesTable:
             issued = (DAY if panel.period.unit != "step" else panel.period).count(self.published)
             order = np.lexsort((issued, cells))
             cells, issued, numbers = cells[order], issued[order], numbers[order]
-        first = np.flatnonzero(np.diff(cells, prepend=-1) | np.diff(issued, prepend=0))
-        cells, issued = cells[first], issued[first]
+        starts = (np.diff(cells, prepend=-1) | np.diff(issued, prepend=0)) != 0
+        if not starts.all():
+            cells, issued = cells[starts], issued[starts]
+            panel, numbers = _combined(panel, cells, starts, numbers, self.schema.duplicates)
         current = np.diff(cells, append=-1) != 0
-        if len(first) < len(numbers):
-            panel, numbers = _combined(
-                panel, cells, current, first, numbers, self.schema.duplicates
-            )
         tables = np.full((numbers.shape[1], panel.values.size), np.nan)
         tables[:, cells[current]] = numbers[current].T
         values, *others = tables.reshape(-1, *panel.values.shape)
-        series, columns = np.divmod(cells, len(panel.dates))
-        return replace(
-            panel,
-            values=values,
-            covariates=dict(zip((*self.schema.past, *self.schema.known), others, strict=True)),
-            known=tuple(self.schema.known),
-            vintages=None
-            if self.published is None
-            else Vintages(series, columns, issued, numbers[:, 0]),
-        )
-
-    def _interpreted(self, panel: Panel) -> Panel:
-        """Settle what the values are, and turn them into those that are forecast."""
-        schema, name = self.schema, f"{self.value} {self.schema.target or ''}"
-        panel = replace(panel, closed=closed_weekdays(panel))
-        panel = self._with_totals_judged(panel, name)
-        panel, absent = self._with_absent_judged(panel)
-        schema = replace(schema, cumulative=panel.cumulative, absent=absent, settled=True)
-        if schema.every != "month":
-            panel = collapse_repeated_weeks(panel)
-        if schema.every:
-            panel = coarsen(panel, schema.every)
-        if schema.increments:
-            panel = replace(panel, values=increments(panel.values), cumulative=False, vintages=None)
-        maximum: Any = schema.maximum
-        if maximum in ("auto", None):
-            maximum = None if schema.every else measures.ceiling(panel.values, name)
-        maximum = float(maximum or np.inf)
-        return replace(
-            panel,
-            schema=replace(schema, maximum=maximum, only=(), exclude=(), where=(), as_of=None),
-            maximum=maximum if np.isfinite(maximum) else None,
-            total=self._total(panel),
-            open_ended=True,
-        )
-
-    def _with_totals_judged(self, panel: Panel, name: str) -> Panel:
-        if self.schema.increments or self.schema.cumulative != "auto":
-            return replace(panel, cumulative=bool(self.schema.increments or self.schema.cumulative))
-        judged = measures.are_running_totals(panel.values, name, panel.period)
-        if judged is False:
+        covariates = dict(zip((*self.schema.past, *self.schema.known), others, strict=True))
+        panel = replace(panel, values=values, covariates=covariates, known=tuple(self.schema.known))
+        if self.published is None:
             return panel
-        notice = Notice(
-            "{column} was read as a cumulative total, and is forecast through its increments. "
-            "If it is not one, give {option}."
-            if judged
-            else "{column} hardly ever falls, but a wave can rise this long, so it was read as new "
-            "values. If it is a running total, give {option}.",
-            kind="running_totals" if judged else "maybe_running_totals",
-            changes_answer=True,
-            column=self.value,
-            option=Option("cumulative", not judged),
-        )
-        return replace(panel, cumulative=bool(judged)).noting(notice)
-
-    def _with_absent_judged(self, panel: Panel) -> tuple[Panel, str]:
-        absent, meaning = np.isnan(panel.values) & panel.occurs(panel.dates), self.schema.absent
-        if (
-            meaning == "auto"
-            and not panel.cumulative
-            and measures.omits_zeros(panel.values, absent)
-        ):
-            meaning = "zero"
-            panel = panel.noting(
-                Notice(
-                    "{column} is never 0, and its gaps lie among small counts, so absent values "
-                    "were read as 0. If they are unknown, give {option}.",
-                    kind="absent_is_zero",
-                    changes_answer=True,
-                    column=self.value,
-                    option=Option("absent", "missing"),
-                )
-            )
-        if meaning != "zero":  # a table with no gap shows nothing of what a gap would mean
-            return panel, "missing" if absent.any() else meaning
-        return replace(panel, values=measures.with_zeros(panel.values, absent)), meaning
-
-    def _total(self, panel: Panel) -> str | None:
-        given = self.schema.total
-        if given == "auto":
-            row = measures.find_total(panel.values, panel.names)
-            return None if row is None else panel.names[row]
-        if not given or str(given).casefold() == "none":
-            return None
-        found = [name for same in match_names(given, panel.names).values() for name in same]
-        if not found and not self.schema.settled:
-            hint = suggest(given, panel.names)
-            raise InputError(
-                "{option} names no series; {hint}", option=Option("total", given), hint=hint
-            )
-        return next(iter(found), None)
+        series, columns = np.divmod(cells, len(panel.dates))
+        return replace(panel, vintages=Vintages(series, columns, issued, numbers[:, 0]))
 
 
 def read_series(data: Any, schema: SeriesSchema) -> SeriesTable:
@@ -242,28 +154,19 @@ def read_series(data: Any, schema: SeriesSchema) -> SeriesTable:
     >>> read_series(table, SeriesSchema()).panel.period.name
     'month'
     """
-    long = long_table(data, schema)
-    frame, schema = long.frame, long.schema
-    series, names = np.zeros(len(frame), np.int64), [long.value]
-    if long.series:
-        series, names = pd.factorize(frame[long.series], sort=True)
-    order = np.lexsort((frame[long.time], series))
-
-    def days(name: str) -> pd.Index:
-        times = pd.Index(frame[name].to_numpy()[order])
-        return times.normalize() if isinstance(times, pd.DatetimeIndex) else times.astype(np.int64)
-
+    finder = SeriesFinder(data, schema)
+    rows = finder.long_rows()
+    series, time, value = finder.headers(dated=rows["time"].dtype.kind == "M")
+    rows, schema = screened(rows, finder.found(), time, value, finder.notices)
     return SeriesTable(
-        tuple(names),
-        series[order].astype(np.int64),
-        days(long.time),
-        days(schema.published) if schema.published else None,
-        frame[[long.value, *schema.past, *schema.known]].to_numpy(float)[order],
-        long.value,
+        rows.take(np.lexsort((rows["time"], rows["series"].cat.codes))),
+        series if any(rows["series"].cat.categories) else None,
+        time,
+        value,
         schema,
-        long.choices,
-        long.notices,
-        long.details,
+        tuple(finder.choices),
+        tuple(finder.notices),
+        finder.details,
     )
 
 
@@ -275,55 +178,44 @@ def with_future(panel: Panel, future: Any, schema: SeriesSchema) -> Panel:
         raise InputError(
             "{option} has no column {absent}.", option=Option("future"), absent=first_few(absent)
         )
-    times = read_time(frame, time, date_format=schema.date_format, weeks=schema.weeks).times
-    steps = panel.period.count(times) - panel.start
+    steps = panel.period.count(read_time(frame, time, schema, [])) - panel.start
     if panel.period.unit == "day":  # a week is dated by its last day
         steps += panel.period.size - 1
-    rows = pd.DataFrame({name: numbers(frame[name]).to_numpy() for name in panel.known})
-    series = np.zeros(len(rows), np.int64)
-    if by_series := bool(schema.series) and set(schema.series) <= set(frame):
-        series = pd.Index(panel.names).get_indexer(series_names(frame, schema.series)[0])
-    length = len(panel.dates) + MAX_HORIZON
-    rows = rows.groupby([series, steps // panel.period.size]).mean()
-    series, steps = (rows.index.get_level_values(k).to_numpy() for k in (0, 1))
-    wanted = (series >= 0) & (steps >= 0) & (steps < length)
-    covariates = dict(panel.covariates)
+    by = schema.series if set(schema.series) <= set(frame) else ()
+    keys = [series_names(frame, by).astype(str), steps // panel.period.size]
+    covariates, length = dict(panel.covariates), len(panel.dates) + MAX_HORIZON
     for name in panel.known:
-        given = np.full((len(panel.names) if by_series else 1, length), np.nan)
-        given[series[wanted], steps[wanted]] = rows[name][wanted]
+        means = numbers(frame[name]).groupby(keys).mean().unstack()
+        given = means.reindex(index=panel.names if by else [""], columns=range(length)).to_numpy()
         covariates[name] = np.where(np.isnan(given), with_length(covariates[name], length), given)
     return replace(panel, covariates=covariates)
 
 
 def _combined(
-    panel: Panel, cells: Ints, current: Bools, first: Ints, numbers: Floats, how: str
+    panel: Panel, cells: Ints, starts: Bools, numbers: Floats, how: str
 ) -> tuple[Panel, Floats]:
-    """Combine each run of rows, which start at `first`. Covariates take their mean."""
+    """Combine each run of rows, which is one version of a cell. Covariates take their mean."""
 
-    def marked(runs: Bools) -> Bools:
-        return np.isin(np.arange(panel.values.size), cells[runs & current]).reshape(
-            -1, len(panel.dates)
-        )
+    def mention(marked: pd.Series) -> str:
+        current = cells[marked.to_numpy() & (np.diff(cells, append=-1) != 0)]
+        flags = np.bincount(current, minlength=panel.values.size).reshape(panel.values.shape)
+        return panel.mention(flags > 0, "date") if len(current) else ""
 
-    counts = np.add.reduceat(~np.isnan(numbers), first, dtype=float)
-    sums = np.where(counts > 0, np.add.reduceat(np.nan_to_num(numbers), first), np.nan)
-    combined, total = sums / np.maximum(counts, 1), sums[:, 0]
-    high, low = (extreme.reduceat(numbers[:, 0], first) for extreme in (np.fmax, np.fmin))
-    if how == "error" and (differs := marked(high > low)).any():
+    runs = pd.DataFrame(numbers).groupby(np.cumsum(starts), sort=False)
+    combined, values = runs.mean(), runs[0]
+    if how == "error" and (differing := mention(values.max() > values.min())):
         raise InputError(
             "There are different values for {dates}. If the rows are separate series, name their "
             "column with {series}. Otherwise set {duplicates} to sum, mean, max or min, or to "
             "count if each row is one case.",
             kind="duplicate_dates",
-            dates=panel.mention(differs, "date"),
+            dates=differing,
             series=Option("series"),
             duplicates=Option("duplicates"),
         )
-    by_way = {"mean": combined[:, 0], "min": low, "sum": total, "count": total}
-    combined[:, 0] = by_way.get(how, high)
-    if how != "count" and (repeated := marked(np.diff(first, append=len(numbers)) > 1)).any():
+    if how != "count" and (repeated := mention(runs.size() > 1)):
         action = "Kept one" if how == "error" else f"Took the {how}"
-        panel = panel.noting(
-            f"{action} of the duplicate rows for {panel.mention(repeated, 'date')}."
-        )
-    return panel, combined
+        panel = panel.noting(f"{action} of the duplicate rows for {repeated}.")
+    adds = how in ("sum", "count")
+    combined[0] = values.sum(min_count=1) if adds else values.agg("max" if how == "error" else how)
+    return panel, combined.to_numpy()

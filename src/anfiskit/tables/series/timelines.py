@@ -1,50 +1,44 @@
 """Find and read the time of each row: dates, a year with a week or month, or plain steps."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
-from anfiskit.notices import Notice, Option
+from anfiskit.notices import Option
 from anfiskit.tables.columns.kinds import Kind, kind_of, labels, words_in
 from anfiskit.tables.reading.dates import are_serials, dates
-from anfiskit.tables.reading.line_numbers import name_column, name_rows
 from anfiskit.tables.reading.numbers import numbers
-from anfiskit.tables.series.layouts import is_counter, names_a_measure
+from anfiskit.tables.series.layouts import is_counter, names_a_measure, names_a_version
 from anfiskit.tables.series.periods import date_text
-from anfiskit.tables.series.weeks import (
-    WEEK_WORDS,
-    Calendar,
-    holds_year_weeks,
-    split_year_weeks,
-    week_ends,
-)
+from anfiskit.tables.series.schema import SeriesChoice
+from anfiskit.tables.series.weeks import WEEK_WORDS, date_weeks, holds_year_weeks, split_year_weeks
 from anfiskit.tables.spelling import fold
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
 _NAMED_DATES = _DATE_WORDS | WEEK_WORDS | {"day", "month"}
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
 _STEP_NAMES = {"t", "time", "step", "period", "day", "days", "month", "quarter"}
-_CALENDAR_WORDS: dict[Calendar, set[str]] = {
-    "iso": {"iso", "isoweek", "isoyear", "kw"},
-    "mmwr": {"mmwr", "cdc", "epi", "epiweek", "epiyear"},
-}
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """The time of each row, missing where its cells are empty, and any assumption behind it."""
-
-    times: pd.Series
-    notices: tuple[str, ...] = ()
 
 
 def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashable]:
     """Choose, among the columns in `kinds`, those that give the time. None may."""
+    plain = {name: kind for name, kind in kinds.items() if not names_a_version(name)}
+    time = _time_among(table, plain) or _time_among(table, kinds)
+    if not time and (texts := [name for name, kind in kinds.items() if kind == "text"]):
+        raise InputError(
+            "No column holds dates. Name the time with {time} or, if the rows are simply in "
+            "order, the series with {series}. The candidates are {columns}.",
+            time=Option("time"),
+            series=Option("series"),
+            columns=first_few(texts),
+        )
+    return time
+
+
+def _time_among(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashable]:
     dated = [name for name, kind in kinds.items() if kind == "date"]
     dated = [name for name in dated if table[name].nunique() > 1] or dated
     if len(dated) > 1:
@@ -83,44 +77,59 @@ def infer_time(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashabl
 
 
 def read_time(
-    table: pd.DataFrame,
-    columns: Sequence[Hashable],
-    *,
-    date_format: str | None = None,
-    weeks: str | None = None,
-) -> Timeline:
-    """Read the time from one column, or from a year with a week, quarter, month or day."""
-    if len(columns) > 1:
-        return _from_parts(table, columns, weeks)
-    column = table[columns[0]]
-    if pd.api.types.is_datetime64_any_dtype(column) or isinstance(column.dtype, pd.PeriodDtype):
-        return Timeline(dates(column))
-    if holds_year_weeks(column):
-        marked = labels(column).str.contains("w", case=False).any()
-        return _from_weeks(column, *split_year_weeks(column), columns, weeks, marked_iso=marked)
-    if kind_of(column) == "date" or not _all_numbers(column):
-        if not date_format and not labels(column.head(1000)).str.contains(r"\d").any():
-            raise not_a_time(column.name)
-        return Timeline(dates(column, date_format=date_format))
-    values = numbers(column)
-    low, high = values.min(), values.max()
-    known, named = values.dropna().to_numpy(), not _NAMED_DATES.isdisjoint(words_in(column.name))
-    if date_format or 1e7 < low <= high < 3e7 or (named and are_serials(known, named=True)):
-        return Timeline(dates(column, date_format=date_format))
-    if are_serials(known) and fold(column.name) != "step":
-        notice = f"Read {column.name} as a spreadsheet's dates. If it counts steps, call it step."
-        return Timeline(dates(column), (notice,))
-    if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
-        return Timeline(dates(column, date_format="%Y%m"))
-    return Timeline(values)
+    table: pd.DataFrame, columns: Sequence[Hashable], choice: SeriesChoice, notices: list[str]
+) -> pd.Series:
+    """Read the time from one column, or from a year with a week, quarter, month or day.
+
+    An empty cell gives a missing time. Any assumption adds to `notices`.
+    """
+    if len(columns) == 1:
+        return _from_column(table[columns[0]], choice, notices)
+    year, part, *rest = sorted(columns, key=lambda name: _rank(table[name]))
+    if kind_of(table[year]) == "date" or len(rest) > 1:
+        template = "{option} takes one column, or a year with a week, a quarter or a month."
+        raise InputError(template, option=Option("time"))
+    name, years = " and ".join(map(str, columns)), numbers(table[year])
+    if not rest and words_in(part).isdisjoint({"month", "quarter"}):
+        weeks = labels(table[part]).str.replace(r"(?i)^w(eek)?\s*", "", regex=True)
+        weeks.attrs = table.attrs
+        return date_weeks(table[part], years, numbers(weeks), choice.weeks or name, notices)
+    texts = [labels(table[name]) for name in (year, part, *rest)]
+    if "quarter" in words_in(part):
+        texts[1] = "Q" + texts[1].str.lstrip("Qq")
+    joined = texts[0].str.cat(texts[1:], sep="-").rename(name)
+    joined.attrs = table.attrs
+    return dates(joined)
 
 
 def times_of(column: pd.Series, date_format: str | None = None) -> pd.Series:
     """Read one column as dates, or as numbers such as years."""
-    times = read_time(
-        column.to_frame(column.name or "time"), [column.name or "time"], date_format=date_format
-    ).times
-    return times.rename(column.name)
+    named = column.rename(column.name or "time")
+    return _from_column(named, SeriesChoice(date_format=date_format), []).rename(column.name)
+
+
+def _from_column(column: pd.Series, choice: SeriesChoice, notices: list[str]) -> pd.Series:
+    name, date_format = column.name, choice.date_format
+    if pd.api.types.is_datetime64_any_dtype(column) or isinstance(column.dtype, pd.PeriodDtype):
+        return dates(column)
+    if holds_year_weeks(column):
+        return date_weeks(column, *split_year_weeks(column), choice.weeks or name, notices)
+    kind = kind_of(column)
+    if kind == "date" or not (kind == "number" or labels(column).dropna().str.isdecimal().all()):
+        if not date_format and not labels(column.head(1000)).str.contains(r"\d").any():
+            raise not_a_time(name)
+        return dates(column, date_format=date_format)
+    values = numbers(column)
+    low, high = values.min(), values.max()
+    known, named = values.dropna().to_numpy(), not _NAMED_DATES.isdisjoint(words_in(name))
+    if date_format or 1e7 < low <= high < 3e7 or (named and are_serials(known, named=True)):
+        return dates(column, date_format=date_format)
+    if are_serials(known) and fold(name) != "step":
+        notices.append(f"Read {name} as a spreadsheet's dates. If it counts steps, call it step.")
+        return dates(column)
+    if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
+        return dates(column, date_format="%Y%m")
+    return values
 
 
 def as_date(given: Any, like: pd.Index) -> Any:
@@ -144,20 +153,16 @@ def not_a_time(name: Hashable, dated: Sequence[Hashable] = ()) -> InputError:
     )
 
 
-def in_steps(values: pd.Series) -> Timeline:
+def in_steps(values: pd.Series, notices: list[str]) -> pd.Series:
     """Count times such as 0.1, 0.2, 0.3 in whole steps. Dates and whole numbers are kept."""
     if values.dtype.kind != "f" or not (values % 1 > 0).any():
-        return Timeline(values)
+        return values
     step = np.diff(np.unique(values.dropna())).min(initial=np.inf)
     steps = (values - values.min()) / step
     if ((steps - steps.round()).abs() > 0.01).any():
         raise not_a_time(values.name)
-    notice = f"Counted {values.name} in steps of {step:g}, with {values.min():g} as step 0."
-    return Timeline(steps.round(), (notice,))
-
-
-def _all_numbers(column: pd.Series) -> bool:
-    return kind_of(column) == "number" or labels(column).dropna().str.isdecimal().all()
+    notices.append(f"Counted {values.name} in steps of {step:g}, with {values.min():g} as step 0.")
+    return steps.round()
 
 
 def _is_calendar_part(column: pd.Series, below: float) -> bool:
@@ -175,81 +180,8 @@ def _leading_counter(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[H
     return numeric[:1] if is_counter(table[numeric[0]]) else []
 
 
-def _from_parts(table: pd.DataFrame, columns: Sequence[Hashable], weeks: str | None) -> Timeline:
-    year, part, *rest = sorted(columns, key=lambda name: _rank(table[name]))
-    words = words_in(part)
-    if kind_of(table[year]) == "date" or len(rest) > 1:
-        raise InputError(
-            "{option} takes one column, or a year with a week, a quarter or a month.",
-            option=Option("time"),
-        )
-    years = numbers(table[year])
-    if not rest and words.isdisjoint({"month", "quarter"}):
-        counted = labels(table[part]).str.replace(r"(?i)^w(eek)?\s*", "", regex=True)
-        counted.attrs = table.attrs
-        return _from_weeks(
-            table[part], years.to_numpy(), numbers(counted).to_numpy(), columns, weeks
-        )
-    texts = [labels(table[name]) for name in (year, part, *rest)]
-    if "quarter" in words:
-        texts[1] = "Q" + texts[1].str.lstrip("Qq")
-    joined = texts[0].str.cat(texts[1:], sep="-").rename(" and ".join(map(str, columns)))
-    joined.attrs = table.attrs
-    return Timeline(dates(joined))
-
-
 def _rank(column: pd.Series) -> int:
     """Order the parts of a date: year, then week or month, then day."""
     if pd.to_numeric(labels(column), errors="coerce").median() > 1000:
         return 0
     return 2 if "day" in words_in(column.name) else 1
-
-
-def _from_weeks(
-    column: pd.Series,
-    years: Floats,
-    weeks: Floats,
-    names: Sequence[Hashable],
-    chosen: str | None,
-    *,
-    marked_iso: bool = False,
-) -> Timeline:
-    """Date each week by the chosen calendar, or else by the one that the data bears out."""
-    if chosen and chosen.lower() not in _CALENDAR_WORDS:
-        raise InputError(
-            "{option} is iso or mmwr, not {given}.", option=Option("weeks"), given=chosen
-        )
-    words = {chosen.lower()} if chosen else set().union(*map(words_in, names))
-    calendars = [each for each, signs in _CALENDAR_WORDS.items() if signs & words]
-    calendars = calendars or (["iso"] if marked_iso else list(_CALENDAR_WORDS))
-    filled = ~np.isnan(years + weeks)
-    ends = {calendar: week_ends(years, weeks, calendar) for calendar in calendars}
-
-    def faults(calendar: Calendar) -> tuple[int, int]:
-        # The calendars give week 53 to different years: the wrong one lacks it or leaves a gap.
-        known = ~np.isnat(ends[calendar])
-        gaps = np.diff(np.unique(ends[calendar][known])) > np.timedelta64(7, "D")
-        return int((filled & ~known).sum()), int(gaps.sum())
-
-    best = min(calendars, key=faults)
-    if (misfits := filled & np.isnat(ends[best])).any():
-        raise InputError(
-            "{column} has weeks that the {calendar} calendar lacks, on {rows}. Correct them, or "
-            "give {option}.",
-            column=name_column(column),
-            calendar=best.upper(),
-            rows=name_rows(column, column.index[misfits]),
-            option=Option("weeks"),
-        )
-    times = pd.Series(ends[best].astype("datetime64[us]"), index=column.index)
-    if len(calendars) == 1:
-        return Timeline(times)
-    day, other = ("Sunday", "mmwr") if best == "iso" else ("Saturday", "iso")
-    notice = Notice(
-        "Took the weeks as {calendar} weeks, dated by their {day}. Or give {option}.",
-        kind="week_calendar",
-        calendar=best.upper(),
-        day=day,
-        option=Option("weeks", other),
-    )
-    return Timeline(times, (notice,))
