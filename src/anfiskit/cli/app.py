@@ -4,7 +4,6 @@ import atexit
 import gc
 import signal
 import sys
-from typing import Annotated
 
 import typer
 
@@ -46,9 +45,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _overview(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
+    _: bool = typer.Option(False, "--version", callback=_print_version, help="Show the version."),
 ) -> None:
     """Fuzzy if-then rules that learn from data and that a person can read.
 

@@ -1,13 +1,14 @@
-"""What makes a function a command: shared groups of options, and one way to fail."""
+"""What makes a function a command: its options, groups of them, and one way to fail."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
-from inspect import Parameter, Signature, signature
-from typing import Any
+from copy import copy
+from dataclasses import is_dataclass
+from inspect import Parameter, Signature, get_annotations, signature
+from typing import Any, ClassVar
 
 import typer
 
@@ -22,25 +23,55 @@ _EXTRAS = {"distributed": "dask", "starlette": "studio", "uvicorn": "studio"}
 _COMPILING = "Compiling for this machine. That takes some seconds, and the result is kept."
 
 
+def option(metavar: str, help: str, *flags: str, default: Any = None, **settings: Any) -> Any:
+    """Declare an option, as a parameter's default. One left at None gets the library's default."""
+    return typer.Option(default, *flags, metavar=metavar, help=help, **settings)
+
+
+def switch(flag: str, help: str, default: bool | None = False) -> Any:
+    """Declare an option that takes no value, or a pair such as "--scale/--no-scale"."""
+    return option("", help, flag, default=default)
+
+
+class Group:
+    """Options that commands share: one for each attribute, under a heading of the help page."""
+
+    heading: ClassVar[str | None] = None
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update({p.name: p.default.default for p in self.parameters()} | values)
+
+    @classmethod
+    def parameters(cls) -> Iterator[Parameter]:
+        """List the options as Typer takes them."""
+        for name, kind in get_annotations(cls).items():
+            declared = copy(getattr(cls, name))
+            declared.rich_help_panel = declared.rich_help_panel or cls.heading
+            yield Parameter(name, Parameter.KEYWORD_ONLY, default=declared, annotation=kind)
+
+
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """Prepare a function for Typer.
 
-    Its first parameter gets the `Terminal`. A parameter whose type is a dataclass stands for an
-    option for each field, so that commands share options without repeating them.
+    Its first parameter gets the `Terminal`. A parameter with no default gets a `Group`.
     """
     _, *parameters = signature(function).parameters.values()
-    groups: dict[str, Any] = {
-        p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
-    }
-    options = [
-        option.replace(kind=Parameter.KEYWORD_ONLY)
+    groups = {
+        p.name: p.annotation
         for p in parameters
-        for option in (signature(p.annotation).parameters.values() if p.name in groups else [p])
-    ]
+        if is_dataclass(p.annotation) or hasattr(p.annotation, "heading")
+    }
+
+    def members(group: Any) -> Any:
+        return signature(group).parameters.values() if is_dataclass(group) else group.parameters()
+
+    own = [p for p in parameters if p.name not in groups]
+    shared = [p for group in groups.values() for p in members(group)]
+    options = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in shared + own]
 
     def run(**values: object) -> None:
         for name, group in groups.items():
-            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+            values[name] = group(**{p.name: values.pop(p.name) for p in members(group)})
         with Terminal() as terminal, _exiting_plainly(terminal):
             from anfiskit.fuzzy.compiling import on_first_compile
             from anfiskit.optimize import passing_interrupts
@@ -51,7 +82,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
             sys.stdout.flush()
 
     run.__name__, run.__doc__ = function.__name__, function.__doc__
-    run.__annotations__ = {option.name: option.annotation for option in options}
+    run.__annotations__ = {each.name: each.annotation for each in options}
     vars(run)["__signature__"] = Signature(options)
     return run
 

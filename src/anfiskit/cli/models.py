@@ -1,41 +1,35 @@
 """Commands on a model by itself: show, check and convert."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
-from anfiskit.cli.options import InputsInOrder, Reading
-from anfiskit.cli.paths import ModelFile, ReportOut, check_paths
+import anfiskit
+from anfiskit import workflows
+from anfiskit.cli.command import option, switch
+from anfiskit.cli.options import INPUTS_IN_ORDER, Names, Reading
+from anfiskit.cli.paths import MODEL_FILE, REPORT_OUT, check_paths
 from anfiskit.cli.terminal import Terminal
 from anfiskit.errors import InputError, count_of
 from anfiskit.wording import number
 
-if TYPE_CHECKING:
-    from anfiskit.fuzzy import FuzzySystem
-
-Horizon = Annotated[
-    int | None, Option(metavar="N", help="Of a forecaster, take the rules for this horizon.")
-]
+_HORIZON = option("N", "Of a forecaster, take the rules for this horizon.")
 
 
 def show(
     terminal: Terminal,
-    model: ModelFile,
-    digits: Annotated[
-        int | None,
-        Option(metavar="N", min=1, help="Round to N digits. Unrounded, it reads back exactly."),
-    ] = None,
-    horizon: Horizon = None,
-    report: ReportOut = None,
+    model: str = MODEL_FILE,
+    digits: int | None = option("N", "Round to N digits. Unrounded, it reads back exactly.", min=1),
+    horizon: int | None = _HORIZON,
+    report: Path | None = REPORT_OUT,
 ) -> None:
     """Print a model as rule text."""
-    from anfiskit.formats.models import load
     from anfiskit.fuzzy.text import write_rules
     from anfiskit.reports import model_report
 
     check_paths([model], report=report)
-    loaded = load(model)
+    loaded = anfiskit.load(model)
     system, page = _rules_of(loaded, horizon), model_report(loaded)
     terminal.say(" ".join(page.opening))
     terminal.write_report(page, report)
@@ -44,32 +38,27 @@ def show(
 
 def check(
     terminal: Terminal,
-    model: ModelFile,
-    file: Annotated[
-        str | None,
-        Argument(metavar="[FILE]", help="A table, to find idle rules and unanswered rows."),
-    ] = None,
-    *,
-    inputs: InputsInOrder = None,
-    complete: Annotated[
-        Path | None, Option(metavar="MODEL", help="Save the rules here, with their gaps filled.")
-    ] = None,
-    strict: Annotated[bool, Option("--strict", help="Exit with 1 if anything is found.")] = False,
-    horizon: Horizon = None,
-    report: ReportOut = None,
     reading: Reading,
+    model: str = MODEL_FILE,
+    file: str | None = Argument(
+        None, metavar="[FILE]", help="A table, to find idle rules and unanswered rows."
+    ),
+    inputs: Names = INPUTS_IN_ORDER,
+    complete: Path | None = option("MODEL", "Save the rules here, with their gaps filled."),
+    strict: bool = switch("--strict", "Exit with 1 if anything is found."),
+    horizon: int | None = _HORIZON,
+    report: Path | None = REPORT_OUT,
 ) -> None:
     """Find gaps, duplicates, conflicts and unused terms in a model's rules."""
-    from anfiskit.formats.models import load
     from anfiskit.reports import audit_report
 
     check_paths([model, file], model=complete, report=report)
-    loaded = load(model)
+    loaded = anfiskit.load(model)
     system, rows = _rules_of(loaded, horizon), None
     if file:
-        from anfiskit.workflows import Predictor
-
-        predictor = Predictor(loaded, inputs=inputs or (), date_format=reading.date_format)
+        predictor = workflows.Predictor(
+            loaded, inputs=inputs or (), date_format=reading.date_format
+        )
         rows = predictor.read_inputs(reading.table(file))
     audit = system.check(rows)
     terminal.account()
@@ -88,26 +77,20 @@ def check(
 
 def convert(
     terminal: Terminal,
-    model: ModelFile,
-    out: Annotated[
-        Path,
-        Argument(metavar="OUT", help="Ends in .json, .rules, .fis, .sql, .js, .c, .xlsx or .html."),
-    ],
-    table: Annotated[
-        str | None, Option(metavar="NAME", help="The table that SQL selects from. Default: data.")
-    ] = None,
-    sugeno: Annotated[
-        bool, Option("--sugeno", help="Turn a Mamdani system's shapes into constants.")
-    ] = False,
+    model: str = MODEL_FILE,
+    out: Path = Argument(
+        metavar="OUT", help="Ends in .json, .rules, .fis, .sql, .js, .c, .xlsx or .html."
+    ),
+    table: str | None = option("NAME", "The table that SQL selects from. Default: data."),
+    sugeno: bool = switch("--sugeno", "Turn a Mamdani system's shapes into constants."),
 ) -> None:
     """Translate a model to another format, or export it to SQL, JavaScript, C, Excel or a page."""
-    from anfiskit.formats.models import load
     from anfiskit.saving import EXPORT_SUFFIXES
 
     check_paths([model], model=out, exports=EXPORT_SUFFIXES)
     if table and out.suffix.lower() != ".sql":
         raise InputError("--table is for a .sql file.")
-    loaded = load(model)
+    loaded = anfiskit.load(model)
     if sugeno:
         loaded, largest, output, at = _rules_of(loaded, None).to_sugeno()
         case = ", ".join(f"{k} = {v if isinstance(v, str) else number(v)}" for k, v in at.items())
@@ -115,7 +98,7 @@ def convert(
     terminal.write_model(loaded, out, table=table or "data")
 
 
-def _rules_of(model: Any, horizon: int | None) -> "FuzzySystem":
+def _rules_of(model: Any, horizon: int | None) -> "anfiskit.FuzzySystem":
     from anfiskit.formats.models import system_of
 
     systems = getattr(model, "systems_", [model])

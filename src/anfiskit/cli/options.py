@@ -1,33 +1,37 @@
-"""Options that commands of every kind share. One left at None gets the library's default."""
+"""Options that commands of every kind share."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
+import anfiskit
+from anfiskit.cli.command import Group, option
 from anfiskit.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Number = TypeVar("Number", int, float)
+Names = list[str] | None
 
-data_option = partial(Option, rich_help_panel="Choosing the data")
-model_option = partial(Option, rich_help_panel="The model")
-_file_option = partial(Option, rich_help_panel="Reading the file (seldom needed)")
-_work_option = partial(Option, rich_help_panel="Sharing the work")
+DATA, MODEL = "Choosing the data", "The model"
+WHERE = option("TEST", 'Keep rows such as "age>=60" or sex=F. May be repeated.')
+INPUTS_IN_ORDER = option("COLS", "The columns for the model's inputs, in order, if names differ.")
+SOLVER = option("NAME", "What tunes the terms: hybrid, lm, lbfgs, or rsa, pso, ga, bbo...")
+MAX_ITER = option("N", "The most epochs or generations.", "--max-iter", "--epochs")
+N_RULES = option("N", "How many rules; 1 is a linear model.", "--n-rules", "--rules")
+POPULATION = option("N", "An optimiser's population.")
+SEED = option("N", "The random seed.", "--seed", default=0, min=0, max=2**32 - 1)
 
+data_option = partial(Option, rich_help_panel=DATA)
+model_option = partial(Option, rich_help_panel=MODEL)
 Where = Annotated[
     list[str] | None,
     data_option(metavar="TEST", help='Keep rows such as "age>=60" or sex=F. May be repeated.'),
-]
-InputsInOrder = Annotated[
-    list[str] | None,
-    Option(metavar="COLS", help="The columns for the model's inputs, in order, if names differ."),
 ]
 Solver = Annotated[
     str | None,
@@ -49,35 +53,20 @@ Seed = Annotated[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
+class Reading(Group):
     """How to read a table, where the file leaves doubt."""
 
-    date_format: Annotated[
-        str | None, _file_option(metavar="FORMAT", help="dmy, mdy, ymd, or one like %d.%m.%Y.")
-    ] = None
-    decimal: Annotated[
-        str | None, _file_option(metavar="MARK", help="The decimal mark: point or comma.")
-    ] = None
-    separator: Annotated[
-        str | None, _file_option(metavar="CHAR", help="What stands between the cells.")
-    ] = None
-    header: Annotated[
-        int | None,
-        _file_option(metavar="LINE", help="The line that names the columns; 0 if none does."),
-    ] = None
-    sheet: Annotated[
-        str | None, _file_option(metavar="NAME", help="A workbook's sheet, by name or number.")
-    ] = None
-    encoding: Annotated[
-        str | None, _file_option(metavar="NAME", help="The text's encoding, such as cp1252.")
-    ] = None
+    heading = "Reading the file (seldom needed)"
+    date_format: str | None = option("FORMAT", "dmy, mdy, ymd, or one like %d.%m.%Y.")
+    decimal: str | None = option("MARK", "The decimal mark: point or comma.")
+    separator: str | None = option("CHAR", "What stands between the cells.")
+    header: int | None = option("LINE", "The line that names the columns; 0 if none does.")
+    sheet: str | None = option("NAME", "A workbook's sheet, by name or number.")
+    encoding: str | None = option("NAME", "The text's encoding, such as cp1252.")
 
     def table(self, file: str, *, text: list[str] | None = None) -> "pd.DataFrame":
         """Read a whole table, with the `text` columns as they were typed."""
-        from anfiskit.formats.tables import read_table
-
-        return read_table(file, text=text or (), **given(self))
+        return anfiskit.read_table(file, text=text or (), **given(self))
 
     def chunks(self, file: str) -> Iterator["pd.DataFrame"]:
         """Read a table in pieces, all of it as it was typed."""
@@ -86,25 +75,17 @@ class Reading:
         return read_chunks(file, **given(self, but=("date_format",)))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Workers:
+class Workers(Group):
     """Who does the fits. The results are the same whoever does."""
 
-    jobs: Annotated[
-        int | None,
-        _work_option("--jobs", "-j", metavar="N", help="Processes to use; -1 for every core."),
-    ] = None
-    scheduler: Annotated[
-        str | None,
-        _work_option(metavar="ADDRESS", help="Use the Dask cluster that has this scheduler."),
-    ] = None
+    heading = "Sharing the work"
+    jobs: int | None = option("N", "Processes to use; -1 for every core.", "--jobs", "-j")
+    scheduler: str | None = option("ADDRESS", "Use the Dask cluster that has this scheduler.")
 
     @contextmanager
     def at_work(self) -> Iterator[None]:
         """Hand them whatever goes through joblib within the block."""
         from joblib import parallel_config
-
-        from anfiskit.workflows.clusters import on_cluster
 
         if self.jobs == 0:
             raise InputError("--jobs must be a number of processes, or -1 for every core.")
@@ -113,7 +94,7 @@ class Workers:
                 refuse_with("--scheduler", "uses all of a cluster's workers", jobs=self.jobs)
                 logging.disable()  # Dask logs a traceback for each failure that it also raises
                 stack.callback(logging.disable, logging.NOTSET)
-                stack.enter_context(on_cluster(self.scheduler))
+                stack.enter_context(anfiskit.on_cluster(self.scheduler))
             else:
                 stack.enter_context(parallel_config(n_jobs=self.jobs))
             yield

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from anfiskit.cli.command import option
 from anfiskit.errors import InputError
 from anfiskit.files import PathLike, refuse_overwrite
 
@@ -16,7 +17,6 @@ TableFile = Annotated[
         metavar="FILE", help="CSV, TSV, Excel or Parquet, packed or not; - is standard input."
     ),
 ]
-ModelFile = Annotated[str, Argument(metavar="MODEL", help="A .json, .rules or .fis file.")]
 CsvOut = Annotated[
     Path | None,
     Option("--out", "-o", metavar="FILE.csv", help="Write the table here; - is standard output."),
@@ -24,6 +24,12 @@ CsvOut = Annotated[
 ReportOut = Annotated[
     Path | None, Option(metavar="FILE.html", help="Write a report with figures, as one page.")
 ]
+TABLE_FILE = Argument(
+    metavar="FILE", help="CSV, TSV, Excel or Parquet, packed or not; - is standard input."
+)
+MODEL_FILE = Argument(metavar="MODEL", help="A .json, .rules or .fis file.")
+CSV_OUT = option("FILE.csv", "Write the table here; - is standard output.", "--out", "-o")
+REPORT_OUT = option("FILE.html", "Write a report with figures, as one page.")
 
 
 def check_paths(

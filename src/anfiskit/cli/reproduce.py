@@ -1,14 +1,13 @@
 """The command that runs a published study."""
 
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
 
-from typer import Argument, Option
+from typer import Argument
 
-from anfiskit.cli import options
-from anfiskit.cli.options import Reading, Seed, data_option, given
-from anfiskit.cli.paths import CsvOut, ReportOut, check_paths
+from anfiskit.cli.command import Group, option, switch
+from anfiskit.cli.options import DATA, SEED, WHERE, Names, Reading, given
+from anfiskit.cli.paths import CSV_OUT, REPORT_OUT, check_paths
 from anfiskit.cli.terminal import Terminal
 from anfiskit.errors import InputError
 
@@ -21,30 +20,18 @@ class Study(StrEnum):
     BBO = "bbo"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Columns:
+class Columns(Group):
     """What to take from a user's table, where it cannot be inferred."""
 
-    target: Annotated[
-        str | None, data_option("--target", "--value", metavar="COL", help="What to predict.")
-    ] = None
-    where: options.Where = None
-    time: Annotated[str | None, data_option(metavar="COL", help="rsa, risk: the dates.")] = None
-    only: Annotated[
-        list[str] | None, data_option(metavar="NAME", help="rsa: the series, if there are several.")
-    ] = None
-    cumulative: Annotated[
-        bool | None, data_option(help="rsa: whether the series is a running total.")
-    ] = None
-    inputs: Annotated[
-        list[str] | None, data_option(metavar="COLS", help="risk, bbo: the columns to learn from.")
-    ] = None
-    drop: Annotated[
-        list[str] | None, data_option(metavar="COLS", help="risk, bbo: columns to leave out.")
-    ] = None
-    positive: Annotated[
-        str | None, data_option(metavar="CLASS", help="risk: the class that is the risk.")
-    ] = None
+    heading = DATA
+    target: str | None = option("COL", "What to predict.", "--target", "--value")
+    where: Names = WHERE
+    time: str | None = option("COL", "rsa, risk: the dates.")
+    only: Names = option("NAME", "rsa: the series, if there are several.")
+    cumulative: bool | None = switch("--cumulative/--no-cumulative", "rsa: a running total.", None)
+    inputs: Names = option("COLS", "risk, bbo: the columns to learn from.")
+    drop: Names = option("COLS", "risk, bbo: columns to leave out.")
+    positive: str | None = option("CLASS", "risk: the class that is the risk.")
 
 
 _OWN_OPTIONS = {
@@ -56,31 +43,18 @@ _OWN_OPTIONS = {
 
 def reproduce(
     terminal: Terminal,
-    study: Annotated[
-        Study,
-        Argument(
-            case_sensitive=False,
-            help="rsa forecasts an outbreak, risk scores patients, and bbo predicts turnout.",
-        ),
-    ],
-    *,
-    data: Annotated[
-        str | None, Option(metavar="FILE", help="Run the study on this table of your own.")
-    ] = None,
-    slots: Annotated[
-        str | None, Option(metavar="FILE", help="bbo: the coming slots, to plan staff for.")
-    ] = None,
-    rate: Annotated[
-        float | None,
-        Option(
-            metavar="N", help="bbo: the people that one of the staff serves in a slot. Default: 30."
-        ),
-    ] = None,
-    seed: Seed = 0,
-    out: CsvOut = None,
-    report: ReportOut = None,
     columns: Columns,
     reading: Reading,
+    study: Study = Argument(
+        case_sensitive=False,
+        help="rsa forecasts an outbreak, risk scores patients, and bbo predicts turnout.",
+    ),
+    data: str | None = option("FILE", "Run the study on this table of your own."),
+    slots: str | None = option("FILE", "bbo: the coming slots, to plan staff for."),
+    rate: float | None = option("N", "bbo: people that one of the staff serves in a slot (30)."),
+    seed: int = SEED,
+    out: Path | None = CSV_OUT,
+    report: Path | None = REPORT_OUT,
 ) -> None:
     """Run a published study, beside its printed figures."""
     chosen = given(columns)

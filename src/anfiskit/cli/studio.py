@@ -2,22 +2,18 @@
 
 import webbrowser
 from threading import Thread
-from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from anfiskit.cli.command import option, switch
 from anfiskit.cli.terminal import Terminal
 
 
 def studio(
     terminal: Terminal,
-    file: Annotated[
-        str | None, Argument(metavar="FILE", help="A table or a model to start with.")
-    ] = None,
-    port: Annotated[
-        int | None, Option(metavar="N", min=0, max=65535, help="By default, any free port.")
-    ] = None,
-    browser: Annotated[bool, Option(help="Open the studio in the web browser.")] = True,
+    file: str | None = Argument(None, metavar="FILE", help="A table or a model to start with."),
+    port: int | None = option("N", "By default, any free port.", min=0, max=65535),
+    browser: bool = switch("--browser/--no-browser", "Open the studio in the web browser.", True),
 ) -> None:
     """Forecast, fit, explore and score in the browser, with no code."""
     from anfiskit.studio.server import serve

@@ -1,73 +1,40 @@
-"""The options that `fit` and `compare` share."""
+"""The options that the commands on tables share."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
-
+from anfiskit import workflows
 from anfiskit.cli import options
-from anfiskit.cli.options import Reading, data_option, given, model_option, number_list
+from anfiskit.cli.command import Group, option, switch
+from anfiskit.cli.options import Names, Reading, given, number_list
 from anfiskit.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from anfiskit.workflows.selection import Selection
 
-
-@dataclass(frozen=True, kw_only=True)
-class Columns:
+class Columns(Group):
     """The columns and rows to learn from: the fields of `Selection`."""
 
-    target: Annotated[str, Option(metavar="COL", help="What to predict.")]
-    inputs: Annotated[
-        list[str] | None,
-        data_option(metavar="COLS", help="Default: all but identifiers, dates and free text."),
-    ] = None
-    drop: Annotated[
-        list[str] | None, data_option(metavar="COLS", help="Leave these out of the inputs.")
-    ] = None
-    categorical: Annotated[
-        list[str] | None, data_option(metavar="COLS", help="These numbers are codes, not amounts.")
-    ] = None
-    missing: Annotated[
-        list[str] | None,
-        data_option(metavar="COL=VALUE", help="This value means missing. May be repeated."),
-    ] = None
-    where: options.Where = None
-    group: Annotated[
-        str | None,
-        data_option(metavar="COL", help="Keep its values on one side of every split; or none."),
-    ] = None
-    time: Annotated[
-        str | None, data_option(metavar="COL", help="Train on the past, and test on what follows.")
-    ] = None
-    lags: Annotated[
-        str | None,
-        data_option(metavar="STEPS", help="Learn a series from its own past, such as 0,1,7."),
-    ] = None
-    ahead: Annotated[
-        int | None, data_option(metavar="N", help="With --lags, the steps ahead. Default: 1.")
-    ] = None
-    task: Annotated[
-        str | None, data_option(metavar="KIND", help="regression or classification, if misjudged.")
-    ] = None
-    positive: Annotated[
-        str | None, data_option(metavar="CLASS", help="The class that a risk is about.")
-    ] = None
-    drop_duplicates: Annotated[
-        bool, data_option("--drop-duplicates", help="Keep one of any identical rows.")
-    ] = False
-    keep_outliers: Annotated[
-        bool, data_option("--keep-outliers", help="Learn from wild values, such as an age of 999.")
-    ] = False
+    heading = options.DATA
+    target: str = option("COL", "What to predict.", default=..., rich_help_panel="Options")
+    inputs: Names = option("COLS", "Default: all but identifiers, dates and free text.")
+    drop: Names = option("COLS", "Leave these out of the inputs.")
+    categorical: Names = option("COLS", "These numbers are codes, not amounts.")
+    missing: Names = option("COL=VALUE", "This value means missing. May be repeated.")
+    where: Names = options.WHERE
+    group: str | None = option("COL", "Keep its values on one side of every split; or none.")
+    time: str | None = option("COL", "Train on the past, and test on what follows.")
+    lags: str | None = option("STEPS", "Learn a series from its own past, such as 0,1,7.")
+    ahead: int | None = option("N", "With --lags, the steps ahead. Default: 1.")
+    task: str | None = option("KIND", "regression or classification, if misjudged.")
+    positive: str | None = option("CLASS", "The class that a risk is about.")
+    drop_duplicates: bool = switch("--drop-duplicates", "Keep one of any identical rows.")
+    keep_outliers: bool = switch("--keep-outliers", "Learn from wild values, as an age of 999.")
 
-    def selection(self, reading: Reading) -> "Selection":
+    def selection(self, reading: Reading) -> "workflows.Selection":
         """Return the choice as the workflows take it."""
-        from anfiskit.workflows.selection import Selection
-
         lags = number_list(self.lags, int, "--lags") if self.lags else ()
-        return Selection(**given(self, but=("lags",)), lags=lags, date_format=reading.date_format)
+        return workflows.Selection(**given(self) | {"lags": lags}, date_format=reading.date_format)
 
     def read(self, file: str, reading: Reading) -> "pd.DataFrame":
         """Read a table, with its groups and codes as they were typed."""
@@ -77,75 +44,57 @@ class Columns:
         return reading.table(file, text=[*(self.categorical or ()), *group])
 
 
-@dataclass(frozen=True, kw_only=True)
-class Validation:
+class Validation(Group):
     """Which rows to score on."""
 
-    test: Annotated[
-        str | None, Option(metavar="FILE", help="Score on this table, and do not cross-validate.")
-    ] = None
-    cv: Annotated[int, Option("--cv", "--folds", metavar="N", help="The number of folds.")] = 5
-    random_state: options.Seed = 0
+    test: str | None = option("FILE", "Score on this table, and do not cross-validate.")
+    cv: int = option("N", "The number of folds.", "--cv", "--folds", default=5)
+    random_state: int = options.SEED
 
     def keywords(self, columns: Columns, reading: Reading) -> dict[str, Any]:
         """Return the workflows' keywords, with any test table read."""
         return vars(self) | {"test": columns.read(self.test, reading) if self.test else None}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Estimator:
+class Judging(Group):
+    """The subgroups and the threshold that `fit` and `validate` measure a model by."""
+
+    by: Names = option("COLS", "Also measure these columns' subgroups.")
+    threshold: float | None = option("P", "Flag the positive class from this risk up.")
+    sensitivity: float | None = option("P", "Choose the threshold that finds this share of it.")
+
+
+class Scoring(Group):
+    """How `predict` and `validate` apply a model to a table."""
+
+    inputs: Names = options.INPUTS_IN_ORDER
+    missing: Names = option("COL=VALUE", "This value means missing too. May be repeated.")
+    positive: str | None = option("CLASS", "The class that a risk and --threshold are about.")
+    level: float = option("P", "The chance that an interval holds the truth.", default=0.9)
+
+
+class Estimator(Group):
     """The settings of `ANFISRegressor` and `ANFISClassifier`."""
 
-    n_rules: options.NRules = None
-    partition: Annotated[
-        str | None,
-        model_option(metavar="KIND", help="additive, grown, grid, kmeans, subtractive or fcm."),
-    ] = None
-    rising: Annotated[
-        list[str] | None, model_option(metavar="COLS", help="The answer never falls as these rise.")
-    ] = None
-    falling: Annotated[
-        list[str] | None, model_option(metavar="COLS", help="The answer never rises as these rise.")
-    ] = None
-    max_clauses: Annotated[
-        int | None, model_option(metavar="N", help="The most inputs in an additive rule (3).")
-    ] = None
-    n_terms: Annotated[
-        str | None,
-        model_option("--n-terms", "--terms", metavar="N", help="A grid's terms: 3, or 2,4,1."),
-    ] = None
-    membership: Annotated[
-        str | None,
-        model_option(metavar="SHAPE", help="gaussian, bell, triangle, trapezoid, sigmoid..."),
-    ] = None
-    order: Annotated[
-        int | None,
-        model_option(metavar="0|1", help="Rules conclude constants (0) or formulas (1)."),
-    ] = None
-    solver: options.Solver = None
-    max_iter: options.MaxIter = None
-    population: options.Population = None
-    max_evals: Annotated[
-        int | None, model_option(metavar="N", help="An optimiser's budget of candidates.")
-    ] = None
-    search_all: Annotated[
-        bool, model_option("--search-all", help="An optimiser searches the consequents too.")
-    ] = False
-    alpha: Annotated[
-        float | None, model_option(metavar="X", help="The ridge penalty. Default: validated.")
-    ] = None
-    radius: Annotated[
-        float | None, model_option(metavar="X", help="The reach of a subtractive cluster.")
-    ] = None
-    scale: Annotated[bool | None, model_option(help="Whether to standardise while learning.")] = (
-        None
-    )
-    extrapolate: Annotated[
-        str | None, model_option(metavar="HOW", help="bounded (clip far inputs) or linear.")
-    ] = None
-    matlab: Annotated[
-        bool, model_option("--matlab", help="Start from the settings of MATLAB's anfis.")
-    ] = False
+    heading = options.MODEL
+    n_rules: int | None = options.N_RULES
+    partition: str | None = option("KIND", "additive, grown, grid, kmeans, subtractive or fcm.")
+    rising: Names = option("COLS", "The answer never falls as these rise.")
+    falling: Names = option("COLS", "The answer never rises as these rise.")
+    max_clauses: int | None = option("N", "The most inputs in an additive rule (3).")
+    n_terms: str | None = option("N", "A grid's terms: 3, or 2,4,1.", "--n-terms", "--terms")
+    membership: str | None = option("SHAPE", "gaussian, bell, triangle, trapezoid, sigmoid...")
+    order: int | None = option("0|1", "Rules conclude constants (0) or formulas (1).")
+    solver: str | None = options.SOLVER
+    max_iter: int | None = options.MAX_ITER
+    population: int | None = options.POPULATION
+    max_evals: int | None = option("N", "An optimiser's budget of candidates.")
+    search_all: bool = switch("--search-all", "An optimiser searches the consequents too.")
+    alpha: float | None = option("X", "The ridge penalty. Default: validated.")
+    radius: float | None = option("X", "The reach of a subtractive cluster.")
+    scale: bool | None = switch("--scale/--no-scale", "Standardise while learning.", None)
+    extrapolate: str | None = option("HOW", "bounded (clip far inputs) or linear.")
+    matlab: bool = switch("--matlab", "Start from the settings of MATLAB's anfis.")
 
     def settings(self, table: "pd.DataFrame") -> dict[str, Any]:
         """Return the keywords of an estimator for this table."""

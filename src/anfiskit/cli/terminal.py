@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self
 from rich.console import Console
 from rich.text import Text
 
+import anfiskit
 from anfiskit.cli.phrasing import as_flag
 from anfiskit.errors import AnfisWarning
 from anfiskit.notices import Notice, as_notice, by_weight
@@ -135,9 +136,7 @@ class Terminal:
     def write_model(self, model: object, path: Path | None, **options: str) -> None:
         """Save the model, if that was asked for."""
         if path is not None:
-            from anfiskit.saving import save
-
-            save(model, path, **options)
+            anfiskit.save(model, path, **options)
             self._wrote(path)
 
     def _wrote(self, path: Path) -> None:
