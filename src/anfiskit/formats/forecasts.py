@@ -1,7 +1,6 @@
 """Read other people's forecasts, to score them beside ours."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pandas as pd
 from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike, expanded
 from anfiskit.forecasting.spread import quantile_column
-from anfiskit.formats.hub_tasks import DATE_COLUMNS, ROUND_COLUMNS, first_unseen_horizon
+from anfiskit.formats.hub_tasks import DATE_COLUMNS, ROUND_COLUMNS, horizon_of_last_value
 from anfiskit.formats.tables import read_chunks
 from anfiskit.tables.columns.kinds import kind_of, labels
 from anfiskit.tables.reading.dates import dates
@@ -47,22 +46,21 @@ def read_forecasts(
     """
     given = [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else list(paths)
     files = dict.fromkeys(file for path in given for file in _files(expanded(path)))
-    parts: defaultdict[str, defaultdict[str, list[pd.DataFrame]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    parts = []
     for file in files:
         table = _read(file)
         name = re.sub(r"^\d{4}-\d\d-\d\d-(?=.)", "", _SUFFIXES.sub("", file.name))
         keys = [_text(table, "model_id", name), _text(table, "target", "")]
-        for (model, its_target), rows in table.groupby(keys):
-            parts[model][its_target].append(_forecasts(rows))
-
-    if targets := sorted({name for model in parts.values() for name in model if name}):
-        target = choose_target(targets, target, first_few(given))
-    chosen = {name: [*model[""], *model[target or "?"]] for name, model in parts.items()}
-    if files and not any(chosen.values()):
+        parts += [(*key, _forecasts(rows)) for key, rows in table.groupby(keys)]
+    if files and not parts:
         raise InputError(f"There are no quantile forecasts in {first_few(given)}.")
-    return {name: pd.concat(rows, ignore_index=True) for name, rows in chosen.items() if rows}
+    if targets := sorted({its_target for _, its_target, _ in parts if its_target}):
+        target = choose_target(targets, target, first_few(given))
+    models: dict[str, list[pd.DataFrame]] = {}
+    for model, its_target, rows in parts:
+        if its_target in ("", target):
+            models.setdefault(model, []).append(rows)
+    return {model: pd.concat(rows, ignore_index=True) for model, rows in models.items()}
 
 
 def _files(path: Path) -> list[Path]:
@@ -131,7 +129,7 @@ def _tasks(table: pd.DataFrame) -> pd.DataFrame:
             "reference_date and horizon, or origin and date."
         )
     round_, horizon = dates(table[column]), numbers(table["horizon"])
-    steps = horizon + 1 - first_unseen_horizon(column)
+    steps = horizon - horizon_of_last_value(column)
     if not (ends := [name for name in DATE_COLUMNS if name in table]):
         # The file does not say what its horizons count. Weeks are usual, and a backtest knows.
         origin, date = round_ + (horizon - steps) * _WEEK, round_ + horizon * _WEEK

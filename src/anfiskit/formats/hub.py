@@ -1,6 +1,7 @@
 """A hubverse forecast hub: its targets and rounds, and forecasts as a submission to it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,12 +10,19 @@ import pandas as pd
 from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike
 from anfiskit.forecasting.scoring import HUB_LEVELS
-from anfiskit.formats.hub_checks import check_submission
-from anfiskit.formats.hub_rounds import next_round
-from anfiskit.formats.hub_rows import Forecasts, lay_out, obstacle, with_sample_ids
-from anfiskit.formats.hub_tasks import Choices, OutputType, Task, read_tasks
+from anfiskit.formats.hub_rounds import Calendar, next_round
+from anfiskit.formats.hub_rows import REFUSAL, Forecasts, lay_out
+from anfiskit.formats.hub_tasks import (
+    Choices,
+    OutputType,
+    Range,
+    Task,
+    horizon_of_last_value,
+    read_tasks,
+)
 from anfiskit.notices import Option
 from anfiskit.tables.series.names import choose_target
+from anfiskit.tables.series.periods import date_text
 
 FLUSIGHT_TARGET = "wk inc flu hosp"
 _FLUSIGHT_HORIZON = 4
@@ -37,7 +45,7 @@ class Hub:
     Examples
     --------
     >>> forecast = pd.DataFrame({"series": ["1"], "origin": pd.Timestamp("2025-01-04"),
-    ...                          "horizon": 1, "q0.5": 41.0})
+    ...                          "date": pd.Timestamp("2025-01-11"), "horizon": 1, "q0.5": 41.0})
     >>> Hub(levels=(0.5,)).submission(forecast).to_numpy().tolist()
     [['2025-01-11', 'wk inc flu hosp', 0, '2025-01-11', '01', 'quantile', '0.5', 41]]
     """
@@ -49,18 +57,14 @@ class Hub:
     @classmethod
     def read(cls, path: PathLike, *, target: str | None = None) -> Self:
         """Read a hub's ``tasks.json``, for one `target` or for all."""
-        hub = cls(None, tasks=read_tasks(path))
-        if target is not None:
-            hub = hub.only(
-                choose_target((n for t in hub.tasks for n in sorted(t.names)), target, path)
-            )
+        tasks = read_tasks(path)
+        names = (name for task in tasks for name in sorted(task.names))
+        hub = cls(target and choose_target(names, target, path), tasks=tasks)
         if not hub.servable:
-            reasons = dict.fromkeys(f"{task.target} {obstacle(task)}" for task in hub._chosen)
-            raise InputError(f"No forecast can be written for {path}: {first_few(reasons)}.")
-        quantiles = (task.outputs.get("quantile", OutputType()) for task in hub.servable)
-        return replace(
-            hub, levels=tuple(sorted({float(q) for rules in quantiles for q in rules.ids}))
-        )
+            reasons = (f"{t.target} {t.obstacle}" for t in tasks if hub.target in (None, *t.names))
+            why = first_few(dict.fromkeys(reasons))
+            raise InputError(f"No forecast can be written for {path}: {why}.")
+        return replace(hub, levels=tuple(sorted({q for task in hub.servable for q in task.levels})))
 
     def only(self, target: str | None) -> Self:
         """Return the hub for one target, or as it is for None."""
@@ -69,12 +73,12 @@ class Hub:
     @property
     def servable(self) -> list[Task]:
         """The tasks of the chosen target that a forecast of a series can answer."""
-        return [task for task in self._chosen if not obstacle(task)]
+        return [t for t in self.tasks if self.target in (None, *t.names) and not t.obstacle]
 
     @property
     def horizon(self) -> int:
         """How many periods past the last value the furthest horizon lies, if no data are late."""
-        furthest = (t.horizons[-1] + 1 - t.first_unseen_horizon for t in self.servable)
+        furthest = (t.horizons[-1] - horizon_of_last_value(t.round_column) for t in self.servable)
         return max(furthest, default=_FLUSIGHT_HORIZON)
 
     def submission(
@@ -101,57 +105,45 @@ class Hub:
         origins = forecast["origin"].unique()
         if len(origins) != 1 or not isinstance(origin := origins[0], pd.Timestamp):
             raise InputError("A submission holds dated forecasts from one origin.")
-        hub = self.for_round(reference_date, origin, horizon=int(forecast["horizon"].max()))
+        forecast = forecast.astype({"series": str})
+        series, steps = forecast["series"].unique(), set(forecast["horizon"])
+        hub = self if self.tasks else self.conventional(reference_date, origin, series, max(steps))
+        round_, hub = hub.in_round(reference_date, origin, origin)
         target = self.target or choose_target((t.target for t in hub.servable), None, "The hub")
-        return hub.lay_out({target: Forecasts(forecast, samples)}, strict=True)
+        tasks = hub.only(target).servable
+        given = Forecasts(forecast, samples, pd.DataFrame({"location": series}, index=series))
+        horizons = Calendar(tasks[0], round_, origin).horizons()
+        shift = next((horizon - step for step, horizon in horizons.items()), 0)
+        beyond = [step + shift for step in sorted(steps - set(horizons))]
+        for column, strangers in (("location", given.unlisted(tasks)), ("horizon", beyond)):
+            if strangers:
+                allowed, refused = first_few(tasks[0].allowed(column)), first_few(strangers, 3)
+                raise InputError(f"{REFUSAL} Its {column} is one of {allowed}, not {refused}.")
+        return lay_out(hub.tasks, round_, {target: given})
 
-    def for_round(
+    def in_round(
+        self, date: Any, last: pd.Timestamp, newest: pd.Timestamp
+    ) -> tuple[pd.Timestamp, Self]:
+        """Find the round of `date`, or else the next after the data, and keep its tasks."""
+        round_ = next_round(self.servable, last, newest) if date is None else pd.Timestamp(date)
+        if round_ not in (rounds := {when for task in self.servable for when in task.rounds}):
+            nearest = sorted(sorted(rounds, key=lambda when: abs(when - round_))[:2])
+            about = f" for {self.target}" if self.target else ""
+            raise InputError(
+                f"The hub has no round{about} on {round_:%Y-%m-%d}. "
+                f"Nearest: {first_few(map(date_text, nearest))}."
+            )
+        return round_, replace(self, tasks=tuple(t for t in self.tasks if round_ in t.rounds))
+
+    def conventional(
         self,
         date: Any,
         last: pd.Timestamp,
-        *,
-        published: pd.Timestamp | None = None,
-        horizon: int = _FLUSIGHT_HORIZON,
+        series: Iterable[str],
+        horizon: int,
         whole: bool = False,
     ) -> Self:
-        """Keep the tasks of one round: that of `date`, or else the next after the `last` value.
-
-        A hub with no tasks gets one, for this many horizons, in `whole` numbers or not.
-        """
-        if not self.tasks:
-            return replace(self, tasks=(self._conventional(date, last, horizon, whole),))
-        round_ = next_round(self.servable, last, published) if date is None else pd.Timestamp(date)
-        if not any(round_ in task.rounds for task in self.servable):
-            rounds = {when for task in self.servable for when in task.rounds}
-            nearest = sorted(sorted(rounds, key=lambda when: abs(when - round_))[:2])
-            days = first_few(f"{when:%Y-%m-%d}" for when in nearest)
-            about = f" for {self.target}" if self.target else ""
-            raise InputError(f"The hub has no round{about} on {round_:%Y-%m-%d}. Nearest: {days}.")
-        return replace(
-            self, tasks=tuple(t.in_round(round_) for t in self.tasks if round_ in t.rounds)
-        )
-
-    def lay_out(self, forecasts: Mapping[str, Forecasts], *, strict: bool = False) -> pd.DataFrame:
-        """Make and check the submission of a hub that has one round, from forecasts by target.
-
-        Series and horizons that the hub does not take are left out, or refused if `strict`.
-        """
-        parts = [
-            (task, lay_out(task, given, strict=strict))
-            for target, given in forecasts.items()
-            for task in self.servable
-            if target in task.names
-        ]
-        parts = with_sample_ids([(task, rows) for task, rows in parts if len(rows)])
-        check_submission(parts, self.tasks)
-        table = pd.concat([rows for _, rows in parts], ignore_index=True)
-        return table.astype({"value": "int64"}) if (table["value"] % 1 == 0).all() else table
-
-    @property
-    def _chosen(self) -> list[Task]:
-        return [task for task in self.tasks if self.target in (None, *task.names)]
-
-    def _conventional(self, date: Any, last: pd.Timestamp, horizon: int, whole: bool) -> Task:
+        """Give the hub FluSight's task, for `date` or else a week after the `last` value."""
         round_ = last + pd.Timedelta(days=7) if date is None else pd.Timestamp(date)
         if round_.day_of_week != _SATURDAY:
             raise InputError(
@@ -160,13 +152,14 @@ class Hub:
                 round=round_,
                 option=Option("tasks"),
             )
-        target, horizons = str(self.target), range(horizon)
+        target = str(self.target)
         columns = {
-            "reference_date": Choices((f"{round_:%Y-%m-%d}",)),
-            "target": Choices(optional=(target,)),
-            "horizon": Choices(optional=tuple(map(str, horizons))),
+            "reference_date": Choices([date_text(round_)]),
+            "target": Choices(optional=[target]),
+            "horizon": Choices(optional=range(horizon)),
             "target_end_date": Choices(),
-            "location": Choices(is_open=True),
+            "location": Choices(optional=[re.sub(r"^(\d)$", r"0\1", name) for name in series]),
         }
-        quantiles = OutputType(tuple(map(str, self.levels)), is_required=True, is_whole=whole)
-        return Task(target, {"target": target}, columns, {"quantile": quantiles})
+        values = Range("integer" if whole else "double", minimum=0)
+        quantiles = {"quantile": OutputType(values, Choices(self.levels))}
+        return replace(self, tasks=(Task(target, {"target": target}, columns, quantiles),))

@@ -1,51 +1,78 @@
 """A hub's calendar: which round comes next, and which date each of its horizons stands for."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
 from anfiskit.errors import InputError
-from anfiskit.formats.hub_tasks import Task
+from anfiskit.formats.hub_tasks import Task, horizon_of_last_value
 from anfiskit.notices import Option
 
 _DAY = pd.Timedelta(days=1)
 
 
-def last_day_known(task: Task, round_: pd.Timestamp) -> pd.Timestamp:
-    """Return the last day on which something could be published in time for a round."""
-    return round_ - _DAY * (1 - task.first_unseen_horizon)
+class Calendar(NamedTuple):
+    """The dates of a task in one `round`, for data whose `last` value shows where weeks end."""
 
+    task: Task
+    round: pd.Timestamp
+    last: pd.Timestamp
 
-def last_date_due(task: Task, round_: pd.Timestamp, last: pd.Timestamp) -> pd.Timestamp:
-    """Return the date of the newest value that a round expects."""
-    return target_date(task, round_, task.first_unseen_horizon - 1, last)
+    @property
+    def deadline(self) -> pd.Timestamp:
+        """The last day on which something could be published in time for the round."""
+        return self.round + _DAY * horizon_of_last_value(self.task.round_column)
 
+    @property
+    def due(self) -> pd.Timestamp:
+        """The date of the newest value that the round expects."""
+        return self.date_of(horizon_of_last_value(self.task.round_column))
 
-def target_date(task: Task, round_: pd.Timestamp, horizon: int, last: pd.Timestamp) -> pd.Timestamp:
-    """Return the date of a horizon. `last`, the date of the last value, shows where weeks end."""
-    if task.unit == "day":
-        return round_ + horizon * _DAY
-    if task.unit == "month":
-        date = round_ + pd.DateOffset(months=horizon)
-        return next((d for d in task.target_dates if steps_between(date, d, "month") == 0), date)
-    return round_ + (days_to_horizon_zero(task, round_, last) + 7 * horizon) * _DAY
+    @property
+    def delay(self) -> int:
+        """How many periods before `due` the data end."""
+        return steps_between(self.last, self.due, self.task.unit)
 
+    def date_of(self, horizon: int) -> pd.Timestamp:
+        """Return the date that a horizon stands for."""
+        if self.task.unit == "week":
+            return self.round + (self._days_to_horizon_zero() + 7 * horizon) * _DAY
+        if self.task.unit == "day":
+            return self.round + horizon * _DAY
+        date = self.round + pd.DateOffset(months=horizon)
+        return next(
+            (d for d in self.task.target_dates if not steps_between(date, d, "month")), date
+        )
 
-def days_to_horizon_zero(task: Task, round_: pd.Timestamp, last: pd.Timestamp) -> int:
-    """Place horizon 0 of a weekly hub, whose rounds may fall between the ends of its weeks.
+    def horizons(self) -> dict[int, int]:
+        """Give the hub's horizon for each count of periods past the last value."""
+        task, listed = self.task, self.task.target_dates
+        if task.unit == "week" and self.due.day_of_week != self.last.day_of_week:
+            raise InputError(
+                f"The hub's weeks end on {self.due:%A}, and these are dated by {self.last:%A}s. "
+                "Date each week by its last day."
+            )
+        return {
+            steps_between(self.last, self.date_of(horizon), task.unit): horizon
+            for horizon in task.horizons
+            if not len(listed) or self.date_of(horizon) in listed
+        }
 
-    The schema does not say where, so the listed dates must: the first and the last round agree on
-    one place if both list all their horizons. Otherwise a list starts at its first horizon 0.
-    """
-    ends, rounds = task.target_dates, task.season
-    week_end = ends[0] if len(ends) else last
-    behind = int((round_.day_of_week - week_end.day_of_week) % 7)
-    if not behind or not len(ends) or not len(rounds):
-        return -behind
-    first, final = int((ends[0] - rounds[0]).days), int((ends[-1] - rounds[-1]).days)
-    if (shift := first - 7 * task.horizons[0]) == final - 7 * task.horizons[-1]:
-        return shift
-    return first if first == -behind - 7 else -behind
+    def _days_to_horizon_zero(self) -> int:
+        """Place horizon 0 of a weekly hub, whose rounds may fall between the ends of its weeks.
+
+        The schema does not say where, so the listed dates must: the first and the last round agree
+        on one place if both list all their horizons. Otherwise a list starts at a horizon 0.
+        """
+        ends, rounds, horizons = self.task.target_dates, self.task.rounds, self.task.horizons
+        behind = int((self.round - (ends[0] if len(ends) else self.last)).days % 7)
+        if not behind or not len(ends):
+            return -behind
+        first, final = int((ends[0] - rounds[0]).days), int((ends[-1] - rounds[-1]).days)
+        if (shift := first - 7 * horizons[0]) == final - 7 * horizons[-1]:
+            return shift
+        return first if first == -behind - 7 else -behind
 
 
 def steps_between(start: pd.Timestamp, end: pd.Timestamp, unit: str) -> int:
@@ -55,24 +82,15 @@ def steps_between(start: pd.Timestamp, end: pd.Timestamp, unit: str) -> int:
     return int((end - start).days // (7 if unit == "week" else 1))
 
 
-def next_round(
-    tasks: Sequence[Task], last: pd.Timestamp, published: pd.Timestamp | None = None
-) -> pd.Timestamp:
-    """Return the first round that could have used the last value, and its publication if known."""
-    newest = max(last, published or last)
-    rounds = [
-        round_
-        for task in tasks
-        for round_ in task.rounds[task.rounds >= newest][:3]
-        if last_day_known(task, round_) >= newest
-        and steps_between(last, last_date_due(task, round_, last), task.unit) >= 0
-    ]
-    if not rounds:
-        raise InputError(
-            "The data run to {newest:%Y-%m-%d}, and the hub's last round is {final:%Y-%m-%d}. Use "
-            "its current tasks.json, or pick a past round with {option}.",
-            newest=newest,
-            final=max(task.rounds[-1] for task in tasks),
-            option=Option("reference_date"),
-        )
-    return min(rounds)
+def next_round(tasks: Sequence[Task], last: pd.Timestamp, newest: pd.Timestamp) -> pd.Timestamp:
+    """Return the first round that could have used the `last` value and `newest` publication."""
+    soon = (Calendar(t, day, last) for t in tasks for day in t.rounds[t.rounds >= newest][:3])
+    if rounds := [each.round for each in soon if each.deadline >= newest and each.delay >= 0]:
+        return min(rounds)
+    raise InputError(
+        "The data run to {newest:%Y-%m-%d}, and the hub's last round is {final:%Y-%m-%d}. Use its "
+        "current tasks.json, or pick a past round with {option}.",
+        newest=newest,
+        final=max(task.rounds[-1] for task in tasks),
+        option=Option("reference_date"),
+    )

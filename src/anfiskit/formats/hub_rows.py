@@ -1,61 +1,75 @@
-"""Lay forecasts out as the rows that one of a hub's tasks asks for."""
+"""Lay forecasts out as the rows of a hub's round, and refuse what breaks the hub's rules."""
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.hub_rounds import steps_between, target_date
+from anfiskit.formats.hub_rounds import Calendar, steps_between
 from anfiskit.formats.hub_tasks import DATE_COLUMNS, OutputType, Task
 from anfiskit.notices import Option
 from anfiskit.tables.series.names import match_series
+from anfiskit.tables.series.periods import date_text
 
-NOT_APPLICABLE = "NA"
-_WRITTEN = ("quantile", "median", "mean", "cdf", "sample")
+REFUSAL = "The hub would refuse these forecasts."
+_NOT_APPLICABLE = "NA"
 _SIGNIFICANT_DIGITS = 6
 _EVERYONE = ("all", "overall", "total")
 
 
 class Forecasts(NamedTuple):
-    """One target's quantiles, with a `mean` if there is one, and its samples, from one origin.
-
-    `labels` has each series' `location`, age group and the like. By default its name is its place.
-    """
+    """One target's quantiles and samples from one origin, and each series' location and strata."""
 
     quantiles: pd.DataFrame
-    samples: pd.DataFrame | None = None
-    labels: pd.DataFrame | None = None
+    samples: pd.DataFrame | None
+    labels: pd.DataFrame
+
+    def unlisted(self, tasks: Sequence[Task]) -> list[str]:
+        """Name the series that none of the tasks takes."""
+        listed = {name for task in tasks for name in match_strata(task, self.labels).index}
+        return [name for name in self.quantiles["series"].unique() if name not in listed]
 
 
-def obstacle(task: Task) -> str:
-    """Say why no forecast of a series can answer a task, or return nothing if one can."""
-    if not task.unit or not task.horizons:
-        return "is not a forecast by horizon"
-    if not len(task.rounds):
-        return "has rounds with no date"
-    needed = [kind for kind, rules in task.outputs.items() if rules.is_required]
-    if not set(task.outputs) & set(_WRITTEN) or set(needed) - set(_WRITTEN):
-        return f"needs the output type {first_few(k for k in task.outputs if k not in _WRITTEN)}"
-    return ""
+def lay_out(
+    tasks: Sequence[Task], round_: pd.Timestamp, forecasts: Mapping[str, Forecasts]
+) -> pd.DataFrame:
+    """Make and check a round's submission from forecasts by target, of what the hub takes."""
+    parts, faults, first_sample = [], [], 1
+    for task in tasks:
+        given = next((forecasts[name] for name in forecasts if name in task.names), None)
+        rows = pd.DataFrame()
+        if given and not task.obstacle:
+            rows = _rows(task, round_, given, first_sample)
+        if len(rows):
+            parts.append(rows)
+            first_sample += (rows["output_type"] == "sample").sum()  # no two tasks share an id
+            faults += [f"For {task.target}, {fault}." for fault in _faults(task, rows)]
+        elif task.is_mandatory:
+            why = task.obstacle or "these forecasts are not of"
+            faults.append(f"It requires {task.target}, which {why}.")
+    if not parts:
+        places = first_few(dict.fromkeys(p for task in tasks for p in task.allowed("location")))
+        faults.append(f"None of them is for its horizons and its locations ({places}).")
+    if faults:
+        raise InputError(" ".join([REFUSAL, *faults]))
+    table = pd.concat(parts, ignore_index=True)
+    return table.astype({"value": "int64"}) if (table["value"] % 1 == 0).all() else table
 
 
 def match_strata(task: Task, labels: pd.DataFrame) -> pd.DataFrame:
     """Spell each series' labels as the hub does, and drop the series that it does not list."""
     cells = pd.DataFrame(index=labels.index)
     for name, choices in task.strata.items():
-        needed = choices.required or choices.optional
-        if choices.is_open:
-            cells[name] = labels[name].str.replace(r"^(\d)$", r"0\1", regex=True)
-        elif name in labels:
+        needed = choices.needed or choices.allowed
+        whole = [each for each in needed if each in _EVERYONE and not choices.needed]
+        if name in labels:
             rows = match_series(labels[name], choices.allowed)
             cells[name] = np.array([*choices.allowed, None])[rows]
-        elif len(needed) == 1:
-            cells[name] = needed[0]
-        elif whole := [each for each in needed if each in _EVERYONE and not choices.required]:
-            cells[name] = whole[0]
+        elif whole or len(needed) == 1:
+            cells[name] = (whole or needed)[0]
         else:
             raise InputError(
                 f"{task.target} needs a forecast for each {name} ({first_few(needed, 3)}), and "
@@ -64,126 +78,91 @@ def match_strata(task: Task, labels: pd.DataFrame) -> pd.DataFrame:
     return cells.dropna()
 
 
-def horizons_by_step(task: Task, origin: pd.Timestamp) -> dict[int, int]:
-    """Give the hub's horizon for each count of periods past the origin, in a task's one round."""
-    dates = {h: target_date(task, task.rounds[0], h, origin) for h in task.horizons}
-    if task.unit == "week" and (end := dates[task.horizons[0]]).day_of_week != origin.day_of_week:
-        raise InputError(
-            f"The hub's weeks end on {end:%A}, and these are dated by {origin:%A}s. Date each "
-            "week by its last day."
-        )
-    listed = task.target_dates
-    return {
-        steps_between(origin, date, task.unit): horizon
-        for horizon, date in dates.items()
-        if date in listed or not len(listed)
-    }
-
-
-def lay_out(task: Task, forecasts: Forecasts, *, strict: bool) -> pd.DataFrame:
-    """Make the rows of a task that has one round. If `strict`, every forecast must have a place."""
-    quantiles = forecasts.quantiles
-    origin = quantiles["origin"].iloc[0]
-    _require_unit(task, quantiles)
-    series, labels = quantiles["series"].astype(str).unique(), forecasts.labels
-    if labels is None:
-        labels = pd.DataFrame({"location": series}, index=series)
-    strata = match_strata(task, labels)
-    horizons = horizons_by_step(task, origin)
-    if strict:
-        _require_places("location", series, strata.index, task)
-        shift = next((horizon - step for step, horizon in horizons.items()), 0)
-        _require_places("horizon", quantiles["horizon"] + shift, horizons.values(), task)
-
-    rows = pd.concat(_outputs(task, forecasts), ignore_index=True)
-    rows = rows.assign(series=rows["series"].astype(str), horizon=rows["horizon"].map(horizons))
-    rows = rows.dropna(subset="horizon").join(strata, on="series", how="inner")
-    round_ = task.rounds[0]
-    dates = {h: f"{target_date(task, round_, h, origin):%Y-%m-%d}" for h in horizons.values()}
-    cells = (
-        {name: rows[name] for name in strata}
-        | {task.round_column: f"{round_:%Y-%m-%d}", **task.key}
-        | {"horizon": rows["horizon"].astype(int)}
-        | dict.fromkeys(DATE_COLUMNS, rows["horizon"].map(dates))
-    )
-    table = pd.DataFrame({n: cells.get(n, NOT_APPLICABLE) for n in task.columns}, index=rows.index)
-    return table.join(rows[["output_type", "output_type_id", "value"]])
-
-
-def with_sample_ids(parts: list[tuple[Task, pd.DataFrame]]) -> list[tuple[Task, pd.DataFrame]]:
-    """Give the samples ids that rows share only within one joint draw, all through the file."""
-    numbered, n_used = [], 0
-    for task, rows in parts:
-        if (is_sample := rows["output_type"] == "sample").any():
-            keys = [name for name in task.outputs["sample"].compound if name in rows]
-            draws = rows[is_sample].groupby([*keys, "output_type_id"], sort=False).ngroup()
-            ids = rows["output_type_id"].mask(is_sample, (draws + n_used + 1).astype(str))
-            rows, n_used = rows.assign(output_type_id=ids), n_used + draws.max() + 1
-        numbered.append((task, rows))
-    return numbered
-
-
-def _outputs(task: Task, forecasts: Forecasts) -> Iterator[pd.DataFrame]:
-    """Yield each output type that the task takes and the forecasts hold."""
-    quantiles, samples = forecasts.quantiles, forecasts.samples
-    by_level = {float(n[1:]): n for n in quantiles if re.fullmatch(r"q[\d.e-]+", str(n))}
-    for kind, rules in task.outputs.items():
-        ids: tuple[str, ...] = (NOT_APPLICABLE,)
-        if kind == "quantile":
-            ids = tuple(sorted(rules.ids, key=float))
-            if absent := [f"q{level}" for level in ids if float(level) not in by_level]:
-                raise InputError(f"The hub needs {first_few(absent)}: predict at hub.levels.")
-            values = quantiles[[by_level[float(level)] for level in ids]].to_numpy()
-        elif kind == "cdf":
-            ids, levels = rules.ids, sorted(by_level)
-            curves = quantiles[[by_level[level] for level in levels]].to_numpy()
-            points = np.array(ids, float)
-            values = np.array([np.interp(points, curve, levels, 0, 1) for curve in curves])
-        elif kind == "median" and 0.5 in by_level:
-            values = quantiles[[by_level[0.5]]].to_numpy()
-        elif kind == "mean" and "mean" in quantiles:
-            values = quantiles[["mean"]].to_numpy()
-        else:
-            if kind == "sample" and samples is not None:
-                yield samples[["series", "horizon"]].assign(
-                    output_type=kind,
-                    output_type_id=samples["sample"].astype(str),
-                    value=_rounded(samples["value"].to_numpy(), rules),
-                )
-            continue
-        keys = quantiles[["series", "horizon"]].iloc[np.repeat(range(len(values)), len(ids))]
-        yield keys.assign(
-            output_type=kind,
-            output_type_id=ids * len(values),
-            value=_rounded(values.ravel(), rules),
-        )
-
-
-def _rounded(values: np.ndarray, rules: OutputType) -> np.ndarray:
-    """Round to whole numbers, or else to significant digits, since a proportion can be tiny."""
-    if rules.is_whole:
-        return np.asarray(np.round(values) + 0.0)
-    sizes = np.floor(np.log10(np.abs(values), out=np.zeros(len(values)), where=values != 0))
-    scales = 10.0 ** np.clip(_SIGNIFICANT_DIGITS - 1 - sizes, 0, 15)
-    return np.asarray(np.round(values * scales) / scales + 0.0)
-
-
-def _require_unit(task: Task, quantiles: pd.DataFrame) -> None:
-    furthest = quantiles.iloc[quantiles["horizon"].argmax()]
-    if "date" in furthest and furthest["horizon"] != steps_between(
-        furthest["origin"], furthest["date"], task.unit
-    ):
+def _rows(task: Task, round_: pd.Timestamp, given: Forecasts, first_sample: int) -> pd.DataFrame:
+    """Make a task's rows. Those of one joint draw share an id, from `first_sample` up."""
+    furthest = given.quantiles.iloc[given.quantiles["horizon"].argmax()]
+    if furthest["horizon"] != steps_between(furthest["origin"], furthest["date"], task.unit):
         raise InputError(
             "The hub takes forecasts by the {unit}, and these are not. Daily values can be summed "
             "with {option}.",
             unit=task.unit,
             option=Option("every", "month" if task.unit == "month" else "week"),
         )
+    calendar = Calendar(task, round_, furthest["origin"])
+    horizons, strata = calendar.horizons(), match_strata(task, given.labels)
+    outputs = {kind: _output(kind, rules, given) for kind, rules in task.outputs.items()}
+    if all(output is None for output in outputs.values()):
+        return pd.DataFrame()
+    rows = pd.concat(outputs, names=["output_type", "series", "step", "output_type_id"])
+    rows = rows.reset_index(name="value").join(strata, on="series", how="inner")
+    rows = rows[rows["step"].isin(horizons)].assign(**task.key)
+    rows[task.round_column], rows["horizon"] = date_text(round_), rows["step"].map(horizons)
+    dates = rows["horizon"].map({h: date_text(calendar.date_of(h)) for h in horizons.values()})
+    rows = rows.assign(**dict.fromkeys(DATE_COLUMNS, dates)).astype({"output_type_id": str})
+    if (drawn := rows["output_type"] == "sample").any():
+        keys = [
+            name for name in task.outputs["sample"].sampling.compound_taskid_set if name in rows
+        ]
+        draws = rows[drawn].groupby([*keys, "output_type_id"], sort=False).ngroup()
+        rows.loc[drawn, "output_type_id"] = (draws + first_sample).astype(str)
+    columns = [*task.columns, "output_type", "output_type_id", "value"]
+    return rows.reindex(columns=columns, fill_value=_NOT_APPLICABLE)
 
 
-def _require_places(column: str, ours: Iterable[Any], placed: Iterable[object], task: Task) -> None:
-    if strangers := sorted(set(ours) - set(placed)):
-        raise InputError(
-            f"The hub would refuse these forecasts. Its {column} is one of "
-            f"{first_few(task.allowed(column))}, not {first_few(strangers, 3)}."
-        )
+def _output(kind: str, rules: OutputType, given: Forecasts) -> pd.Series | None:
+    """Give one output type's values by series, step and id, if the forecasts hold them."""
+    table = given.quantiles.set_index(["series", "horizon"])
+    by_level = table.filter(regex=r"^q[\d.e-]+$").rename(columns=lambda name: float(name[1:]))
+    if kind == "quantile":
+        ids = sorted(rules.ids, key=float)
+        if absent := [f"q{level}" for level in ids if float(level) not in by_level]:
+            raise InputError(f"The hub needs {first_few(absent)}: predict at hub.levels.")
+        wide = by_level[list(map(float, ids))].set_axis(ids, axis=1)
+    elif kind == "cdf":
+        points, curves = np.array(rules.ids, float), by_level.sort_index(axis=1)
+        chances = [np.interp(points, curve, curves.columns, 0, 1) for curve in curves.to_numpy()]
+        wide = pd.DataFrame(chances, table.index, rules.ids)
+    elif kind == "sample" and given.samples is not None:
+        wide = given.samples.pivot(index=["series", "horizon"], columns="sample", values="value")
+    elif (column := {"median": "q0.5", "mean": "mean"}.get(kind)) in table:
+        wide = table[column].to_frame(_NOT_APPLICABLE)
+    else:
+        return None
+    values = wide.round() if rules.value.type == "integer" else wide.apply(_significant, raw=True)
+    return values.stack() + 0.0  # and no -0
+
+
+def _significant(values: Floats) -> Floats:
+    """Round to significant digits, since a proportion can be tiny."""
+    sizes = np.floor(np.log10(np.abs(values), out=np.zeros(len(values)), where=values != 0))
+    scales = 10.0 ** np.clip(_SIGNIFICANT_DIGITS - 1 - sizes, 0, 15)
+    return np.asarray(np.round(values * scales) / scales)
+
+
+def _faults(task: Task, rows: pd.DataFrame) -> Iterator[str]:
+    if rows.duplicated([*task.columns, "output_type", "output_type_id"]).any():
+        yield "several series stand for one location"
+    sizes = rows.groupby(["output_type", *task.columns]).size()
+    held = sizes.index.to_frame(index=False).astype(str)
+    for name, choices in task.columns.items():
+        if refused := choices.allowed and sorted(set(held[name]) - set(choices.allowed)):
+            yield f"it takes no {name} {first_few(refused)}"
+        # A required value is needed beside every combination of the other columns.
+        others = [other for other in held if other not in (name, *DATE_COLUMNS)]
+        if choices.needed and name not in (task.round_column, *task.key, *DATE_COLUMNS):
+            everywhere = set.intersection(*held.groupby(others)[name].agg(set))
+            if absent := [value for value in choices.needed if value not in everywhere]:
+                yield f"it needs the {name} {first_few(absent)}"
+    for kind, rules in task.outputs.items():
+        values, bounds = rows.loc[rows["output_type"] == kind, "value"], rules.value
+        fewest, most = rules.sampling.min_samples_per_task, rules.sampling.max_samples_per_task
+        if values.empty and rules.needed:
+            yield f"it requires the output type {kind}"
+        if not values.between(bounds.minimum, bounds.maximum).all():
+            yield (
+                f"it takes values from {bounds.minimum:g} to {bounds.maximum:g}, and these run "
+                f"from {values.min():g} to {values.max():g}"
+            )
+        if kind == "sample" and len(values) and not sizes[kind].between(fewest, most).all():
+            allowed = fewest if fewest == most else f"{fewest} to {most}"
+            yield f"it takes {allowed} samples, not {sizes[kind].iloc[0]}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -19,49 +19,45 @@ _HORIZONS = {"day": 14, "month": 3}  # and 4 of any other period
 _SPANS = {name: span for span, name in PERIOD_NAMES.items()}
 
 
-def new_forecaster(settings: Mapping[str, Any]) -> ANFISForecaster:
-    """Set up a forecaster. A setting of None is left as it is."""
-    return ANFISForecaster(**{name: value for name, value in settings.items() if value is not None})
-
-
-def read_for_new(
-    table: pd.DataFrame | SeriesTable, choice: SeriesChoice, settings: Mapping[str, Any]
-) -> tuple[SeriesTable, ANFISForecaster, tuple[str, ...]]:
-    """Find the series, set up a new forecaster, and say what horizon was chosen for it."""
-    forecaster = new_forecaster(settings)
-    read = table if isinstance(table, SeriesTable) else forecaster.read(table, choice)
-    period = read.panel.period
-    if settings.get("horizon") is not None:
-        return read, forecaster.set_params(horizon=_periods(settings["horizon"], period)), ()
-    forecaster.set_params(horizon=_HORIZONS.get(period.name, 4))
-    return read, forecaster, (f"Horizon: {count_of(forecaster.horizon, period.name)}.",)
-
-
-def read_for_saved(
-    model: ANFISForecaster,
-    table: pd.DataFrame | SeriesTable,
+def read_for(
+    table: pd.DataFrame,
     choice: SeriesChoice,
     settings: Mapping[str, Any],
+    model: ANFISForecaster | None = None,
 ) -> SeriesTable:
-    """Find the series for a fitted forecaster, in the columns that it knows if they exist."""
+    """Find the series: by a new forecaster's settings, or in the columns that a `model` knows."""
+    if model is None:
+        return _unfitted(settings).read(table, choice)
     if not isinstance(model, ANFISForecaster):
         raise InputError("That model is not a forecaster. Use it with `predict`.")
     fitted, usual = model.get_params(), ANFISForecaster(horizon=model.horizon).get_params()
     if changed := [k for k, value in settings.items() if value not in (None, fitted[k], usual[k])]:
         saved = joined((Notice("{it}", it=Option(name, fitted[name])) for name in changed), ", ")
-        raise InputError(
-            "A saved forecaster keeps its settings ({saved}). Fit a new one.", saved=saved
-        )
-    if isinstance(table, SeriesTable):
-        return table
+        template = "A saved forecaster keeps its settings ({saved}). Fit a new one."
+        raise InputError(template, saved=saved)
     if (schema := model.schema_) is None:
         return model.read(table, choice)
-    given = {each.name: value for each in fields(choice) if (value := getattr(choice, each.name))}
+    given = {name: value for name, value in vars(choice).items() if value}
     for part in {"time", "value", "series", "published"} - set(given):
         names = as_names(getattr(schema, part))
         if len(match_labels(table.columns, names)) < len(names):
             given |= {part: None, "settled": False}
     return read_series(table, replace(schema, **given))
+
+
+def new_forecaster(
+    settings: Mapping[str, Any], period: Period
+) -> tuple[ANFISForecaster, tuple[str, ...]]:
+    """Set up a forecaster for values of this period, and say what horizon was chosen, if any."""
+    if settings.get("horizon") is not None:
+        return _unfitted({**settings, "horizon": _periods(settings["horizon"], period)}), ()
+    horizon = _HORIZONS.get(period.name, 4)
+    said = f"Horizon: {count_of(horizon, period.name)}."
+    return _unfitted({**settings, "horizon": horizon}), (said,)
+
+
+def _unfitted(settings: Mapping[str, Any]) -> ANFISForecaster:
+    return ANFISForecaster(**{name: value for name, value in settings.items() if value is not None})
 
 
 def _periods(horizon: Any, period: Period) -> Any:

@@ -26,7 +26,7 @@ from anfiskit.tables.series.panel import TooShortError
 from anfiskit.tables.series.schema import SeriesChoice, as_names
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.tables.spelling import fold
-from anfiskit.workflows.forecast_jobs import read_for_new, read_for_saved
+from anfiskit.workflows.forecast_jobs import new_forecaster, read_for
 from anfiskit.workflows.headlines import Narrator, measure_name
 from anfiskit.workflows.outlooks import (
     SUM,
@@ -161,11 +161,9 @@ def forecast_table(
     """
     levels = quantile_levels(DEFAULT_QUANTILES if quantiles is None else quantiles)
     choice, settings = choice or SeriesChoice(), settings or {}
-    if model is None:
-        (read, model, chosen), data = read_for_new(table, choice, settings), None
-    else:
-        read = read_for_saved(model, table, choice, settings)
-        data, chosen = read.panel, ()
+    read = table if isinstance(table, SeriesTable) else read_for(table, choice, settings, model)
+    data = None if model is None else read.panel
+    model, chosen = new_forecaster(settings, read.panel.period) if model is None else (model, ())
     measure = measure_name(read.value, read.schema.target)
     facts = describe_places(read.panel.names, read.details, places)
     if summed := with_sum(read.panel, measure) if report else None:
@@ -247,7 +245,8 @@ def backtest_table(
     codes = {name for rival in outside.values() for name in set(rival.get("series", ()))}
     coded = [n for n in table if fold(n) == "location" and codes & set(labels(table[n]).unique())]
     choice = replace(choice, series=choice.series or coded)  # and not by the places' names
-    read, forecaster, chosen = read_for_new(table, choice, settings or {})
+    read = read_for(table, choice, settings or {})
+    forecaster, chosen = new_forecaster(settings or {}, read.panel.period)
     names = describe_places(read.panel.names, read.details, places)["name"].to_dict()
     result = backtest(forecaster, read, rivals=outside, **options)
     measure = measure_name(read.value, read.schema.target)

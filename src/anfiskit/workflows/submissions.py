@@ -13,9 +13,9 @@ from anfiskit.errors import DataWarning, InputError, count_of, first_few
 from anfiskit.forecasting import ANFISForecaster
 from anfiskit.forecasting.revisions import MAX_BACK
 from anfiskit.formats.hub import FLUSIGHT_TARGET, Hub
-from anfiskit.formats.hub_rounds import last_date_due, last_day_known, steps_between
-from anfiskit.formats.hub_rows import Forecasts, horizons_by_step, match_strata, obstacle
-from anfiskit.formats.hub_tasks import Task
+from anfiskit.formats.hub_rounds import Calendar
+from anfiskit.formats.hub_rows import Forecasts, lay_out, match_strata
+from anfiskit.formats.hub_tasks import Task, horizon_of_last_value
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import labels
 from anfiskit.tables.reading.line_numbers import origin_of
@@ -24,7 +24,7 @@ from anfiskit.tables.series.schema import SeriesChoice
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.tables.series.timelines import times_of
 from anfiskit.tables.spelling import fold
-from anfiskit.workflows.forecast_jobs import new_forecaster, read_for_saved
+from anfiskit.workflows.forecast_jobs import read_for
 from anfiskit.workflows.forecasts import ForecastResult, forecast_table
 
 # Data that are more periods late than this are another season's, or the wrong file.
@@ -84,36 +84,38 @@ def submit_table(
     settings, model, **options
         As for `forecast_table`. The horizon is by default the hub's furthest.
     """
-    choice, settings = choice or SeriesChoice(), dict(settings or {})
+    choice, settings, notices = choice or SeriesChoice(), dict(settings or {}), list[str]()
     whole = Hub(_own_target(table, choice)) if hub is None else hub.only(choice.target)
-    names, notices = _served_targets(table, whole), list[str]()
+    names = _served_targets(table, whole)
     if model is not None and len(names) > 1:
         raise InputError("A saved forecaster serves one target: give {it}.", it=Option("target"))
-    reads = _for_each(
-        names,
-        lambda t: _read(table, whole.only(t), replace(choice, target=names[t]), settings, model),
-        notices,
-    )
-    hub = _in_round(whole, reads, reference_date, settings.get("horizon"))
-    round_ = hub.tasks[0].rounds[0]
+
+    def read(target: str) -> SeriesTable:
+        own = replace(choice, target=names[target])
+        return _read(table, whole.only(target), own, settings, model)
+
+    reads = _for_each(names, read, notices)
+    round_, hub = _in_round(whole, list(reads.values()), reference_date, settings.get("horizon"))
+    if not (asked := {target: tasks for target in reads if (tasks := hub.only(target).servable)}):
+        wanted = first_few(dict.fromkeys(task.target for task in hub.servable))
+        raise InputError(f"That round asks for {wanted}, and the table holds {first_few(reads)}.")
     if samples and not any("sample" in task.outputs for task in hub.servable):
         raise InputError("The hub takes no samples. Leave out {it}.", it=Option("samples"))
     notices += _targets_left_out(hub, names)
-    asked = {target: tasks for target in reads if (tasks := hub.only(target).servable)}
 
     results, forecasts = {}, {}
-    for target, read in _for_each(
-        asked, lambda t: _known_by(reads[t], asked[t][0]), notices
-    ).items():
+    in_time = _for_each(asked, lambda t: _known_by(reads[t], asked[t][0], round_), notices)
+    for target, known in in_time.items():
         tasks = asked[target]
-        steps = [step for task in tasks for step in horizons_by_step(task, read.panel.dates[-1])]
-        back = min(1 - min(1, *steps), MAX_BACK)
-        ahead = {"horizon": settings.get("horizon") or max(1, *steps)} if model is None else {}
-        results[target] = forecast_table(read, settings=settings | ahead, model=model, **options)
-        forecasts[target] = _forecasts(results[target], read, tasks, back, samples)
-        notices += _shortfalls(tasks, read, forecasts[target])
+        calendars = [Calendar(task, round_, known.panel.dates[-1]) for task in tasks]
+        steps = [step for calendar in calendars for step in calendar.horizons()]
+        back = min(1 - min([1, *steps]), MAX_BACK)
+        ahead = {} if model else {"horizon": settings.get("horizon") or max([1, *steps])}
+        results[target] = forecast_table(known, settings=settings | ahead, model=model, **options)
+        forecasts[target] = _forecasts(results[target].model, known, tasks, back, samples)
+        notices += _shortfalls(calendars[0], forecasts[target].unlisted(tasks))
 
-    rows = hub.lay_out(forecasts)
+    rows = lay_out(hub.tasks, round_, forecasts)
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
     kinds = first_few(rows["output_type"].unique())
@@ -189,12 +191,9 @@ def _read(
             choice = replace(choice, where=(*choice.where, f"{columns[name]}={first}"))
         elif choice.series and name not in map(fold, choice.series):
             choice = replace(choice, series=(*choice.series, columns[name]))
-    if model is not None:
-        read = read_for_saved(model, table, choice, settings)
-    else:
-        ceiling = min((task.ceiling for task in tasks), default=np.inf)
-        bounded = {"maximum": ceiling} if ceiling < np.inf else {}
-        read = new_forecaster(bounded | dict(settings)).read(table, choice)
+    if model is None and (ceiling := min((t.ceiling for t in tasks), default=np.inf)) < np.inf:
+        settings = {"maximum": ceiling, **settings}
+    read = read_for(table, choice, settings, model)
     are_shares = np.nanmax(read.panel.values) <= 1 and not read.panel.is_whole
     if are_shares and any(task.measure == "count" for task in tasks):
         raise InputError(f"{hub.target} is a count, but {read.value} holds proportions.")
@@ -203,38 +202,34 @@ def _read(
     return read
 
 
-def _in_round(hub: Hub, reads: Mapping[str, SeriesTable], reference_date: Any, horizon: Any) -> Hub:
-    if reference_date is not None:
-        reference_date = times_of(pd.Series([reference_date], name="reference date"))[0]
-    issued = [read.published.max() for read in reads.values() if read.published is not None]
-    last = max(read.panel.dates[-1] for read in reads.values())
-    hub = hub.for_round(
-        reference_date,
-        last,
-        published=max(issued, default=None),
-        horizon=horizon if isinstance(horizon, int) else hub.horizon,
-        whole=all(read.panel.is_whole for read in reads.values()),
-    )
-    if not any(task.target in reads for task in hub.servable):
-        asked = first_few(dict.fromkeys(task.target for task in hub.servable))
-        raise InputError(f"That round asks for {asked}, and the table holds {first_few(reads)}.")
-    return hub
+def _in_round(
+    hub: Hub, reads: list[SeriesTable], date: Any, horizon: Any
+) -> tuple[pd.Timestamp, Hub]:
+    if date is not None:
+        date = times_of(pd.Series([date], name="reference date"))[0]
+    last = max(read.panel.dates[-1] for read in reads)
+    if not hub.tasks:
+        panel, horizon = reads[0].panel, horizon if isinstance(horizon, int) else hub.horizon
+        hub = hub.conventional(date, last, panel.names, horizon, whole=panel.is_whole)
+        return hub.tasks[0].rounds[0], hub
+    issued = (read.published.max() for read in reads if read.published is not None)
+    return hub.in_round(date, last, max([last, *issued]))
 
 
-def _known_by(read: SeriesTable, task: Task) -> SeriesTable:
+def _known_by(read: SeriesTable, task: Task, round_: pd.Timestamp) -> SeriesTable:
     """Cut the data to what a round could use, and refuse them if they are long out of date."""
-    round_ = task.rounds[0]
-    deadline, due = last_day_known(task, round_), last_date_due(task, round_, read.panel.dates[-1])
+    calendar = Calendar(task, round_, read.panel.dates[-1])
+    deadline = calendar.deadline
     match_strata(task, _labels(read, [task]))  # refuse before fitting
-    known = read.cut(until=min(due, deadline), published_by=deadline)
-    if not len(known.times):
+    known = read.cut(until=min(calendar.due, deadline), published_by=deadline)
+    if known.rows.empty:
         raise InputError(f"Nothing of {task.target} had been published by {deadline:%Y-%m-%d}.")
-    if steps_between(known.panel.dates[-1], due, task.unit) > _MOST_LATE[task.unit]:
+    if Calendar(task, round_, last := known.panel.dates[-1]).delay > _MOST_LATE[task.unit]:
         raise InputError(
             "The values of {target} end on {last:%Y-%m-%d}, too long before the round of "
             "{round:%Y-%m-%d}. Use newer data, or pick another round with {option}.",
             target=task.target,
-            last=known.panel.dates[-1],
+            last=last,
             round=round_,
             option=Option("reference_date"),
         )
@@ -256,51 +251,48 @@ def _labels(read: SeriesTable, tasks: list[Task]) -> pd.DataFrame:
 
 
 def _forecasts(
-    result: ForecastResult, read: SeriesTable, tasks: list[Task], back: int, n_samples: int | None
+    model: ANFISForecaster, read: SeriesTable, tasks: list[Task], back: int, n_samples: int | None
 ) -> Forecasts:
-    outputs = [(kind, rules) for task in tasks for kind, rules in task.outputs.items()]
-    levels = {0.5} | {float(q) for kind, rules in outputs if kind == "quantile" for q in rules.ids}
-    levels |= set(_FINE_LEVELS if "cdf" in dict(outputs) else ())
-    sampling = [rules for kind, rules in outputs if kind == "sample"]
-    required = max((rules.n_samples[0] for rules in sampling if rules.is_required), default=0)
-    count = (n_samples or required) * bool(sampling)
+    kinds = {kind for task in tasks for kind in task.outputs}
+    levels = {0.5}.union(*(task.levels for task in tasks), _FINE_LEVELS if "cdf" in kinds else ())
+    sampled = [task.outputs["sample"] for task in tasks if "sample" in task.outputs]
+    required = [rules.sampling.min_samples_per_task for rules in sampled if rules.needed]
+    count = n_samples or max(required, default=0)
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # the result has them
-        model, mean = result.model, "mean" in dict(outputs)
-        quantiles = model.predict(read.panel, quantiles=levels, back=back, mean=mean)
-        paths = model.sample(count, read.panel, back=back) if count else None
+        quantiles = model.predict(read.panel, quantiles=levels, back=back, mean="mean" in kinds)
+        paths = model.sample(count, read.panel, back=back) if count and sampled else None
     return Forecasts(quantiles, paths, _labels(read, tasks))
 
 
 def _targets_left_out(hub: Hub, served: Mapping[str, object]) -> Iterator[Notice]:
     written = {task.target for task in hub.servable if task.target in served}
     why = "is not in the table" if hub.target is None else "was not chosen"
-    reasons = {task.target: obstacle(task) or why for task in hub.tasks}
+    reasons = {task.target: task.obstacle or why for task in hub.tasks}
     if left := [f"{name} {why}" for name, why in reasons.items() if name not in written]:
         yield Notice(f"Optional targets left out: {'; '.join(left)}.", kind="targets_left_out")
 
 
-def _shortfalls(tasks: list[Task], read: SeriesTable, forecasts: Forecasts) -> Iterator[Notice]:
+def _shortfalls(calendar: Calendar, unlisted: list[str]) -> Iterator[Notice]:
     """Say where the file is not what its sender might assume."""
-    task, last = tasks[0], read.panel.dates[-1]
-    horizon, due = task.first_unseen_horizon - 1, last_date_due(task, task.rounds[0], last)
-    if late := steps_between(last, due, task.unit):
+    task, round_, last = calendar
+    if calendar.delay:
+        late = count_of(calendar.delay, task.unit)
         yield Notice(
-            f"The values of {task.target} end on {last:%Y-%m-%d}, {count_of(late, task.unit)} "
-            "earlier than the round expects, so its forecasts reach that much further.",
+            f"The values of {task.target} end on {last:%Y-%m-%d}, {late} earlier than the round "
+            "expects, so its forecasts reach that much further.",
             kind="late_data",
             changes_answer=True,
         )
-    if task.unit == "week" and task.rounds[0].day_of_week != due.day_of_week:
+    if task.unit == "week" and round_.day_of_week != last.day_of_week:
         yield Notice(
-            f"The hub's rounds fall between the ends of its weeks. Horizon {horizon} of "
-            f"{task.target} is taken to be the week to {due:%Y-%m-%d}.",
+            "The hub's rounds fall between the ends of its weeks. Horizon "
+            f"{horizon_of_last_value(task.round_column)} of {task.target} is taken to be the week "
+            f"to {calendar.due:%Y-%m-%d}.",
             kind="round_calendar",
         )
-    series = forecasts.quantiles["series"].unique()
-    placed = {name for task in tasks for name in match_strata(task, _labels(read, tasks)).index}
-    if strangers := [name for name in series if name not in placed]:
+    if unlisted:
         yield Notice(
-            f"Left out of {task.target}, as this round does not list them: {first_few(strangers)}.",
+            f"Left out of {task.target}, as this round does not list them: {first_few(unlisted)}.",
             kind="series_left_out",
             changes_answer=True,
         )
