@@ -99,7 +99,9 @@ def test_a_round_uses_only_what_was_published_by_then_and_is_the_default_after_i
 
 
 def test_values_are_never_labelled_as_another_target(run, data):
-    shares = f"{data}/panels/rsv_visits.csv.gz --only 06"
+    weeks = pd.date_range("2025-10-04", periods=14, freq="7D")
+    pd.DataFrame({"date": weeks, "location": "06", "value": 0.01}).to_csv("x.csv", index=False)
+    shares = "x.csv --series location"
     hub = f"--tasks {data}/hubs/rsv/tasks.json"
     assert "holds proportions" in run(f"forecast {shares} {hub} --target 'wk inc rsv hosp'").err
     assert "several targets" in run(f"forecast {shares} {hub}").err

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anfiskit import InputError
+from anfiskit import InputError, read_table
 from anfiskit.forecasting import Period
 from anfiskit.formats.writing import write_csv
 from anfiskit.notices import Option
@@ -95,6 +95,21 @@ def test_the_target_titles_the_report_and_places_are_named_and_ranked(hub):
     assert set(result.forecast["series"]) == {"US", "01", "06", "48"}
     named = brief(hub.assign(location_name="State " + hub["location"]), title="RSV")
     assert (named.title, named.outlook["name"][1]) == ("RSV", "State 01")
+
+
+@pytest.mark.parametrize(
+    ("file", "column", "title", "subject"),
+    [
+        ("norway_flu.csv", "value", "Forecast: Norway influenza", "Reported influenza shows"),
+        ("covid19-deaths.csv", "count", "Forecast: COVID-19 deaths", "COVID-19 deaths show"),
+        ("flu_or_rsv.csv", "value", "Forecast: Influenza or RSV", "The value shows"),
+        ("flu.csv", "New_cases", "Forecast of new cases", "New cases show"),
+    ],
+)
+def test_a_files_name_speaks_for_a_column_that_does_not(tmp_path, file, column, title, subject):
+    write_csv(pd.DataFrame({"date": WEEKS[:10], column: [50, 52] * 5}), tmp_path / file)
+    result = forecast_table(read_table(tmp_path / file), settings={"horizon": 1})
+    assert (result.title, result.headline[0][: len(subject)]) == (title, subject)
 
 
 def test_a_national_rate_leads_though_it_is_not_the_largest():

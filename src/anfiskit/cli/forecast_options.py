@@ -1,15 +1,11 @@
 """The options of `forecast` and `backtest`."""
 
 import warnings
-from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Annotated
-
-from typer import Option
+from typing import TYPE_CHECKING
 
 from anfiskit.cli import options
-from anfiskit.cli.options import Reading, data_option, given
-from anfiskit.errors import InputError
+from anfiskit.cli.command import Group, option, switch
+from anfiskit.cli.options import Names, Reading, given
 from anfiskit.notices import as_notice
 
 if TYPE_CHECKING:
@@ -17,163 +13,94 @@ if TYPE_CHECKING:
 
     from anfiskit.workflows.series import SeriesChoice
 
-_hub_option = partial(Option, rich_help_panel="A hub's submission")
-Places = Annotated[
-    str | None, Option(metavar="FILE", help="The series' codes, names and populations.")
-]
+PLACES = option("FILE", "The series' codes, names and populations.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Series:
+class Series(Group):
     """Where in a table the series are: the fields of `SeriesChoice`."""
 
-    time: Annotated[
-        str | None, data_option(metavar="COL", help="The dates, or two columns such as year,week.")
-    ] = None
-    value: Annotated[str | None, data_option(metavar="COL", help="What to forecast.")] = None
-    series: Annotated[
-        list[str] | None, data_option(metavar="COLS", help="What names each place or series.")
-    ] = None
-    only: Annotated[
-        list[str] | None, data_option(metavar="NAMES", help="Keep only these series.")
-    ] = None
-    exclude: Annotated[
-        list[str] | None, data_option("--except", metavar="NAMES", help="Leave these series out.")
-    ] = None
-    where: options.Where = None
-    target: Annotated[
-        str | None, data_option(metavar="NAME", help="The hub's target, if there are several.")
-    ] = None
-    as_of: Annotated[
-        str | None, data_option(metavar="DATE", help="Use only what was known by this date.")
-    ] = None
-    missing: Annotated[
-        list[str] | None, data_option(metavar="CODES", help="Cells that mean missing, such as X.")
-    ] = None
-    weeks: Annotated[
-        str | None, data_option(metavar="KIND", help="How weeks are numbered: iso or mmwr.")
-    ] = None
+    heading = options.DATA
+    time: str | None = option("COL", "The dates, or two columns such as year,week.")
+    value: str | None = option("COL", "What to forecast.")
+    series: Names = option("COLS", "What names each place or series.")
+    only: Names = option("NAMES", "Keep only these series.")
+    exclude: Names = option("NAMES", "Leave these series out.", "--except")
+    where: Names = options.WHERE
+    target: str | None = option("NAME", "The hub's target, or else what to call the values.")
+    as_of: str | None = option("DATE", "Use only what was known by this date.")
+    missing: Names = option("CODES", "Cells that mean missing, such as X.")
+    weeks: str | None = option("KIND", "How weeks are numbered: iso or mmwr.")
+    past: Names = option("COLS", "Covariates known only up to now.")
+    known: Names = option("COLS", "Covariates known ahead, in rows after the last value.")
+    published: str | None = option(
+        "COL", "When each value was published.", "--published", "--vintage"
+    )
 
-    def table(self, file: str, reading: Reading) -> "pd.DataFrame":
+    def read(self, file: str, reading: Reading) -> "tuple[pd.DataFrame, SeriesChoice]":
         """Read the table. Words among numbers matter only where they are used, and fail there."""
+        from anfiskit.workflows.series import SeriesChoice
+
         with warnings.catch_warnings(record=True) as caught:
             table = reading.table(file, text=self.series)
         for warning in caught:
             if as_notice(warning.message).kind != "not_numbers":
                 warnings.warn(warning.message, stacklevel=2)
-        return table
-
-    def choice(self, covariates: "Covariates", reading: Reading) -> "SeriesChoice":
-        """Return the choice as the workflows take it."""
-        from anfiskit.workflows.series import SeriesChoice
-
-        return SeriesChoice(**given(self), **given(covariates), date_format=reading.date_format)
+        return table, SeriesChoice(**given(self), date_format=reading.date_format)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Covariates:
-    """Further columns that a forecaster may learn from."""
+class Values(Group):
+    """The settings of `ANFISForecaster` that say what the values are."""
 
-    past: Annotated[
-        list[str] | None, data_option(metavar="COLS", help="Covariates known only up to now.")
-    ] = None
-    known: Annotated[
-        list[str] | None,
-        data_option(metavar="COLS", help="Covariates known ahead, in rows after the last value."),
-    ] = None
-    published: Annotated[
-        str | None,
-        data_option(
-            "--published", "--vintage", metavar="COL", help="When each value was published."
-        ),
-    ] = None
+    heading = "What the values are (judged by default)"
+    cumulative: bool | None = switch("--cumulative/--no-cumulative", "Running totals.", None)
+    increments: bool = switch("--increments", "Forecast what each period adds to a running total.")
+    duplicates: str | None = option("HOW", "Combine a date's values: sum, mean, max, min or count.")
+    absent: str | None = option("WHAT", "An absent value is zero or missing.")
+    maximum: float | None = option("N", "The most that a value can be, as 100 for percent.")
+    total: str | None = option("NAME", "The series that is the others' sum, or none.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Briefing:
+class Forecaster(Group):
+    """The other settings of `ANFISForecaster`."""
+
+    heading = options.MODEL
+    horizon: int | None = option("N", "Periods ahead. Default: 14 days, 4 weeks or 3 months.")
+    every: str | None = option("PERIOD", "Sum into whole periods: week, week-sun... or month.")
+    solver: str | None = options.SOLVER
+    n_rules: int | None = options.N_RULES
+    max_iter: int | None = options.MAX_ITER
+    population: int | None = options.POPULATION
+    random_state: int = options.SEED
+
+
+class Briefing(Group):
     """What a forecast's sentences and report say, beyond the forecast itself."""
 
-    title: Annotated[str | None, Option(metavar="TEXT", help="The report's title.")] = None
-    places: Places = None
-    threshold: Annotated[
-        list[str] | None,
-        Option(metavar="LEVEL", help="Give the chance of passing 5000, Texas=400 or 3/100k."),
-    ] = None
-    previous: Annotated[
-        str | None,
-        Option(metavar="FILE", help="The last forecast: say how it did, and what moved."),
-    ] = None
+    title: str | None = option("TEXT", "The report's title.")
+    places: str | None = PLACES
+    threshold: Names = option("LEVEL", "Give the chance of passing 5000, Texas=400 or 3/100k.")
+    previous: str | None = option("FILE", "The last forecast: say how it did, and what moved.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Forecaster:
-    """The settings of `ANFISForecaster`."""
-
-    horizon: Annotated[
-        int | None,
-        Option(metavar="N", help="Periods ahead. Default: 14 days, 4 weeks or 3 months."),
-    ] = None
-    every: Annotated[
-        str | None,
-        Option(metavar="PERIOD", help="Sum into whole periods: week, week-sun... or month."),
-    ] = None
-    cumulative: Annotated[
-        bool | None, data_option(help="Whether the values are running totals. Default: judge.")
-    ] = None
-    increments: Annotated[
-        bool, data_option("--increments", help="Forecast what each period adds to a running total.")
-    ] = False
-    duplicates: Annotated[
-        str | None,
-        data_option(metavar="HOW", help="Combine a date's values: sum, mean, max, min or count."),
-    ] = None
-    absent: Annotated[
-        str | None,
-        data_option(metavar="WHAT", help="An absent value is zero or missing. Default: judge."),
-    ] = None
-    maximum: Annotated[
-        float | None,
-        data_option(metavar="N", help="The most that a value can be. Default: 100 for percent."),
-    ] = None
-    total: Annotated[
-        str | None,
-        data_option(
-            metavar="NAME", help="The series that is the others' sum, or none. Default: judge."
-        ),
-    ] = None
-    solver: options.Solver = None
-    n_rules: options.NRules = None
-    max_iter: options.MaxIter = None
-    population: options.Population = None
-    random_state: options.Seed = 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Submitting:
+class Submitting(Group):
     """Which hub, and which of its rounds."""
 
-    tasks: Annotated[
-        str | None,
-        _hub_option(
-            metavar="FILE.json", help="Write a submission to the hub with this tasks.json."
-        ),
-    ] = None
-    hub: Annotated[
-        bool, _hub_option("--hub", help="The same with no tasks.json, by FluSight's conventions.")
-    ] = False
-    reference_date: Annotated[
-        str | None,
-        _hub_option(metavar="DATE", help="The round. Default: the first after the newest data."),
-    ] = None
-    samples: Annotated[
-        int | None, _hub_option(metavar="N", min=1, max=10_000, help="Add N sampled paths.")
-    ] = None
+    heading = "A hub's submission"
+    tasks: str | None = option("FILE.json", "Write a submission to the hub with this tasks.json.")
+    hub: bool = switch("--hub", "The same with no tasks.json, by FluSight's conventions.")
+    reference_date: str | None = option("DATE", "The round. Default: the first after the data.")
+    samples: int | None = option("N", "Add N sampled paths.", min=1, max=10_000)
 
-    def is_wanted(self) -> bool:
-        """Tell whether a submission was asked for."""
-        if not (wanted := bool(self.hub or self.tasks)) and (self.reference_date or self.samples):
-            raise InputError(
-                "--reference-date and --samples are for a hub, so give --tasks or --hub. To "
-                "forecast from a past date, give --as-of."
-            )
-        return wanted
+
+class Contest(Group):
+    """Which past dates a backtest forecasts from, and against what."""
+
+    origins: str | None = option("N|DATES", "How many past dates to forecast from (30), or which.")
+    start: str | None = option("DATE", "The earliest origin.")
+    end: str | None = option("DATE", "The latest origin.")
+    step: int | None = option("N", "Take every Nth origin.")
+    delay: int | None = option("DAYS", "Use what was published so long after each origin.")
+    rivals: Names = option("PATH", "Also score this file or folder. Repeatable.", "--rival")
+    baseline: str = option(
+        "NAME", "What to beat: flat, drift, seasonal or a rival.", default="flat"
+    )

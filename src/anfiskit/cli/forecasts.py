@@ -1,39 +1,40 @@
 """Commands on series: demo, forecast and backtest."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option
-
+import anfiskit
+from anfiskit.cli.command import option, switch
 from anfiskit.cli.forecast_options import (
+    PLACES,
     Briefing,
-    Covariates,
+    Contest,
     Forecaster,
-    Places,
     Series,
     Submitting,
+    Values,
 )
 from anfiskit.cli.options import Reading, Workers, given, number_list, refuse_with
-from anfiskit.cli.paths import CsvOut, ReportOut, TableFile, check_paths
+from anfiskit.cli.paths import CSV_OUT, REPORT_OUT, TABLE_FILE, check_paths
 from anfiskit.cli.terminal import Terminal
 from anfiskit.errors import InputError
 
 
 def demo(
-    terminal: Terminal, out: CsvOut = None, report: ReportOut = Path("anfiskit-demo.html")
+    terminal: Terminal,
+    out: Path | None = CSV_OUT,
+    report: Path = option("FILE.html", "Write the report here.", default="anfiskit-demo.html"),
 ) -> None:
     """Forecast a simulated outbreak, and write the report."""
     from anfiskit.datasets import EXAMPLES
     from anfiskit.reports import forecast_report
     from anfiskit.workflows.forecasts import forecast_table
-    from anfiskit.workflows.series import SeriesChoice
 
     check_paths([], table=out, report=report)
     example = EXAMPLES["outbreak"]
     terminal.say(f"Example: {example.title}.")
     with terminal.progress("Forecasting") as progress:
-        choice = SeriesChoice(time=example.time, value=example.target)
-        result = forecast_table(example.load(), choice, report=True, progress=progress)
+        result = forecast_table(example.load(), report=True, progress=progress)
     terminal.account(result.choices, result.notices)
     page = forecast_report(result)
     terminal.deliver(page, result.forecast, out)
@@ -43,58 +44,53 @@ def demo(
 
 def forecast(
     terminal: Terminal,
-    file: TableFile,
-    *,
     columns: Series,
-    covariates: Covariates,
+    values: Values,
     forecaster: Forecaster,
-    quantiles: Annotated[
-        str | None,
-        Option(metavar="LEVELS", help="Quantile levels. Default: 0.025,0.25,0.5,0.75,0.975."),
-    ] = None,
-    explain: Annotated[
-        bool, Option("--explain", help="Add the reasons for each forecast.")
-    ] = False,
-    out: CsvOut = None,
-    report: ReportOut = None,
     briefing: Briefing,
-    save: Annotated[Path | None, Option(metavar="FILE.json", help="Save the forecaster.")] = None,
-    model: Annotated[
-        str | None, Option(metavar="FILE.json", help="Use a saved forecaster, without refitting.")
-    ] = None,
     submitting: Submitting,
     reading: Reading,
     workers: Workers,
+    file: str = TABLE_FILE,
+    out: Path | None = CSV_OUT,
+    report: Path | None = REPORT_OUT,
+    quantiles: str | None = option("LEVELS", "Default: 0.025,0.25,0.5,0.75,0.975."),
+    explain: bool = switch("--explain", "Add the reasons for each forecast."),
+    save: Path | None = option("FILE.json", "Save the forecaster."),
+    model: str | None = option("FILE.json", "Use a saved forecaster, without refitting."),
 ) -> None:
     """Forecast one series or many, with intervals."""
     from anfiskit.formats.hub import Hub
-    from anfiskit.formats.models import load
     from anfiskit.reports import forecast_report
     from anfiskit.workflows.forecasts import forecast_table
     from anfiskit.workflows.submissions import submit_table
 
     inputs = [file, model, submitting.tasks, briefing.places, briefing.previous]
     check_paths(inputs, table=out, model=save, report=report)
-    if save and save.suffix.lower() != ".json" and save.suffix:
+    if save and save.suffix.lower() not in ("", ".json"):
         raise InputError(f"Cannot write {save}: only a .json file can hold a forecaster.")
-    if submitting.is_wanted():
+    if for_hub := submitting.hub or submitting.tasks:
         refuse_with("A hub", "sets its own columns", quantiles=quantiles, explain=explain)
+    elif submitting.reference_date or submitting.samples:
+        raise InputError(
+            "--reference-date and --samples are for a hub, so give --tasks or --hub. To forecast "
+            "from a past date, give --as-of."
+        )
     if model:
-        refuse_with("--model", "keeps its covariates", past=covariates.past, known=covariates.known)
+        refuse_with("--model", "keeps its covariates", past=columns.past, known=columns.known)
     with workers.at_work(), terminal.progress("Forecasting") as progress:
-        table = columns.table(file, reading)
-        choice = columns.choice(covariates, reading)
+        table, choice = columns.read(file, reading)
         options: dict[str, Any] = {
-            "settings": given(forecaster),
-            "model": load(model) if model else None,
+            "settings": given(values) | given(forecaster),
+            "model": anfiskit.load(model) if model else None,
             "report": report is not None,
             "progress": progress,
             **given(briefing),
+            **given(submitting, but=("hub", "tasks")),
         }
         told: Any
-        if submitting.is_wanted():
+        if for_hub:
             hub = Hub.read(submitting.tasks, target=choice.target) if submitting.tasks else None
-            options |= {"reference_date": submitting.reference_date, "samples": submitting.samples}
             told = submit_table(table, hub, choice, **options)
             (result, *others), rows = told.results.values(), told.table
             if save and others:
@@ -112,59 +108,29 @@ def forecast(
 
 def backtest(
     terminal: Terminal,
-    file: TableFile,
-    *,
+    contest: Contest,
     columns: Series,
-    covariates: Covariates,
+    values: Values,
     forecaster: Forecaster,
-    origins: Annotated[
-        str | None,
-        Option(metavar="N|DATES", help="How many past dates to forecast from (30), or which."),
-    ] = None,
-    start: Annotated[str | None, Option(metavar="DATE", help="The earliest origin.")] = None,
-    end: Annotated[str | None, Option(metavar="DATE", help="The latest origin.")] = None,
-    step: Annotated[int | None, Option(metavar="N", help="Take every Nth origin.")] = None,
-    delay: Annotated[
-        int | None, Option(metavar="DAYS", help="Use what was published so long after each origin.")
-    ] = None,
-    places: Places = None,
-    rivals: Annotated[
-        list[str] | None,
-        Option(
-            "--rival",
-            metavar="PATH",
-            help="Score this file or folder of forecasts too. Repeatable.",
-        ),
-    ] = None,
-    baseline: Annotated[
-        str, Option(metavar="NAME", help="What to score against: flat, drift, seasonal or a rival.")
-    ] = "flat",
-    out: CsvOut = None,
-    report: ReportOut = None,
     reading: Reading,
     workers: Workers,
+    file: str = TABLE_FILE,
+    places: str | None = PLACES,
+    out: Path | None = CSV_OUT,
+    report: Path | None = REPORT_OUT,
 ) -> None:
     """Score forecasts made from past dates, against baselines."""
     from anfiskit.reports import backtest_report
     from anfiskit.workflows.forecasts import backtest_table
 
-    listed = [date.strip() for date in origins.split(",")] if origins else None
-    check_paths([file, places, *(rivals or ())], table=out, report=report)
+    check_paths([file, places, *(contest.rivals or ())], table=out, report=report)
+    options = given(contest)
+    options |= {"settings": given(values) | given(forecaster), "places": places}
+    if typed := contest.origins:
+        dates = [date.strip() for date in typed.split(",")]
+        options["origins"] = int(typed) if typed.removeprefix("-").isdecimal() else dates
     with workers.at_work(), terminal.progress("Backtesting") as progress:
-        result = backtest_table(
-            columns.table(file, reading),
-            columns.choice(covariates, reading),
-            settings=given(forecaster),
-            origins=int(origins) if origins and origins.removeprefix("-").isdecimal() else listed,
-            start=start,
-            end=end,
-            step=step,
-            delay=delay,
-            places=places,
-            rivals=rivals or (),
-            baseline=baseline,
-            progress=progress,
-        )
+        result = backtest_table(*columns.read(file, reading), **options, progress=progress)
     terminal.account(result.choices, result.notices)
     page = backtest_report(result)
     terminal.write_report(page, report)

@@ -152,9 +152,7 @@ def _forecast_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
 def _previous_blocks(result: ForecastResult) -> list[Block]:
     if result.previous is None or len(result.outlook) == 1:
         return []
-    rows = result.outlook[["series", "name"]].merge(result.previous)
-    rest = rows[1:].sort_values("shift", key=abs, ascending=False)
-    rows = rows.loc[[0, *rest.index[: _MOST_RANKED - 1]]]
+    rows = result.previous[:_MOST_RANKED]
     shown = {"forecast": "was forecast", "lower": "low", "upper": "high", "reported": "reported"}
     shown |= {"was": "outlook then", "now": "outlook now"}
     dates = {"Forecast and reported": rows["date"].max(), "Outlook": rows["ahead"].max()}

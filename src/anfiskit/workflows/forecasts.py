@@ -21,13 +21,12 @@ from anfiskit.formats.forecasts import read_forecasts
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.notices import as_notice
 from anfiskit.tables.columns.kinds import labels
-from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.series.panel import TooShortError
 from anfiskit.tables.series.schema import SeriesChoice, as_names
 from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.tables.spelling import fold
 from anfiskit.workflows.forecast_jobs import new_forecaster, read_for
-from anfiskit.workflows.headlines import Narrator, measure_name
+from anfiskit.workflows.headlines import Narrator, measure_and_title
 from anfiskit.workflows.outlooks import (
     SUM,
     compare_previous,
@@ -164,7 +163,7 @@ def forecast_table(
     read = table if isinstance(table, SeriesTable) else read_for(table, choice, settings, model)
     data = None if model is None else read.panel
     model, chosen = new_forecaster(settings, read.panel.period) if model is None else (model, ())
-    measure = measure_name(read.value, read.schema.target)
+    measure, own_title = measure_and_title(read)
     facts = describe_places(read.panel.names, read.details, places)
     if summed := with_sum(read.panel, measure) if report else None:
         facts.loc[SUM] = SUM, facts["population"].sum(skipna=False)
@@ -193,15 +192,14 @@ def forecast_table(
         )
         reasons = described(model.explain) if explain or report else None
         tested = _short_backtest(model, read, n_jobs, progress) if report else None
-    earlier = (
-        None if previous is None else compare_previous(_earlier(previous, read), fan, reported)
-    )
 
     narrator = Narrator(measure, reported.period, reported.cumulative, reported.is_whole)
     outlook["name"] = outlook["name"].mask(outlook["name"] == read.value, "")
     outlook["sentence"] = [narrator.sentence(row) for row in outlook.to_dict("records")]
     headline = narrator.opening(outlook, thresholds)
-    headline += [] if earlier is None else [narrator.since(earlier, outlook)]
+    if previous is not None:
+        previous = compare_previous(_earlier(previous, read), fan, reported, outlook)
+        headline.append(narrator.since(previous))
     headline += [tested.verdict if tested else _UNTESTED] * report
     forecast = _at_levels(forecasts, levels)
     if explain and reasons is not None:
@@ -210,14 +208,14 @@ def forecast_table(
     return ForecastResult(
         model=model,
         value=read.value,
-        title=title or narrator.title(origin_of(read.details).name),
+        title=title or own_title,
         counts=reported.is_whole,
         forecast=forecast,
         fan=fan,
         history=history.merge(repaired.to_frame(), how="outer", on=["series", "date"]),
         outlook=outlook,
         thresholds=thresholds,
-        previous=earlier,
+        previous=previous,
         headline=tuple(filter(None, headline)),
         choices=read.choices + chosen,
         notices=tuple(as_notice(w.message) for w in caught or () if w.category is DataWarning),
@@ -249,7 +247,7 @@ def backtest_table(
     forecaster, chosen = new_forecaster(settings or {}, read.panel.period)
     names = describe_places(read.panel.names, read.details, places)["name"].to_dict()
     result = backtest(forecaster, read, rivals=outside, **options)
-    measure = measure_name(read.value, read.schema.target)
+    measure, _ = measure_and_title(read)
     return BacktestResult(result, read.value, measure, read.choices + chosen, result.notices, names)
 
 

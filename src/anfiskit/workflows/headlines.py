@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.series.periods import Period
+from anfiskit.tables.series.tabulation import SeriesTable
 from anfiskit.wording import day, listed, number, percent
 from anfiskit.workflows.outlooks import SUM
 
@@ -30,45 +32,39 @@ _SHORTHAND = {
     "ed": "emergency",
 } | {word: word.upper() for word in ("rsv", "ili", "ari", "icu")}
 _NAMELESS = ("value", "observation", "count", "y")
+_DISEASE = re.compile(r"\b(influenza|COVID-19|RSV|ILI|ARI)\b( (?:cases|deaths|admissions|visits))?")
 _MOST_NAMED = 3
 
 
-def measure_name(value: str, target: str | None) -> str:
-    """Say what is measured, by the data's target or else by its column.
+def measure_and_title(read: SeriesTable) -> tuple[str, str]:
+    """Say what is measured, and title a report: by the data's target, its column or its file."""
+    value, target, file = read.value, read.schema.target, origin_of(read.details).name
+    measure = re.sub(r"^[A-Z](?=[a-z]* )", lambda first: first[0].lower(), value.replace("_", " "))
+    measure = _spelled_out(target) if target else measure
+    if measure.casefold() not in _NAMELESS:
+        return measure, f"Forecast of {measure}"
+    stem = _spelled_out(re.sub(r"[-_]", " ", PurePath(file).name.partition(".")[0]))
+    if stem in ("", "the table", "standard input"):
+        return measure, "Forecast"
+    if len(found := _DISEASE.findall(stem)) == 1:
+        disease, what = found[0]
+        measure = disease + what if what else f"reported {disease}"
+    return measure, f"Forecast: {stem[0].upper()}{stem[1:]}"
 
-    >>> measure_name("observation", "wk inc rsv hosp"), measure_name("New_cases", None)
-    ('weekly RSV hospital admissions', 'new cases')
-    """
-    if target:
-        return " ".join(filter(None, (_SHORTHAND.get(w.lower(), w) for w in target.split())))
-    return re.sub(r"^[A-Z](?=[a-z]* )", lambda first: first[0].lower(), value.replace("_", " "))
+
+def _spelled_out(text: str) -> str:
+    words = re.sub(r"(?i)\bcovid ?19\b", "covid", text).split()
+    return " ".join(filter(None, (_SHORTHAND.get(word.lower(), word) for word in words)))
 
 
 @dataclass(frozen=True)
 class Narrator:
-    """Words the rows of an outlook.
-
-    Attributes
-    ----------
-    measure : str
-    period : Period
-    totals, counts : bool
-        Whether the values are running totals, and whether they are whole numbers.
-    """
+    """Words the rows of an outlook, whose values may be running `totals` or whole `counts`."""
 
     measure: str
     period: Period
     totals: bool = False
     counts: bool = True
-
-    def title(self, file: str) -> str:
-        """Name the report by what is measured or, if the column does not say, by the file."""
-        if self.measure.casefold() not in _NAMELESS:
-            return f"Forecast of {self.measure}"
-        stem = re.sub(r"[-_]", " ", PurePath(file).name.partition(".")[0])
-        if stem in ("", "the table", "standard input"):
-            return "Forecast"
-        return f"Forecast: {stem[0].upper()}{stem[1:]}"
 
     def sentence(self, row: Any) -> str:
         """Say where one series is heading."""
@@ -94,11 +90,10 @@ class Narrator:
             return [lead["sentence"], standing]
         return [lead["sentence"], standing, self._tally(outlook)]
 
-    def since(self, previous: pd.DataFrame, outlook: pd.DataFrame) -> str:
+    def since(self, rows: pd.DataFrame) -> str:
         """Say how the previous forecast did, and what has moved since."""
-        rows = outlook[["series", "name"]].merge(previous)
         lead, parts = rows.iloc[0], []
-        place = f" for {_place(lead['name'])}" * (len(outlook) > 1)
+        place = f" for {_place(lead['name'])}" * (len(rows) > 1)
         if not np.isnan(lead["reported"]):
             parts.append(
                 f"The previous forecast{place} {self._when(lead['date'])} was "
@@ -110,11 +105,8 @@ class Narrator:
             was, now = (_rounded(v, v, v, counts=self.counts)[1] for v in lead[["was", "now"]])
             move = f"is still {now}" if was == now else f"has gone from {was} to {now}"
             parts.append(f"The forecast for {day(lead['ahead'])} {move}.")
-        moved = rows[1:].sort_values("shift", key=abs, ascending=False).query("abs(shift) > 0.25")
-        most = [
-            f"{r.name} ({'up' if r.shift > 0 else 'down'})"
-            for r in moved[:_MOST_NAMED].itertuples()
-        ]
+        moved = rows[1 : 1 + _MOST_NAMED].query("abs(shift) > 0.25")
+        most = [f"{row.name} ({'up' if row.shift > 0 else 'down'})" for row in moved.itertuples()]
         parts += [f"Elsewhere it moved most for {listed(most)}."] * bool(most)
         return " ".join(parts)
 

@@ -17,7 +17,7 @@ from anfiskit.tables.series.periods import date_text
 from anfiskit.wording import number
 
 PER = 100_000
-SUM = "All series together"
+SUM = "All places together"
 _THRESHOLD = re.compile(r"(?:(?P<series>.+)=)?\s*(?P<level>-?\d*\.?\d+)\s*%?(?P<rate>/100k)?")
 # A rate for the whole is neither the sum of its parts nor the largest, so only its name tells.
 _WHOLE = re.compile(r"(?i)us|usa|national|total|all|overall|world")
@@ -123,12 +123,14 @@ def summarize_outlook(
     return rows.iloc[order].rename_axis("series").reset_index(), thresholds
 
 
-def compare_previous(old: pd.DataFrame, fan: pd.DataFrame, reported: Panel) -> pd.DataFrame:
+def compare_previous(
+    old: pd.DataFrame, fan: pd.DataFrame, reported: Panel, outlook: pd.DataFrame
+) -> pd.DataFrame:
     """Set each series' previous forecast beside what was then reported, and beside today's.
 
     For the newest date with a value: `date`, `forecast`, `lower`, `upper`, `reported` and `held`.
     For the furthest date that both forecast: `ahead`, `was`, `now` and the `shift` between them,
-    in half-widths of today's 95% interval.
+    in half-widths of today's 95% interval. After the outlook's first, the largest shifts lead.
     """
     names, origin = list(fan["series"].unique()), fan["origin"].iloc[0]
     rows = match_series(old["series"], names) if "series" in old else np.zeros(len(old), int)
@@ -145,12 +147,11 @@ def compare_previous(old: pd.DataFrame, fan: pd.DataFrame, reported: Panel) -> p
     actual = reported.to_frame().rename(columns={"value": "reported"})
     outcome = _last_rows(old.merge(actual, on=["series", "date"]))
     outcome["held"] = covers(*(outcome[name] for name in ("reported", "lower", "upper")))
-    both = _last_rows(old.merge(fan, on=["series", "date"], suffixes=("_old", "")))
-    moves = pd.DataFrame(
-        {"ahead": both["date"], "was": both["forecast_old"], "now": both["forecast"]}
-    )
+    both = _last_rows(old.rename(columns={"forecast": "was"}).merge(fan, on=["series", "date"]))
+    moves = both[["date", "was", "forecast"]].set_axis(["ahead", "was", "now"], axis=1)
     moves["shift"] = 2 * (moves["now"] - moves["was"]) / (both["q0.975"] - both["q0.025"])
-    return outcome.join(moves, how="outer").rename_axis("series").reset_index()
+    table = outlook[["series", "name"]].merge(outcome.join(moves, how="outer"), on="series")
+    return pd.concat([table[:1], table[1:].sort_values("shift", key=abs, ascending=False)])
 
 
 def _last_rows(table: pd.DataFrame) -> pd.DataFrame:
