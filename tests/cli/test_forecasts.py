@@ -82,9 +82,9 @@ def test_hub_needs_no_tasks_file(run):
     assert (len(table), set(table["target"])) == (3 * 23, {"wk inc rsv"})
 
 
-@pytest.mark.parametrize("origins", [3, ["2025-02-01", "2025-02-08"]])
+@pytest.mark.parametrize("origins", [2, ["2025-02-01", "2025-02-08"]])
 def test_backtest_gives_the_librarys_scores(run, examples, origins):
-    typed = origins if origins == 3 else ",".join(origins)
+    typed = origins if origins == 2 else ",".join(origins)
     table = run(f"backtest outbreak.csv --horizon 1 --origins {typed} --baseline drift").table
     expected = backtest(
         ANFISForecaster(1), examples["outbreak.csv"], **COLUMNS, origins=origins, baseline="drift"

@@ -79,6 +79,15 @@ def test_a_round_with_no_date_column_is_dated_by_its_id(tmp_path):
     assert list(rows)[:3] == ["horizon", "location", "age_group"]
 
 
+def test_an_optional_task_for_samples_alone_is_left_out_without_them(tmp_path):
+    path = tasks_file(tmp_path)
+    hub = json.loads(path.read_text(encoding="utf-8"))
+    groups = hub["rounds"][0]["model_tasks"]
+    groups.append(groups[0] | {"output_type": {"sample": {"value": {"type": "double"}}}})
+    path.write_text(json.dumps(hub), encoding="utf-8")
+    assert set(Hub.read(path).submission(forecast(horizon=2))["output_type"]) == {"quantile"}
+
+
 def test_another_hub_gets_its_own_columns_and_horizons(tmp_path):
     hub = Hub.read(tasks_file(tmp_path))
     rows = hub.submission(forecast(horizon=hub.horizon))

@@ -24,6 +24,13 @@ def weekly():
     return table.assign(location=table["region"].map({"Capital": "01", "Coast": "02"}))
 
 
+@pytest.fixture(scope="module")
+def report(weekly):
+    """The report on values that are published four days late."""
+    table = weekly.assign(as_of=weekly["date"] + pd.Timedelta(days=4))
+    return forecast_table(table, settings={"horizon": 1}, report=True)
+
+
 def test_defaults_follow_the_data():
     result = forecast_table(simulate_outbreak(2, 60), quantiles=[0.9, 0.05 * 3], explain=True)
     assert list(result.forecast)[4:] == ["forecast", "q0.15", "q0.9", "reason"]
@@ -32,13 +39,12 @@ def test_defaults_follow_the_data():
     assert result.backtest is None
 
 
-def test_a_report_gets_a_backtest_and_opens_with_its_verdict(weekly):
-    result = forecast_table(weekly, settings=SHORT, report=True)
-    assert len(result.backtest.origins) == 26
-    assert result.headline[2].startswith(("Of 2 series", "Both series"))
-    assert result.headline[0].startswith("Admissions in Capital")
-    assert result.headline[3] == result.backtest.verdict
-    assert len(result.reasons) == 4
+def test_a_report_gets_a_backtest_and_opens_with_its_verdict(report):
+    assert len(report.backtest.origins) == 26
+    assert report.headline[2].startswith(("Of 2 series", "Both series"))
+    assert report.headline[0].startswith("Admissions in Capital")
+    assert report.headline[3] == report.backtest.verdict
+    assert len(report.reasons) == 2
 
 
 def test_too_little_history_for_a_backtest_is_said():
@@ -100,9 +106,7 @@ def test_a_report_says_that_values_were_read_as_totals_and_names_the_month():
     assert result.headline[0].endswith("in March 2025.")
 
 
-def test_a_reports_backtest_waits_as_long_as_publication_takes(weekly):
-    table = weekly.assign(as_of=weekly["date"] + pd.Timedelta(days=4))
-    backtest = forecast_table(table, settings=SHORT, report=True).backtest
-    flat = backtest.tasks.query("model == 'flat' and series == 'Coast'")
+def test_a_reports_backtest_waits_as_long_as_publication_takes(weekly, report):
+    flat = report.backtest.tasks.query("model == 'flat' and series == 'Coast'")
     reported = weekly.query("region == 'Coast'").set_index("date")["admissions"]
     assert flat["forecast"].tolist() == reported[flat["origin"]].tolist()

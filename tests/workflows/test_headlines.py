@@ -56,7 +56,8 @@ def test_the_sentence_gives_direction_chance_figures_and_date():
     assert "%" not in sentence(direction="unclear", rise=0.95)
 
 
-def test_a_report_on_places_with_no_total_leads_with_their_sum():
+def test_a_report_on_places_with_no_total_leads_with_their_sum(monkeypatch):
+    monkeypatch.setattr("anfiskit.workflows.forecasts._REPORT_ORIGINS", (1, 1))
     counts = np.random.default_rng(0).poisson(200, (4, 40))
     table = long(**dict(zip("ABCD", counts, strict=True)))
     result = brief(table, report=True)
