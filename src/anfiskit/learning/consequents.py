@@ -72,18 +72,17 @@ class Consequents:
 
         One step is exact for the squared loss. Other losses take up to `steps`, from `start`.
         """
-        rows = self.problem.rows
         current = self.prior if start is None else start
-        if self.problem.loss == "squared":
-            return self.linearise([rows], parameters, current).coefficients(penalty)
 
         def objective(coefficients: Floats) -> float:
-            loss = self.network.loss(rows, parameters, coefficients)
+            loss = self.network.loss(self.problem.rows, parameters, coefficients)
             return loss + self.cost(coefficients, penalty)
 
         def propose(coefficients: Floats) -> Floats:
-            return self.linearise([rows], parameters, coefficients).coefficients(penalty)
+            return np.asarray(self.solve_each(parameters[None], penalty, coefficients)[0])
 
+        if self.problem.loss == "squared":
+            return propose(current)
         return newton(objective, propose, current, steps)
 
     def project(
@@ -97,16 +96,13 @@ class Consequents:
 
     def solve_each(self, parameters: Floats, penalty: Penalty, start: Floats) -> Floats:
         """Take one step from `start` for each of a stack of candidate premises."""
-        rows = self.problem.rows
+        rows, solved = self.problem.rows, []
         if self.prefers_dual:
-            return np.array(
-                [self.linearise([rows], one, start).coefficients(penalty) for one in parameters]
-            )
-        at_once = self._at_once
-        solved = []
-        for first in range(0, len(parameters), at_once):
-            some = parameters[first : first + at_once]
-            starts = np.repeat(start[None], len(some), axis=0)
+            steps = (self._dual_step([rows], one, start) for one in parameters)
+            return np.array([step.coefficients(penalty) for step in steps])
+        for first in range(0, len(parameters), self._at_once):
+            some = parameters[first : first + self._at_once]
+            starts = start[None].repeat(len(some), axis=0)
             sums = self.network.sweep(rows, some, starts, by_coefficient=True, moments=True)
             solved.append(self._step(sums.moments, sums.by_coefficient, start, penalty))
         return np.concatenate(solved)
@@ -157,7 +153,7 @@ class Consequents:
     def cost(self, coefficients: Floats, penalty: Penalty) -> float:
         """Return what the penalty adds to the loss."""
         offsets = coefficients - self.prior
-        return 0.5 * float(np.vdot(self.unknowns(offsets), self._pull(offsets, penalty)))
+        return 0.5 * float(np.vdot(offsets, penalty.pull(offsets)))
 
     def design(self, shares: Floats, columns: Floats) -> Floats:
         """Return what each coefficient multiplies, shaped (size, rows)."""
@@ -184,19 +180,14 @@ class Consequents:
         """Restate gradients by the coefficients, as (candidates, outputs, size)."""
         return gradients.reshape(len(gradients), -1, self.size)
 
-    def _pull(self, offsets: Floats, penalty: Penalty) -> Floats:
-        """Return the penalty's gradient by the unknowns, at offsets from the prior."""
-        return self.unknowns(penalty.pull(offsets))
-
     def _matrices(self, moments: Floats, penalty: Penalty) -> Floats:
         matrices = moments.reshape(-1, moments[0, 0].size).take(self._gram_index(), axis=1)
         matrices += self.penalty_matrix(penalty)
         return np.asarray(matrices)
 
     def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
-        gradients = np.ascontiguousarray(
-            self._by_unknown(gradient) + self._pull(at - self.prior, penalty)
-        )
+        pull = self.unknowns(at - self.prior) @ self.penalty_matrix(penalty)
+        gradients = np.ascontiguousarray(self._by_unknown(gradient) + pull)
         for first in range(0, len(moments), self._at_once):
             some = slice(first, first + self._at_once)
             matrices = self._matrices(moments[some], penalty)

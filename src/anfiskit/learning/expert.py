@@ -71,6 +71,11 @@ class ExpertConsequents(Consequents):
         least = _EXPERT_WEIGHT / self.problem.n_observed * self.problem.unit_weight
         return np.geomspace(max(self.problem.rows.weights.sum(), 64 * least), least, 12)
 
+    def cost(self, coefficients: Floats, penalty: Penalty) -> float:
+        """Return what the penalty adds to the loss."""
+        offsets = self.unknowns(coefficients - self.prior)
+        return 0.5 * float(np.vdot(offsets, offsets @ self.penalty_matrix(penalty)))
+
     def design(self, shares: Floats, columns: Floats) -> Floats:
         """Return what each unknown multiplies, shaped (size, rows)."""
         return np.asarray(((self._pool @ shares)[:, None, :] * columns)[self._free])
@@ -122,9 +127,6 @@ class ExpertConsequents(Consequents):
 
     def _by_unknown(self, gradients: Floats) -> Floats:
         return np.asarray((self._pool @ gradients)[..., self._free])
-
-    def _pull(self, offsets: Floats, penalty: Penalty) -> Floats:
-        return self.unknowns(offsets) @ self.penalty_matrix(penalty)
 
 
 def _rounded(values: Floats, scales: Floats) -> Floats:

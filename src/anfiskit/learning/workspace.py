@@ -46,7 +46,6 @@ class Workspace:
         self._rows: Rows | None = None
         self._row_arrays: list[Floats] = []
         self._parameters = b""
-        self._layers: Layers | None = None
 
     def run(
         self, spec: SweepSpec, rows: Rows, parameters: Floats, coefficients: Floats, sums: Sums
@@ -73,10 +72,7 @@ class Workspace:
 
     def layers(self, n_rows: int) -> Layers:
         """Return views of what the last sweep left for its rows, with no Jacobian."""
-        if self._layers is None or self._layers.shares.shape[1] != n_rows:
-            block, scratch = self.block, self.scratch
-            columns = block.columns[: 1 + len(self.layout.columns)]
-            tables = block.strengths, columns, block.outputs, scratch.gradient, scratch.hessian
-            views = [table[:, :n_rows] for table in tables]
-            self._layers = Layers._make([*views, np.empty((0, 0, n_rows))])
-        return self._layers
+        block, scratch = self.block, self.scratch
+        columns = block.columns[: 1 + len(self.layout.columns)]
+        tables = block.strengths, columns, block.outputs, scratch.gradient, scratch.hessian
+        return Layers._make([*(table[:, :n_rows] for table in tables), np.empty((0, 0, n_rows))])
