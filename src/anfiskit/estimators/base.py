@@ -1,8 +1,9 @@
-"""What the regressor and the classifier share: settings, reading a table, and learning."""
+"""What the regressor and the classifier share: reading a table, and learning from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +25,7 @@ from anfiskit.estimators.columns import (
     require_known,
 )
 from anfiskit.estimators.learners import train
-from anfiskit.estimators.settings import MATLAB_SETTINGS, check_settings
+from anfiskit.estimators.settings import MATLAB_SETTINGS, Settings, check_settings
 from anfiskit.fuzzy import Explanation, FuzzySystem
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.threads import own_threads
@@ -32,7 +33,6 @@ from anfiskit.fuzzy.variables import require_unique
 from anfiskit.learning import Learned
 from anfiskit.learning.problem import Loss
 from anfiskit.model_selection.parallel import Progress
-from anfiskit.optimize import Method
 from anfiskit.tables.frames import Table, as_pandas, keeping_types
 from anfiskit.tables.schema import ColumnSchema, Encoded, Schema
 from anfiskit.tables.spelling import level_key, name_key
@@ -40,10 +40,8 @@ from anfiskit.tables.spelling import level_key, name_key
 if TYPE_CHECKING:
     import pandas as pd
 
-Auto = Literal["auto"]
 
-
-class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
+class ANFISEstimator(Settings, DisplayedWhenFitted, BaseEstimator, ABC):
     """The base of `ANFISRegressor`, which documents the settings, and `ANFISClassifier`."""
 
     system_: FuzzySystem
@@ -55,65 +53,61 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     effect_errors_: dict[str, tuple[list[Any], Floats]] | None = None  # version 1 files have none
     n_features_in_: int
 
-    def __init__(
-        self,
-        *,
-        partition: str | FuzzySystem = "auto",
-        n_terms: int | Sequence[int] = 2,
-        n_rules: int | Auto = "auto",
-        max_clauses: int = 3,
-        monotone: Mapping[str | int, int] | None = None,
-        membership: str | Sequence[str] = "auto",
-        order: int | Auto = "auto",
-        solver: Method = "auto",
-        max_iter: int | Auto = "auto",
-        alpha: float | Auto = "auto",
-        early_stopping: bool | Auto = "auto",
-        scale: bool = True,
-        extrapolate: Literal["bounded", "linear"] = "bounded",
-        radius: float = 0.5,
-        step_size: float = 0.01,
-        tol: float = 0.0,
-        population: int = 25,
-        max_evals: int | None = None,
-        search: Literal["premise", "all"] = "premise",
-        categorical: Iterable[str | int] | None = None,
-        missing_values: Mapping[str | int, Any] | None = None,
-        keep_outliers: bool = False,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.partition = partition
-        self.n_terms = n_terms
-        self.n_rules = n_rules
-        self.max_clauses = max_clauses
-        self.monotone = monotone
-        self.membership = membership
-        self.order = order
-        self.solver = solver
-        self.max_iter = max_iter
-        self.alpha = alpha
-        self.early_stopping = early_stopping
-        self.scale = scale
-        self.extrapolate = extrapolate
-        self.radius = radius
-        self.step_size = step_size
-        self.tol = tol
-        self.population = population
-        self.max_evals = max_evals
-        self.search = search
-        self.categorical = categorical
-        self.missing_values = missing_values
-        self.keep_outliers = keep_outliers
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
     @classmethod
     def matlab(cls, **overrides: Any) -> Self:
         """Return an estimator with the settings of MATLAB's `anfis`, but for those given."""
         return cls(**MATLAB_SETTINGS | overrides)
+
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        validation_data: tuple[Table, ArrayLike] | None = None,
+        schema: Schema | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Learn the rules.
+
+        Parameters
+        ----------
+        X : data frame or array, shape (n_rows, n_inputs)
+        y : array, shape (n_rows,) or (n_rows, n_targets)
+            Numbers for a regressor, and one column of labels of any type for a classifier.
+        sample_weight : array, shape (n_rows,), optional
+            A weight of 2 is the same as giving the row twice.
+        groups, time : array, shape (n_rows,), optional
+            Every internal split keeps a group whole, and holds out whole stretches of time.
+        validation_data : (X, y), optional
+            Rows that take no part in training. Their error is recorded at each iteration, and
+            the model kept is that with the least.
+        schema : Schema, optional
+            How the columns are read, where that is already decided, as by `prepare`. It takes the
+            place of `categorical`, `missing_values` and the search for outliers.
+        progress : callable, optional
+            Gets the iterations done and the most that there may be. Raise from it to cancel.
+        """
+        # If this fit fails, the old rules must not answer under the new columns and classes.
+        self.__dict__.pop("system_", None)
+        check_settings(self)
+        X = self._checked_table(X, y := as_pandas(y))
+        target, known, weights = self._read_target(y, _weights(sample_weight, len(X)))
+        if (given := schema) is None:
+            schema = replace(target, inputs=self._input_columns(X, weights))
+        else:
+            pairs = zip(target.targets, given.targets, strict=True)
+            targets = tuple(own.with_codes(other.missing_codes) for own, other in pairs)
+            schema = replace(target, inputs=given.inputs, targets=targets, lags=given.lags)
+        matrix = finite_matrix(self._aligned(X, schema, checked=True), schema)
+        groups, time = _per_row("groups", groups, len(X)), _per_row("time", time, len(X))
+        table = TrainingTable(schema, matrix, known, weights, groups, time)
+        if not (self.keep_outliers or given):
+            table = table.without_outliers()
+        self._learn(table, validation_data, progress)
+        return self
 
     def explain(self, X: Table) -> Explanation:
         """Say, for each row, which rules fired, how much, and what each concluded."""
@@ -147,15 +141,23 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "system_")
 
+    @abstractmethod
+    def _read_target(self, y: Any, weights: Floats | None) -> tuple[Schema, Floats, Floats | None]:
+        """Return a schema with no inputs yet, the targets as columns, and the rows' weights."""
+
+    @abstractmethod
+    def _read_held_target(self, y: Any, outputs: list[str]) -> Floats:
+        """Read the validation rows' targets as the training rows' were."""
+
+    @abstractmethod
+    def _loss(self, system: FuzzySystem | None, outputs: list[str]) -> Loss:
+        """Choose the loss. That of a system to tune must keep its meaning."""
+
     def _calibrate(self, learned: Learned, levels: Mapping[int, Sequence[str]]) -> None:
         """Keep whatever else the estimator needs from a fit."""
 
-    def _training_table(
-        self, X: Table, y: ArrayLike, sample_weight: Any
-    ) -> tuple[Any, Floats | None]:
-        """Check the shapes, note the columns' names, and return the table and the weights."""
-        # If this fit fails, the old rules must not answer under the new columns and classes.
-        self.__dict__.pop("system_", None)
+    def _checked_table(self, X: Table, y: ArrayLike) -> Any:
+        """Check the shapes, note the columns' names, and return a frame or an array."""
         if isinstance(X := as_pandas(X), Mapping) and not hasattr(X, "shape"):
             import pandas as pd
 
@@ -172,39 +174,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
                 validate_data(self, X, y)
             X = validate_data(self, keeping_types(X), dtype=None, ensure_all_finite=False)
         check_consistent_length(X, y if hasattr(y, "__len__") else np.asarray(y))
-        if sample_weight is None:
-            return X, None
-        weights = np.asarray(sample_weight, dtype=float)
-        weights = np.full(len(X), weights) if weights.ndim == 0 else weights
-        if weights.shape != (len(X),):
-            raise InputError(f"sample_weight needs the shape ({len(X)},), not {weights.shape}.")
-        require_known(~np.isfinite(weights), "sample_weight")
-        if (weights < 0).any() or not weights.any():
-            raise InputError("A sample weight cannot be negative, and they cannot all be zero.")
-        return X, weights
-
-    def _read(
-        self,
-        X: Any,
-        y: Floats,
-        target: Schema,
-        given: Schema | None,
-        *,
-        weights: Floats | None,
-        groups: ArrayLike | None,
-        time: ArrayLike | None,
-    ) -> TrainingTable:
-        """Read the training rows by the `given` schema, or else by one that is inferred."""
-        if given is None:
-            schema = replace(target, inputs=self._input_columns(X, weights))
-        else:
-            pairs = zip(target.targets, given.targets, strict=True)
-            targets = tuple(own.with_codes(other.missing_codes) for own, other in pairs)
-            schema = replace(target, inputs=given.inputs, targets=targets, lags=given.lags)
-        matrix = finite_matrix(self._aligned(X, schema, checked=True), schema)
-        groups, time = _per_row("groups", groups, len(X)), _per_row("time", time, len(X))
-        table = TrainingTable(schema, matrix, y, weights, groups, time)
-        return table if self.keep_outliers or given else table.without_outliers()
+        return X
 
     def _input_columns(self, X: Any, weights: Floats | None) -> tuple[ColumnSchema, ...]:
         names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
@@ -216,21 +186,14 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         by_name = {name_key(name): codes[j] for j, name in enumerate(names) if j in codes}
         return tuple(c.with_codes(by_name.get(name_key(c.name), ())) for c in expert.inputs)
 
-    def _learn(
-        self,
-        table: TrainingTable,
-        *,
-        outputs: Sequence[str],
-        loss: Loss,
-        validation: tuple[Table, Floats] | None,
-        progress: Progress | None,
-    ) -> None:
-        settings, schema = dict(vars(self)), table.schema
-        check_settings(settings)
-        if tuning := isinstance(self.partition, FuzzySystem):
-            settings["partition"] = _facing(reading_by(self.partition, schema), outputs)
+    def _learn(self, table: TrainingTable, validation: Any, progress: Progress | None) -> None:
+        schema, partition = table.schema, self.partition
+        outputs = _output_names(schema)
+        loss = self._loss(None if isinstance(partition, str) else partition, outputs)
+        if not isinstance(partition, str):
+            partition = _facing(reading_by(partition, schema), outputs)
         # Classes and levels are learned in an order that their names have no say in.
-        order = np.arange(len(outputs))
+        order, tuning = np.arange(len(outputs)), isinstance(partition, FuzzySystem)
         if len(schema.classes) > 2 and not tuning:
             numbers = [j for j, column in enumerate(schema.inputs) if column.levels is None]
             order = by_rows(table.y[:, 0], len(order), table.X[:, numbers[:3]], table.weights)
@@ -242,8 +205,12 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         y = encoded(table.y)
         levels = LevelOrder(table, y, keep=tuning)
         if validation is not None:
+            is_pair = isinstance(validation, tuple | list) and len(validation) == 2
+            if not is_pair or not np.size(validation[1]):
+                raise InputError("validation_data must be a pair (X, y), with at least one row.")
             held = finite_matrix(self._aligned(validation[0], schema), schema)
-            validation = levels.recoded(held), encoded(validation[1])
+            targets = self._read_held_target(as_pandas(validation[1]), outputs)
+            validation = levels.recoded(held), encoded(targets)
         data = {
             "names": schema.names,
             "outputs": [outputs[k] for k in order.tolist()],
@@ -256,7 +223,7 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
             "seed": _seed(self.random_state),
         }
         with own_threads(self.n_jobs):
-            learned = train(settings, levels.recoded(table.X), y, data, progress)
+            learned = train(self, partition, levels.recoded(table.X), y, data, progress)
             system, start = (
                 _reordered(reading_by(found, schema), np.argsort(order).tolist())
                 for found in (learned.system, learned.start)
@@ -292,17 +259,17 @@ class ANFISEstimator(DisplayedWhenFitted, BaseEstimator):
         return dict(zip(names, X.T, strict=True))
 
 
-def validation_pair(validation_data: Any) -> tuple[Table, Any]:
-    """Check that validation data are rows and their targets."""
-    is_pair = isinstance(validation_data, tuple | list) and len(validation_data) == 2
-    if not is_pair or not np.size(validation_data[1]):
-        raise InputError("validation_data must be a pair (X, y), with at least one row.")
-    return validation_data[0], as_pandas(validation_data[1])
-
-
 def output_key(name: str) -> str:
     """Return what an output is about: "died" for "Died", and for "outcome=died"."""
     return level_key(name.rpartition("=")[2])
+
+
+def _output_names(schema: Schema) -> list[str]:
+    if not schema.classes:
+        return [target.name for target in schema.targets]
+    (target,) = schema.targets
+    names = [f"{target.name}={level}" for level in target.levels or ()]
+    return names if schema.positive is None else [names[schema.positive]]
 
 
 def _facing(system: FuzzySystem, targets: Sequence[str]) -> FuzzySystem:
@@ -317,6 +284,19 @@ def _reordered(system: FuzzySystem, order: list[int]) -> FuzzySystem:
         return system
     outputs = tuple(system.outputs[k] for k in order)
     return replace(system, outputs=outputs, consequents=system.consequents[:, order])
+
+
+def _weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=float)
+    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n_rows,):
+        raise InputError(f"sample_weight needs the shape ({n_rows},), not {weights.shape}.")
+    require_known(~np.isfinite(weights), "sample_weight")
+    if (weights < 0).any() or not weights.any():
+        raise InputError("A sample weight cannot be negative, and they cannot all be zero.")
+    return weights
 
 
 def _per_row(name: str, values: ArrayLike | None, n_rows: int) -> Any:

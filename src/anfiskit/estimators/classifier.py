@@ -1,9 +1,10 @@
 """ANFIS for classes."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,20 +14,19 @@ from sklearn.utils.validation import column_or_1d
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import DataWarning, InputError, first_few, suggest
-from anfiskit.estimators.base import ANFISEstimator, Auto, output_key, validation_pair
+from anfiskit.estimators.base import ANFISEstimator, output_key
 from anfiskit.estimators.columns import require_known
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning.problem import Loss
-from anfiskit.model_selection.parallel import Progress
 from anfiskit.notices import Option
-from anfiskit.optimize import Method
-from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.tables.frames import Table
 from anfiskit.tables.schema import ColumnSchema, Schema, decide
 from anfiskit.tables.spelling import as_text
 
 MAX_CLASSES = 200
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ANFISClassifier(ClassifierMixin, ANFISEstimator):
     """Learn fuzzy if-then rules that give the probability of each class.
 
@@ -61,109 +61,9 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
     ['same', 'opposite']
     """
 
-    classes_: np.ndarray
-    positive_index_: int
-
-    def __init__(
-        self,
-        *,
-        partition: str | FuzzySystem = "auto",
-        n_terms: int | Sequence[int] = 2,
-        n_rules: int | Auto = "auto",
-        max_clauses: int = 3,
-        monotone: Mapping[str | int, int] | None = None,
-        membership: str | Sequence[str] = "auto",
-        order: int | Auto = "auto",
-        solver: Method = "auto",
-        max_iter: int | Auto = "auto",
-        alpha: float | Auto = "auto",
-        early_stopping: bool | Auto = "auto",
-        scale: bool = True,
-        extrapolate: Literal["bounded", "linear"] = "bounded",
-        radius: float = 0.5,
-        step_size: float = 0.01,
-        tol: float = 0.0,
-        population: int = 25,
-        max_evals: int | None = None,
-        search: Literal["premise", "all"] = "premise",
-        categorical: Iterable[str | int] | None = None,
-        missing_values: Mapping[str | int, Any] | None = None,
-        keep_outliers: bool = False,
-        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
-        positive_class: Any = None,
-        threshold: float | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            partition=partition,
-            n_terms=n_terms,
-            n_rules=n_rules,
-            max_clauses=max_clauses,
-            monotone=monotone,
-            membership=membership,
-            order=order,
-            solver=solver,
-            max_iter=max_iter,
-            alpha=alpha,
-            early_stopping=early_stopping,
-            scale=scale,
-            extrapolate=extrapolate,
-            radius=radius,
-            step_size=step_size,
-            tol=tol,
-            population=population,
-            max_evals=max_evals,
-            search=search,
-            categorical=categorical,
-            missing_values=missing_values,
-            keep_outliers=keep_outliers,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
-        self.class_weight = class_weight
-        self.positive_class = positive_class
-        self.threshold = threshold
-
-    def fit(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-        time: ArrayLike | None = None,
-        validation_data: tuple[Table, ArrayLike] | None = None,
-        schema: Schema | None = None,
-        progress: Progress | None = None,
-    ) -> Self:
-        """Learn the rules from labels of any type. See `ANFISRegressor.fit` for the arguments."""
-        X, weights = self._training_table(X, y := as_pandas(y), sample_weight)
-        name = given if isinstance(given := getattr(y, "name", None), str) else "class"
-        codes = self._find_classes(y, name, weights)
-        self._checked_threshold()
-        if self.class_weight is not None:
-            weights = self._class_weights(codes, weights)[codes] * (
-                1 if weights is None else weights
-            )
-        levels = tuple(map(as_text, self.classes_))
-        positive = self.positive_index_ if len(levels) == 2 else None
-        target = Schema((), (ColumnSchema(name, levels),), tuple(self.classes_.tolist()), positive)
-        validation = None
-        if validation_data is not None:
-            X_held, y_held = validation_pair(validation_data)
-            validation = X_held, self._codes(y_held)[:, None].astype(float)
-        known = codes[:, None].astype(float)
-        self._learn(
-            self._read(X, known, target, schema, weights=weights, groups=groups, time=time),
-            outputs=[f"{name}={x}" for x in (levels if positive is None else [levels[positive]])],
-            loss=self._loss(),
-            validation=validation,
-            progress=progress,
-        )
-        return self
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+    positive_class: Any = None
+    threshold: float | None = None
 
     def predict_proba(self, X: Table) -> Floats:
         """Return probabilities, shaped (n_rows, n_classes), in the order of `classes_`."""
@@ -196,9 +96,10 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
             )
         return threshold
 
-    def _find_classes(self, y: ArrayLike, name: str, weights: Floats | None) -> Ints:
+    def _read_target(self, y: Any, weights: Floats | None) -> tuple[Schema, Floats, Floats | None]:
         from anfiskit.tables.columns.classes import find_classes  # brings pandas
 
+        name = given if isinstance(given := getattr(y, "name", None), str) else "class"
         labels = column_or_1d(np.asarray(y), warn=True)
         codes, classes, notices = find_classes(labels, name)
         infinite = np.isinf(labels) if labels.dtype.kind == "f" else False
@@ -210,9 +111,19 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
             raise InputError(f"The target needs from 2 to {MAX_CLASSES} classes, but has {found}.")
         for notice in notices:
             warnings.warn(notice, DataWarning, stacklevel=3)
-        self.classes_ = classes
+        self.classes_: np.ndarray = classes
         self.positive_index_ = self._positive_index(np.bincount(codes, weights).tolist())
-        return codes
+        self._checked_threshold()
+        if self.class_weight is not None:
+            by_class = self._class_weights(codes, weights)
+            weights = by_class[codes] * (1 if weights is None else weights)
+        column = ColumnSchema(name, tuple(map(as_text, classes)))
+        positive = self.positive_index_ if len(classes) == 2 else None
+        target = Schema((), (column,), tuple(classes.tolist()), positive)
+        return target, codes[:, None].astype(float), weights
+
+    def _read_held_target(self, y: Any, outputs: list[str]) -> Floats:
+        return self._codes(y)[:, None].astype(float)
 
     def _positive_index(self, counts: list[float]) -> int:
         from anfiskit.tables.columns.classes import positive_class
@@ -253,11 +164,10 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
             raise InputError("A class weight cannot be negative, and they cannot all be zero.")
         return by_class
 
-    def _loss(self) -> Loss:
-        """Choose the loss that keeps the meaning of a system to tune."""
-        system, n_classes = self.partition, len(self.classes_)
-        if not isinstance(system, FuzzySystem):
+    def _loss(self, system: FuzzySystem | None, outputs: list[str]) -> Loss:
+        if system is None:
             return "logistic"
+        n_classes = len(self.classes_)
         needed = ("logistic", 1) if n_classes == 2 else ("softmax", n_classes)
         if (system.link, len(system.outputs)) == needed:
             return "logistic"

@@ -1,7 +1,7 @@
 """ANFIS for numeric targets."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +9,14 @@ from sklearn.base import RegressorMixin
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, count_of
-from anfiskit.estimators.base import ANFISEstimator, validation_pair
+from anfiskit.estimators.base import ANFISEstimator
+from anfiskit.estimators.calibration import calibrate
 from anfiskit.estimators.columns import require_known
-from anfiskit.estimators.intervals import calibrate, intervals
+from anfiskit.estimators.intervals import intervals
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning import Learned
-from anfiskit.model_selection.parallel import Progress
-from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.learning.problem import Loss
+from anfiskit.tables.frames import Table
 from anfiskit.tables.schema import ColumnSchema, Schema
 
 
@@ -131,60 +132,6 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
     target_limits_: Floats
     target_ndim_: int
 
-    def fit(
-        self,
-        X: Table,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-        time: ArrayLike | None = None,
-        validation_data: tuple[Table, ArrayLike] | None = None,
-        schema: Schema | None = None,
-        progress: Progress | None = None,
-    ) -> Self:
-        """Learn the rules.
-
-        Parameters
-        ----------
-        X : data frame or array, shape (n_rows, n_inputs)
-        y : array, shape (n_rows,) or (n_rows, n_targets)
-        sample_weight : array, shape (n_rows,), optional
-            A weight of 2 is the same as giving the row twice.
-        groups, time : array, shape (n_rows,), optional
-            Every internal split keeps a group whole, and holds out whole stretches of time.
-        validation_data : (X, y), optional
-            Rows that take no part in training. Their error is recorded at each iteration, and
-            the model kept is that with the least.
-        schema : Schema, optional
-            How the columns are read, where that is already decided, as by `prepare`. It takes the
-            place of `categorical`, `missing_values` and the search for outliers.
-        progress : callable, optional
-            Gets the iterations done and the most that there may be. Raise from it to cancel.
-        """
-        X, weights = self._training_table(X, y := as_pandas(y), sample_weight)
-        targets = _targets(y)
-        self.target_ndim_ = np.asarray(y).ndim
-        outputs = _target_names(y, targets.shape[1])
-        if isinstance(system := self.partition, FuzzySystem) and (
-            system.link != "identity" or len(system.outputs) != len(outputs)
-        ):
-            raise InputError(
-                f"To be tuned on {count_of(len(outputs), 'numeric target')}, a system needs as "
-                f"many outputs and the identity link, not {len(system.outputs)} and {system.link}."
-            )
-        validation = None
-        if validation_data is not None:
-            X_held, y_held = validation_pair(validation_data)
-            by_name = set(getattr(y_held, "columns", ())) == set(outputs)
-            validation = X_held, _targets(y_held[outputs] if by_name else y_held)
-        target = Schema((), tuple(map(ColumnSchema, outputs)))
-        table = self._read(X, targets, target, schema, weights=weights, groups=groups, time=time)
-        self._learn(
-            table, outputs=outputs, loss="squared", validation=validation, progress=progress
-        )
-        return self
-
     def predict(self, X: Table) -> Floats:
         """Return predictions, shaped as the targets were. A frame's columns are found by name."""
         rows = self._rows(X)
@@ -205,6 +152,24 @@ class ANFISRegressor(RegressorMixin, ANFISEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    def _read_target(self, y: Any, weights: Floats | None) -> tuple[Schema, Floats, Floats | None]:
+        targets, self.target_ndim_ = _targets(y), np.asarray(y).ndim
+        names = _target_names(y, targets.shape[1])
+        return Schema((), tuple(map(ColumnSchema, names))), targets, weights
+
+    def _read_held_target(self, y: Any, outputs: list[str]) -> Floats:
+        return _targets(y[outputs] if set(getattr(y, "columns", ())) == set(outputs) else y)
+
+    def _loss(self, system: FuzzySystem | None, outputs: list[str]) -> Loss:
+        if system is not None and (
+            system.link != "identity" or len(system.outputs) != len(outputs)
+        ):
+            raise InputError(
+                f"To be tuned on {count_of(len(outputs), 'numeric target')}, a system needs as "
+                f"many outputs and the identity link, not {len(system.outputs)} and {system.link}."
+            )
+        return "squared"
 
     def _calibrate(self, learned: Learned, levels: Mapping[int, Sequence[str]]) -> None:
         self.__dict__.update(calibrate(learned.fresh_errors(), learned.system, levels))

@@ -2,43 +2,40 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any, Literal, Self, TypeVar
+from dataclasses import KW_ONLY, dataclass
+from operator import attrgetter
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from anfiskit.arrays import Floats
-from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
+from anfiskit.errors import AnfisWarning, InputError, count_of
 from anfiskit.estimators.base import ANFISEstimator
 from anfiskit.estimators.regressor import ANFISRegressor
-from anfiskit.estimators.structures import ScoreCache, Space, Structure
-from anfiskit.estimators.validation import FitArguments, fitted_copy, held_out_loss
-from anfiskit.fuzzy import SHAPES, Explanation, FuzzySystem
-from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.estimators.settings import Auto, Settings, check_settings
+from anfiskit.estimators.structures import Space
+from anfiskit.estimators.validation import FitArguments, ScoreCache
+from anfiskit.fuzzy import Explanation
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.optimize import Method, minimize
 from anfiskit.optimize.driver import check_count
-from anfiskit.tables.frames import Table, as_pandas
+from anfiskit.tables.frames import Table, as_pandas, keeping_types
 from anfiskit.tables.schema import Schema
 
 _GENERATIONS = 500
 _PATIENCE = 50
 
-_Function = TypeVar("_Function")
 
-
-def _if_estimator_has(name: str) -> Callable[[_Function], _Function]:
+def _if_estimator_has(name: str) -> Callable[[Any], Any]:
     """Offer a method only where the estimator does, since scikit-learn asks with `hasattr`."""
-    decorator: Callable[[_Function], _Function]
-    decorator = available_if(lambda search: hasattr(search._template(), name))
-    return decorator
+    return available_if(lambda search: hasattr(search._template, name))  # type: ignore[no-any-return]
 
 
+@dataclass(eq=False, repr=False)
 class StructureSearch(MetaEstimatorMixin, BaseEstimator):
     """Search for the number of terms that each input of a grid needs, as Hsu et al. (2023) do.
 
@@ -96,34 +93,23 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
     {'n_terms': (1, 3)}
     """
 
-    best_estimator_: Any
+    estimator: ANFISEstimator | None = None
+    _: KW_ONLY
+    n_terms: ArrayLike = (1, 5)
+    membership: Sequence[str] | None = None
+    optimizer: Method = "bbo"
+    population: int = 10
+    max_iter: int | Auto = "auto"
+    cv: Any = 5
+    scoring: Any = None
+    max_rules: int | Auto = "auto"
+    random_state: Any = 0
+    n_jobs: int | None = None
 
-    def __init__(
-        self,
-        estimator: ANFISEstimator | None = None,
-        *,
-        n_terms: ArrayLike = (1, 5),
-        membership: Sequence[str] | None = None,
-        optimizer: Method = "bbo",
-        population: int = 10,
-        max_iter: int | Literal["auto"] = "auto",
-        cv: Any = 5,
-        scoring: Any = None,
-        max_rules: int | Literal["auto"] = "auto",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.n_terms = n_terms
-        self.membership = membership
-        self.optimizer = optimizer
-        self.population = population
-        self.max_iter = max_iter
-        self.cv = cv
-        self.scoring = scoring
-        self.max_rules = max_rules
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    system_ = property(attrgetter("_best.system_"), doc="The best estimator's rules.")
+    classes_ = property(attrgetter("_best.classes_"), doc="The best classifier's labels.")
+    n_features_in_ = property(attrgetter("_best.n_features_in_"), doc="The number of columns.")
+    feature_names_in_ = property(attrgetter("_best.feature_names_in_"), doc="Their names, if any.")
 
     def fit(
         self,
@@ -137,131 +123,25 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         progress: Progress | None = None,
     ) -> Self:
         """Search, then fit the best structure. See `ANFISRegressor.fit` for the arguments."""
-        from sklearn.metrics import check_scoring
-
-        grid, X, y = self._checked_grid(), as_pandas(X), as_pandas(y)
+        shapes = [] if self.membership is None else np.ravel(self.membership).tolist()
+        grid, X, y = self._checked_grid(shapes), as_pandas(X), as_pandas(y)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         by_row = {"sample_weight": sample_weight, "groups": groups, "time": time}
         # The quickest of fits refuses bad data and settings now, and tells numbers from categories.
-        linear = clone(grid).set_params(n_terms=1, max_iter=0).fit(X, y, **by_row)
-        shapes = self._shapes() or [grid.membership]
-        space = Space(
-            linear.system_.inputs, self.n_terms, shapes, self.max_rules, len(np.asarray(y))
-        )
-        rows = FitArguments.of(X, y, by_row)
-        splits = rows.splits(self.cv, stratify=is_classifier(grid), seed=seed)
-        scorer = None if self.scoring is None else check_scoring(grid, self.scoring)
-        faults: list[str] = []
-
-        def losses(structures: list[Structure]) -> Floats:
-            """Give each structure's loss by fold: NaN where its fit is refused."""
-            models = (
-                clone(grid).set_params(n_terms=s.n_terms, membership=s.membership)
-                for s in structures
-            )
-            jobs = [Job(partial(fitted_copy, m), s, (InputError,)) for m in models for s in splits]
-            found = fit_and_score(jobs, rows, partial(held_out_loss, scorer), n_jobs=self.n_jobs)
-            faults.extend(str(each) for each in found if isinstance(each, Exception))
-            scores = [each.score if isinstance(each, Scored) else np.nan for each in found]
-            return np.reshape(scores, (len(structures), -1))
-
-        cache = ScoreCache(space, losses)
-        self._explore(space, cache, seed, progress)
-        self._record(cache, faults)
-        self.best_estimator_ = grid.set_params(**self.best_params_).fit(
-            X, y, **by_row, schema=schema
-        )
-        return self
-
-    def predict(self, X: Table) -> Any:
-        """Predict with the best estimator."""
-        return self._best().predict(X)
-
-    @_if_estimator_has("predict_proba")
-    def predict_proba(self, X: Table) -> Any:
-        """Return the best classifier's probabilities."""
-        return self._best().predict_proba(X)
-
-    @_if_estimator_has("predict_interval")
-    def predict_interval(self, X: Table, level: float = 0.9) -> Any:
-        """Return the best regressor's intervals."""
-        return self._best().predict_interval(X, level)
-
-    def explain(self, X: Table) -> Explanation:
-        """Say which of the best estimator's rules fired for each row."""
-        explanation: Explanation = self._best().explain(X)
-        return explanation
-
-    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Score the best estimator by `scoring` or, without that, by R² or accuracy."""
-        from sklearn.metrics import check_scoring
-
-        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(check_scoring(self._best(), self.scoring)(self._best(), X, y, **weights))
-
-    @property
-    def system_(self) -> FuzzySystem:
-        """The best estimator's rules."""
-        system: FuzzySystem = self._best().system_
-        return system
-
-    @property
-    def classes_(self) -> Any:
-        """The best classifier's labels."""
-        return self._best().classes_
-
-    @property
-    def n_features_in_(self) -> int:
-        """The number of columns in the training table."""
-        return int(self._best().n_features_in_)
-
-    @property
-    def feature_names_in_(self) -> Any:
-        """The names of those columns, if they had any."""
-        return self._best().feature_names_in_
-
-    def __sklearn_tags__(self) -> Any:
-        return get_tags(self._template())
-
-    def _template(self) -> Any:
-        return ANFISRegressor() if self.estimator is None else self.estimator
-
-    def _best(self) -> Any:
-        check_is_fitted(self, "best_estimator_")
-        return self.best_estimator_
-
-    def _checked_grid(self) -> Any:
-        """Check the search's own settings, and return a copy of the estimator, set to a grid."""
-        if self.max_rules != "auto":
-            check_count("max_rules", self.max_rules, least=1)
-        check_count("population", self.population, least=2)
-        if self.max_iter != "auto":
-            check_count("max_iter", self.max_iter, least=0)
-        template = self._template()
-        if not isinstance(template, ANFISEstimator) or template.partition not in ("auto", "grid"):
-            raise InputError(
-                'StructureSearch needs an ANFISRegressor or ANFISClassifier with partition="grid". '
-                "To use it with a pipeline, make the search the pipeline's last step."
-            )
-        return clone(template).set_params(partition="grid")
-
-    def _shapes(self) -> list[str]:
-        shapes = [] if self.membership is None else np.atleast_1d(self.membership).tolist()
-        for shape in shapes:
-            if shape not in SHAPES:
-                raise InputError(f"membership cannot be {shape!r}: {suggest(shape, SHAPES)}")
-        return list(dict.fromkeys(shapes))
-
-    def _explore(
-        self, space: Space, cache: ScoreCache, seed: int, progress: Progress | None
-    ) -> None:
-        size, generations = self.population, self.max_iter
+        inputs = clone(grid).set_params(n_terms=1, max_iter=0).fit(X, y, **by_row).system_.inputs
+        if (n_rows := len(targets := np.asarray(y))) == 1:
+            raise InputError("X has one sample, and cross-validation needs more rows.")
+        rows = FitArguments(X=X if hasattr(X, "iloc") else np.asarray(keeping_types(X)), y=targets)
+        given = {name: np.asarray(v) for name, v in by_row.items() if v is not None}
+        rows.update((name, np.broadcast_to(v, n_rows)) for name, v in given.items())
+        space = Space(inputs, self.n_terms, shapes or [grid.membership], self.max_rules, n_rows)
+        cache, size = ScoreCache(self, grid, space, rows, seed), self.population
         result = minimize(
             cache,
             space.bounds,
             self.optimizer,
-            max_evals=size * (1 + (_GENERATIONS if generations == "auto" else generations)),
-            patience=size * _PATIENCE if generations == "auto" else None,
+            max_evals=size * (1 + (_GENERATIONS if self.max_iter == "auto" else self.max_iter)),
+            patience=size * _PATIENCE if self.max_iter == "auto" else None,
             seed=seed,
             population=size,
             start=space.smallest,
@@ -271,19 +151,73 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
         )
         self.history_ = -np.append(result.history[size - 1 : -1 : size], result.fun)
         self.n_iter_ = len(self.history_)
+        self._record(cache, ["n_terms", "membership"] if shapes else ["n_terms"])
+        grid.set_params(**self.best_params_)
+        self.best_estimator_ = grid.fit(X, y, **by_row, schema=schema)
+        return self
 
-    def _record(self, cache: ScoreCache, faults: list[str]) -> None:
+    def predict(self, X: Table) -> Any:
+        """Predict with the best estimator."""
+        return self._best.predict(X)
+
+    @_if_estimator_has("predict_proba")
+    def predict_proba(self, X: Table) -> Any:
+        """Return the best classifier's probabilities."""
+        return self._best.predict_proba(X)
+
+    @_if_estimator_has("predict_interval")
+    def predict_interval(self, X: Table, level: float = 0.9) -> Any:
+        """Return the best regressor's intervals."""
+        return self._best.predict_interval(X, level)
+
+    def explain(self, X: Table) -> Explanation:
+        """Say which of the best estimator's rules fired for each row."""
+        explanation: Explanation = self._best.explain(X)
+        return explanation
+
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Score the best estimator by `scoring` or, without that, by R² or accuracy."""
+        from sklearn.metrics import check_scoring
+
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        return float(check_scoring(self._best, self.scoring)(self._best, X, y, **weights))
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self._template)
+
+    @property
+    def _template(self) -> Any:
+        return ANFISRegressor() if self.estimator is None else self.estimator
+
+    @property
+    def _best(self) -> Any:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_
+
+    def _checked_grid(self, shapes: list[str]) -> Any:
+        """Check the search's own settings, and return a copy of the estimator, set to a grid."""
+        if self.max_rules != "auto":
+            check_count("max_rules", self.max_rules, least=1)
+        check_settings(
+            Settings(membership=shapes, population=self.population, max_iter=self.max_iter)
+        )
+        template = self._template
+        if not isinstance(template, ANFISEstimator) or template.partition not in ("auto", "grid"):
+            raise InputError(
+                'StructureSearch needs an ANFISRegressor or ANFISClassifier with partition="grid". '
+                "To use it with a pipeline, make the search the pipeline's last step."
+            )
+        return clone(template).set_params(partition="grid")
+
+    def _record(self, cache: ScoreCache, searched: list[str]) -> None:
         self.cv_results_, self.n_skipped_ = cache.results(), len(cache.skipped)
         scores = self.cv_results_["mean_test_score"]
-        why = faults[0] if faults else "Their scores were NaN."
+        why = cache.faults[0] if cache.faults else "Their scores were NaN."
         if np.isnan(scores).all():
             raise InputError(f"No structure could be scored. {why}")
         self.notices_ = []
         if failed := int(np.isnan(scores).sum()):
             self.notices_.append(f"{count_of(failed, 'structure')} could not be scored. {why}")
             warnings.warn(self.notices_[0], AnfisWarning, stacklevel=3)
-        best = cache.ranked()[0]
         self.best_score_ = float(scores[0])
-        self.best_params_: dict[str, Any] = {"n_terms": best.n_terms}
-        if self._shapes():
-            self.best_params_["membership"] = best.membership
+        self.best_params_ = {name: self.cv_results_[f"param_{name}"][0] for name in searched}

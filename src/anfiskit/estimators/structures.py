@@ -1,19 +1,15 @@
-"""The grid structures that a search may try, and the score that each has earned."""
+"""The grid structures that a search may try."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, count_of
 from anfiskit.fuzzy import Category, Input
 
-# Far above any real loss. It is scaled by a grid's size, so that a search of a wide table, where
-# nearly every grid is too large, is still led towards those that are not.
-_TOO_LARGE = 1e100
 # A grid with fewer rows than this for each rule wins a search only by luck.
 _ROWS_PER_RULE = 3
 
@@ -65,50 +61,6 @@ class Space:
         shape_matters = len(self.shapes) > 1 and any(levels is None for _, levels in used)
         n_rules = math.prod(levels or count for count, levels in used)
         return Structure(counts, self.shapes[point[-1] if shape_matters else 0], n_rules)
-
-
-class ScoreCache:
-    """An objective for `minimize` that remembers, so that no structure is trained twice.
-
-    `validate` gives each of some structures its loss on every fold.
-    """
-
-    def __init__(
-        self, space: Space, validate: Callable[[list[Structure]], Iterable[Floats]]
-    ) -> None:
-        self._space, self._validate = space, validate
-        self._fold_losses: dict[Structure, Floats] = {}
-        self._losses: dict[Structure, float] = {}
-        self.skipped: set[Structure] = set()
-
-    def __call__(self, points: Floats) -> list[float]:
-        """Return the mean validated loss of each point's structure."""
-        structures = [self._space.structure(point) for point in points.astype(int).tolist()]
-        self.skipped.update(s for s in structures if s.n_rules > self._space.max_rules)
-        known = (self._losses, self.skipped)
-        new = [s for s in dict.fromkeys(structures) if not any(s in seen for seen in known)]
-        for structure, losses in zip(new, self._validate(new) if new else (), strict=True):
-            self._fold_losses[structure] = losses
-            self._losses[structure] = float(np.fmin(losses.mean(), np.inf))
-        return [self._losses.get(s, _TOO_LARGE * math.log(s.n_rules)) for s in structures]
-
-    def ranked(self) -> list[Structure]:
-        """List the structures that were trained: the best first, and of equals the smallest."""
-        return sorted(self._losses, key=lambda s: (self._losses[s], s.n_rules))
-
-    def results(self) -> dict[str, Any]:
-        """Tabulate the ranked structures in the columns of scikit-learn's searches."""
-        ranked = self.ranked()
-        scores = -np.array([self._fold_losses[structure] for structure in ranked])
-        return {
-            "param_n_terms": [structure.n_terms for structure in ranked],
-            "param_membership": [structure.membership for structure in ranked],
-            "n_rules": np.array([structure.n_rules for structure in ranked]),
-            "mean_test_score": scores.mean(axis=1),
-            "std_test_score": scores.std(axis=1),
-            "rank_test_score": np.arange(1, len(ranked) + 1),
-            **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
-        }
 
 
 def _ranges(n_terms: ArrayLike, n_inputs: int) -> list[list[int]]:

@@ -1,72 +1,110 @@
-"""An estimator's arguments as rows to split, and its loss on those held out."""
+"""Cross-validating the structures that an optimiser asks for, each of them only once."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 
-from anfiskit.arrays import Ints
+from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError
-from anfiskit.fuzzy.rows import Table
+from anfiskit.estimators.structures import Space, Structure
 from anfiskit.metrics import SMALLEST_PROBABILITY
-from anfiskit.model_selection.splits import Split, make_folds
+from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.model_selection.splits import make_folds
+
+# Far above any real loss. It is scaled by a grid's size, so that a search of a wide table, where
+# nearly every grid is too large, is still led towards those that are not.
+_TOO_LARGE = 1e100
 
 
-@dataclass(frozen=True)
-class FitArguments:
+class FitArguments(dict[str, Any]):
     """The keywords of an estimator's `fit`: X, y, and any sample_weight, groups and time."""
-
-    columns: dict[str, Any]
-
-    @classmethod
-    def of(cls, X: Table, y: ArrayLike, by_row: Mapping[str, Any]) -> Self:
-        """Gather the arguments, each with a value for every row."""
-        # As objects, the numbers in a list of mixed rows are not turned into text.
-        table = X if hasattr(X, "iloc") else np.asarray(X, object if isinstance(X, list) else None)
-        targets = np.asarray(y)
-        if len(targets) == 1:
-            raise InputError("X has one sample, and cross-validation needs more rows.")
-        given = {name: values for name, values in by_row.items() if values is not None}
-        others = {name: np.broadcast_to(np.asarray(v), len(targets)) for name, v in given.items()}
-        return cls({"X": table, "y": targets, **others})
 
     def take(self, rows: Ints) -> Self:
         """Keep the rows at these positions."""
-        return type(self)({name: getattr(v, "iloc", v)[rows] for name, v in self.columns.items()})
+        return type(self)({name: getattr(v, "iloc", v)[rows] for name, v in self.items()})
 
-    def splits(self, cv: Any, *, stratify: bool, seed: int) -> list[Split]:
-        """Split the rows by group and time, and leave out folds whose test rows weigh nothing."""
+
+class ScoreCache:
+    """An objective for `minimize`, with the `cv`, `scoring` and `n_jobs` of a search.
+
+    Attributes
+    ----------
+    skipped : set of Structure
+        Those with too many rules.
+    faults : list of str
+        Why fits were refused. Their losses are NaN.
+    """
+
+    def __init__(self, search: Any, grid: Any, space: Space, rows: FitArguments, seed: int) -> None:
+        from sklearn.metrics import check_scoring
         from sklearn.model_selection import check_cv
 
-        y = self.columns["y"]
-        weighed = self.columns.get("sample_weight", np.ones(len(y))) > 0
+        self._grid, self._space, self._rows, self._n_jobs = grid, space, rows, search.n_jobs
+        self._scorer = None if search.scoring is None else check_scoring(grid, search.scoring)
         folds = make_folds(
-            y.reshape(len(y), -1)[:, 0],
-            stratify=stratify,
-            cv=int(cv) if isinstance(cv, int | np.integer) else check_cv(cv),
-            groups=self.columns.get("groups"),
-            time=self.columns.get("time"),
+            rows["y"].reshape(len(rows["y"]), -1)[:, 0],
+            stratify=is_classifier(grid),
+            cv=int(search.cv) if isinstance(search.cv, int | np.integer) else check_cv(search.cv),
+            groups=rows.get("groups"),
+            time=rows.get("time"),
             random_state=seed,
         )
-        return [(train, test) for train, test in folds if weighed[test].any()]
+        weights = rows.get("sample_weight", np.ones(len(rows["y"])))
+        self._splits = [(train, test) for train, test in folds if weights[test].any()]
+        self._losses: dict[Structure, Floats] = {}
+        self.skipped: set[Structure] = set()
+        self.faults: list[str] = []
+
+    def __call__(self, points: Floats) -> list[float]:
+        """Return the mean held-out loss of each point's structure."""
+        structures = [self._space.structure(point) for point in points.astype(int).tolist()]
+        self.skipped.update(s for s in structures if s.n_rules > self._space.max_rules)
+        unseen = (s for s in dict.fromkeys(structures) if s not in self._losses)
+        if new := [s for s in unseen if s not in self.skipped]:
+            fits = (partial(_fitted, self._grid, structure) for structure in new)
+            jobs = [Job(fit, split, (InputError,)) for fit in fits for split in self._splits]
+            loss = partial(_held_out_loss, self._scorer)
+            found = fit_and_score(jobs, self._rows, loss, n_jobs=self._n_jobs)
+            self.faults += [str(each) for each in found if isinstance(each, Exception)]
+            losses = [each.score if isinstance(each, Scored) else np.nan for each in found]
+            self._losses |= zip(new, np.reshape(losses, (len(new), -1)), strict=True)
+        return list(map(self._mean_loss, structures))
+
+    def results(self) -> dict[str, Any]:
+        """Tabulate the structures as scikit-learn does: best first, and of equals the smallest."""
+        ranked = sorted(self._losses, key=lambda s: (self._mean_loss(s), s.n_rules))
+        scores = -np.array([self._losses[structure] for structure in ranked])
+        return {
+            "param_n_terms": [structure.n_terms for structure in ranked],
+            "param_membership": [structure.membership for structure in ranked],
+            "n_rules": np.array([structure.n_rules for structure in ranked]),
+            "mean_test_score": scores.mean(axis=1),
+            "std_test_score": scores.std(axis=1),
+            "rank_test_score": np.arange(1, len(ranked) + 1),
+            **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
+        }
+
+    def _mean_loss(self, structure: Structure) -> float:
+        if structure in self.skipped:
+            return _TOO_LARGE * math.log(structure.n_rules)
+        return float(np.fmin(self._losses[structure].mean(), np.inf))
 
 
-def fitted_copy(estimator: Any, training: FitArguments) -> Any:
-    """Fit a copy of an estimator."""
-    return clone(estimator).fit(**training.columns)
+def _fitted(grid: Any, structure: Structure, rows: FitArguments) -> Any:
+    model = clone(grid).set_params(n_terms=structure.n_terms, membership=structure.membership)
+    return model.fit(**rows)
 
 
-def held_out_loss(scorer: Any, model: Any, _: FitArguments, test: FitArguments) -> float:
+def _held_out_loss(scorer: Any, model: Any, _: FitArguments, test: FitArguments) -> float:
     """Return minus the scorer's score or, without one, the weighted RMSE or log loss."""
-    X, y, weights = map(test.columns.get, ("X", "y", "sample_weight"))
+    X, y, weights = test["X"], test["y"], test.get("sample_weight")
     if scorer is not None:
-        return -float(
-            scorer(model, X, y, **({} if weights is None else {"sample_weight": weights}))
-        )
-    actual = np.reshape(test.columns["y"], (len(test.columns["y"]), -1))
+        weighting = {} if weights is None else {"sample_weight": weights}
+        return -float(scorer(model, X, y, **weighting))
+    actual = y.reshape(len(y), -1)
     if is_classifier(model):  # scikit-learn's scorer refuses a class that the model never saw
         given = (model.predict_proba(X) * (actual == model.classes_)).sum(axis=1)
         return float(np.average(-np.log(np.maximum(given, SMALLEST_PROBABILITY)), weights=weights))

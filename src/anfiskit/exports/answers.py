@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.errors import AnfisWarning
-from anfiskit.estimators.error_scale import prediction_names
-from anfiskit.estimators.intervals import half_width
+from anfiskit.estimators.intervals import half_width, prediction_names
 from anfiskit.exports.expressions import NO_TEXT, NULL, Expression, apply
 from anfiskit.exports.inference import Inference
 from anfiskit.exports.inputs import clipped

@@ -7,7 +7,6 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.comparison.held_out import HeldOut
-from anfiskit.estimators.intervals import calibrate
 from anfiskit.notices import Notice, Option
 from anfiskit.validation.thresholds import choose_threshold, require_storable
 from anfiskit.workflows.models import Model
@@ -26,6 +25,7 @@ def renewed_estimator(
     estimator, remarks = copy.copy(model.estimator), []
     estimator.system_ = model.system
     if not held_out.classes:
+        from anfiskit.estimators.calibration import calibrate
         from anfiskit.learning.fit import HeldOut as Errors
 
         actual, predicted = np.array([held_out.actual, held_out.predicted], float)[:, :, None]
