@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from anfiskit import InputError
+from anfiskit.errors import DataWarning
 from anfiskit.forecasting.scoring import HUB_LEVELS
 from anfiskit.formats.forecasts import read_forecasts
 from anfiskit.formats.hub import Hub
 from anfiskit.formats.writing import write_csv
+from anfiskit.workflows.series import SeriesChoice
 from anfiskit.workflows.submissions import submit_table
 
 
@@ -65,6 +67,10 @@ def test_each_age_group_that_the_data_hold_gets_its_own_forecast(tmp_path):
     rows = submit_table(aged(ages), hub).table.query("output_type_id == '0.5'")
     medians = rows.groupby(["location", "age_group"])["value"].mean().round(-2)
     assert medians.unstack().to_dict("index") == {"01": ages, "US": ages}
+    one = Hub.read(tasks_file(tmp_path, age_group={"required": ["65+"]}))
+    with pytest.warns(DataWarning, match="does not list them: 1 / 0-17"):
+        rows = submit_table(aged(ages), one, SeriesChoice(series="location")).table
+    assert (set(rows["age_group"]), rows["value"].min() > 900) == ({"65+"}, True)
     with pytest.raises(InputError, match="each age_group"):
         submit_table(aged({"65+": 100}).drop(columns="age_group"), hub)
 

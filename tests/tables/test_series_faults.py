@@ -134,6 +134,13 @@ def test_a_wave_that_is_called_a_total_is_no_running_total(wave):
     assert read(table(np.cumsum(wave + wave[::-1]), name="total_admissions")).cumulative
 
 
+def test_many_series_that_stand_still_and_never_fall_are_running_totals():
+    totals = 20 + np.cumsum(counts(0.7, (8, 20)), axis=1)
+    assert read(places(totals, "D")).cumulative
+    weeks_on_daily_rows = np.repeat(np.arange(1, 11) * 30, 7)
+    assert not read(table(weeks_on_daily_rows, "D")).cumulative
+
+
 def test_a_backtest_judges_a_table_once():
     wave = np.r_[np.arange(1, 41), np.arange(39, 29, -1)] * 10
     result = backtest(ANFISForecaster(horizon=1), table(wave, name="total"), origins=["2024-09-30"])

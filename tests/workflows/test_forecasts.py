@@ -88,6 +88,11 @@ def test_a_submission_is_a_rival_that_ties_with_its_own_model(weekly, tmp_path):
     assert own["horizon"].tolist() == ["all", 1, 2, 3, 4, "all", "all"]
 
 
+def test_days_for_a_weekly_hub_are_refused_with_the_option_that_sums_them():
+    with pytest.raises(InputError, match='every="week"'):
+        submit_table(simulate_outbreak(1, 60), Hub())
+
+
 def test_publication_dates_are_respected_unasked(weekly):
     first = weekly.assign(as_of=weekly["date"])
     revised = first.assign(admissions=3 * first["admissions"], as_of=pd.Timestamp("2025-01-01"))

@@ -118,6 +118,11 @@ def test_a_national_rate_leads_though_it_is_not_the_largest():
     assert brief(rates).outlook["series"][0] == "National"
 
 
+def test_the_us_does_not_lead_a_table_of_countries_with_larger_counts():
+    counts = long(US=np.full(40, 12), China=np.full(40, 900), Peru=np.full(40, 3))
+    assert brief(counts).outlook["series"][0] == "China"
+
+
 def test_the_latest_value_is_the_reported_one_though_a_revision_is_expected():
     final = long(US=np.full(40, 1000))
     first = final.assign(observation=800, as_of=final["date"])

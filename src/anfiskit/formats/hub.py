@@ -10,7 +10,7 @@ import pandas as pd
 from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike
 from anfiskit.forecasting.scoring import HUB_LEVELS
-from anfiskit.formats.hub_rounds import Calendar, next_round
+from anfiskit.formats.hub_rounds import Calendar, next_round, steps_between, wrong_unit
 from anfiskit.formats.hub_rows import REFUSAL, Forecasts, lay_out
 from anfiskit.formats.hub_tasks import (
     Choices,
@@ -111,6 +111,8 @@ class Hub:
         round_, hub = hub.in_round(reference_date, origin, origin)
         target = self.target or choose_target((t.target for t in hub.servable), None, "The hub")
         tasks = hub.only(target).servable
+        if steps_between(origin, forecast["date"].max(), tasks[0].unit) != max(steps):
+            raise wrong_unit(tasks[0].unit)
         given = Forecasts(forecast, samples, pd.DataFrame({"location": series}, index=series))
         horizons = Calendar(tasks[0], round_, origin).horizons()
         shift = next((horizon - step for step, horizon in horizons.items()), 0)

@@ -82,6 +82,16 @@ def steps_between(start: pd.Timestamp, end: pd.Timestamp, unit: str) -> int:
     return int((end - start).days // (7 if unit == "week" else 1))
 
 
+def wrong_unit(unit: str) -> InputError:
+    """Say that forecasts are not by a hub's unit of time."""
+    return InputError(
+        "The hub takes forecasts by the {unit}, and these are not. Daily values can be summed with "
+        "{option}.",
+        unit=unit,
+        option=Option("every", "month" if unit == "month" else "week"),
+    )
+
+
 def next_round(tasks: Sequence[Task], last: pd.Timestamp, newest: pd.Timestamp) -> pd.Timestamp:
     """Return the first round that could have used the `last` value and `newest` publication."""
     soon = (Calendar(t, day, last) for t in tasks for day in t.rounds[t.rounds >= newest][:3])

@@ -8,9 +8,8 @@ import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
-from anfiskit.formats.hub_rounds import Calendar, steps_between
+from anfiskit.formats.hub_rounds import Calendar
 from anfiskit.formats.hub_tasks import DATE_COLUMNS, OutputType, Task
-from anfiskit.notices import Option
 from anfiskit.tables.series.names import match_series
 from anfiskit.tables.series.periods import date_text
 
@@ -80,15 +79,7 @@ def match_strata(task: Task, labels: pd.DataFrame) -> pd.DataFrame:
 
 def _rows(task: Task, round_: pd.Timestamp, given: Forecasts, first_sample: int) -> pd.DataFrame:
     """Make a task's rows. Those of one joint draw share an id, from `first_sample` up."""
-    furthest = given.quantiles.iloc[given.quantiles["horizon"].argmax()]
-    if furthest["horizon"] != steps_between(furthest["origin"], furthest["date"], task.unit):
-        raise InputError(
-            "The hub takes forecasts by the {unit}, and these are not. Daily values can be summed "
-            "with {option}.",
-            unit=task.unit,
-            option=Option("every", "month" if task.unit == "month" else "week"),
-        )
-    calendar = Calendar(task, round_, furthest["origin"])
+    calendar = Calendar(task, round_, given.quantiles["origin"].iloc[0])
     horizons, strata = calendar.horizons(), match_strata(task, given.labels)
     outputs = {kind: _output(kind, rules, given) for kind, rules in task.outputs.items()}
     if all(output is None for output in outputs.values()):

@@ -10,7 +10,7 @@ from anfiskit import plots
 from anfiskit.errors import count_of
 from anfiskit.plots.style import TILE
 from anfiskit.reports.backtests import horizon_charts, past_chart, score_table
-from anfiskit.reports.blocks import Block, Bullets, Chart, Code, Format, Table, decimals_for
+from anfiskit.reports.blocks import Block, Bullets, Chart, Code, Table, decimals_for
 from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.reports.rules import rule_list, terms_section, text_section
 from anfiskit.wording import day, percent
@@ -28,6 +28,9 @@ _MOST_FANS = 7
 _MOST_RANKED = 11
 _MOST_FOLDED_ROWS = 3_000
 _SEASONS = 3
+_INTERVAL = {"lower": "low", "upper": "high"}
+# The columns that are not in their series' own units. None leaves the format to the table.
+_FORMATS: dict[str, Any] = {"change": "{:+z.0%}", "rise": percent, "chance": percent, "rate": None}
 
 
 def forecast_report(result: ForecastResult) -> Report:
@@ -119,19 +122,16 @@ def _concern_blocks(result: ForecastResult) -> list[Block]:
 
 
 def _outlook_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
-    values = {"latest": "latest", "forecast": "forecast", "lower": "low", "upper": "high"}
-    others = {"rise": "chance of a rise", "rate": "per 100,000", "chance": "chance above threshold"}
-    shown = {"name": "series", "latest": "", "change": "change", **values, **others}
+    shown = {"name": "series", "latest": "latest", "change": "change", "forecast": "forecast"}
+    shown |= _INTERVAL
+    shown |= {"rise": "chance of a rise", "rate": "per 100,000", "chance": "chance above threshold"}
     if result.model.cumulative_:
         del shown["change"], shown["rise"]
-    return Table(
-        rows[list(shown)].rename(columns=shown).dropna(axis="columns", how="all"),
+    caption = (
         f"The latest value as reported, and the forecast for {day(rows['date'].iloc[0])} with its "
-        "95% interval.",
-        formats=dict.fromkeys(values.values(), _formats(result, rows["series"]))
-        | {"change": "{:+z.0%}", others["rise"]: percent, others["chance"]: percent},
-        most=len(rows),
+        "95% interval."
     )
+    return _table(result, rows, shown, caption, most=len(rows))
 
 
 def _forecast_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
@@ -139,42 +139,37 @@ def _forecast_table(result: ForecastResult, rows: pd.DataFrame) -> Table:
     forecast = result.fan.filter(result.forecast.columns) if is_sum else result.forecast
     frame = rows[["series", "name"]].merge(forecast).head(_MOST_FOLDED_ROWS + 1)
     levels = {name: f"{100 * float(name[1:]):.6g}%" for name in frame if name.startswith("q0.")}
-    numbers = dict.fromkeys(["forecast", *levels.values()], _formats(result, frame["series"]))
-    hidden = ["series", "origin", "horizon", "q0.5", *["name"] * (len(rows) == 1)]
-    return Table(
-        frame.drop(columns=hidden, errors="ignore").rename(columns=levels | {"name": "series"}),
-        "A percentage is the chance that the outcome falls below that value." * bool(levels),
-        formats=numbers | ({"date": "{:d}"} if frame["date"].dtype.kind == "i" else {}),
-        most=_MOST_FOLDED_ROWS,
-    )
+    hidden = {"series", "origin", "horizon", "q0.5", "name" if len(rows) == 1 else ""}
+    headings = levels | {"name": "series"}
+    shown = {name: headings.get(name, name) for name in frame if name not in hidden}
+    caption = "A percentage is the chance that the outcome falls below that value." * bool(levels)
+    return _table(result, frame, shown, caption, most=_MOST_FOLDED_ROWS)
 
 
 def _previous_blocks(result: ForecastResult) -> list[Block]:
     if result.previous is None or len(result.outlook) == 1:
         return []
     rows = result.previous[:_MOST_RANKED]
-    shown = {"forecast": "was forecast", "lower": "low", "upper": "high", "reported": "reported"}
+    shown = {"name": "series", "forecast": "was forecast", **_INTERVAL, "reported": "reported"}
     shown |= {"was": "outlook then", "now": "outlook now"}
     dates = {"Forecast and reported": rows["date"].max(), "Outlook": rows["ahead"].max()}
-    caption = [f"{what}: {day(date)}." for what, date in dates.items() if date == date]
-    frame = rows[["name", *shown]].rename(columns=shown | {"name": "series"})
-    return [
-        Table(
-            frame.dropna(axis="columns", how="all"),
-            " ".join(["The series whose forecasts moved most.", *caption]),
-            formats=dict.fromkeys(shown.values(), _formats(result, rows["series"])),
-        )
-    ]
+    when = [f"{what}: {day(date)}." for what, date in dates.items() if date == date]
+    caption = " ".join(["The series whose forecasts moved most.", *when])
+    return [_table(result, rows, shown, caption, most=_MOST_RANKED)]
 
 
-def _formats(result: ForecastResult, series: pd.Series) -> list[Format]:
-    """Give each row the format of its series: counts whole, and rates to three digits."""
+def _table(
+    result: ForecastResult, rows: pd.DataFrame, shown: dict[str, str], caption: str, *, most: int
+) -> Table:
+    """Show columns under their headings, each series in its own format: counts are whole."""
     sizes = result.outlook.set_index("series")[["latest", "forecast", "upper"]]
-    chosen = {
-        name: decimals_for(sizes.loc[name].round() if result.counts else sizes.loc[name])
-        for name in series.unique()
-    }
-    return [chosen[name] for name in series]
+    sizes = sizes.round() if result.counts else sizes
+    by_series = {name: decimals_for(sizes.loc[name]) for name in rows["series"].unique()}
+    own = [by_series[name] for name in rows["series"]]
+    frame = rows[list(shown)].dropna(axis="columns", how="all")
+    formats = {shown[name]: _FORMATS.get(name, own) for name in frame.select_dtypes("float")}
+    formats |= dict.fromkeys(frame.select_dtypes("integer"), "{:d}")  # steps, and years
+    return Table(frame.rename(columns=shown), caption, formats=formats, most=most)
 
 
 def _trust_section(result: ForecastResult) -> Section:

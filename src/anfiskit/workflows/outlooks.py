@@ -19,7 +19,6 @@ from anfiskit.wording import number
 PER = 100_000
 SUM = "All places together"
 _THRESHOLD = re.compile(r"(?:(?P<series>.+)=)?\s*(?P<level>-?\d*\.?\d+)\s*%?(?P<rate>/100k)?")
-# A rate for the whole is neither the sum of its parts nor the largest, so only its name tells.
 _WHOLE = re.compile(r"(?i)us|usa|national|total|all|overall|world")
 _RATE = re.compile(r"(?i)\b(rate|per|incidence|mean|average|index|score)\b")
 _BOUNDS = {"forecast": "forecast", "q0.025": "lower", "q0.975": "upper"}
@@ -115,8 +114,9 @@ def summarize_outlook(
     rows["chance"] = nearest["chance"].astype(float)
     size = rows["rate"] if rows["rate"].notna().any() else rows["forecast"] / rows["record"]
     heading = rows["direction"].map({"rise": 2, "unclear": 1, "fall": 0})
-    wholes = rows["latest"][[bool(_WHOLE.fullmatch(name)) for name in rows.index]]
-    largest = (wholes if len(wholes) else rows["latest"]).abs().idxmax()
+    # A count for the whole is the largest. A rate for the whole is not, so only its name tells.
+    named = [] if reported.is_whole else list(filter(_WHOLE.fullmatch, rows.index))
+    largest = rows.loc[named or rows.index, "latest"].abs().idxmax()
     leads = rows.index == (reported.total or largest)
     keys = [size.replace(np.inf, 0), heading, rows["chance"].round(1), pd.Series(leads)]
     order = np.lexsort([-key.astype(float).fillna(0) for key in keys])

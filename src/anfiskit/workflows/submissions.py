@@ -13,7 +13,7 @@ from anfiskit.errors import DataWarning, InputError, count_of, first_few
 from anfiskit.forecasting import ANFISForecaster
 from anfiskit.forecasting.revisions import MAX_BACK
 from anfiskit.formats.hub import FLUSIGHT_TARGET, Hub
-from anfiskit.formats.hub_rounds import Calendar
+from anfiskit.formats.hub_rounds import Calendar, wrong_unit
 from anfiskit.formats.hub_rows import Forecasts, lay_out, match_strata
 from anfiskit.formats.hub_tasks import Task, horizon_of_last_value
 from anfiskit.notices import Notice, Option
@@ -184,21 +184,19 @@ def _read(
     model: ANFISForecaster | None,
 ) -> SeriesTable:
     """Read one target's series, under the hub's ceiling, and by its age groups and the like."""
-    tasks, columns = hub.servable, {fold(name): name for name in table}
-    for name in {name for task in tasks for name in task.strata} & set(columns) - {"location"}:
-        first, *others = {value for task in tasks for value in task.allowed(name)}
-        if not others:
-            choice = replace(choice, where=(*choice.where, f"{columns[name]}={first}"))
-        elif choice.series and name not in map(fold, choice.series):
-            choice = replace(choice, series=(*choice.series, columns[name]))
+    tasks = hub.servable
+    if choice.series:  # otherwise they are inferred
+        choice = replace(choice, series=(*choice.series, *_strata_in(table, tasks)))
     if model is None and (ceiling := min((t.ceiling for t in tasks), default=np.inf)) < np.inf:
         settings = {"maximum": ceiling, **settings}
     read = read_for(table, choice, settings, model)
     are_shares = np.nanmax(read.panel.values) <= 1 and not read.panel.is_whole
     if are_shares and any(task.measure == "count" for task in tasks):
         raise InputError(f"{hub.target} is a count, but {read.value} holds proportions.")
-    if not isinstance(read.panel.dates[-1], pd.Timestamp):
+    if read.panel.period.unit == "step":
         raise InputError("A hub's forecasts are dated, and this table has no dates.")
+    if read.panel.period.name != (unit := tasks[0].unit if tasks else "week"):
+        raise wrong_unit(unit)
     return read
 
 
@@ -236,18 +234,20 @@ def _known_by(read: SeriesTable, task: Task, round_: pd.Timestamp) -> SeriesTabl
     return known
 
 
+def _strata_in(table: pd.DataFrame, tasks: list[Task]) -> list[str]:
+    """List the table's columns, such as an age group, by which the hub splits a location."""
+    strata = {name for task in tasks for name in task.strata} - {"location"}
+    return [name for name in table if fold(name) in strata]
+
+
 def _labels(read: SeriesTable, tasks: list[Task]) -> pd.DataFrame:
     """Give each series its location, and its age group and the like where the table has them."""
-    further = {name for task in tasks for name in task.strata} - {"location"}
     table = read.details.reindex(list(read.panel.names))
-    cells = pd.DataFrame(
-        {fold(n): labels(table[n]) for n in table if fold(n) in further}, table.index
-    )
-    places = [name for name in read.schema.series if fold(name) not in further]
-    is_split = places and len(places) < len(read.schema.series)
-    return cells.assign(
-        location=series_names(table, places).astype(str) if is_split else table.index
-    )
+    strata = _strata_in(table, tasks)
+    cells = pd.DataFrame({fold(name): labels(table[name]) for name in strata}, table.index)
+    places = [name for name in read.schema.series if name not in strata]
+    is_split = 0 < len(places) < len(read.schema.series)
+    return cells.assign(location=series_names(table, places) if is_split else table.index)
 
 
 def _forecasts(

@@ -15,6 +15,7 @@ from anfiskit.tables.series.timelines import not_a_time
 
 _MOST_STRAYS = 3  # dates in one cluster
 _MOST_OF_A_YEAR = 300
+_SAMPLE = 5_000  # rows, to tell a column of many names from one of few
 _PERIOD_WORDS = {"day", "daily", "week", "weekly", "month", "monthly", "year", "yearly", "annual"}
 
 
@@ -85,8 +86,10 @@ def require_one_period(times: pd.Series, texts: pd.DataFrame, name: str) -> None
         return
     ways: list[tuple[bool, str, dict[str, str]]] = []
     for label, column in texts.items():
-        if 1 < column.nunique() <= len(_PERIOD_WORDS):
-            periods = {str(level): _period(part) for level, part in times.groupby(column)}
+        if column[:: len(column) // _SAMPLE + 1].nunique() <= len(_PERIOD_WORDS):
+            periods = {
+                str(level): _period(part) for level, part in times.groupby(column, observed=True)
+            }
             words = {level: period.name for level, period in periods.items() if period}
             named = all(_PERIOD_WORDS & words_in(level) for level in words)
             # Among days, a mere flag such as "first of the month" also recurs monthly.

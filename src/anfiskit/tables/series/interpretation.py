@@ -42,6 +42,8 @@ def interpreted(panel: Panel, schema: SeriesSchema, column: str) -> Panel:
         template, option = _JUDGEMENTS[kind]
         return Notice(template, kind=kind, changes_answer=True, column=column, option=option)
 
+    if schema.every != "month":
+        panel = _without_repeated_weeks(panel)
     name, totals = f"{column} {schema.target or ''}", schema.increments or schema.cumulative
     if totals == "auto":
         judged = measures.are_running_totals(panel, name)
@@ -58,8 +60,6 @@ def interpreted(panel: Panel, schema: SeriesSchema, column: str) -> Panel:
     elif absent.any():  # a table with no gap shows nothing of what a gap would mean
         meaning = "missing"
 
-    if schema.every != "month":
-        panel = _without_repeated_weeks(panel)
     if schema.every:
         panel = _coarsened(panel, schema.every)
     if schema.increments:
@@ -108,15 +108,9 @@ def _without_repeated_weeks(panel: Panel) -> Panel:
     if np.count_nonzero(changes) < 4 or by_weekday.max() < 0.98 * by_weekday.sum():
         return panel
     first = int(by_weekday.argmax())
-    return replace(
-        panel,
-        period=WEEK,
-        start=panel.start + first,
-        values=panel.values[:, first::7],
-        covariates={name: table[:, first::7] for name, table in panel.covariates.items()},
-        vintages=None,
-        closed=(),
-    ).noting(f"The values change only on {panel.dates[first]:%A}s, so they were read as weekly.")
+    weekly = panel.mapped(lambda table: table[:, first::7], period=WEEK, start=panel.start + first)
+    day = f"{panel.dates[first]:%A}"
+    return weekly.noting(f"The values change only on {day}s, so they were read as weekly.")
 
 
 def _coarsened(panel: Panel, every: str) -> Panel:

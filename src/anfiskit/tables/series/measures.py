@@ -55,7 +55,7 @@ def missing_codes(values: Floats) -> list[float]:
 
 
 def are_running_totals(panel: Panel, name: str) -> bool | None:
-    """Tell running totals by their name, or by a rise too long for a wave. None if unsure.
+    """Tell running totals by their name, or by going too long without a fall. None if unsure.
 
     "Total" may as well mean a sum over wards or ages, so the values must bear that name out.
     """
@@ -74,7 +74,10 @@ def are_running_totals(panel: Panel, name: str) -> bool | None:
     if len(falls) > max(1, 0.03 * len(rises)):
         return False
     longest = _LONGEST_WAVE.get(panel.period.name, _LONGEST_OTHER_WAVE)
-    return True if (change > 0).sum(axis=1).max() > longest else None
+    # Unless they are small, new values fall more often than they stay just the same.
+    n_rises = (change > 0).sum(axis=1)
+    still = (np.diff(panel.values, axis=1) == 0) & (values[:, 1:] > _SMALL)
+    return True if max(n_rises.max(), still[n_rises > 0].sum()) > longest else None
 
 
 def _are_unlike_a_wave(values: Floats, panel: Panel) -> bool:

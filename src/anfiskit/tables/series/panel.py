@@ -1,7 +1,9 @@
 """Series side by side on one regular calendar."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,27 +127,23 @@ class Panel:
             open_ended=False,
         )
 
+    def mapped(self, change: Callable[[Floats], Floats], **fields: Any) -> "Panel":
+        """Change the values and each covariate alike, and set `fields`. Vintages are dropped."""
+        covariates = {name: change(table) for name, table in self.covariates.items()}
+        changed = replace(self, values=change(self.values), covariates=covariates, vintages=None)
+        return replace(changed, **fields)
+
     def since(self, column: int) -> "Panel":
         """Drop the dates before a column."""
-        return replace(
-            self,
-            start=self.start + column * self.period.size,
-            values=self.values[:, column:].copy(),
-            covariates={name: table[:, column:].copy() for name, table in self.covariates.items()},
-            vintages=None,
-        )
+        start = self.start + column * self.period.size
+        return self.mapped(lambda table: table[:, column:].copy(), start=start)
 
     def select(self, chosen: Bools) -> "Panel":
         """Keep some of the series."""
-        names = tuple(name for name, keep in zip(self.names, chosen, strict=True) if keep)
-        return replace(
-            self,
-            names=names,
-            values=self.values[chosen],
-            covariates={name: table[chosen] for name, table in self.covariates.items()},
-            vintages=self.vintages and self.vintages.select(chosen),
-            total=self.total if self.total in names else None,
-        )
+        names = tuple(compress(self.names, chosen))
+        vintages = self.vintages and self.vintages.select(chosen)
+        total = self.total if self.total in names else None
+        return self.mapped(lambda table: table[chosen], names=names, vintages=vintages, total=total)
 
     def noting(self, *notices: str) -> "Panel":
         """Add notices."""

@@ -159,7 +159,7 @@ def read_series(data: Any, schema: SeriesSchema) -> SeriesTable:
     series, time, value = finder.headers(dated=rows["time"].dtype.kind == "M")
     rows, schema = screened(rows, finder.found(), time, value, finder.notices)
     return SeriesTable(
-        rows.take(np.lexsort((rows["time"], rows["series"].cat.codes))),
+        rows.sort_values(["series", "time"]),
         series if any(rows["series"].cat.categories) else None,
         time,
         value,
