@@ -108,22 +108,20 @@ def infer_period(times: pd.Index, series: Ints) -> Period:
     dated = isinstance(times, pd.DatetimeIndex)
     finest = DAY if dated else Period("step")
     gaps = np.diff(finest.count(times))
-    follows = (gaps > 0) & (np.diff(series) == 0)
-    if not follows.any():
+    follows = (gaps > 0) & (series[1:] == series[:-1])
+    if not len(gaps := gaps[follows]) or 2 * np.count_nonzero(gaps == 1) >= len(gaps):
         return finest
-    exact = Period(finest.unit, int(np.gcd.reduce(gaps[follows])))
-    period = exact if exact.size > 1 else Period(finest.unit, _commonest(gaps[follows]))
-    if period == finest:
-        return period
-    if dated and period.size >= 28 and (gaps[follows] % 7).any():
+    exact = Period(finest.unit, int(np.gcd.reduce(gaps)))
+    period = exact if exact.size > 1 else Period(finest.unit, _commonest(gaps))
+    if dated and period.size >= 28 and (gaps % 7).any():
         months = np.diff(Period("month").count(times))[follows]
         if months.all():
             day = _LAST_DAY if times.is_month_end.mean() > 0.5 else _commonest(times.day)
             period = Period("month", _commonest(months), day)
     # A few crowded dates are slips, reported as duplicates. Many mean that the period changed.
-    crowded = ((np.diff(snap(times, period)) == 0) & follows).sum() > max(2, 0.005 * follows.sum())
+    crowded = ((np.diff(snap(times, period)) == 0) & follows).sum() > max(2, 0.005 * len(gaps))
     # Mondays, Wednesdays and Fridays are mostly two days apart, but lie on no such grid.
-    uneven = period.unit == "day" and period.size < 7 and (gaps[follows] % period.size).mean() > 0.2
+    uneven = period.unit == "day" and period.size < 7 and (gaps % period.size).mean() > 0.2
     return exact if crowded or uneven else period
 
 

@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from anfiskit.arrays import Bools
+from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.kinds import find_columns, kind_of, labels
 from anfiskit.tables.columns.levels import factorize
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import numbers, offering_missing
-from anfiskit.tables.series.date_checks import part_days, stray_dates
 from anfiskit.tables.series.measures import missing_codes
-from anfiskit.tables.series.periods import date_text, whole_days
+from anfiskit.tables.series.periods import DAY, date_text, whole_days
 from anfiskit.tables.series.schema import SeriesSchema
 from anfiskit.tables.series.timelines import as_date
 from anfiskit.tables.spelling import as_text
+
+_MOST_STRAYS = 3  # dates in one cluster
+_MOST_OF_A_YEAR = 300
 
 
 def without_missing(
@@ -88,7 +90,7 @@ def screened(
         return rows, schema
 
     times = pd.DatetimeIndex(rows["time"])
-    if len(strays := stray_dates(times[valued], one_row_each=not counted)):
+    if len(strays := _stray_dates(times[valued], one_row_each=not counted)):
         stray = times.isin(strays)
         template = "Left out {dates}: that {column} is far from all others, and may be mistyped."
         note(template, "stray_date", stray, column=time)
@@ -105,7 +107,7 @@ def screened(
             total=Option("duplicates", "sum"),
             mean=Option("duplicates", "mean"),
         )
-    if schema.duplicates in ("sum", "count") and (partial := part_days(times)).any():
+    if schema.duplicates in ("sum", "count") and (partial := _part_days(times)).any():
         days = first_few(map(date_text, times[partial].normalize().unique()))
         notices.append(Notice("Left out the incomplete day {days}.", kind="part_period", days=days))
         rows = rows[~partial]
@@ -133,3 +135,51 @@ def _as_of(rows: pd.DataFrame, schema: SeriesSchema) -> pd.DataFrame:
         option = Option("as_of", schema.as_of)
         raise InputError(template, option=option, first=date_text(known.min()))
     return known_rows(rows, schema, None if schema.published else day, day)
+
+
+def _stray_dates(times: pd.DatetimeIndex, *, one_row_each: bool) -> pd.Index:
+    """Find the few times that lie far outside the rest, as a mistyped year does.
+
+    A far date that is real looks otherwise: it is under a year away, it has as many rows as the
+    others, and it fills no hole when its year is changed. The last two are evidence only if every
+    series has `one_row_each` date.
+    """
+    counts = times.value_counts(sort=False)
+    days = DAY.count(counts.index)
+    distinct, rows = counts.groupby(days).sum().reset_index().to_numpy().T
+    while len(distinct) > 2 * _MOST_STRAYS + 1:
+        early, late = (
+            _n_strays(side * distinct[::side], rows[::side], evidence=one_row_each)
+            for side in (-1, 1)
+        )
+        if not early and not late:
+            break
+        kept = slice(early, len(distinct) - late)
+        distinct, rows = distinct[kept], rows[kept]
+    return counts.index[(days < distinct[0]) | (days > distinct[-1])]
+
+
+def _n_strays(days: Ints, rows: Ints, *, evidence: bool) -> int:
+    """Count the strays at the end of rising days, which have so many `rows` each."""
+    gaps = np.diff(days)
+    step, widest = np.median(gaps), np.sort(gaps)[-1 - _MOST_STRAYS]
+    for k in range(_MOST_STRAYS, 0, -1):
+        meant, others = days[-k] - 365, days[:-k]
+        inside = others[0] < meant <= others[-1] + 1.5 * step
+        fills_a_hole = inside and np.abs(others - meant).min() > step / 2
+        is_odd = fills_a_hole or rows[-k:].max() <= np.median(rows) / 2
+        least = 0 if evidence and is_odd else max(_MOST_OF_A_YEAR, 2 * widest)
+        if gaps[-k] > max(least, 4 * step):
+            return k
+    return 0
+
+
+def _part_days(times: pd.DatetimeIndex) -> Bools:
+    """Mark the rows of a last day that ends early, or a first that begins late, in timed data."""
+    days = times.normalize()
+    clocks = pd.Series(times - days).groupby(days).agg(["min", "max", "nunique"])
+    partial = []
+    if len(clocks) > 2 and clocks["nunique"].median() > 2:
+        partial += [days.max()] * int(clocks["max"].iloc[-1] < clocks["max"].iloc[-29:-1].min())
+        partial += [days.min()] * int(clocks["min"].iloc[0] > clocks["min"].iloc[1:29].max())
+    return np.asarray(days.isin(partial))

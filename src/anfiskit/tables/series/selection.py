@@ -15,10 +15,9 @@ from anfiskit.tables.frames import match_labels
 from anfiskit.tables.reading.headers import unique_names
 from anfiskit.tables.reading.line_numbers import name_rows
 from anfiskit.tables.reading.numbers import numbers
-from anfiskit.tables.series import date_checks, layouts, measures, screening
+from anfiskit.tables.series import layouts, measures, screening, timelines
 from anfiskit.tables.series.names import choose_target, find_series, hub_targets, series_names
 from anfiskit.tables.series.schema import SeriesSchema, as_names
-from anfiskit.tables.series.timelines import in_steps, infer_time, read_time, times_of
 from anfiskit.tables.spelling import fold
 
 
@@ -110,7 +109,9 @@ class SeriesFinder:
                 where=Option("where"),
             )
         columns = self.across
-        times = times_of(pd.Series(columns, dtype=object, name="names"), self.schema.date_format)
+        times = timelines.times_of(
+            pd.Series(columns, dtype=object, name="names"), self.schema.date_format
+        )
         self.choices.append(f"Time: {len(columns):,} columns, {columns[0]} to {columns[-1]}.")
         if not self.series:
             self._infer_series([])
@@ -156,12 +157,13 @@ class SeriesFinder:
     def _times(self) -> pd.Series | None:
         """Read the time of each row, and drop the rows that have none."""
         if not self.time:
-            self.time = infer_time(self.table, self._free())
+            self.time = timelines.infer_time(self.table, self._free())
             self.choices.append(f"Time: {_and(self.time) or 'the order of the rows'}.")
         if not self.time:
             return None
         name = _and(self.time)
-        times = in_steps(read_time(self.table, self.time, self.schema, self.notices), self.notices)
+        times = timelines.read_time(self.table, self.time, self.schema, self.notices)
+        times = timelines.in_steps(times, self.notices)
         if (undated := times.isna()).all():
             raise InputError(f"{name} is empty, so it cannot be the time.")
         if undated.any():
@@ -169,10 +171,10 @@ class SeriesFinder:
             self.notices.append(f"Left out {rows}, where {name} is empty.")
             self.table, times = self.table[~undated], times[~undated]
         if times.dtype.kind != "M":
-            date_checks.require_steps(times, name, list(self._free("date")))
+            timelines.require_steps(times, name, list(self._free("date")))
         elif self.schema.duplicates != "count":
             words = [column for column, kind in self.kinds.items() if kind == "text"]
-            date_checks.require_one_period(times, self.table[words], name)
+            timelines.require_one_period(times, self.table[words], name)
         return times
 
     def _find_versions(self) -> None:
@@ -233,7 +235,7 @@ class SeriesFinder:
         for position, name in enumerate([*self.past, *self.known]):
             rows[position] = numbers(self.table[name])
         for name in self.versions:
-            published = times_of(self.table[name], self.schema.date_format)
+            published = timelines.times_of(self.table[name], self.schema.date_format)
             is_dated = published.dtype.kind == "M"
             if published.isna().any() or is_dated != (rows["time"].dtype.kind == "M"):
                 raise InputError(

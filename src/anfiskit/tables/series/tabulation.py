@@ -104,38 +104,39 @@ class SeriesTable:
         if self.schema.duplicates == "count" and period.unit == "day" and period != WEEK:
             period = DAY  # cases fall on any day, however far apart
         counts = snap(times, period)
-        steps = (counts - counts.min()) // period.size
-        shape = (len(names), int(steps.max()) + 1)
-        if shape[0] * shape[1] > MAX_CELLS or (period == DAY and abs(counts).max() > _FARTHEST_DAY):
+        start = int(counts.min())
+        shape = (len(names), int(counts.max() - start) // period.size + 1)
+        if shape[0] * shape[1] > MAX_CELLS or (
+            period == DAY and max(-start, counts.max()) > _FARTHEST_DAY
+        ):
             raise InputError(
                 f"{shape[0]:,} series from {date_text(times.min())} to {date_text(times.max())}, "
                 f"by the {period.name}, pass the limit of {MAX_CELLS:,} values from 1700 to 2240. "
                 "Check the first and last dates, or forecast fewer series at a time."
             )
-        panel = Panel(names, period, int(counts.min()), np.empty(shape), notices=self.notices)
+        panel = Panel(names, period, start, np.empty(shape), notices=self.notices)
         if period.size > 1 and (moved := counts != period.count(times)).any():
             panel = panel.noting(
                 f"Moved {count_of(int(moved.sum()), 'date')} to the nearest {period.name} of the "
                 f"other rows: {first_few(map(date_text, times[moved].unique()), 3)}."
             )
-        panel = self._filled(panel, series * shape[1] + steps)
+        panel = self._filled(panel, series * shape[1] + (counts - start) // period.size)
         last = np.flatnonzero(~np.isnan(panel.values).all(axis=0)).max(initial=0)
         return replace(panel.until(panel.dates[last]), vintages=panel.vintages)
 
     def _filled(self, panel: Panel, cells: Ints) -> Panel:
         """Give each cell its latest version, combining the rows that share one."""
-        numbers, issued = self.numbers, np.zeros(len(cells), np.int64)
+        numbers, issued = self.numbers, np.zeros(len(cells), np.int8)
         if self.published is not None:
             issued = (DAY if panel.period.unit != "step" else panel.period).count(self.published)
             order = np.lexsort((issued, cells))
             cells, issued, numbers = cells[order], issued[order], numbers[order]
-        starts = (np.diff(cells, prepend=-1) | np.diff(issued, prepend=0)) != 0
+        starts = np.r_[True, (cells[1:] != cells[:-1]) | (issued[1:] != issued[:-1])]
         if not starts.all():
             cells, issued = cells[starts], issued[starts]
             panel, numbers = _combined(panel, cells, starts, numbers, self.schema.duplicates)
-        current = np.diff(cells, append=-1) != 0
         tables = np.full((numbers.shape[1], panel.values.size), np.nan)
-        tables[:, cells[current]] = numbers[current].T
+        tables[:, cells] = numbers.T  # of a cell's versions, the last is assigned
         values, *others = tables.reshape(-1, *panel.values.shape)
         covariates = dict(zip((*self.schema.past, *self.schema.known), others, strict=True))
         panel = replace(panel, values=values, covariates=covariates, known=tuple(self.schema.known))

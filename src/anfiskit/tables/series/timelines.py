@@ -1,4 +1,4 @@
-"""Find and read the time of each row: dates, a year with a week or month, or plain steps."""
+"""Find, read and check the time of each row: dates, a year with a week or month, or plain steps."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from anfiskit.tables.columns.kinds import Kind, kind_of, labels, words_in
 from anfiskit.tables.reading.dates import are_serials, dates
 from anfiskit.tables.reading.numbers import numbers
 from anfiskit.tables.series.layouts import is_counter, names_a_measure, names_a_version
-from anfiskit.tables.series.periods import date_text
+from anfiskit.tables.series.periods import DAY, date_text, infer_period
 from anfiskit.tables.series.schema import SeriesChoice
 from anfiskit.tables.series.weeks import WEEK_WORDS, date_weeks, holds_year_weeks, split_year_weeks
 from anfiskit.tables.spelling import fold
@@ -20,6 +20,8 @@ from anfiskit.tables.spelling import fold
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
 _NAMED_DATES = _DATE_WORDS | WEEK_WORDS | {"day", "month"}
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
+_PERIOD_WORDS = {"day", "daily", "week", "weekly", "month", "monthly", "year", "yearly", "annual"}
+_SAMPLE = 5_000  # rows, to tell a column of many names from one of few
 _STEP_NAMES = {"t", "time", "step", "period", "day", "days", "month", "quarter"}
 
 
@@ -117,7 +119,7 @@ def _from_column(column: pd.Series, choice: SeriesChoice, notices: list[str]) ->
     kind = kind_of(column)
     if kind == "date" or not (kind == "number" or labels(column).dropna().str.isdecimal().all()):
         if not date_format and not labels(column.head(1000)).str.contains(r"\d").any():
-            raise not_a_time(name)
+            raise _not_a_time(name)
         return dates(column, date_format=date_format)
     values = numbers(column)
     low, high = values.min(), values.max()
@@ -142,8 +144,7 @@ def as_date(given: Any, like: pd.Index) -> Any:
         raise InputError(f"Write {given} as the data's dates are: {date_text(like[0])}.") from None
 
 
-def not_a_time(name: Hashable, dated: Sequence[Hashable] = ()) -> InputError:
-    """Say that a column was wrongly chosen as the time."""
+def _not_a_time(name: Hashable, dated: Sequence[Hashable] = ()) -> InputError:
     return InputError(
         "{column} holds no dates, and no even steps. Choose another column with {option}{hint}.",
         kind="not_a_time",
@@ -160,9 +161,58 @@ def in_steps(values: pd.Series, notices: list[str]) -> pd.Series:
     step = np.diff(np.unique(values.dropna())).min(initial=np.inf)
     steps = (values - values.min()) / step
     if ((steps - steps.round()).abs() > 0.01).any():
-        raise not_a_time(values.name)
+        raise _not_a_time(values.name)
     notices.append(f"Counted {values.name} in steps of {step:g}, with {values.min():g} as step 0.")
     return steps.round()
+
+
+def require_steps(steps: pd.Series, name: str, dated: Sequence[Hashable]) -> None:
+    """Refuse whole numbers that are too uneven to count periods, or that are named as counts."""
+    gaps = np.diff(np.unique(steps))
+    uneven = len(gaps) > 3 and np.mean(gaps == gaps.min()) < 0.5
+    # Small counts also come one apart, but some far more often than others.
+    rows = steps.value_counts()
+    heaped = bool(dated) and rows.max() > 2 * rows.min()
+    if uneven or heaped or names_a_measure(name):
+        raise _not_a_time(name, dated)
+
+
+def require_one_period(times: pd.Series, texts: pd.DataFrame, name: str) -> None:
+    """Refuse rows of weeks among rows of months, and name the column that tells them apart."""
+
+    def refusal(how: str, keep: str) -> InputError:
+        template = "The rows mix periods{how}. Keep one, as with {option}."
+        return InputError(template, kind="mixed_periods", how=how, option=Option("where", [keep]))
+
+    days = _distinct_days(times)
+    if len(gaps := np.diff(DAY.count(days))) < 8 or np.median(gaps) > 27:
+        return
+    ways = []
+    for label, column in texts.items():
+        if column[:: len(column) // _SAMPLE + 1].nunique() > len(_PERIOD_WORDS):
+            continue
+        periods = {
+            level: infer_period(own, np.zeros(len(own), np.int64)).name
+            for level, part in times.groupby(column, observed=True)
+            if len(own := _distinct_days(part)) > 2
+        }
+        named = all(_PERIOD_WORDS & words_in(level) for level in periods)
+        # Among days, a mere flag such as "first of the month" also recurs monthly.
+        if len({*periods.values()}) > 1 and (named or {*periods.values()} == {"week", "month"}):
+            ways.append((named, label, periods))
+    if ways:
+        _, label, periods = max(ways, key=lambda way: way[0])
+        levels = first_few(f"{level} by the {period}" for level, period in periods.items())
+        raise refusal(f", which {label} tells apart: {levels}", f"{label}={next(iter(periods))}")
+    monthly = int(np.argmin(((gaps >= 28) & (gaps <= 31))[::-1]))
+    if monthly > 3 and (gaps[-monthly:] % 7).any():
+        since = date_text(days[-1 - monthly])
+        how = f": from {since} they come by the month, and more often before"
+        raise refusal(how, f"{name}>={since}")
+
+
+def _distinct_days(times: pd.Series) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(times.unique()).normalize().unique().sort_values()
 
 
 def _is_calendar_part(column: pd.Series, below: float) -> bool:
