@@ -52,7 +52,9 @@ class Values(Group):
     """The settings of `ANFISForecaster` that say what the values are."""
 
     heading = "What the values are (judged by default)"
-    cumulative: bool | None = switch("--cumulative/--no-cumulative", "Running totals.", None)
+    cumulative: bool | None = switch(
+        "--cumulative/--no-cumulative", "Whether the values are running totals.", None
+    )
     increments: bool = switch("--increments", "Forecast what each period adds to a running total.")
     duplicates: str | None = option("HOW", "Combine a date's values: sum, mean, max, min or count.")
     absent: str | None = option("WHAT", "An absent value is zero or missing.")
@@ -76,6 +78,7 @@ class Forecaster(Group):
 class Briefing(Group):
     """What a forecast's sentences and report say, beyond the forecast itself."""
 
+    heading = "The summary and the report"
     title: str | None = option("TEXT", "The report's title.")
     places: str | None = PLACES
     threshold: Names = option("LEVEL", "Give the chance of passing 5000, Texas=400 or 3/100k.")
@@ -88,7 +91,9 @@ class Submitting(Group):
     heading = "A hub's submission"
     tasks: str | None = option("FILE.json", "Write a submission to the hub with this tasks.json.")
     hub: bool = switch("--hub", "The same with no tasks.json, by FluSight's conventions.")
-    reference_date: str | None = option("DATE", "The round. Default: the first after the data.")
+    reference_date: str | None = option(
+        "DATE", "The round. Default: the first after the newest data."
+    )
     samples: int | None = option("N", "Add N sampled paths.", min=1, max=10_000)
 
 

@@ -54,7 +54,9 @@ def forecast(
     file: str = TABLE_FILE,
     out: Path | None = CSV_OUT,
     report: Path | None = REPORT_OUT,
-    quantiles: str | None = option("LEVELS", "Default: 0.025,0.25,0.5,0.75,0.975."),
+    quantiles: str | None = option(
+        "LEVELS", "Quantile levels. Default: 0.025,0.25,0.5,0.75,0.975."
+    ),
     explain: bool = switch("--explain", "Add the reasons for each forecast."),
     save: Path | None = option("FILE.json", "Save the forecaster."),
     model: str | None = option("FILE.json", "Use a saved forecaster, without refitting."),
