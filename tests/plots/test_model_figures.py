@@ -48,12 +48,17 @@ def test_rule_viewer_gives_the_answer_and_the_shares_strongest_first():
     assert "The 2 leading rules of 3, with 92% of the firing." in shown
 
 
+def viewer_heights(figure):
+    """The heights along each cell's outline, and along each cell's filled part."""
+    for shapes in figure.axes[0].collections[:2]:
+        x, y = shapes.get_paths()[0].vertices.T
+        yield np.split(-y, np.flatnonzero(np.isnan(x)) + 1)[:-1]
+
+
 def test_rule_viewer_fills_each_term_to_its_membership():
-    outlines, fills, *_ = (
-        plots.rule_viewer(FEVER, {"fever": 8, "age": 90}, top=2).axes[0].collections
-    )
-    heights = [[np.ptp(p.vertices[:, 1]) for p in c.get_paths()] for c in (fills, outlines)]
-    np.testing.assert_allclose(np.divide(*heights), [0.8, 0.2, 0.9])
+    outlines, fills = viewer_heights(plots.rule_viewer(FEVER, {"fever": 8, "age": 90}, top=2))
+    shares = [np.ptp(fill) / np.ptp(whole) for fill, whole in zip(fills, outlines, strict=True)]
+    np.testing.assert_allclose(shares, [0.8, 0.9, 0.2])
 
 
 def test_rule_viewer_says_when_there_is_no_answer():
@@ -94,7 +99,7 @@ def test_a_category_is_drawn_flat_across_each_named_level():
 
 def test_contours_follow_the_answers():
     ax = plots.surface(FEVER, "age", "fever").axes[0]
-    (bands,) = ax.collections
+    bands, _ = ax.collections
     age, fever = bands.get_paths()[-1].vertices.T
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("age", "fever")
     assert FEVER.predict({"age": age, "fever": fever}).min() == pytest.approx(
@@ -116,7 +121,7 @@ def test_surfaces_of_every_pair_share_one_scale():
 def test_structure_links_each_clause_and_says_what_it_leaves_out():
     (links,) = plots.structure(FEVER).axes[0].collections
     # Terms, clauses, strengths to shares, shares to consequents, those to the sum, and the output.
-    assert len(links.get_segments()) == 3 + 5 + 9 + 3 + 3 + 1
+    assert len(links.get_paths()) == 3 + 5 + 9 + 3 + 3 + 1
     assert any("9 of 13 rules" in text for text in texts(plots.structure(covid_risk())))
 
 
@@ -145,14 +150,19 @@ def test_a_waterfall_steps_from_the_baseline_to_the_answer():
     assert names == ["typical case", "smoker is yes", "age is 50", "this case"]
 
 
+def test_a_waterfall_has_no_bar_for_a_rounding_error():
+    (ax,) = plots.waterfall(SUM, {"age": 60 + 1e-13, "smoker": "yes"}).axes
+    assert [bar.get_width() for bar in ax.patches] == [6]
+
+
 def test_the_viewer_draws_a_mamdani_systems_aggregated_set():
     system = FuzzySystem.from_text(
         "input x in [0, 1]\n high = ramp_up(0, 1)\noutput y in [0, 10]\n"
         " small = triangle(0, 2, 4)\n large = triangle(6, 8, 10)\n"
         "if x is high then y is large\nif x is not high then y is small"
     )
-    (ax,) = plots.rule_viewer(system, {"x": 0.25}).axes
-    heights = -ax.collections[-2].get_paths()[-1].vertices[1:102, 1]
+    _, fills = viewer_heights(plots.rule_viewer(system, {"x": 0.25}))
+    heights = fills[-1][1:102]
     heights -= heights.min()
     assert heights[20] / heights[80] == pytest.approx(3)
     assert plots.terms(system).axes[1].get_title("left") == "y"

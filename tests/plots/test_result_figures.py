@@ -161,5 +161,5 @@ def test_skill_and_coverage_follow_the_scores_by_horizon():
     own = backtest.by_horizon.query("model == 'ANFIS'")
     drawn = line(plots.skill(backtest).axes[0], "ANFIS").get_xydata()
     np.testing.assert_array_equal(drawn, own[["horizon", "relative_wis"]])
-    wide, narrow = (drawn.get_ydata() for drawn in plots.coverage(backtest).axes[0].lines[1::2])
+    wide, narrow = (drawn.get_ydata() for drawn in plots.coverage(backtest).axes[0].lines[:2])
     np.testing.assert_array_equal([wide, narrow], own[["coverage_95", "coverage_50"]].T)

@@ -86,6 +86,11 @@ def test_a_wide_chart_is_drawn_again_for_a_phone():
     assert re.findall(r'viewBox="0 0 (\d+)', page) == ["576", "280"]
 
 
+def test_panels_side_by_side_are_stacked_for_a_phone():
+    page = Report("T", (), [Section("S", [Chart(partial(plots.effects, FEVER))])]).html()
+    assert re.findall(r'viewBox="0 0 (\d+)\S* (\d+)', page) == [("561", "144"), ("280", "288")]
+
+
 def test_a_failed_page_leaves_the_old_file(tmp_path):
     (path := tmp_path / "report.html").write_text("old", encoding="utf-8")
     with pytest.raises(ZeroDivisionError):

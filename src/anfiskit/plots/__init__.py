@@ -1,11 +1,18 @@
 """Figures of models, training, classes and forecasts, in one style.
 
-Each function draws on the matplotlib `ax` that it is given, or else on a new figure, and returns
-the figure. None shows anything, uses pyplot or touches matplotlib's settings, and matplotlib is
-not imported until something is drawn.
-"""
+Each function returns a matplotlib figure. None shows anything, uses pyplot or touches matplotlib's
+settings, and matplotlib is not imported until something is drawn. They share these parameters:
 
-from typing import TYPE_CHECKING
+model : FuzzySystem or fitted estimator
+case, at : mapping or pandas series, optional
+    Values by input. Any that are left out come from `typical_case`.
+output : str, optional
+    By default the first or, in a figure of one case, the likeliest of several classes.
+label : str, optional
+    What the values are.
+ax : Axes, optional
+    Where to draw, in place of a new figure. Several panels, or a 3D one, replace it.
+"""
 
 from anfiskit.plots.backtests import coverage, past_forecasts, skill
 from anfiskit.plots.classes import calibration, confusion, decision_curve, hits_and_misses, roc
@@ -17,6 +24,7 @@ from anfiskit.plots.memberships import terms
 from anfiskit.plots.rankings import class_balance, importance, leaderboard
 from anfiskit.plots.responses import surface, surfaces
 from anfiskit.plots.space import typical_case
+from anfiskit.plots.style import svg
 from anfiskit.plots.training import (
     convergence,
     density,
@@ -26,9 +34,6 @@ from anfiskit.plots.training import (
     run_errors,
 )
 from anfiskit.plots.viewer import rule_viewer
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 __all__ = [
     "calibration",
@@ -64,10 +69,3 @@ __all__ = [
     "typical_case",
     "waterfall",
 ]
-
-
-def svg(figure: "Figure") -> str:
-    """Return a figure as an SVG element, as wide as its container and in the page's font."""
-    from anfiskit.plots.picture import inline_svg
-
-    return inline_svg(figure)

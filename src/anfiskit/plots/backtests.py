@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anfiskit.plots import style
+from anfiskit.plots import style, ticks
 from anfiskit.plots.forecasts import axis_floor, choose_series, draw_bands
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from anfiskit.forecasting.scorecard import Backtest
 
 _MOST_HORIZONS = 22  # across the figure: with more, a fan is too narrow to read
-_MOST_MODELS = len(style.COLOURS)
 _MOST_MARKERS = 15
 
 
@@ -33,8 +32,6 @@ def past_forecasts(
     It draws the latest forecasts that fit without overlapping. `key` says so beneath, and `label`
     is the title, in place of the series' name.
     """
-    from anfiskit.plots.ticks import time_axis
-
     ax = style.panel(ax, style.WIDE)
     name = choose_series(backtest.forecasts, series, "actual")
     made = backtest.forecasts[backtest.forecasts["series"] == name]
@@ -59,63 +56,47 @@ def past_forecasts(
     ceiling = shown.max() + 0.6 * (shown.max() - low)
     if low < min(high, ceiling):
         ax.set_ylim(low, low + 1.03 * (min(high, ceiling) - low))
-    time_axis(ax.xaxis, shown.index)
-    style.name_axes(ax, title=label or name)
-    if key:
-        style.note(
-            ax,
-            f"Black: actual. Blue: {len(origins)} of {len(ends)} forecasts (50%, 95% bands).",
-        )
-    return style.figure_of(ax)
+    ticks.times(ax.xaxis, shown.index)
+    note = f"Black: actual. Blue: {len(origins)} of {len(ends)} forecasts (50%, 95% bands)."
+    return style.finish(ax, title=label or name, note=note * key)
 
 
 def skill(backtest: Backtest, *, ax: Axes | None = None) -> Figure:
     """Draw each model's weighted interval score by horizon, relative to the baseline's."""
     ax = style.panel(ax)
     ranked = [model for model in backtest.scores["model"] if model != backtest.baseline]
-    models = sorted(ranked, key=lambda model: model != "ANFIS")[:_MOST_MODELS]
-    ax.axhline(1, color=style.MUTED, linewidth=0.8)
-    ends = [(backtest.baseline, 1.0, style.MUTED)]
-    for model, look in zip(models, style.line_styles(), strict=False):
-        ends.append((model, _by_horizon(ax, backtest, model, "relative_wis", look), look["color"]))
+    models = sorted(ranked, key=lambda model: model != "ANFIS")[: len(style.COLOURS)]
+    baseline = ax.axhline(1, color=style.MUTED, linewidth=0.8, label=backtest.baseline)
+    lines = _by_horizon(ax, backtest, {model: (model, "relative_wis") for model in models})
     # A model that is several times worse would squeeze the rest against the baseline.
     own = backtest.by_horizon.loc[backtest.by_horizon["model"] == "ANFIS", "relative_wis"]
-    ax.set_ylim(0, min(ax.get_ylim()[1], np.fmax(2, 1.2 * own[np.isfinite(own)].max())))
-    top = ax.get_ylim()[1]
-    style.label_ends(
-        ax, [(f"{name} ↑" if y > top else name, y, colour) for name, y, colour in ends]
-    )
-    style.name_axes(ax, x=f"{backtest.period.name}s ahead", y="relative WIS (lower is better)")
-    if len(ranked) > len(models):
-        style.note(ax, f"{len(models) + 1} of {len(ranked) + 1} models")
-    return style.figure_of(ax)
+    top = min(ax.get_ylim()[1], np.fmax(2, 1.2 * own[np.isfinite(own)].max()))
+    ax.set_ylim(0, top)
+    ends = map(style.end_of, [baseline, *lines])
+    style.label_ends(ax, [(f"{name} ↑" if y > top else name, y, c) for name, y, c in ends])
+    note = f"{len(models) + 1} of {len(ranked) + 1} models" * (len(ranked) > len(models))
+    ahead = f"{backtest.period.name}s ahead"
+    return style.finish(ax, x=ahead, y="relative WIS (lower is better)", note=note)
 
 
 def coverage(backtest: Backtest, *, model: str = "ANFIS", ax: Axes | None = None) -> Figure:
     """Draw the share of outcomes that the 50% and 95% intervals held, by horizon."""
-    from anfiskit.plots.ticks import share_axis
-
-    ax, ends = style.panel(ax), []
-    for nominal, colour in ((95, style.BLUE), (50, style.ORANGE)):
-        ax.axhline(nominal / 100, color=colour, linewidth=0.7, linestyle=style.DASHES[1])
-        look = {"color": colour, "linewidth": 1.5, "clip_on": False}
-        held = _by_horizon(ax, backtest, model, f"coverage_{nominal}", look)
-        ends.append((f"{nominal}% band", held, colour))
+    ax = style.panel(ax)
+    bands = {f"{nominal}% band": (model, f"coverage_{nominal}") for nominal in (95, 50)}
+    lines = _by_horizon(ax, backtest, bands, linestyle="-", clip_on=False)
+    for nominal, line in zip((0.95, 0.5), lines, strict=True):
+        ax.axhline(nominal, color=line.get_color(), linewidth=0.7, linestyle=style.DASHED)
     ax.set(ylim=(0, 1), yticks=[0, 0.25, 0.5, 0.75, 0.95])
-    share_axis(ax.yaxis)
-    style.label_ends(ax, ends)
-    style.name_axes(ax, x=f"{backtest.period.name}s ahead", y="outcomes within the band")
-    return style.figure_of(ax)
+    ticks.shares(ax.yaxis)
+    style.label_ends(ax, map(style.end_of, lines))
+    return style.finish(ax, x=f"{backtest.period.name}s ahead", y="outcomes within the band")
 
 
 def _by_horizon(
-    ax: Axes, backtest: Backtest, model: str, score: str, look: dict[str, Any]
-) -> float:
-    """Draw one model's score against the horizon, and return the last."""
-    from anfiskit.plots.ticks import number_axis
-
-    rows = backtest.by_horizon[backtest.by_horizon["model"] == model]
-    marker = "o" if len(rows) <= _MOST_MARKERS else ""
-    ax.plot(rows["horizon"], rows[score], marker=marker, markersize=3, label=model, **look)
-    number_axis(ax.xaxis, whole=True)
-    return float(rows[score].iloc[-1])
+    ax: Axes, backtest: Backtest, scores: dict[str, tuple[str, str]], **look: Any
+) -> list[Any]:
+    """Draw a named line for each (model, score)."""
+    table = backtest.by_horizon.pivot(index="horizon", columns="model").swaplevel(axis=1)
+    curves = {name: (table.index, table[column]) for name, column in scores.items()}
+    ticks.numbers(ax.xaxis, whole=True)
+    return style.lines(ax, curves, marker="o" * (len(table) <= _MOST_MARKERS), ms=3, **look)

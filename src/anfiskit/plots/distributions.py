@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
-from anfiskit.plots import style
+from anfiskit.plots import style, ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,14 +18,11 @@ if TYPE_CHECKING:
 
 def histogram(values: Any, *, label: str = "", ax: Axes | None = None) -> Figure:
     """Draw a histogram of some values, such as a target's, or one that is already counted."""
-    from anfiskit.plots.ticks import number_axis
-
     ax = style.panel(ax)
     counts, edges = binned(values)
     ax.bar(edges[:-1], counts, np.diff(edges), align="edge", color=style.BLUE, ec="white", lw=0.6)
-    number_axis(ax.yaxis, whole=True)
-    style.name_axes(ax, x=label or getattr(values, "name", None) or "", y="rows")
-    return style.figure_of(ax)
+    ticks.numbers(ax.yaxis, whole=True)
+    return style.finish(ax, x=label or getattr(values, "name", None) or "", y="rows")
 
 
 def residuals(values: Any, *, label: str = "", ax: Axes | None = None) -> Figure:
@@ -37,28 +34,16 @@ def residuals(values: Any, *, label: str = "", ax: Axes | None = None) -> Figure
 
 def spread(samples: Mapping[str, ArrayLike], *, label: str = "", ax: Axes | None = None) -> Figure:
     """Draw a box for each sample: its range, its middle half and its median."""
-    ax = style.panel(ax, style.bar_size(len(samples), 0.3))
+    ax = style.rows(ax, list(samples), 0.3)
     quartiles = [
         np.nanpercentile(np.asarray(v, float), [0, 25, 50, 75, 100]) for v in samples.values()
     ]
     least, lower, median, upper, most = np.transpose(quartiles)
     places = np.arange(len(samples))
     ax.hlines(places, least, most, color=style.BLUE, linewidth=0.8)
-    ax.barh(
-        places,
-        upper - lower,
-        0.55,
-        lower,
-        color=style.PALE,
-        edgecolor=style.BLUE,
-        linewidth=0.8,
-        zorder=2,
-    )
+    ax.barh(places, upper - lower, 0.55, lower, color=style.PALE, ec=style.BLUE, lw=0.8, zorder=2)
     ax.vlines(median, places - 0.275, places + 0.275, color=style.INK, linewidth=1.4, zorder=3)
-    ax.use_sticky_edges = False
-    style.name_rows(ax, list(samples))
-    style.name_axes(ax, x=label)
-    return style.figure_of(ax)
+    return style.finish(ax, x=label)
 
 
 def binned(values: Any) -> tuple[Floats, Floats]:

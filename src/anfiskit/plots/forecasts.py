@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anfiskit.errors import InputError, suggest
-from anfiskit.plots import style
+from anfiskit.plots import style, ticks
 from anfiskit.wording import number
 
 if TYPE_CHECKING:
@@ -58,19 +58,17 @@ def fan(
         How many earlier years to draw in grey, over the same time of year.
     thresholds : dict of float to str, optional
         Levels to rule across, each with the words to write on it.
-    ax : Axes, optional
     """
     ax = style.panel(ax, style.WIDE)
     name = choose_series(forecast, series, "forecast")
     for level, words in (thresholds or {}).items():
-        ax.axhline(level, color=style.ORANGE, linewidth=0.9, linestyle=style.DASHES[1])
-        look: dict[str, Any] = {"fontsize": style.SMALL, "color": style.ORANGE, "va": "bottom"}
-        ax.text(0.005, level, words, transform=ax.get_yaxis_transform(), **look)
+        ax.axhline(level, color=style.ORANGE, linewidth=0.9, linestyle=style.DASHED)
+        across = ax.get_yaxis_transform()
+        style.write(
+            ax, 0.005, level, words, style.ORANGE, style.SMALL, transform=across, va="bottom"
+        )
     meanings = _draw_fan(ax, history, forecast, name, last, seasons)
-    style.name_axes(ax, title=name if label is None else label)
-    if key:
-        style.note(ax, meanings)
-    return style.figure_of(ax)
+    return style.finish(ax, title=name if label is None else label, note=meanings * key)
 
 
 def fans(
@@ -78,13 +76,13 @@ def fans(
 ) -> Figure:
     """Draw a small `fan` for each of the series with the largest forecasts, on its own scale."""
     names = ranked_series(forecast, "forecast")
-    axes = style.panels(ax, min(top, len(names)), size=(style.WIDE[0] / 3, 1.8), columns=3)
+    axes = style.panels(ax, min(top, len(names)), (style.WIDE[0] / 3, 1.8), columns=3)
     for panel, name in zip(axes, names, strict=False):
         _draw_fan(panel, history, forecast, name, None)
-        style.name_axes(panel, title=name if len(name) < 25 else f"{name[:23]}…")
-    if len(names) > top:
-        style.note(axes[-1], f"The largest {top} of {len(names):,} series")
-    return style.figure_of(axes[0])
+        note = f"The largest {top} of {len(names):,} series" * (len(names) > top)
+        title = name if len(name) < 25 else f"{name[:23]}…"
+        figure = style.finish(panel, title=title, note=note if panel is axes[-1] else "")
+    return figure
 
 
 def rules_in_charge(
@@ -99,15 +97,13 @@ def rules_in_charge(
 
     `history` is as for `fan`, and `shares` is what `ANFISForecaster.rule_shares` returns.
     """
-    from anfiskit.plots.ticks import time_axis
-
     name = choose_series(history[history["series"].isin(shares["series"])], series, "value")
     led = shares[shares["series"] == name].tail(last)
     past = history[
         (history["series"] == name) & history["date"].between(*led["date"].iloc[[0, -1]])
     ]
     lanes = led.drop_duplicates("rule").sort_values("rule")
-    above, below = style.panels(ax, 2, size=(style.WIDE[0], 1.0 + 0.17 * len(lanes)))
+    above, below = style.panels(ax, 2, (style.WIDE[0], 1.0 + 0.17 * len(lanes)), columns=1)
     grid: Any = above.get_gridspec()
     grid.set_height_ratios([3.5, len(lanes)])
     above.sharex(below)
@@ -126,11 +122,10 @@ def rules_in_charge(
     for place, (rule, words) in enumerate(zip(lanes["rule"], lanes["antecedent"], strict=True)):
         below.axhline(place + 0.75, color=style.FAINT, linewidth=6, zorder=0, solid_capstyle="butt")
         where, text = below.get_yaxis_transform(), style.plain(f"rule {rule}: {words}", 56)
-        below.text(0, place + 0.48, text, transform=where, fontsize=style.SMALL, color=style.INK)
+        style.write(below, 0, place + 0.48, text, style.INK, style.SMALL, transform=where)
     below.set(ylim=(len(lanes) + 0.15, 0), yticks=[], xlim=(starts.iloc[0], ends.iloc[-1]))
-    time_axis(below.xaxis, dates)
-    style.name_axes(above, title=name)
-    return style.figure_of(above)
+    ticks.times(below.xaxis, dates)
+    return style.finish(above, title=name)
 
 
 def choose_series(frame: pd.DataFrame, series: str | None, by: str) -> str:
@@ -165,8 +160,6 @@ def _draw_fan(
     """Draw a fan, and return the words that explain its marks."""
     import pandas as pd
 
-    from anfiskit.plots.ticks import time_axis
-
     ahead = forecast[forecast["series"] == name]
     past = whole = history[history["series"] == name].sort_values("date")
     numbers = ahead.filter(regex=r"^(forecast|q0\.\d+)$").columns
@@ -178,14 +171,11 @@ def _draw_fan(
     opening = known[["date"]].assign(**dict.fromkeys(numbers, known["value"]))
     bands = draw_bands(ax, pd.concat([opening, ahead[opening.columns]]))
     key = f"Bands: {', '.join(f'{100 * c:.4g}%' for c in reversed(bands))}." if bands else ""
-    if "reported" in past:
-        repaired = past[~np.isclose(past["reported"], past["value"]) & past["reported"].notna()]
-        if len(repaired):
-            look: dict[str, Any] = {"color": style.ORANGE, "markersize": 3.5, "fillstyle": "none"}
-            ax.plot(
-                repaired["date"], repaired["reported"], "o", label="reported", clip_on=False, **look
-            )
-            key += " Circles: as reported, before repair."
+    reported = past.get("reported", past["value"])
+    if (repaired := ~np.isclose(reported, past["value"]) & reported.notna()).any():
+        look: dict[str, Any] = {"color": style.ORANGE, "ms": 3.5, "mfc": "none", "clip_on": False}
+        ax.plot(past["date"][repaired], reported[repaired], "o", label="reported", **look)
+        key += " Circles: as reported, before repair."
     ax.margins(x=0)
     ax.set_xlim(ax.get_xlim())  # earlier years may begin or end a little outside
     years = _draw_seasons(ax, whole, past["date"].iloc[0], ahead["date"].iloc[-1], seasons)
@@ -193,12 +183,12 @@ def _draw_fan(
     # Earlier years may run off the top, rather than flatten this one.
     top = max(_TOWERING * highest, 1.05 * past["value"].max(), *(year[1] for year in years))
     ax.set_ylim(axis_floor(ax), min(ax.get_ylim()[1], top) if years and top > 0 else None)
-    time_axis(ax.xaxis, past["date"])
+    ticks.times(ax.xaxis, past["date"])
     end, widest = ahead.iloc[-1], next(iter(bands.values()), [])
     marked = [*widest[:1], "forecast", *widest[1:]]
     colours = [style.BLUE if column == "forecast" else style.MUTED for column in marked]
     values = end[marked].astype(float).tolist()
-    is_coarse = np.ptp(values) > 20 or not (past.get("reported", past["value"]) % 1 > 0).any()
+    is_coarse = np.ptp(values) > 20 or not (reported % 1 > 0).any()
     texts = [number(round(value) if is_coarse else value) for value in values]
     style.label_ends(ax, [*zip(texts, values, colours, strict=True), *years])
     return key.strip()
@@ -215,9 +205,7 @@ def _draw_seasons(
         dates = history["date"] + back * _YEAR
         shown = history["value"][dates.between(first, last + _YEAR / 104)].dropna()
         if len(shown) > 2:
-            ax.plot(
-                dates[shown.index], shown, color=style.GREY, linewidth=1.2 - 0.2 * back, zorder=1
-            )
+            ax.plot(dates[shown.index], shown, color=style.GREY, lw=1.2 - 0.2 * back, zorder=1)
             ends.append((f"in {last.year - back}", shown.iloc[-1], _PAST))
     return ends
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anfiskit.arrays import Floats
 from anfiskit.errors import count_of
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.text import is_word, term_label
@@ -27,6 +26,7 @@ _LAYERS = {
     "5  sum": 0.835,
     "output": 0.94,
 }
+_LEARNED = (1, 4)
 
 
 def structure(model: object, *, ax: Axes | None = None) -> Figure:
@@ -34,8 +34,6 @@ def structure(model: object, *, ax: Axes | None = None) -> Figure:
 
     Of a large system it draws nine rules, spread evenly through the list, and six inputs.
     """
-    from matplotlib.collections import LineCollection
-
     system = space.system_in(model)
     rules = np.unique(np.linspace(0, system.n_rules - 1, _MOST_RULES).round().astype(int))
     clauses = abs(system.antecedents[rules])
@@ -61,14 +59,18 @@ def structure(model: object, *, ax: Axes | None = None) -> Figure:
         [(k, k) for k in range(len(outputs))],
     ]
     inches = max(0.23 * len(terms), 0.3 * len(rules), 1.2)
-    ax = style.sheet(ax, (style.WIDE[0], inches + 0.7))
-    ax.set(xlim=(0, 1), ylim=(1 + 0.3 / inches, -0.4 / inches))
-    nodes = [_column(x, len(names)) for x, names in zip(_LAYERS.values(), labels, strict=True)]
+    ax = style.sheet(ax, inches + 0.7, -0.4 / inches, 1 + 0.3 / inches)
+    nodes = []
+    for layer, ((heading, x), names) in enumerate(zip(_LAYERS.items(), labels, strict=True)):
+        style.write(ax, x, -0.18 / inches, heading, ha="center")
+        face, edge = (style.PALE, style.BLUE) if layer in _LEARNED else ("white", style.GREY)
+        box = {"boxstyle": "round,pad=0.35", "facecolor": face, "edgecolor": edge, "linewidth": 0.6}
+        nodes.append([(x, (k + 0.5) / len(names)) for k in range(len(names))])
+        for place, name in zip(nodes[-1], names, strict=True):
+            label = style.plain(name, 13)
+            style.write(ax, *place, label, style.INK, style.SMALL, bbox=box, **style.CENTRED)
     lines = [(nodes[n][a], nodes[n + 1][b]) for n, pairs in enumerate(links) for a, b in pairs]
-    ax.add_collection(LineCollection(lines, colors=style.GREY, linewidths=0.5), autolim=False)
-    for n, (heading, x) in enumerate(_LAYERS.items()):
-        ax.text(x, -0.18 / inches, heading, ha="center", fontsize=style.TEXT, color=style.MUTED)
-        _draw_nodes(ax, nodes[n], labels[n], learned=n in (1, 4))
+    style.shapes(ax, lines, edgecolors=style.GREY, linewidths=0.5)
     shown = [
         f"{part} of {count_of(whole, noun)}"
         for part, whole, noun in (
@@ -79,25 +81,11 @@ def structure(model: object, *, ax: Axes | None = None) -> Figure:
         if part < whole
     ]
     key = "Shaded nodes hold parameters." + (f" Shown: {', '.join(shown)}." if shown else "")
-    ax.text(0, 1 + 0.24 / inches, key, fontsize=style.SMALL, color=style.MUTED)
-    return style.figure_of(ax)
+    style.write(ax, 0, 1 + 0.24 / inches, key, size=style.SMALL)
+    return style.finish(ax)
 
 
 def _conclusion(system: FuzzySystem, rule: int) -> str:
     k = system.consequents[rule, 0]
     name = system.outputs[0].terms[abs(k) - 1].name
     return "not " * int(k < 0) + name if k and is_word(name) else f"f{rule + 1}"
-
-
-def _column(x: float, count: int) -> Floats:
-    return np.column_stack([np.full(count, x), (np.arange(count) + 0.5) / max(count, 1)])
-
-
-def _draw_nodes(ax: Axes, places: Floats, names: Sequence[str], *, learned: bool) -> None:
-    face, edge = (style.PALE, style.BLUE) if learned else ("white", style.GREY)
-    box = {"boxstyle": "round,pad=0.35", "facecolor": face, "edgecolor": edge, "linewidth": 0.6}
-    for (x, y), name in zip(places, names, strict=True):
-        label = style.plain(name, 13)
-        ax.text(
-            x, y, label, ha="center", va="center", fontsize=style.SMALL, color=style.INK, bbox=box
-        )

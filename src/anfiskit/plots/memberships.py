@@ -10,9 +10,9 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
-from anfiskit.fuzzy import Category, FuzzySystem, Input, Output, Term
-from anfiskit.fuzzy.shapes import SHAPES
+from anfiskit.fuzzy import Category, FuzzySystem, Input, Term
 from anfiskit.fuzzy.text import term_label
+from anfiskit.fuzzy.variables import grades_of
 from anfiskit.plots import style
 from anfiskit.plots.distributions import binned
 from anfiskit.plots.space import find, ranked_inputs, span, system_in
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_PANELS = 8
-_MOST_TERMS = len(style.COLOURS)
 _BAR_HEIGHT = 0.55  # of the tallest bar, where a full membership is 1
 
 
@@ -38,23 +37,21 @@ def terms(
 
     Parameters
     ----------
-    model : FuzzySystem or fitted estimator
     inputs : str or list of str, optional
         By default, the eight that most rules test.
     before : FuzzySystem, optional
         The system before training, such as a model's `start_`. Its terms are dashed.
     data : data frame, or mapping of input names to values or histograms, optional
         Drawn in grey behind the terms.
-    ax : Axes, optional
     """
     system = system_in(model)
-    tested = tested_inputs(system)
-    variables: list[Any] = [*system.inputs, *system.outputs * system.is_mamdani]
+    tested, variables = tested_inputs(system), _variables(system)
+    earlier = {v.name: v.terms for v in _variables(before or system) if not isinstance(v, Category)}
     numbers = abs(np.hstack([system.antecedents, system.consequents]))
     names = tested[:_MOST_PANELS] if inputs is None else np.atleast_1d(inputs).tolist()
     if not names:
         raise InputError("No rule tests a numeric input, so there are no terms to draw.")
-    axes = style.panels(ax, len(names), size=(style.TILE[0], 2.0), columns=2)
+    axes = style.panels(ax, len(names), style.STRIP)
     for panel, name in zip(axes, names, strict=True):
         variable = variables[j := find(variables, name)]
         if isinstance(variable, Category) or not variable.terms:
@@ -63,16 +60,14 @@ def terms(
             counts, edges = binned(data[variable.name])
             heights = _BAR_HEIGHT * counts / max(counts.max(), 1)
             panel.stairs(heights, edges, fill=True, color=style.FAINT)
-        earlier = [
-            v
-            for v in ((*before.inputs, *before.outputs) if before else ())
-            if v.name == variable.name
-        ]
         uses = np.bincount(numbers[:, j], minlength=len(variable.terms) + 1)[1:]
-        _draw(panel, variable, uses, [v for v in earlier if type(v) is type(variable)])
-    if inputs is None and len(tested) > len(names):
-        style.note(axes[-1], f"The {len(names)} inputs that most rules test, of {len(tested)}")
-    return style.figure_of(axes[0])
+        named = np.argsort(-uses, kind="stable")[: len(style.COLOURS)].tolist()
+        _draw(panel, variable, named, earlier.get(variable.name, ()))
+        rest = f"{len(named)} of {len(uses)} terms are named" * (len(uses) > len(named))
+        is_cut = inputs is None and len(tested) > len(names) and panel is axes[-1]
+        note = f"The {len(names)} inputs that most rules test, of {len(tested)}" * is_cut
+        figure = style.finish(panel, x=rest, title=variable.name, note=note)
+    return figure
 
 
 def tested_inputs(system: FuzzySystem) -> list[str]:
@@ -82,29 +77,29 @@ def tested_inputs(system: FuzzySystem) -> list[str]:
     return [variable.name for variable in (*inputs, *system.outputs * system.is_mamdani)]
 
 
-def _draw(ax: Axes, variable: Input | Output, uses: Any, earlier: list[Any]) -> None:
+def _variables(system: FuzzySystem) -> list[Any]:
+    return [*system.inputs, *system.outputs * system.is_mamdani]
+
+
+def _draw(ax: Axes, variable: Any, named: list[int], earlier: Sequence[Term]) -> None:
     x = np.linspace(*span(variable), 301)
-    curves = [_curve(term, x) for term in variable.terms]
+
+    def curve(term: Term) -> Floats:
+        y = grades_of(Input(variable.name, variable.range), term, x)
+        return np.where(np.convolve(y, [1, 1, 1], "same") > 0, y, np.nan)  # none along the axis
+
+    curves = list(map(curve, variable.terms))
     peaks = np.array([np.flatnonzero(y >= 0.98 * y.max()).mean() for y in np.nan_to_num(curves)])
-    leading = sorted(np.argsort(-uses, kind="stable")[:_MOST_TERMS], key=lambda k: peaks[k])
-    colours = {variable.terms[k].name: c for k, c in zip(leading, style.COLOURS, strict=False)}
-    for term in (term for old in earlier for term in old.terms if term not in variable.terms):
+    named = sorted(named, key=lambda k: peaks[k])
+    colours = {variable.terms[k].name: c for k, c in zip(named, style.COLOURS, strict=False)}
+    for term in (term for term in earlier if term not in variable.terms):
         colour = colours.get(term.name, style.GREY)
-        ax.plot(x, _curve(term, x), color=colour, linewidth=0.8, linestyle=style.DASHES[1])
+        ax.plot(x, curve(term), color=colour, linewidth=0.8, linestyle=style.DASHED)
     for term, y in zip(variable.terms, curves, strict=True):
         look = (colours[term.name], 1.6, 3) if term.name in colours else (style.GREY, 0.6, 2)
         ax.plot(x, y, color=look[0], linewidth=look[1], zorder=look[2], label=term.name)
-    labels = [term_label(variable.terms[k]) for k in leading]
-    rows = _label_peaks(ax, labels, peaks[leading] / len(x))
+    rows = _label_peaks(ax, [term_label(variable.terms[k]) for k in named], peaks[named] / len(x))
     ax.set(xlim=(x[0], x[-1]), ylim=(0, 1.05 + 0.14 * rows), yticks=[0, 0.5, 1])
-    rest = f"{len(leading)} of {len(curves)} terms are named" if len(curves) > len(leading) else ""
-    style.name_axes(ax, x=rest, title=variable.name)
-
-
-def _curve(term: Term, x: Floats) -> Floats:
-    """Return a term's memberships, with gaps where the line would only run along the axis."""
-    y = SHAPES[term.shape].membership(x, term.parameters)
-    return np.where(np.convolve(y, [1, 1, 1], "same") > 0, y, np.nan)
 
 
 def _label_peaks(ax: Axes, names: list[str], peaks: Floats) -> int:
@@ -112,18 +107,10 @@ def _label_peaks(ax: Axes, names: list[str], peaks: Floats) -> int:
     labels = [style.plain(name, 16) for name in names]
     width = (max(map(len, labels)) + 1) / style.letters(style.points(ax)[0])
     rows = min(math.ceil(len(labels) * width), len(labels))
-    free = max(1 - width, 0.1)
+    free, across = max(1 - width, 0.1), ax.get_yaxis_transform()
     for row in range(rows):
         places = width / 2 + free * style.apart((peaks[row::rows] - width / 2) / free, width / free)
         named = zip(places, labels[row::rows], style.COLOURS[row::rows], strict=False)
         for place, label, colour in named:
-            ax.text(
-                place,
-                1.06 + 0.14 * row,
-                label,
-                transform=ax.get_yaxis_transform(),
-                ha="center",
-                fontsize=style.TEXT,
-                color=colour,
-            )
+            style.write(ax, place, 1.06 + 0.14 * row, label, colour, transform=across, ha="center")
     return rows

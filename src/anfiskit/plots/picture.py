@@ -3,8 +3,11 @@
 import io
 import re
 import warnings
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import RendererSVG
@@ -12,18 +15,28 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
 
 # A hundredth of a point is finer than any screen, and halves the size of a page.
 _PATH, _SPARE_DIGITS = re.compile(r'<path d="[^"]*"'), re.compile(r"(?<=\.\d\d)\d+")
 _ANCHORS = {"left": ("start", 0), "center": ("middle", 0.5), "right": ("end", 1)}
+# matplotlib remembers a text's size for one drawing, and the next has much the same words.
+_measure = lru_cache(maxsize=4096)(text_to_path.get_text_width_height_descent)
 
 
 class Picture(Figure):
-    """A white figure that a notebook shows, though pyplot knows nothing of it."""
+    """A white figure that a notebook shows, though pyplot knows nothing of it.
 
-    def __init__(self, size: tuple[float, float], layout: Any) -> None:
-        super().__init__(size, facecolor="white", layout=layout)
+    `margins` are inches to the left, bottom, right and top. Without them the labels are measured
+    to find some, which doubles the wait for a figure that follows a slider.
+    """
+
+    def __init__(self, size: tuple[float, float], margins: Sequence[float] | None) -> None:
+        super().__init__(size, facecolor="white", layout="none" if margins else "constrained")
         FigureCanvasAgg(self)
+        if margins:
+            left, bottom, right, top = np.divide(margins, size * 2)
+            self.subplots_adjust(left, bottom, 1 - right, 1 - top)
 
     def _repr_html_(self) -> str:
         return f'<div style="max-width:{self.get_figwidth() * 108:.0f}px">{inline_svg(self)}</div>'
@@ -59,6 +72,9 @@ class _PageRenderer(RendererSVG):
 
     def close_group(self, s: str) -> None:
         pass
+
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> Any:
+        return _measure(s, prop.copy(), ismath)
 
     def draw_text(
         self,

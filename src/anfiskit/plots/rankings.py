@@ -38,15 +38,13 @@ def leaderboard(
         gives each dot a line, one standard deviation to each side.
     highlight : str
         The model to set apart. It is drawn even if it is not among the `top`.
-    top : int
-    ax : Axes, optional
     """
     if score not in table:
         raise InputError(f"The table has no score {score}: {suggest(score, table.columns[1:])}")
     scored = table.dropna(subset=score)
     shown = scored[(np.arange(len(scored)) < top) | (scored.iloc[:, 0] == highlight)]
-    ax = style.panel(ax, style.bar_size(len(shown)))
     names, values, places = shown.iloc[:, 0].tolist(), shown[score].to_numpy(), range(len(shown))
+    ax = style.rows(ax, names)
     colours = np.array([style.BLUE if name == highlight else style.MUTED for name in names])
     near = abs(values) <= (_OFF_SCALE * np.median(abs(values)) or np.inf)
     rows = np.flatnonzero(near)
@@ -57,15 +55,12 @@ def leaderboard(
     for row in np.flatnonzero(~near):
         edge, arrow = (0.98, ">") if values[row] > 0 else (0.02, "<")
         ax.plot(edge, row, arrow, color=colours[row], ms=4, transform=ax.get_yaxis_transform())
-    style.name_rows(ax, names)
-    style.label_ends(ax, list(zip(map(number, values), places, colours, strict=True)))
+    style.label_ends(ax, zip(map(number, values), places, colours, strict=True))
     for tick, name in zip(ax.get_yticklabels(), names, strict=False):
         if name == highlight:
             tick.set(color=style.BLUE, fontweight="bold")
-    style.name_axes(ax, x=score_name(score))
-    if len(scored) > len(shown):
-        style.note(ax, f"The best {top} of {len(scored)}")
-    return style.figure_of(ax)
+    note = f"The best {top} of {len(scored)}" * (len(scored) > len(shown))
+    return style.finish(ax, x=score_name(score), note=note)
 
 
 def importance(shares: pd.Series, *, top: int = 12, ax: Axes | None = None) -> Figure:
@@ -82,13 +77,10 @@ def _bars(
     values: pd.Series, write: Callable[[float], str], label: str, top: int, ax: Axes | None
 ) -> Figure:
     shown = values.sort_values(ascending=False, kind="stable").head(top)
-    ax = style.panel(ax, style.bar_size(len(shown)))
+    ax = style.rows(ax, list(shown.index))
     bars = ax.barh(np.arange(len(shown)), shown.to_numpy(), 0.66, color=style.BLUE)
     ax.bar_label(bars, list(map(write, shown)), padding=3, fontsize=style.TEXT, color=style.INK)
-    style.name_rows(ax, list(shown.index))
     ax.set(xticks=[], xlim=(0, 1.2 * (shown.max() if shown.max() > 0 else 1)))
     ax.spines["bottom"].set_visible(False)
-    style.name_axes(ax, x=label)
-    if len(values) > len(shown):
-        style.note(ax, f"The largest {len(shown)} of {len(values):,}")
-    return style.figure_of(ax)
+    note = f"The largest {len(shown)} of {len(values):,}" * (len(values) > len(shown))
+    return style.finish(ax, x=label, note=note)

@@ -98,11 +98,14 @@ def answer_name(system: FuzzySystem, output: int) -> str:
     return name if system.link == "identity" else f"probability of {name}"
 
 
-def output_for(explanation: Explanation, name: str | None) -> int:
-    """Find the output to draw for one case: by default the first, or the likeliest class."""
-    if name is None and explanation.system.link == "softmax":
-        return int(explanation.prediction.argmax())
-    return find(explanation.system.outputs, name)
+def explain(model: object, case: Case | None, output: str | None) -> tuple[Explanation, int, float]:
+    """Explain one case. Return also the position of the output to draw, and its answer."""
+    system = system_in(model)
+    explanation = Explanation(system, case_row(system, case)[None])
+    answers = np.ravel(explanation.prediction)
+    is_likeliest = output is None and system.link == "softmax"
+    k = int(answers.argmax()) if is_likeliest else find(system.outputs, output)
+    return explanation, k, answers[k]
 
 
 def answer_text(system: FuzzySystem, value: float) -> str:

@@ -3,40 +3,44 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from itertools import cycle
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
+from anfiskit.plots import ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.colors import Colormap
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
     from matplotlib.transforms import Transform
 
 INK, MUTED, GREY, FAINT = "#1f2933", "#5f6b76", "#aab3bc", "#e6e9ec"
-BLUE, PALE, ORANGE = "#0b66ad", "#c9dff0", "#c85200"
+BLUE, SKY, PALE, ORANGE = "#0b66ad", "#7fb3da", "#c9dff0", "#c85200"
 # Okabe and Ito's hues for colour-blind readers, darkened until they can be read as text.
 COLOURS = (BLUE, ORANGE, "#00805f", "#a8508a", "#8f6c00", INK)
-DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
+DASHED = (0, (4, 1.5))
+_DASHES = ("-", DASHED, (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)))
 TEXT, SMALL = 8.5, 7.5
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
 # In inches. A tile fills a journal's column or a phone's screen, and a wide figure fills two.
-TILE, WIDE = (3.9, 2.8), (8.0, 3.2)
+TILE, STRIP, SQUARE, WIDE = (3.9, 2.8), (3.9, 2.0), (3.9, 3.3), (8.0, 3.2)
 _LETTER_WIDTH = 0.58  # of the font's size, on average
 
 
 def panels(
     ax: Axes | None,
-    count: int = 1,
+    count: int,
+    size: tuple[float, float],
     *,
-    size: tuple[float, float] = TILE,
-    columns: int = 1,
+    columns: int = 2,
     projection: str | None = None,
+    margins: Sequence[float] | None = None,
 ) -> list[Axes]:
     """Return styled axes: in a new figure with `size` inches for each, or in the place of `ax`."""
     from anfiskit.plots.picture import Picture
@@ -45,7 +49,7 @@ def panels(
     rows = math.ceil(count / columns)
     figure: Any
     if ax is None:
-        figure = Picture((size[0] * columns, size[1] * rows), layout="constrained")
+        figure = Picture((size[0] * columns, size[1] * rows), margins)
         grid = figure.add_gridspec(rows, columns)
     elif count == 1 and projection in (None, ax.name):
         return [_styled(ax)]
@@ -59,21 +63,38 @@ def panels(
 
 def panel(ax: Axes | None, size: tuple[float, float] = TILE) -> Axes:
     """Return `ax` in the style, or the one axes of a new figure."""
-    return panels(ax, size=size)[0]
+    return panels(ax, 1, size)[0]
 
 
-def sheet(ax: Axes | None, size: tuple[float, float]) -> Axes:
-    """Return bare axes for a diagram. A new figure has no layout engine, which halves the cost."""
+def sheet(ax: Axes | None, inches: float, top: float, bottom: float) -> Axes:
+    """Return bare, wide axes for a diagram, which run from 0 to 1 across."""
     from anfiskit.plots.picture import Picture
 
-    ax = ax or Picture(size, layout="none").add_axes((0.01, 0.01, 0.98, 0.98))
+    ax = ax or Picture((WIDE[0], inches), (0, 0, 0, 0)).add_axes((0.01, 0.01, 0.98, 0.98))
     ax.set_axis_off()
+    ax.set(xlim=(0, 1), ylim=(bottom, top))
     return ax
 
 
-def figure_of(ax: Axes) -> Figure:
-    """Return the whole figure that holds some axes, even within a subfigure."""
-    return ax.figure.figure
+def finish(
+    ax: Axes, *, x: object = "", y: object = "", title: object = "", note: str = ""
+) -> Figure:
+    """Label the axes with users' text, say beneath what was left out, and return the figure."""
+    ax.set_xlabel(plain(x, 50), fontsize=TEXT, color=MUTED)
+    ax.set_ylabel(plain(y), fontsize=TEXT, color=MUTED)
+    if title != "":  # given its height, matplotlib does not measure the ticks to find one
+        ax.set_title(plain(title), loc="left", y=1, size=TEXT + 0.5, color=INK, weight="bold")
+    if note:
+        beneath = ("axes fraction", ax.xaxis.label)
+        annotate(ax, note, (0, 0), (0, -4), xycoords=beneath, va="top", size=SMALL, color=MUTED)
+    return ax.figure.figure  # the whole figure, even from within a subfigure
+
+
+def svg(figure: Figure) -> str:
+    """Return a figure as an SVG element, as wide as its container and in the page's font."""
+    from anfiskit.plots.picture import inline_svg
+
+    return inline_svg(figure)
 
 
 def plain(text: object, most: int = 40) -> str:
@@ -86,12 +107,17 @@ def plain(text: object, most: int = 40) -> str:
     return (line if len(line) <= most else line[: most - 1].rstrip() + "…").replace("$", r"\$")
 
 
-def name_axes(ax: Axes, *, x: object = "", y: object = "", title: object = "") -> None:
-    """Label the axes with users' text."""
-    ax.set_xlabel(plain(x, 50), fontsize=TEXT, color=MUTED)
-    ax.set_ylabel(plain(y), fontsize=TEXT, color=MUTED)
-    if title != "":
-        ax.set_title(plain(title), loc="left", fontsize=TEXT + 0.5, color=INK, fontweight="bold")
+def write(
+    ax: Axes, x: Any, y: float, text: str, colour: Any = MUTED, size: float = TEXT, **look: Any
+) -> None:
+    """Write some text at a point."""
+    ax.text(x, y, text, color=colour, fontsize=size, **look)
+
+
+def annotate(ax: Axes, text: str, at: Any, offset: tuple[float, float], **look: Any) -> None:
+    """Write some text so many points away from a place."""
+    look = {"va": "center", "size": TEXT, "color": INK, **look}
+    ax.annotate(text, at, offset, textcoords="offset points", **look)
 
 
 def name_ticks(ax: Axes, which: Literal["x", "y"], names: Sequence[object], most: int = 24) -> None:
@@ -101,60 +127,50 @@ def name_ticks(ax: Axes, which: Literal["x", "y"], names: Sequence[object], most
     step = math.ceil(len(names) / max(room // (24 if which == "x" else 8), 1))
     if which == "x":
         most = min(most, letters(room * step / len(names)))
+    axis.set_tick_params(length=0, gridOn=False)
     axis.set_ticks(range(0, len(names), step), [plain(name, most) for name in names[::step]])
-    axis.set_tick_params(length=0)
-    axis.grid(visible=False)
 
 
-def name_rows(ax: Axes, names: Sequence[object]) -> None:
-    """Set the axes for horizontal bars: named from the top down, and ruled the other way."""
+def rows(
+    ax: Axes | None,
+    names: Sequence[object],
+    inches: float = 0.21,
+    width: float = TILE[0],
+    margins: Sequence[float] | None = None,
+) -> Axes:
+    """Return axes for horizontal bars: named from the top down, and ruled the other way."""
+    (ax,) = panels(ax, 1, (width, max(0.8 + inches * len(names), 1.5)), margins=margins)
+    ax.tick_params(axis="x", gridOn=True)
+    ax.tick_params(axis="y", labelcolor=INK)
     name_ticks(ax, "y", names)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.tick_params(axis="y", labelcolor=INK)
-    ax.grid(visible=True, axis="x", color=FAINT, linewidth=0.6)
+    ax.use_sticky_edges = False
+    return ax
 
 
-def bar_size(count: int, inches: float = 0.21) -> tuple[float, float]:
-    """Return the size of a tile that holds so many horizontal bars."""
-    return TILE[0], max(0.8 + inches * count, 1.5)
+def lines(ax: Axes, curves: Mapping[Any, Sequence[Any]], **marks: Any) -> list[Line2D]:
+    """Draw (x, y) curves by name. They differ in their dashes, so in black and white too."""
+    drawn = []
+    for k, (name, (x, y)) in enumerate(curves.items()):
+        look: Any = {"color": COLOURS[k % len(COLOURS)], "linestyle": _DASHES[k % len(_DASHES)]}
+        drawn += ax.plot(x, y, label=name, linewidth=1.5, **(look | marks))
+    return drawn
 
 
-def note(ax: Axes, text: str) -> None:
-    """Say under the axes what was left out, or how to read them."""
-    ax.annotate(
-        text,
-        (0, 0),
-        (0, -4),
-        xycoords=("axes fraction", ax.xaxis.label),
-        textcoords="offset points",
-        va="top",
-        fontsize=SMALL,
-        color=MUTED,
-    )
+def end_of(line: Line2D) -> tuple[object, float, Any]:
+    """Return a line's name, last known height and colour, for `label_ends`."""
+    heights = np.asarray(line.get_ydata(), float)
+    return line.get_label(), np.r_[np.nan, heights[np.isfinite(heights)]][-1], line.get_color()
 
 
-def line_styles() -> Iterator[dict[str, Any]]:
-    """Yield a colour and a dash for each line, so that lines differ in black and white too."""
-    for colour, dash in zip(cycle(COLOURS), cycle(DASHES)):
-        yield {"color": colour, "linestyle": dash, "linewidth": 1.5}
-
-
-def label_ends(ax: Axes, ends: Sequence[tuple[object, float, str]]) -> None:
+def label_ends(ax: Axes, ends: Iterable[tuple[object, float, Any]]) -> None:
     """Write each (name, height, colour) in the right margin, clear of the others."""
     ends = [end for end in ends if np.isfinite(end[1])]
     heights = [height for _, height, _ in ends]
     ax.get_ylim()  # settles the automatic limits, on which the labels' places depend
     for k, (name, _, colour) in enumerate(ends):
-        ax.annotate(
-            plain(name, 18),
-            (0, 0),
-            (4, 0),
-            xycoords=partial(_margin_place, ax, heights, k),
-            textcoords="offset points",
-            va="center",
-            fontsize=TEXT,
-            color=colour,
-        )
+        place = partial(_margin_place, ax, heights, k)
+        annotate(ax, plain(name, 18), (0, 0), (4, 0), xycoords=place, color=colour)
 
 
 def _margin_place(ax: Axes, heights: list[float], k: int, _renderer: object) -> Transform:
@@ -167,7 +183,7 @@ def _margin_place(ax: Axes, heights: list[float], k: int, _renderer: object) -> 
     return Affine2D().translate(*ax.transAxes.transform((1, place)))
 
 
-def key(ax: Axes, artists: Sequence[Any], names: Sequence[object], *, inside: bool = False) -> None:
+def key(ax: Axes, artists: Sequence[Any], names: Iterable[object], *, inside: bool = False) -> None:
     """Name marks that have no ends to label: in a row above, or in the lower right corner."""
     row = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 3, "borderpad": 0}
     place: dict[str, Any] = {"loc": "lower right"} if inside else row | {"handlelength": 1}
@@ -180,16 +196,16 @@ def key(ax: Axes, artists: Sequence[Any], names: Sequence[object], *, inside: bo
 
 def diagonal(ax: Axes, low: float, high: float) -> None:
     """Give both axes the same limits, and draw the line on which they agree."""
-    ax.plot([low, high], [low, high], color=MUTED, linewidth=0.7, linestyle=DASHES[1])
+    ax.plot([low, high], [low, high], color=MUTED, linewidth=0.7, linestyle=DASHED)
     ax.set(xlim=(low, high), ylim=(low, high))
-    ax.grid(visible=True, color=FAINT, linewidth=0.6)
+    ax.grid(visible=True)
 
 
 def shapes(ax: Axes, corners: Any, **look: Any) -> None:
-    """Draw many polygons as one artist, which is far quicker than one each."""
+    """Draw many filled shapes or lines as one artist, which is far quicker than one each."""
     from matplotlib.collections import PolyCollection
 
-    ax.add_collection(PolyCollection(corners, **look), autolim=False)
+    ax.add_collection(PolyCollection(corners, closed=False, **look), autolim=False)
 
 
 def apart(places: Floats, gap: float) -> Floats:
@@ -212,30 +228,28 @@ def points(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width * scale, ax.bbox.height * scale
 
 
-def letters(room: float, size: float = TEXT) -> int:
+def letters(room: float) -> int:
     """Count the letters that fit in so many points."""
-    return max(int(room / (_LETTER_WIDTH * size)), 3)
+    return max(int(room / (_LETTER_WIDTH * TEXT)), 3)
 
 
 def ramp() -> Colormap:
     """Return the colours for a quantity: one hue, from light to dark."""
     from matplotlib.colors import LinearSegmentedColormap
 
-    return LinearSegmentedColormap.from_list("blues", ["#e4eff8", "#7fb3da", BLUE, "#082f52"])
+    return LinearSegmentedColormap.from_list("blues", ["#e4eff8", SKY, BLUE, "#082f52"])
 
 
 def _styled(ax: Axes) -> Axes:
-    from anfiskit.plots.ticks import number_axis
-
     ax.set_facecolor("white")
-    ax.tick_params(labelsize=TEXT, labelcolor=MUTED, color=GREY, length=3, width=0.6)
-    number_axis(ax.xaxis)
-    number_axis(ax.yaxis)
+    grid: Any = {"grid_color": FAINT, "grid_linewidth": 0.6, "gridOn": False}
+    ax.tick_params(labelsize=TEXT, labelcolor=MUTED, color=GREY, length=3, width=0.6, **grid)
+    ticks.numbers(ax.xaxis)
+    ticks.numbers(ax.yaxis)
     if ax.name != "3d":
         ax.spines[["top", "right", "left"]].set_visible(False)
         ax.spines["bottom"].set(color=GREY, linewidth=0.6)
-        ax.tick_params(axis="y", length=0)
-        ax.grid(visible=False, axis="x")
-        ax.grid(visible=True, axis="y", color=FAINT, linewidth=0.6)
+        ax.xaxis.get_offset_text().set(fontsize=TEXT, color=MUTED)  # the year, under dates
+        ax.tick_params(axis="y", left=False, length=0, gridOn=True)
         ax.set_axisbelow(True)
     return ax

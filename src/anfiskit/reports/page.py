@@ -2,7 +2,7 @@
 
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
@@ -62,8 +62,14 @@ def _draw(chart: Chart) -> Drawing:
     svg = Markup(plots.svg(figure))
     if width <= _WIDEST_TILE:
         return Drawing("tile", svg, None, chart.caption)
-    grids = [ax.get_gridspec() for ax in figure.axes]
-    if not all(grid and grid.ncols == 1 for grid in grids):
+    places = [ax.get_subplotspec() for ax in figure.axes]
+    if not all(place and len(place.colspan) * len(place.rowspan) == 1 for place in places):
         return Drawing("diagram", svg, None, chart.caption)
+    grid: Any = figure.axes[0].get_gridspec()
+    if grid.ncols > 1:  # panels side by side go one under another
+        column = figure.add_gridspec(len(places))
+        for row, ax in enumerate(figure.axes):
+            ax.set_subplotspec(column[row])
+        height *= len(places) / grid.nrows
     figure.set_size_inches(TILE[0], height)
     return Drawing("wide", svg, Markup(plots.svg(figure)), chart.caption)
