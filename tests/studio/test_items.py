@@ -12,12 +12,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.AnfisWarning")
 
 
 def defaults(text, **reading):
-    return opening.read_rows(File("t.csv", text.encode()), reading).defaults
+    return opening.read_table_file(File("t.csv", text.encode()), reading)
 
 
 @pytest.mark.parametrize("key", EXAMPLES)
 def test_an_example_starts_with_its_own_columns(key):
-    found, example = opening.example(key).defaults, EXAMPLES[key]
+    found, example = opening.example(key), EXAMPLES[key]
     assert found.is_series == bool(example.time)
     if example.time:
         expected = {"time": example.time, "value": example.target, "series": example.series}
@@ -31,7 +31,7 @@ def test_the_first_target_is_named_like_an_outcome_or_is_the_last_usable_column(
 
 def test_the_order_of_dates_reaches_dates_in_the_headings():
     found = defaults("place,1/2/21,2/2/21,3/2/21\nA,1,2,3\nB,4,5,6", date_format="dmy")
-    assert (found.is_series, found.series_names) == (True, ("A", "B"))
+    assert (found.is_series, found.series_names) == (True, ["A", "B"])
 
 
 def test_rules_too_long_to_edit_are_refused(monkeypatch):

@@ -1,5 +1,6 @@
 import asyncio
 import multiprocessing
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -10,7 +11,7 @@ from anfiskit.studio.workers import Outcome, Workers
 
 @pytest.fixture
 def workers():
-    with Workers(warm_up="studio_jobs:WARM_UP") as workers:
+    with closing(Workers("studio_jobs:WARM_UP")) as workers:
         yield workers
 
 

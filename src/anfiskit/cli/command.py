@@ -63,7 +63,8 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     }
 
     def members(group: Any) -> Any:
-        return signature(group).parameters.values() if is_dataclass(group) else group.parameters()
+        is_new = hasattr(group, "heading")
+        return group.parameters() if is_new else signature(group).parameters.values()
 
     own = [p for p in parameters if p.name not in groups]
     shared = [p for group in groups.values() for p in members(group)]

@@ -34,7 +34,8 @@ class Columns(Group):
     def selection(self, reading: Reading) -> "workflows.Selection":
         """Return the choice as the workflows take it."""
         lags = number_list(self.lags, int, "--lags") if self.lags else ()
-        return workflows.Selection(**given(self) | {"lags": lags}, date_format=reading.date_format)
+        chosen = given(self, but=("lags",))
+        return workflows.Selection(**chosen, lags=lags, date_format=reading.date_format)
 
     def read(self, file: str, reading: Reading) -> "pd.DataFrame":
         """Read a table, with its groups and codes as they were typed."""

@@ -1,9 +1,10 @@
 """Forms. Each field stands for one keyword of the library, and is passed only if it is filled."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, Self
+from inspect import signature
+from typing import Any, Literal
 from urllib.parse import quote
 
 from anfiskit.errors import InputError, first_few
@@ -13,55 +14,28 @@ Kind = Literal["one", "several", "tabs", "text", "lines", "count", "number", "sw
 Entries = dict[str, list[str]]
 
 MORE = "More options"
-_YES_NO = {"True": True, "False": False}
+YES_OR_NO = {"True": "Yes", "False": "No"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Field:
-    """A control for one keyword.
-
-    Attributes
-    ----------
-    keyword, label : str
-    kind : str
-    blank : str
-        What an empty control says. A choice of one that has none cannot be left empty.
-    choices : mapping, optional
-        Labels by value. A field that has an empty list to choose from is hidden.
-    fold : str
-        The heading that it is folded away under.
-    default : sequence of str
-        What it holds until the user changes it.
-    least : int
-        The smallest count.
-    span : (low, high, step)
-        A slider's.
-    also_for : sequence of str
-        Other keywords by which the library's messages may mean this field.
-    hint : str
-        A sentence under it, which keeps it in view even with nothing to choose from.
-    """
+    """A control for one keyword."""
 
     keyword: str
     label: str
     kind: Kind = "one"
-    blank: str = "Automatic"
-    choices: Mapping[str, str] | None = None
-    fold: str = ""
-    default: Sequence[str] = ()
-    least: int = 1
-    span: tuple[float, float, float] = (0, 1, 0.01)
-    also_for: Sequence[str] = ()
-    hint: str = ""
+    blank: str = "Automatic"  # what it says when empty; a menu without this cannot be left empty
+    among: Mapping[str, str] | Sequence[str] | None = None  # values, or labels by value
+    default: str = ""
+    least: int = 1  # of a count
+    span: tuple[float, float, float] = (0, 1, 0.01)  # a slider's ends and step
+    alias: str = ""  # another keyword by which the library's messages may mean this field
+    hint: str = ""  # a sentence under it; without one, it is hidden while it has no choices
 
-    @property
-    def id(self) -> str:
-        """Its part of an element's id."""
-        return quote(self.keyword, safe="")
-
-    def among(self, names: Iterable[str], *default: str) -> Self:
-        """Give it these names to choose from."""
-        return replace(self, choices={name: name for name in names}, default=default)
+    def __post_init__(self) -> None:
+        among = self.among or ()
+        self.choices = dict(among) if isinstance(among, Mapping) else {name: name for name in among}
+        self.id = quote(self.keyword, safe="")
 
     def parse(self, entry: Sequence[str]) -> Any:
         """Return the keyword's value, or None if the control is empty."""
@@ -83,31 +57,32 @@ class Field:
                     return float(text)
                 except ValueError:
                     raise self._refusal("a plain number, such as 1500 or 0.2", text) from None
-        is_yes_or_no = (self.choices or {}).get(text) in ("Yes", "No")
-        return _YES_NO.get(text, entry[0]) if is_yes_or_no else entry[0]
+        return text == "True" if self.among is YES_OR_NO else entry[0]
 
     def _refusal(self, wanted: str, text: str) -> InputError:
         template = "{option} takes {wanted}, not {text}."
         return InputError(template, option=Option(self.keyword), wanted=wanted, text=text)
 
 
-def capitalized(*words: str) -> dict[str, str]:
-    """Label each choice by its own word."""
-    return {word: word.capitalize() for word in words}
+# Fields in their order. Those after a string are folded away under it.
+Layout = Sequence[Field | str]
+
+
+def menu(keyword: str, label: str, *words: str, blank: str = "Automatic") -> Field:
+    """Offer one of the library's own words."""
+    return Field(keyword, label, "one", blank, {word: word.capitalize() for word in words})
 
 
 _ORDERS = {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"}
 READING = (
     Field("sheet", "Sheet", "text"),
     Field("header", "Line of the column names", "count", "Automatic; 0 if there is none", least=0),
-    Field("date_format", "Order of dates", choices=_ORDERS),
-    Field("decimal", "Decimal mark", choices=capitalized("point", "comma")),
+    Field("date_format", "Order of dates", among=_ORDERS),
+    menu("decimal", "Decimal mark", "point", "comma"),
     Field("separator", "Separator", "text"),
     Field("encoding", "Encoding", "text"),
     Field("text", "Columns to keep as text", "lines", "One name a line"),
 )
-WHERE = Field("where", "Keep rows where", "lines", "One test a line, such as age>=60", fold=MORE)
-MISSING = Field("missing", "Values that mean missing", "lines", "One a line, such as glucose=0")
 
 
 @dataclass
@@ -121,20 +96,21 @@ class Draft:
 
 
 class Form:
-    """Fields, with what was typed in them."""
+    """Fields, by keyword and by the heading that they are under, with what was typed in them."""
 
-    def __init__(self, name: str, fields: Iterable[Field], draft: Draft) -> None:
+    def __init__(self, name: str, layout: Layout, draft: Draft) -> None:
         self.name, self.draft = name, draft
-        self.fields = {each.keyword: self._keeping_chosen(each) for each in fields}
+        self.fields = {each.keyword: each for each in layout if isinstance(each, Field)}
         self.name_option: OptionNamer = partial(name_option, tuple(self.fields.values()))
-
-    @property
-    def folds(self) -> dict[str, list[Field]]:
-        """The fields, by the heading that they are under."""
-        folds: dict[str, list[Field]] = {"": []}
-        for each in self.fields.values():
-            folds.setdefault(each.fold, []).append(each)
-        return folds
+        self.folds: dict[str, list[Field]] = {}
+        heading = ""
+        for each in layout:
+            if isinstance(each, str):
+                heading = each
+                continue
+            self.folds.setdefault(heading, []).append(each)
+            if each.kind == "several":  # what was ticked stays on offer, so it cannot lapse unseen
+                each.choices |= {name: name for name in self.entry(each)}
 
     @property
     def field_at_fault(self) -> Field | None:
@@ -150,30 +126,25 @@ class Form:
         """Keep what was typed. A field that is left as it started goes on following its default."""
         for keyword, entry in entries.items():
             self.draft.entries[keyword] = entry
-            if (field := self.fields.get(keyword)) and "".join(entry) == "".join(field.default):
+            if keyword in self.fields and "".join(entry) == self.fields[keyword].default:
                 del self.draft.entries[keyword]
 
     def entry(self, field: Field) -> Sequence[str]:
         """Return what a control holds."""
-        entry = self.draft.entries.get(field.keyword, field.default)
+        default = [field.default] if field.default else []
+        entry = self.draft.entries.get(field.keyword, default)
         if field.kind not in ("one", "tabs"):
             return entry
-        choices = field.choices or {}
-        offered = [*([""] if field.blank else []), *choices]
-        return [each for each in (*entry, *field.default, *offered) if each in offered][:1]
+        offered = ["", *field.choices] if field.blank else list(field.choices)
+        return [each for each in (*entry, *default, *offered) if each in offered][:1]
 
     def is_in_use(self, fields: Iterable[Field]) -> bool:
         """Say whether any of these fields is changed or at fault, and so should be in view."""
         return any(f is self.field_at_fault or f.keyword in self.draft.entries for f in fields)
 
-    def value(self, keyword: str) -> Any:
-        """Return a field's value, or None if it is empty or absent."""
-        field = self.fields.get(keyword)
-        return field.parse(self.entry(field)) if field else None
-
-    def keywords(self, fields: Iterable[Field]) -> dict[str, Any]:
-        """Return the keywords that some of the fields give."""
-        values = {each.keyword: self.value(each.keyword) for each in fields}
+    def values(self) -> dict[str, Any]:
+        """Return the value of each field that is filled, by its keyword."""
+        values = {keyword: each.parse(self.entry(each)) for keyword, each in self.fields.items()}
         return {keyword: value for keyword, value in values.items() if value is not None}
 
     def word(self, notice: Notice) -> str:
@@ -186,20 +157,23 @@ class Form:
         for option in notice.options:
             field = _field_for(option, self.fields.values())
             is_switch = field and field.kind == "switch" and option.value is True
-            if field and (is_switch or str(option.value) in (field.choices or {})):
+            if field and (is_switch or str(option.value) in field.choices):
                 remedies[f"Use {self.name_option(option)}"] = {field.keyword: [str(option.value)]}
-        if MISSING.keyword in self.fields and (codes := missing_codes(notice)):
-            lines = dict.fromkeys([*(self.value(MISSING.keyword) or ()), *codes.values()])
+        if (missing := self.fields.get("missing")) and (codes := missing_codes(notice)):
+            lines = dict.fromkeys([*(missing.parse(self.entry(missing)) or ()), *codes.values()])
             label = f"Treat {first_few(f'“{word}”' for word in codes)} as missing"
-            remedies[label] = {MISSING.keyword: ["\n".join(lines)]}
+            remedies[label] = {"missing": ["\n".join(lines)]}
         return remedies
 
-    def _keeping_chosen(self, field: Field) -> Field:
-        """Leave what was ticked on offer when a list changes, so that no choice lapses unseen."""
-        if field.kind != "several":
-            return field
-        ticked = {name: name for name in self.entry(field)}
-        return replace(field, choices={**(field.choices or {}), **ticked})
+
+def take(values: dict[str, Any], function: Callable[..., Any]) -> dict[str, Any]:
+    """Take out of a form's values those that a function or a class has parameters for.
+
+    >>> values = {"ndigits": 2, "title": "Beds"}
+    >>> take(values, round), values
+    ({'ndigits': 2}, {'title': 'Beds'})
+    """
+    return {name: values.pop(name) for name in signature(function).parameters if name in values}
 
 
 def missing_codes(notice: Notice) -> dict[str, str]:
@@ -217,7 +191,7 @@ def name_option(fields: Sequence[Field], option: Option) -> str:
     """
     if field := _field_for(option, fields):
         values = option.value if isinstance(option.value, list | tuple) else [option.value]
-        shown = ", ".join((field.choices or {}).get(str(v), str(v)) for v in values)
+        shown = ", ".join(field.choices.get(str(v), str(v)) for v in values)
         is_bare = option.value is None or field.kind == "switch"
         return f"“{field.label}”" if is_bare else f"“{field.label}: {shown}”"
     if _field_for(option, READING):
@@ -226,4 +200,4 @@ def name_option(fields: Sequence[Field], option: Option) -> str:
 
 
 def _field_for(option: Option, fields: Iterable[Field]) -> Field | None:
-    return next((f for f in fields if option.keyword in (f.keyword, *f.also_for)), None)
+    return next((f for f in fields if option.keyword in (f.keyword, f.alias)), None)

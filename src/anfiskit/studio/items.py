@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import PurePath
 from secrets import token_hex
 from textwrap import fill
@@ -9,12 +10,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
 
-from anfiskit.errors import InputError, count_of
+from anfiskit.errors import InputError
 from anfiskit.formats.models import system_of
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.notices import Notice
 from anfiskit.reports.forecasts import RULES_EXPLAINED
-from anfiskit.studio.script import Attribute, Call, File, Subscript, Variable, assign
+from anfiskit.studio.script import Call, File, Variable, assign
+from anfiskit.tables.columns.kinds import labels
+from anfiskit.tables.schema import Schema
 
 # Rule text is read again at each edit, and past this that is no longer quick.
 MAX_RULE_TEXT = 1_000_000
@@ -27,6 +30,9 @@ class Item:
     kind: ClassVar[str]
     name: str
     about: str = ""
+    screen: str = "data"  # the one that shows it
+    sources: Sequence["Item"] = ()  # what it was made from, as they were then
+    notices: Sequence[Notice] = ()
     id: str = field(default_factory=lambda: token_hex(4))
 
     @property
@@ -48,57 +54,25 @@ class HubFile(Item):
     """A forecast hub's tasks.json."""
 
     kind = "hub"
+    screen: str = "forecast"
     variable: Variable
-
-
-class Defaults(NamedTuple):
-    """What the forms start with for a table.
-
-    Attributes
-    ----------
-    target, positive : str
-        A guess at the column to predict, and at the class that matters.
-    value : str
-        A guess at the column to forecast, if the library would not choose.
-    inferred : dict
-        The `time`, `value` and `series` that a forecast takes unless told otherwise.
-    series_names : tuple of str
-    is_series : bool
-        Whether it has one row for each date and series, and so is likely there to be forecast.
-    """
-
-    target: str
-    positive: str = ""
-    value: str = ""
-    inferred: Mapping[str, str] = {}
-    series_names: tuple[str, ...] = ()
-    is_series: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table(Item):
-    """A table.
-
-    Attributes
-    ----------
-    variable : Variable
-    defaults : Defaults
-    file : File or None
-        None for an example.
-    reading : dict
-        The keywords that the file was read with.
-    missing : sequence of str
-        Values that mean missing, such as "glucose=0", for the forms to start with.
-    notices : sequence of Notice
-    """
+    """A table, and what the forms start with for it."""
 
     kind = "table"
     variable: Variable
-    defaults: Defaults
-    file: File | None = None
-    reading: Mapping[str, Any] = field(default_factory=dict)
-    missing: Sequence[str] = ()
-    notices: Sequence[Notice] = ()
+    file: File | None = None  # an example has none
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the keywords for `read_table`
+    missing: Sequence[str] = ()  # such as "glucose=0"
+    target: str  # a guess at the column to predict
+    positive: str = ""
+    value: str = ""  # a guess at the column to forecast, if the library would not choose
+    inferred: Mapping[str, str] = field(default_factory=dict)  # the library's time, value, series
+    series_names: Sequence[str] = ()
+    is_series: bool = False  # with a row for each date and series, it is there to be forecast
 
     @property
     def stem(self) -> str:
@@ -119,6 +93,11 @@ class Table(Item):
         """Return a column by its name in `columns`."""
         return self.frame.iloc[:, self.columns.index(name)]
 
+    def values_of(self, name: str) -> list[str]:
+        """List a column's distinct values, or none if there is no such column."""
+        distinct = self.column(name).drop_duplicates() if name in self.columns else pd.Series()
+        return sorted(labels(distinct).dropna().unique())
+
     @property
     def dates(self) -> dict[str, Any]:
         """The `date_format` that it was read with, if any. Filters and headings need it too."""
@@ -127,27 +106,15 @@ class Table(Item):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model(Item):
-    """A model and its rule text, which may have faults.
-
-    Attributes
-    ----------
-    text : str
-    variable : Variable or None
-        The model that the last faultless text gave.
-    fault : str
-        Why the present text cannot be read.
-    original : Model or None
-        The model before its text was edited.
-    written : Variable or None
-        The text, if a person wrote it, so that it can be saved with its comments.
-    """
+    """A model and its rule text, which may have faults."""
 
     kind = "model"
+    screen: str = "rules"
     text: str
-    variable: Variable | None = None
-    fault: str = ""
-    original: "Model | None" = None
-    written: Variable | None = None
+    variable: Variable | None = None  # the model that the last faultless text gave
+    fault: str = ""  # why the present text cannot be read
+    original: "Model | None" = None  # the model before its text was edited
+    written: Variable | None = None  # the text, if a person wrote it, to be saved as it stands
 
     @classmethod
     def of(cls, name: str, about: str, variable: Variable) -> Self:
@@ -155,7 +122,7 @@ class Model(Item):
         comment = ""
         if hasattr(variable.value, "systems_"):
             about = f"{about}, one step ahead"
-            variable = assign("rules", Subscript(Attribute(variable, "systems_"), 0))
+            variable = assign("rules", variable.dot("systems_").item(0))
             comment = fill(RULES_EXPLAINED, 90, initial_indent="# ", subsequent_indent="# ")
         text = f"{comment}\n\n{system_of(variable.value)}".lstrip()
         return cls(name=name, about=about, text=text, variable=variable)
@@ -165,7 +132,7 @@ class Model(Item):
         """Take rule text, with or without faults."""
         return cls(name=name, about=about, text="")._with_text(text)
 
-    @property
+    @cached_property
     def system(self) -> FuzzySystem | None:
         """The last rules that could be read."""
         return system_of(self.variable.value) if self.variable else None
@@ -176,11 +143,9 @@ class Model(Item):
         return [variable.name for variable in self.system.inputs] if self.system else []
 
     @property
-    def target_names(self) -> list[str]:
-        """The names that a column of its outcomes would have."""
-        schema = getattr(self.variable and self.variable.value, "schema_", None)
-        outputs = schema.targets if schema else self.system.outputs if self.system else ()
-        return [output.name for output in outputs]
+    def schema(self) -> Schema | None:
+        """What a fitted model knows of its training columns. Bare rules have none."""
+        return getattr(self.variable and self.variable.value, "schema_", None)
 
     @property
     def is_fitted(self) -> bool:
@@ -190,20 +155,13 @@ class Model(Item):
     @property
     def n_classes(self) -> int:
         """The number of a fitted classifier's classes, or else 0."""
-        return len(getattr(self.variable and self.variable.value, "classes_", ()))
+        return len(self.schema.classes) if self.schema else 0
 
     @property
     def is_edited(self) -> bool:
         """Whether the rules differ from those that were opened or learned."""
         before = self.original and self.original.system
         return before is not None and before != self.system
-
-    @property
-    def size(self) -> str:
-        """Its rules and inputs, counted."""
-        if (system := self.system) is None:
-            return "No rules yet"
-        return f"{count_of(system.n_rules, 'rule')}, {count_of(len(system.inputs), 'input')}"
 
     def edited(self, text: str) -> Self:
         """Give it other text. While that says the same rules, a fitted model stays whole."""
@@ -226,7 +184,7 @@ class Model(Item):
             )
         written = assign("text", text)
         try:
-            variable = assign("rules", Call(Attribute(FuzzySystem, "from_text"), written))
+            variable = assign("rules", Call(FuzzySystem.from_text, written))
         except InputError as error:
             return replace(self, text=text, written=written, fault=str(error))
         return replace(self, text=text, written=written, fault="", variable=variable)
@@ -242,33 +200,13 @@ class Download(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result(Item):
-    """A finished analysis.
-
-    Attributes
-    ----------
-    screen : str
-        The screen that shows it.
-    sources : sequence of Item
-        The table, and any model, as they were when it was made.
-    value : object
-        What the library returned.
-    html : str
-        The report.
-    notices : sequence of str
-        Those to show above the report, which has its own.
-    downloads : sequence of Download
-    model_id : str
-        The model that it learned, if any.
-    """
+    """A finished analysis. Its notices are those that its report lacks."""
 
     kind = "result"
-    screen: str
-    sources: Sequence[Item]
-    value: Any
+    value: Any  # what the job returned
     html: str
-    notices: Sequence[str]
     downloads: Sequence[Download]
-    model_id: str = ""
+    model_id: str = ""  # the model that it learned, if any
 
 
 def stem_of(file_name: str) -> str:

@@ -1,7 +1,7 @@
-"""What the studio asks of the library: calls that a script can show, and jobs that run them."""
+"""The work that the screens hand to a worker."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,23 +11,10 @@ import pandas as pd
 from anfiskit.formats.tables import read_chunks
 from anfiskit.notices import OptionNamer
 from anfiskit.reports import Report, validation_report
-from anfiskit.studio.items import Download, Table
-from anfiskit.studio.script import (
-    Attribute,
-    Call,
-    Expression,
-    Subscript,
-    Variable,
-    assign,
-    evaluate,
-)
+from anfiskit.studio.items import Table
+from anfiskit.studio.script import Call, Expression, Variable, assign, evaluate
 from anfiskit.studio.workers import report_progress
-from anfiskit.workflows import Predictor, Selection
-from anfiskit.workflows.forecasts import forecast_table
-from anfiskit.workflows.series import SeriesChoice
-from anfiskit.workflows.submissions import Submission, submit_table
-
-Options = Mapping[str, Any]
+from anfiskit.workflows.submissions import Submission
 
 
 class Analysis(NamedTuple):
@@ -47,38 +34,18 @@ class Scored(NamedTuple):
     validation: Any
 
 
-def forecasting(table: Table, choice: Options, **options: Any) -> Call:
-    """Forecast the series in a table and backtest the method, for a `hub` if one is given."""
-    series = Call(SeriesChoice, **choice, **table.dates)
-    options = _given(options) | {"report": True}
-    if "hub" in options:
-        return Call(submit_table, table.variable, options.pop("hub"), series, **options)
-    return Call(forecast_table, table.variable, series, **options)
-
-
-def fitting(workflow: Callable[..., Any], table: Table, selection: Options, **options: Any) -> Call:
-    """Call `fit_table` or `compare_table`."""
-    chosen = Call(Selection, **selection, **table.dates)
-    return Call(workflow, table.variable, chosen, **_given(options))
-
-
-def predictor(model: Expression, table: Table, **options: Any) -> Call:
-    """Make what scores a table's rows, with their reasons."""
-    return Call(Predictor, model, **options, **table.dates, explain=True)
-
-
 def predicting(predictor: Expression, table: Table) -> Call:
     """Score a table. A file's cells are kept as they were typed, as the command keeps them."""
     if table.file is None:
-        return Call(Attribute(predictor, "predict"), table.variable)
+        return Call(predictor.dot("predict"), table.variable)
     reading = {k: v for k, v in table.reading.items() if k not in ("text", "date_format")}
-    return Call(Attribute(predictor, "stream"), Call(read_chunks, table.file, **reading))
+    return Call(predictor.dot("stream"), Call(read_chunks, table.file, **reading))
 
 
 def reported_part(result: Variable) -> Expression:
     """Return the result or, of a hub's submission, the forecast of its first target."""
     if isinstance(result.value, Submission):
-        return Subscript(Attribute(result, "results"), next(iter(result.value.results)))
+        return result.dot("results").item(next(iter(result.value.results)))
     return result
 
 
@@ -107,12 +74,8 @@ def score(
     return Analysis(scored, report.worded(name_option).fragment(), minor)
 
 
-def write(download: Download, folder: str) -> bytes:
+def write(call: Call, name: str, folder: str) -> bytes:
     """Make a download as the script would, in an empty folder."""
     with chdir(folder):
-        download.call.run()
-        return Path(download.name).read_bytes()
-
-
-def _given(options: Options) -> dict[str, Any]:
-    return {keyword: value for keyword, value in options.items() if value != {}}
+        call.run()
+        return Path(name).read_bytes()

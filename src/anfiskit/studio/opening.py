@@ -15,8 +15,8 @@ from anfiskit.files import decode
 from anfiskit.formats.hub import Hub
 from anfiskit.formats.models import MODEL_SUFFIXES, load, parse
 from anfiskit.formats.tables import read_table
-from anfiskit.studio.items import Defaults, HubFile, Item, Model, Table, stem_of
-from anfiskit.studio.script import Attribute, Call, File, Variable, assign
+from anfiskit.studio.items import HubFile, Item, Model, Table, stem_of
+from anfiskit.studio.script import Call, File, Variable, assign
 from anfiskit.tables.columns.kinds import kind_of, names_identifiers, words_in
 from anfiskit.tables.columns.roles import why_not_an_input
 from anfiskit.tables.series.layouts import names_a_measure
@@ -33,21 +33,17 @@ def is_model(file: File) -> bool:
 
 def read_file(file: File, reading: Mapping[str, Any]) -> Item:
     """Read a table, with keywords for `read_table`, or a model or a hub's tasks."""
-    return _read_model(file) if is_model(file) else read_rows(file, reading)
+    return _read_model(file) if is_model(file) else read_table_file(file, reading)
 
 
-def read_rows(file: File, reading: Mapping[str, Any]) -> Table:
+def read_table_file(file: File, reading: Mapping[str, Any]) -> Table:
     """Read a table."""
     variable = assign("table", Call(read_table, file, **reading))
     frame = variable.value
-    defaults = Defaults(_likely_target(frame))
+    about = f"{count_of(len(frame), 'row')}, {count_of(frame.shape[1], 'column')}"
+    guesses = _series_in(frame, reading.get("date_format")) | {"target": _likely_target(frame)}
     return Table(
-        name=file.name,
-        about=f"{count_of(len(frame), 'row')}, {count_of(frame.shape[1], 'column')}",
-        variable=variable,
-        defaults=_with_series(defaults, frame, reading.get("date_format")),
-        file=file,
-        reading=reading,
+        name=file.name, about=about, variable=variable, file=file, reading=reading, **guesses
     )
 
 
@@ -55,8 +51,11 @@ def example(key: str) -> Table:
     """Load one of the built-in tables."""
     known = EXAMPLES[key]
     variable = assign("table", Call(known.load))
-    defaults = _with_series(Defaults(known.target, known.positive or ""), variable.value, None)
-    return Table(name=key, about=known.title, variable=variable, defaults=defaults)
+    guesses = _series_in(variable.value) | {
+        "target": known.target,
+        "positive": known.positive or "",
+    }
+    return Table(name=key, about=known.title, variable=variable, **guesses)
 
 
 def example_rules() -> Model:
@@ -70,14 +69,15 @@ def _read_model(file: File) -> Model | HubFile:
     if b'"model_tasks"' in file.data and b'"rounds"' in file.data:
         with TemporaryDirectory(prefix="anfiskit-") as folder, chdir(folder):
             Path(file.name).write_bytes(file.data)
-            hub = Variable("hub", Call(Attribute(Hub, "read"), file), Hub.read(file.name))
+            hub = Variable("hub", Call(Hub.read, file), Hub.read(file.name))
         return HubFile(name=name, about=about, variable=hub)
     if file.name.lower().endswith(".rules"):
         return Model.typed(name, about, decode(file.data, file.name))
     return Model.of(name, about, Variable("model", Call(load, file), parse(file.data, file.name)))
 
 
-def _with_series(defaults: Defaults, frame: pd.DataFrame, date_format: str | None) -> Defaults:
+def _series_in(frame: pd.DataFrame, date_format: str | None = None) -> dict[str, Any]:
+    """Return the fields of a `Table` that say what a forecast would take from it."""
     likely = _likely_value(frame)
     for value in dict.fromkeys(["", likely]):
         with suppress(InputError):
@@ -85,13 +85,15 @@ def _with_series(defaults: Defaults, frame: pd.DataFrame, date_format: str | Non
             parts = {"time": long.time, "series": long.series, "value": not value and long.value}
             keys = long.frame[list(filter(None, [long.series, long.time]))]
             is_dated = keys[long.time].dtype.kind == "M"
-            return defaults._replace(
-                value=value,
-                inferred={part: str(name) for part, name in parts.items() if name in list(frame)},
-                series_names=tuple(sorted(keys[long.series].unique())) if long.series else (),
-                is_series=is_dated and keys.duplicated().mean() < _MOST_REPEATS,
-            )
-    return defaults._replace(value=likely)
+            return {
+                "value": value,
+                "inferred": {
+                    part: str(name) for part, name in parts.items() if name in list(frame)
+                },
+                "series_names": sorted(keys[long.series].unique()) if long.series else (),
+                "is_series": is_dated and keys.duplicated().mean() < _MOST_REPEATS,
+            }
+    return {"value": likely}
 
 
 def _likely_target(frame: pd.DataFrame) -> str:

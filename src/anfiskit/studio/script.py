@@ -1,9 +1,11 @@
 """Calls that can be both run and written as Python, so that the code shown is the code that ran."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from inspect import ismethod
 from io import BytesIO
+from operator import getitem
 from pathlib import PurePath
 from typing import Any
 
@@ -27,52 +29,54 @@ class File:
         return PurePath(self.path).name
 
 
+class Expression:
+    """A piece of a script that has a value."""
+
+    def dot(self, name: str) -> "Call":
+        """Return ``self.name``."""
+        return Call(getattr, self, name)
+
+    def item(self, index: int | str) -> "Call":
+        """Return ``self[index]``."""
+        return Call(getitem, self, index)
+
+
 @dataclass(frozen=True, eq=False)
-class Variable:
+class Variable(Expression):
     """A value that is at hand, with the expression that made it."""
 
     name: str
-    origin: "Expression | str"
+    origin: Expression | str
     value: Any
 
 
-@dataclass(frozen=True, eq=False)
-class Attribute:
-    """``owner.name``, where the owner is an expression or a class."""
+class Call(Expression):
+    """A function or method with its arguments, which are literals, files or expressions."""
 
-    owner: "Expression | type"
-    name: str
-
-
-@dataclass(frozen=True, eq=False)
-class Subscript:
-    """``owner[index]``."""
-
-    owner: "Expression"
-    index: int | str
-
-
-class Call:
-    """A function or method with its arguments, which are literals or expressions."""
-
-    def __init__(self, function: Callable[..., Any] | Attribute, /, *args: Any, **keywords: Any):
+    def __init__(self, function: Callable[..., Any] | Expression, /, *args: Any, **keywords: Any):
         self.function, self.args, self.keywords = function, args, keywords
 
     def run(self, **unwritten: Any) -> Any:
         """Make the call, with any further keywords that do not change its result."""
-        keywords = {name: evaluate(value) for name, value in self.keywords.items()}
-        return evaluate(self.function)(*map(evaluate, self.args), **keywords, **unwritten)
+        known = self._with_parts(evaluate)
+        return evaluate(known.function)(*known.args, **known.keywords, **unwritten)
 
+    def detached(self) -> "Call":
+        """Put values in place of variables, so that a worker is not sent all that led to them."""
 
-Expression = Variable | Attribute | Subscript | Call
+        def detach(part: Any) -> Any:
+            value = part.value if isinstance(part, Variable) else part
+            return value.detached() if isinstance(value, Call) else value
+
+        return self._with_parts(detach)
+
+    def _with_parts(self, change: Callable[[Any], Any]) -> "Call":
+        keywords = {name: change(value) for name, value in self.keywords.items()}
+        return Call(change(self.function), *map(change, self.args), **keywords)
 
 
 def evaluate(node: Any) -> Any:
-    """Return the value of an expression. Anything else is its own value."""
-    if isinstance(node, Attribute):
-        return getattr(evaluate(node.owner), node.name)
-    if isinstance(node, Subscript):
-        return evaluate(node.owner)[node.index]
+    """Return the value of an expression, or a file as a stream. Anything else is its own value."""
     if isinstance(node, Call):
         return node.run()
     if isinstance(node, File):
@@ -92,7 +96,7 @@ def write_script(calls: Iterable[Call]) -> str:
 
     >>> from fractions import Fraction
     >>> half = assign("half", Call(Fraction, 1, denominator=2))
-    >>> print(write_script([Call(Attribute(half, "limit_denominator"), 10)]))
+    >>> print(write_script([Call(half.dot("limit_denominator"), 10)]))
     from fractions import Fraction
     <BLANKLINE>
     half = Fraction(1, denominator=2)
@@ -117,12 +121,10 @@ class _Writer:
     def write(self, node: Any, indent: str = "") -> str:
         if isinstance(node, Variable):
             return self._names.get(node) or self._assign(node)
-        if isinstance(node, Attribute):
-            return f"{self.write(node.owner, indent)}.{node.name}"
-        if isinstance(node, Subscript):
-            return f"{self.write(node.owner, indent)}[{node.index!r}]"
         if isinstance(node, Call):
             return self._call(node, indent)
+        if ismethod(node):
+            return f"{self.write(node.__self__)}.{node.__name__}"
         if callable(node):
             self.imports.setdefault(_home(node), set()).add(node.__name__)
             return str(node.__name__)
@@ -137,16 +139,16 @@ class _Writer:
         return name
 
     def _call(self, call: Call, indent: str) -> str:
-        function, parts = self.write(call.function, indent), list(self._parts(call, indent))
+        if call.function in (getattr, getitem):
+            owner, key = self.write(call.args[0], indent), call.args[1]
+            return f"{owner}.{key}" if call.function is getattr else f"{owner}[{key!r}]"
+        function, inner = self.write(call.function, indent), indent + "    "
+        parts = [self.write(value, inner) for value in call.args]
+        parts += [f"{name}={self.write(value, inner)}" for name, value in call.keywords.items()]
         line = f"{function}({', '.join(parts)})"
         if len(indent + line) <= _WIDTH or len(parts) < 2:
             return line
-        return "\n".join([f"{function}(", *(f"{indent}    {p}," for p in parts), f"{indent})"])
-
-    def _parts(self, call: Call, indent: str) -> Iterator[str]:
-        yield from (self.write(value, indent + "    ") for value in call.args)
-        for name, value in call.keywords.items():
-            yield f"{name}={self.write(value, indent + '    ')}"
+        return "\n".join([f"{function}(", *(f"{inner}{part}," for part in parts), f"{indent})"])
 
 
 def _home(function: Any) -> str:

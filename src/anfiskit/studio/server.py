@@ -4,7 +4,7 @@ import errno
 import socket
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from threading import Thread
 
 import uvicorn
@@ -18,29 +18,22 @@ from anfiskit.studio.workers import Workers
 
 
 def serve(file: str | None, *, port: int, on_ready: Callable[[str], None]) -> None:
-    """Run the studio until Ctrl-C.
+    """Run the studio until Ctrl-C, and give `on_ready` its address. Port 0 is any that is free.
 
-    Parameters
-    ----------
-    file : str or None
-        A table or a model, which each new workspace opens.
-    port : int
-        0 takes any that is free.
-    on_ready : callable
-        Gets the address, once a browser can connect to it.
+    Each new workspace opens `file`, a table or a model.
     """
     data = read_bytes(file, limit=MAX_FILE_BYTES) if file else b""
     with (
         _listen(port) as listener,
-        Workers(warm_up="anfiskit.studio.warm_up:FILES") as for_files,
-        Workers(warm_up="anfiskit.studio.warm_up:ANALYSES") as for_analyses,
+        closing(Workers("anfiskit.studio.warm_up:FILES")) as for_files,
+        closing(Workers("anfiskit.studio.warm_up:ANALYSES")) as for_analyses,
     ):
         # Imported here, so that the first workers load their libraries while this process does.
-        from anfiskit.studio.app import Studio
+        from anfiskit.studio.app import build_app
         from anfiskit.studio.warm_up import prepare_to_draw
 
         port = listener.getsockname()[1]
-        app = Studio(port, for_files, for_analyses, File(file, data) if file else None).app()
+        app = build_app(port, for_files, for_analyses, File(file, data) if file else None)
         config = uvicorn.Config(app, ws="none", log_level="warning", timeout_graceful_shutdown=2)
         on_ready(f"http://{HOST}:{port}")
         # This process only draws, and a figure shows for itself where no rule fires.

@@ -10,24 +10,13 @@ from anfiskit.studio.workers import Job, Outcome, Workers, notice_for
 
 @dataclass(frozen=True)
 class Message:
-    """Something to tell the user, which stays until it is closed.
-
-    Attributes
-    ----------
-    text : str
-    details : sequence of str
-    is_error : bool
-    link : str
-        The page that has more.
-    asked_at : tuple, optional
-        Where the job was asked for. A page that is still there follows the link at once.
-    """
+    """Something to tell the user, which stays until it is closed."""
 
     text: str
     details: Sequence[str] = ()
     is_error: bool = False
-    link: str = ""
-    asked_at: tuple[str, ...] = ()
+    link: str = ""  # the page that has more
+    asked_at: tuple[str, ...] = ()  # a page that is still at this place follows the link at once
     id: str = field(default_factory=lambda: token_hex(4), compare=False)
 
 
@@ -65,9 +54,22 @@ class Tasks:
         for task in self.pending:
             if key is not None and task.key == key:
                 return task
-        task = Task(activity, key)
-        workers = self.for_analyses if is_analysis else self.for_files
-        task.future = asyncio.create_task(self._run(task, workers, job, finish))
+        task, workers = Task(activity, key), self.for_analyses if is_analysis else self.for_files
+
+        def watch(share: float) -> None:
+            task.share = share if share < 1 else None  # what follows the counted steps is unknown
+
+        async def run() -> Outcome:
+            async with self._turns[workers]:
+                task.is_running, outcome = True, Outcome()
+                try:
+                    outcome = await workers.run(job, watch)
+                    self.tell(finish(outcome))
+                except Exception as fault:
+                    self.tell(Message(notice_for(fault), is_error=True))
+                return outcome
+
+        task.future = asyncio.create_task(run())
         task.future.add_done_callback(lambda _: self.pending.remove(task))
         self.pending.append(task)
         return task
@@ -91,18 +93,3 @@ class Tasks:
                 self.close(message.id)
                 return message.link
         return ""
-
-    async def _run(
-        self, task: Task, workers: Workers, job: Job, finish: Callable[[Outcome], Message | None]
-    ) -> Outcome:
-        def watch(share: float) -> None:
-            task.share = share if share < 1 else None  # what follows the counted steps is unknown
-
-        async with self._turns[workers]:
-            task.is_running, outcome = True, Outcome()
-            try:
-                outcome = await workers.run(job, watch)
-                self.tell(finish(outcome))
-            except Exception as fault:
-                self.tell(Message(notice_for(fault), is_error=True))
-            return outcome

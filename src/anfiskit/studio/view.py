@@ -1,9 +1,8 @@
 """A view of a workspace: one form, what its buttons do, and the template that draws it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 from urllib.parse import urlencode
 
 import pandas as pd
@@ -11,52 +10,30 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from anfiskit import plots, reports
-from anfiskit.errors import InputError
+from anfiskit.errors import InputError, count_of
 from anfiskit.reports.blocks import Column
-from anfiskit.studio.forms import Field, Form
-from anfiskit.studio.items import Download, HubFile, Item, Model, Result, Table
+from anfiskit.studio.forms import Form, Layout
+from anfiskit.studio.items import Download, Item, Model, Result, Table
 from anfiskit.studio.script import write_script
 from anfiskit.studio.tasks import Message
 from anfiskit.studio.workers import Job, Outcome
 from anfiskit.studio.workspace import AnyItem, Workspace
 
-Method = TypeVar("Method", bound=Callable[..., Any])
+Panels = dict[str, str]  # elements to replace, by their ids
 
 _SHOWN_ROWS, _SHOWN_COLUMNS = 12, 40
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What a page does after an action: replace these elements, by their ids, or go to another."""
-
-    panels: Mapping[str, str] = field(default_factory=dict)
-    go: str = ""
-
-
-def action(method: Method) -> Method:
-    """Let the page call this method. It gets its button's value, and may return a `Reply`."""
-    method.is_action = True  # type: ignore[attr-defined]
-    return method
 
 
 class View:
     """Made afresh for each request, from the ids in its address.
 
-    Attributes
-    ----------
-    name : str
-        Its address, and the name of its template and its form.
-    label : str
-        Its name in the menu. A view with none is part of another's page.
-    uses : tuple of type
-        The kinds of item that its form is about.
-    is_stale : bool
-        Whether the address names an item that has gone.
+    The page's action "fit" calls the method `on_fit`, with its button's value if that has one.
+    The method may return `Panels`, or an address to go to.
     """
 
-    name: ClassVar[str]
-    label: ClassVar[str] = ""
-    uses: ClassVar[tuple[type[Item], ...]] = ()
+    name: ClassVar[str]  # of its address, its template and its form
+    label: ClassVar[str] = ""  # in the menu; a view with none is part of another's page
+    uses: ClassVar[tuple[type[Item], ...]] = ()  # the kinds of item that its form is about
 
     def __init__(self, workspace: Workspace, query: Mapping[str, str]) -> None:
         self.workspace, self.query = workspace, query
@@ -116,24 +93,23 @@ class View:
         return [*self.subjects, *filter(None, [self.result])]
 
     @property
-    def page(self) -> "View":
-        """The view whose page this one is on."""
-        return self
-
-    @property
     def place(self) -> tuple[str, ...]:
-        """The page and its items, by which a job's end finds the page that asked for it."""
+        """The view and its items, which find what was typed here, and who asked for a job."""
         return self.name, *(item.id for item in self.subjects)
 
     @property
     def form(self) -> Form:
         """The form, with what has been typed in it for these items."""
-        draft = self.workspace.drafts[self.name, *(item.id for item in self.subjects)]
-        return Form(self.name, self.fields(draft.entries) if self.is_ready else (), draft)
+        layout = self.layout() if self.is_ready else ()
+        return Form(self.name, layout, self.workspace.drafts[self.place])
 
-    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
-        """List the form's fields, some of which may depend on the entries in others."""
+    def layout(self) -> Layout:
+        """List the form's fields."""
         return ()
+
+    def typed(self, keyword: str, default: str = "") -> list[str]:
+        """Return a field's entry, for the fields that depend on it."""
+        return self.workspace.drafts[self.place].entries.get(keyword, [default])
 
     def downloads(self) -> Sequence[Download]:
         """List the files on offer."""
@@ -145,32 +121,27 @@ class View:
 
     def link(self, item: Item) -> str:
         """Return the address of the page that shows an item."""
-        if isinstance(item, Result):
-            sources = [source for source in item.sources if source.id in self.workspace.items]
-            return address(item.screen, *sources, item)
-        if isinstance(item, HubFile):
-            return address("forecast")
-        return address("rules" if isinstance(item, Model) else "data", item)
+        sources = [source for source in item.sources if source.id in self.workspace.items]
+        return address(item.screen, *sources, item)
 
     def render(self, **context: Any) -> Markup:
         """Draw the whole view."""
         return Markup(templates().get_template(f"{self.name}.html").render(view=self, **context))
 
-    def panels(self, *names: str, **context: Any) -> Reply:
+    def panels(self, *names: str, **context: Any) -> Panels:
         """Draw some blocks of the template again. Each is one element, with the block's name."""
         template = templates().get_template(f"{self.name}.html")
         scope = template.new_context({"view": self, **context})
-        return Reply({name: "".join(template.blocks[name](scope)) for name in names})
+        return {name: "".join(template.blocks[name](scope)) for name in names}
 
-    @action
-    def keep(self, _: str) -> None:
+    def on_keep(self) -> None:
         """Do nothing more than each action does: keep the form's entries."""
 
     def start(
         self, activity: str, job: Job, then: Callable[[Outcome], Item], *, is_analysis: bool = True
     ) -> None:
         """Queue what the form asks for. If it fails, the form shows why and nothing changes."""
-        form, place, back = self.form, self.page.place, self.page.url()
+        form, place, back = self.form, self.place, self.url()
 
         def finish(outcome: Outcome) -> Message:
             if outcome.error:
@@ -204,8 +175,8 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {kind.__name__: kind for kind in (Table, Model, Result, HubFile)}
-    environment.globals["address"] = address
+    environment.globals |= {kind.__name__: kind for kind in Item.__subclasses__()}
+    environment.globals |= {"address": address, "count_of": count_of}
     environment.filters |= {
         "script": lambda downloads: write_script(each.call for each in downloads),
         "svg": lambda figure: Markup(plots.svg(figure)),

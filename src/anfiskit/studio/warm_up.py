@@ -2,16 +2,17 @@
 
 import gc
 from importlib import import_module
+from typing import Any
 
-from anfiskit.datasets import covid_risk
+from anfiskit.datasets import china_cases, covid_risk
 from anfiskit.plots import typical_case
 from anfiskit.reports import fit_report, forecast_report
-from anfiskit.studio import jobs, opening
+from anfiskit.studio import opening
 from anfiskit.studio.script import File
-from anfiskit.workflows import fit_table
+from anfiskit.workflows import Selection, fit_table
+from anfiskit.workflows.forecasts import forecast_table
 
 _ROWS = "\n".join(["x,z,y", *(f"{k},{k % 7},{'ab'[k + k % 5 * 4 > 28]}" for k in range(40))])
-_FILE = File("warm-up.csv", _ROWS.encode())
 
 
 def prepare_to_draw() -> None:
@@ -22,15 +23,17 @@ def prepare_to_draw() -> None:
     gc.freeze()  # figures leave cycles behind, and each collection would search every library too
 
 
+def _read() -> Any:
+    return opening.read_table_file(File("warm-up.csv", _ROWS.encode()), {}).frame
+
+
 def _fit() -> None:
-    call = jobs.fitting(fit_table, opening.read_rows(_FILE, {}), {"target": "y"})
-    jobs.analyse(call, fit_report, str)
+    fit_report(fit_table(_read(), Selection("y"), cv=2)).fragment()
 
 
 def _forecast() -> None:
-    call = jobs.forecasting(opening.example("china"), {}, settings={"horizon": 1})
-    jobs.analyse(call, forecast_report, str)
+    forecast_report(forecast_table(china_cases(), settings={"horizon": 1})).fragment()
 
 
-FILES = [lambda: opening.read_rows(_FILE, {}), lambda: covid_risk().check()]
+FILES = [_read, lambda: covid_risk().check()]
 ANALYSES = [_fit, _forecast]

@@ -12,8 +12,9 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.notices import Notice, as_notice, by_weight
@@ -35,71 +36,64 @@ class Outcome(NamedTuple):
 
 
 class Workers:
-    """Worker processes that keep nothing between jobs. One always stands ready.
+    """Worker processes that keep nothing between jobs. The first starts at once.
 
     `warm_up` names a list of jobs, as "module:name". A new worker runs them while it has no other,
     so that libraries and kernels are loaded before they are needed.
     """
 
-    def __init__(self, *, warm_up: str) -> None:
-        self._warm_up = warm_up
-        self._places = asyncio.Semaphore(_MOST_AT_ONCE)
-        self._idle, self._busy = [_Worker(warm_up)], set[_Worker]()
+    def __init__(self, warm_up: str) -> None:
+        self._all = [_Worker(warm_up) for _ in range(_MOST_AT_ONCE)]
+        self._all[-1].start()
+        self._idle = asyncio.LifoQueue[_Worker]()  # the last one used is the warmest
+        for worker in self._all:
+            self._idle.put_nowait(worker)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    async def run(self, job: Job, watcher: Watcher | None = None) -> Outcome:
+    async def run(self, job: Job, watcher: Watcher = lambda _: None) -> Outcome:
         """Run a job, and tell `watcher` the share that is done. Cancelling kills its process."""
-        async with self._places:
-            worker = self._idle.pop() if self._idle else _Worker(self._warm_up)
-            self._busy.add(worker)
-            try:
-                outcome = await worker.run(job, watcher)
-            except (EOFError, OSError):
-                self._replace(worker)
-                return Outcome(error=Notice("The job's process ended, perhaps for lack of memory."))
-            except BaseException:
-                self._replace(worker)
-                raise
-            self._busy.remove(worker)
-            self._idle.append(worker)
-            return outcome
+        worker = await self._idle.get()
+        try:
+            return await worker.run(job, watcher)
+        except (EOFError, OSError):
+            return Outcome(error=Notice("The job's process ended, perhaps for lack of memory."))
+        finally:
+            self._idle.put_nowait(worker)
 
     def close(self) -> None:
         """End every process."""
-        for worker in (*self._idle, *self._busy):
+        for worker in self._all:
             worker.stop()
-        self._idle, self._busy = [], set()
-
-    def _replace(self, worker: "_Worker") -> None:
-        if worker in self._busy:  # and not closed already
-            self._busy.remove(worker)
-            worker.stop()
-            self._idle = self._idle or [_Worker(self._warm_up)]
 
 
 class _Worker:
     def __init__(self, warm_up: str) -> None:
+        self._warm_up = warm_up
+        self._process: BaseProcess | None = None
+
+    def start(self) -> None:
         context = multiprocessing.get_context("spawn")  # forking a process with threads can hang
         self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_work, args=(far_end, warm_up), daemon=True)
+        self._process = context.Process(target=_work, args=(far_end, self._warm_up), daemon=True)
         self._process.start()
         far_end.close()
 
-    async def run(self, job: Job, watcher: Watcher | None) -> Outcome:
-        await asyncio.to_thread(self._pipe.send, job)
-        while not isinstance(news := await asyncio.to_thread(self._pipe.recv), Outcome):
-            if watcher:
+    async def run(self, job: Job, watcher: Watcher) -> Outcome:
+        if self._process is None:
+            self.start()
+        try:
+            await asyncio.to_thread(self._pipe.send, job)
+            while not isinstance(news := await asyncio.to_thread(self._pipe.recv), Outcome):
                 watcher(news)
+        except BaseException:
+            self.stop()
+            self.start()
+            raise
         return news
 
     def stop(self) -> None:
-        self._process.kill()
-        self._process.join()
+        if self._process:
+            self._process.kill()
+            self._process.join()
 
 
 def report_progress(done: int, total: int) -> None:

@@ -6,27 +6,18 @@ from itertools import count
 from typing import TypeVar
 
 from anfiskit.studio.forms import Draft
-from anfiskit.studio.items import Item, Result
+from anfiskit.studio.items import Item
 from anfiskit.studio.tasks import Tasks
 
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
 class Workspace:
-    """Named tables, models and results, what was typed in each form, and the jobs under way.
-
-    Attributes
-    ----------
-    items : dict
-        By id, oldest first.
-    drafts : dict
-        By a form's name and the ids of the items that it is about.
-    tasks : Tasks
-    """
+    """Named tables, models and results, what was typed in each form, and the jobs under way."""
 
     def __init__(self, tasks: Tasks) -> None:
-        self.items: dict[str, Item] = {}
-        self.drafts = defaultdict[tuple[str, ...], Draft](Draft)
+        self.items: dict[str, Item] = {}  # by id, oldest first
+        self.drafts = defaultdict[tuple[str, ...], Draft](Draft)  # by `View.place`
         self.tasks = tasks
         self._chosen: dict[str, str] = {}
         self._stems: set[tuple[bool, str]] = set()
@@ -69,6 +60,6 @@ class Workspace:
         for key in [key for key in self.drafts if id_ in key]:
             del self.drafts[key]
 
-    def is_outdated(self, result: Result) -> bool:
+    def is_outdated(self, result: Item) -> bool:
         """Say whether a result's table has since been read again, or its model edited."""
         return any(self.items.get(source.id, source) is not source for source in result.sources)

@@ -1,18 +1,18 @@
 """The first screen: open a file or an example, list the workspace, and look at a table."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 from anfiskit.datasets import EXAMPLES
 from anfiskit.notices import Notice
 from anfiskit.studio import opening
-from anfiskit.studio.forms import MISSING, READING, Field, missing_codes
+from anfiskit.studio.forms import READING, Layout, missing_codes
 from anfiskit.studio.guard import MAX_FILE_BYTES, TOO_LARGE
 from anfiskit.studio.items import Item, RefusedFile, Table
+from anfiskit.studio.screens.columns import missing_field
 from anfiskit.studio.script import File
 from anfiskit.studio.tasks import Message
-from anfiskit.studio.view import Reply, View, action, address
+from anfiskit.studio.view import View, address
 from anfiskit.studio.workers import Outcome
 
 
@@ -28,14 +28,9 @@ class DataScreen(View):
         file = self.workspace.items.get(self.query.get(RefusedFile.kind, ""))
         return [file] if file else super().subjects
 
-    @property
-    def refused(self) -> list[RefusedFile]:
-        """The files that could not be read."""
-        return self.workspace.all(RefusedFile)
-
-    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
+    def layout(self) -> Layout:
         """List the options for reading a file."""
-        return (*READING, MISSING)
+        return (*READING, missing_field())
 
     def open(self, file: File) -> None:
         """Read a file as a new item. If that fails, all else stays as it was."""
@@ -45,9 +40,8 @@ class DataScreen(View):
                 return self._keep(outcome)
             link = ""
             if not opening.is_model(file):
-                refused = self.workspace.put(
-                    RefusedFile(name=file.name, about="Not read", file=file)
-                )
+                refused = RefusedFile(name=file.name, about="Not read", file=file)
+                self.workspace.put(refused)
                 draft = self.workspace.drafts[self.name, refused.id]
                 draft.action, draft.error, link = "read", outcome.error, self.link(refused)
             why = [self.form.word(outcome.error)]
@@ -56,14 +50,13 @@ class DataScreen(View):
         job = partial(opening.read_file, file, {})
         self.workspace.tasks.start(f"Reading {file.name}", job, finish, key=(file.name, file.data))
 
-    @action
-    def read(self, _: str) -> None:
+    def on_read(self) -> None:
         """Read the file on screen again, in its own place, so that its forms stay filled."""
         (before,) = self.subjects
         assert isinstance(before, Table | RefusedFile)
         assert before.file is not None
-
-        missing = self.form.value(MISSING.keyword) or ()
+        reading = self.form.values()
+        missing = reading.pop("missing", ())
 
         def is_settled(notice: Notice) -> bool:
             codes = set(missing_codes(notice).values())
@@ -76,25 +69,22 @@ class DataScreen(View):
                 return self.workspace.add(table)
             return self.workspace.put(replace(table, name=before.name))
 
-        job = partial(opening.read_file, before.file, self.form.keywords(READING))
+        job = partial(opening.read_file, before.file, reading)
         self.start(f"Reading {before.name}", job, keep, is_analysis=False)
 
-    @action
-    def example(self, key: str) -> None:
+    def on_example(self, key: str) -> None:
         """Open a built-in table."""
         job = partial(opening.example, key)
         self.workspace.tasks.start("Opening the example", job, self._keep, key=key)
 
-    @action
-    def too_large(self, name: str) -> None:
+    def on_too_large(self, name: str) -> None:
         """Explain why the page did not send a file."""
         self.workspace.tasks.tell(Message(f"{name} was not opened.", [TOO_LARGE], is_error=True))
 
-    @action
-    def remove(self, id_: str) -> Reply:
+    def on_remove(self, id_: str) -> str:
         """Take an item out of the workspace."""
         self.workspace.remove(id_)
-        return Reply(go=address(self.name))
+        return address(self.name)
 
     def _keep(self, outcome: Outcome) -> Message:
         item, tasks = outcome.value, self.workspace.tasks

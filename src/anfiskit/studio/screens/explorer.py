@@ -1,8 +1,7 @@
 """A slider for each input, and the figures that follow them."""
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,10 +11,10 @@ from anfiskit import plots
 from anfiskit.fuzzy import Category, FuzzySystem, Input
 from anfiskit.fuzzy.explanation import memberships
 from anfiskit.plots import space
-from anfiskit.studio.forms import Field
+from anfiskit.studio.forms import Field, Layout
 from anfiskit.studio.items import Model
 from anfiskit.studio.script import Variable
-from anfiskit.studio.view import Reply, View, action, part
+from anfiskit.studio.view import Panels, View, part
 from anfiskit.studio.workers import notice_for
 from anfiskit.wording import number, percent
 
@@ -45,28 +44,28 @@ class Explorer(View):
         """Whether there are rules to draw."""
         return super().is_ready and self.model.system is not None
 
-    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
+    def layout(self) -> Layout:
         """List a control for each input, and under "figure" those that choose the figure."""
         system = self.system
         names, outputs = self.model.input_names, [output.name for output in system.outputs]
         figures = _ADDITIVE_FIGURES if system.is_additive else _FIGURES
-        is_surface = list(entries.get("figure", ())) == ["surface"]
-        axes = names if is_surface else ()
-        x, *y = (names[j] for j in space.ranked_inputs(system.antecedents)[:2])
+        axes = names if self.typed("figure") == ["surface"] else ()
+        x, y, *_ = *(names[j] for j in space.ranked_inputs(system.antecedents)), ""
         return [
-            *input_fields(system),
-            Field("figure", "Figure", "tabs", "", figures, "figure"),
-            Field("output", "Output", blank="", fold="figure").among(outputs * (len(outputs) > 1)),
-            Field("x", "Across", blank="", fold="figure").among(axes, x),
-            Field("y", "Against", blank="Nothing: a curve", fold="figure").among(axes, *y),
-            Field("kind", "Drawn as", "one", "", _SURFACES if is_surface else {}, "figure"),
+            *input_fields(self.model),
+            "figure",
+            Field("figure", "Figure", "tabs", "", figures),
+            Field("output", "Output", "one", "", outputs if len(outputs) > 1 else ()),
+            Field("x", "Across", "one", "", axes, x),
+            Field("y", "Against", "one", "Nothing: a curve", axes, y),
+            Field("kind", "Drawn as", "one", "", _SURFACES if axes else ()),
         ]
 
-    @property
+    @cached_property
     def case(self) -> dict[str, Any]:
         """Each input's value. None is a missing number."""
-        form = self.form
-        return {name: form.value(f"input:{name}") for name in self.model.input_names}
+        values = self.form.values()
+        return {name: values.get(f"input:{name}") for name in self.model.input_names}
 
     @property
     def answers(self) -> dict[str, str]:
@@ -87,7 +86,7 @@ class Explorer(View):
             return Markup('<p class="fault">{}</p>').format(notice_for(fault))
 
     def _drawing(self) -> Markup:
-        system, case, value = self.system, self.case, self.form.value
+        system, case, value = self.system, self.case, self.form.values().get
         output = value("output")
         match value("figure"):
             case "curves" | "terms" as name:
@@ -103,8 +102,7 @@ class Explorer(View):
                 figure = plots.rule_viewer(system, case, output=output)
         return part("drawing", figure)
 
-    @action
-    def draw(self, _: str) -> Reply:
+    def on_draw(self) -> Panels:
         """Follow the controls."""
         return self.panels("answer", "figure")
 
@@ -120,17 +118,26 @@ def _still_drawing(name: str, model: Variable, output: str | None) -> Markup:
 
 
 @lru_cache(maxsize=4)
-def input_fields(system: FuzzySystem) -> list[Field]:
-    """Make a menu for each category, and for each number a slider with round steps."""
+def input_fields(model: Model) -> list[Field]:
+    """Make a menu for each category, and for each number a slider with round steps.
+
+    A number starts at its median in training, and one that was always whole stays whole.
+    """
+    system, schema = model.system, (model.original or model).schema
+    assert system is not None
+    summaries = {column.name: column.summary for column in schema.inputs} if schema else {}
     fields = []
     for variable, value in zip(system.inputs, starting_case(system).values(), strict=True):
         keyword, label = f"input:{variable.name}", variable.name
         if isinstance(variable, Category):
-            fields.append(Field(keyword, label, blank="").among(variable.levels, value))
+            fields.append(Field(keyword, label, "one", "", variable.levels, value))
             continue
         decimals = _decimals(variable)
+        if (summary := summaries.get(label)) and summary.quantiles:
+            is_whole = all(x.is_integer() for x in summary.quantiles)
+            value, decimals = summary.median, min(decimals, 0) if is_whole else decimals
         low, high, value = (round(x, decimals) for x in (*space.span(variable), value))
-        span, default = (low, high, float(f"1e{-decimals}")), [f"{value:z.12g}"]
+        span, default = (low, high, float(f"1e{-decimals}")), f"{value:z.12g}"
         fields.append(Field(keyword, label, "slider", "missing", default=default, span=span))
     return fields
 

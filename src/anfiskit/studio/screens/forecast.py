@@ -1,61 +1,22 @@
 """The screen that forecasts the series in a table."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from anfiskit.reports import forecast_report
-from anfiskit.studio import downloads, jobs
-from anfiskit.studio.forms import MISSING, MORE, WHERE, Field, capitalized
-from anfiskit.studio.items import Download, HubFile, Table
+from anfiskit.errors import InputError
+from anfiskit.forecasting import ANFISForecaster
+from anfiskit.notices import Option
+from anfiskit.studio.forms import MORE, YES_OR_NO, Field, Layout, menu, take
+from anfiskit.studio.items import HubFile, Table
 from anfiskit.studio.screens.analysis import AnalysisView
-from anfiskit.studio.screens.columns import missing_field
-from anfiskit.studio.script import Attribute, Variable
-from anfiskit.studio.view import action
-from anfiskit.tables.columns.kinds import labels
+from anfiskit.studio.screens.columns import WHERE, missing_field
+from anfiskit.studio.script import Call
+from anfiskit.workflows.forecasts import forecast_table
+from anfiskit.workflows.series import SeriesChoice
+from anfiskit.workflows.submissions import submit_table
 
 _MOST_SERIES = 2_000  # in a menu; a longer one stalls the page
-_FOR_REPORT, _FOR_HUB = "Thresholds and names", "Hub submission"
 _HUB_HINT = "For another hub, open its tasks.json in the Workspace."
-
-_VALUE = Field("value", "Columns to forecast", "several")
-_TIME = Field("time", "Date column")
-_SERIES = Field("series", "One series for each", "several")
-_ONLY = Field("only", "Only these series", "several", "All")
-_ROWS = (WHERE, Field("weeks", "Numbered weeks", choices={"iso": "ISO", "mmwr": "MMWR"}, fold=MORE))
-_SETTINGS = (
-    Field("horizon", "Steps ahead", "text", "14 days, 4 weeks or 3 months"),
-    Field("maximum", "Ceiling", "number", "Automatic: 100 for a percentage", fold=MORE),
-    Field("every", "Add up by", "one", "As in the table", capitalized("week", "month"), MORE),
-    Field("cumulative", "Running totals", choices={"True": "Yes", "False": "No"}, fold=MORE),
-    Field("duplicates", "Repeated dates", "one", "Refuse", capitalized("sum", "mean", "max"), MORE),
-    Field("absent", "Absent rows are", choices=capitalized("zero", "missing"), fold=MORE),
-)
-_REPORT = (
-    Field(
-        "threshold",
-        "Thresholds",
-        "lines",
-        "One a line: 5000, Texas=400 or 3/100k",
-        fold=_FOR_REPORT,
-    ),
-    Field("title", "Title", "text", fold=_FOR_REPORT),
-)
-_OTHER_TABLES = (
-    Field(
-        "places",
-        "Names of places",
-        blank="As in the table",
-        fold=_FOR_REPORT,
-        hint="Another open table, of codes, names and perhaps populations.",
-    ),
-    Field("previous", "Previous forecast", blank="None", fold=_FOR_REPORT),
-)
-_HUB = Field("hub", "Hub", blank="None", fold=_FOR_HUB, also_for=["tasks"], hint=_HUB_HINT)
-_TARGET = Field("target", "Target", "text", "All that the data serve", fold=_FOR_HUB)
-_ROUND = (
-    Field("reference_date", "Round", "text", "The next, or as 2026-01-10", fold=_FOR_HUB),
-    Field("samples", "Sample paths", "count", "Only if required", fold=_FOR_HUB),
-)
+_PLACES_HINT = "Another open table, of codes, names and perhaps populations."
 
 
 class ForecastScreen(AnalysisView):
@@ -63,69 +24,68 @@ class ForecastScreen(AnalysisView):
 
     name, label, uses = "forecast", "Forecast", (Table,)
 
-    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
-        """List the choice of series, and then the forecaster's settings."""
-        columns, defaults = self.table.columns, self.table.defaults
-        parts = [
-            replace(field, blank=f"{found} (automatic)")
-            if (found := defaults.inferred.get(field.keyword))
-            else field
-            for field in (
-                _VALUE.among(columns, *filter(None, [defaults.value])),
-                _TIME.among(columns),
-                _SERIES.among(columns),
-            )
-        ]
-        only = _ONLY.among(self._series_names(entries.get("series", ())))
-        others = {
-            each.id: each.name for each in self.workspace.all(Table) if each is not self.table
-        }
+    def layout(self) -> Layout:
+        """List the choice of series, and then the options of the report, a hub and the model."""
+        table, columns = self.table, self.table.columns
+        blank = dict.fromkeys(("value", "time", "series"), "Automatic")
+        blank |= {part: f"{column} (automatic)" for part, column in table.inferred.items()}
+        others = {each.id: each.name for each in self.workspace.all(Table) if each is not table}
         hubs = {each.id: each.name for each in self.workspace.all(HubFile)}
+        hubs["flusight"] = "As for the CDC's FluSight"
+        series = [name for name in self.typed("series") if name]
+        names = table.series_names
+        if series:
+            names = table.values_of(series[0]) if len(series) == 1 else ()
+        targets = _if_a_menu(table.values_of("target"))
         return [
-            *parts,
-            only,
-            *_REPORT,
-            *(replace(field, choices=others) for field in _OTHER_TABLES),
-            replace(_HUB, choices=hubs | {"flusight": "As for the CDC's FluSight"}),
-            _TARGET,
-            *_ROUND,
-            *_SETTINGS,
-            *_ROWS,
-            missing_field(self.table),
+            Field("value", "Columns to forecast", "several", blank["value"], columns, table.value),
+            Field("time", "Date column", "one", blank["time"], columns),
+            Field("series", "One series for each", "several", blank["series"], columns),
+            Field("only", "Only these series", "several", "All", _if_a_menu(names)),
+            Field("horizon", "Steps ahead", "text", "14 days, 4 weeks or 3 months"),
+            "Thresholds and names",
+            Field("threshold", "Thresholds", "lines", "One a line: 5000, Texas=400 or 3/100k"),
+            Field("title", "Title", "text"),
+            Field("places", "Names of places", "one", "As in the table", others, hint=_PLACES_HINT),
+            Field("previous", "Previous forecast", "one", "None", others),
+            "Hub submission",
+            Field("hub", "Hub", "one", "None", hubs, alias="tasks", hint=_HUB_HINT),
+            Field("target", "Target", "one", "All that a hub takes", targets)
+            if targets
+            else Field("target", "Target", "text", "All that the data serve"),
+            Field("reference_date", "Round", "text", "The next, or as 2026-01-10"),
+            Field("samples", "Sample paths", "count", "Only if required"),
+            MORE,
+            Field("maximum", "Ceiling", "number", "Automatic: 100 for a percentage"),
+            menu("every", "Add up by", "week", "month", blank="As in the table"),
+            Field("cumulative", "Running totals", among=YES_OR_NO),
+            menu("duplicates", "Repeated dates", "sum", "mean", "max", "count", blank="Refuse"),
+            menu("absent", "Absent rows are", "zero", "missing"),
+            WHERE,
+            Field("weeks", "Numbered weeks", among={"iso": "ISO", "mmwr": "MMWR"}),
+            missing_field(table),
         ]
 
-    @action
-    def forecast(self, _: str) -> None:
+    def on_forecast(self) -> None:
         """Forecast, and backtest the method."""
-        table, form = self.table, self.form
-        choice = form.keywords([_VALUE, _TIME, _SERIES, _ONLY, _TARGET, *_ROWS, MISSING])
-        settings = form.keywords(_SETTINGS)
-        if settings.get("horizon", "").strip().isdecimal():  # and not a span, such as 2 weeks
-            settings["horizon"] = int(settings["horizon"])
-        items = self.workspace.items.items()
-        variables = {id_: item.variable for id_, item in items if isinstance(item, Table | HubFile)}
-        chosen = form.keywords([*_OTHER_TABLES, _HUB])
-        options = {keyword: variables.get(id_) for keyword, id_ in chosen.items()}
-        options |= form.keywords([*_REPORT, *_ROUND] if "hub" in options else _REPORT)
-        self.learn(
-            "Forecasting",
-            jobs.forecasting(table, choice, settings=settings, **options),
-            stem=f"{table.stem}-forecast",
-            about=f"From {table.name}",
-            reporter=forecast_report,
-            tables=_tables,
-        )
-
-    def _series_names(self, columns: Sequence[str]) -> Sequence[str]:
-        frame, names = self.table.frame, self.table.defaults.series_names
-        if columns:
-            is_one = len(columns) == 1 and columns[0] in frame
-            names = tuple(sorted(labels(frame[columns[0]]).dropna().unique())) if is_one else ()
-        return names if 1 < len(names) <= _MOST_SERIES else ()
+        table, options = self.table, self.form.values()
+        if options.get("horizon", "").strip().isdecimal():  # and not a span, such as 2 weeks
+            options["horizon"] = int(options["horizon"])
+        choice = Call(SeriesChoice, **take(options, SeriesChoice), **table.dates)
+        if settings := take(options, ANFISForecaster):
+            options["settings"] = settings
+        for keyword in options.keys() & {"places", "previous", "hub"}:
+            options[keyword] = getattr(self.workspace.items.get(options[keyword]), "variable", None)
+        if "hub" in options:
+            hub = options.pop("hub")
+            call = Call(submit_table, table.variable, hub, choice, **options, report=True)
+        elif options.keys() & {"reference_date", "samples"}:
+            message = "A round and sample paths are for a submission. Choose a {option}."
+            raise InputError(message, option=Option("hub"))
+        else:
+            call = Call(forecast_table, table.variable, choice, **options, report=True)
+        self.learn("forecast", call, f"From {table.name}")
 
 
-def _tables(name: str, result: Variable) -> Iterator[Download]:
-    if (part := jobs.reported_part(result)) is not result:
-        stem = f"{result.value.reference_date:%Y-%m-%d}-{name}"  # as hubs name their files
-        yield downloads.table("Submission", stem, Attribute(result, "table"))
-    yield downloads.table("Forecast", name, Attribute(part, "forecast"))
+def _if_a_menu(names: Sequence[str]) -> Sequence[str]:
+    return names if 1 < len(names) <= _MOST_SERIES else ()

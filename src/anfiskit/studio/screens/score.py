@@ -1,6 +1,6 @@
 """The screen that applies a model to a table, validates it on any outcomes, and exports it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,32 +8,21 @@ from typing import TYPE_CHECKING, Any
 from anfiskit.plots.classes import decision_curve
 from anfiskit.reports import validation_report
 from anfiskit.studio import downloads, jobs
-from anfiskit.studio.forms import MISSING, MORE, Field
+from anfiskit.studio.forms import MORE, Field, Layout
 from anfiskit.studio.items import Download, Model, Result, Table
+from anfiskit.studio.screens import columns
 from anfiskit.studio.screens.analysis import AnalysisView
-from anfiskit.studio.screens.columns import (
-    classes_in,
-    matched_inputs,
-    matching_fields,
-    missing_field,
-)
-from anfiskit.studio.script import Attribute, Call, Variable, assign
-from anfiskit.studio.view import Reply, View, action
+from anfiskit.studio.script import Call, Variable, assign
+from anfiskit.studio.view import Panels, View
 from anfiskit.studio.workers import Outcome
 from anfiskit.tables.frames import match_labels
 from anfiskit.wording import percent
-from anfiskit.workflows import validate_table
+from anfiskit.workflows import Predictor, validate_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TARGET = Field("target", "Column of outcomes", blank="None: only predict")
-_POSITIVE = Field("positive", "Class that matters")
-_BY = Field("by", "Validate in subgroups of", "several", "No subgroups")
-_THRESHOLD = Field("threshold", "Flag from a risk of", "number", "The model's own", fold=MORE)
-_OUTSIDE = Field(
-    "allow_outside", "Score values far outside the training range", "switch", fold=MORE
-)
+_FLAG = "Flag from a risk of"
 _AT_THRESHOLD = {
     "flagged_share": "rows flagged",
     "sensitivity": "sensitivity",
@@ -62,42 +51,45 @@ class ScoreScreen(AnalysisView):
         stem = model.stem
         if result and model in result.sources and model.n_classes == 2 and result.value.threshold:
             threshold = result.value.threshold
-            decided = Call(Attribute(Call(deepcopy, variable), "set_params"), threshold=threshold)
+            decided = Call(Call(deepcopy, variable).dot("set_params"), threshold=threshold)
             stem, variable = f"{stem}-at-{threshold:g}", assign("decided", decided)
         return list(downloads.models(stem, variable, downloads.FORMATS))
 
-    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
+    def layout(self) -> Layout:
         """List the outcome and its options, and a column for each input."""
         model, table = self.model, self.table
-        own = match_labels(table.columns, model.target_names).values()
-        known = [name for name in own if table.column(name).notna().any()][:1]
-        target = next(filter(table.columns.__contains__, entries.get("target", known)), "")
+        outputs = model.schema.targets if model.schema else getattr(model.system, "outputs", ())
+        named = match_labels(table.columns, [output.name for output in outputs]).values()
+        own = next((name for name in named if table.column(name).notna().any()), "")
+        target = next(filter(table.columns.__contains__, self.typed("target", own)), "")
+        classes = columns.classes_in(table, target) if target and model.n_classes != 2 else ()
+        groups, has_risks = table.columns if target else (), model.n_classes or not model.is_fitted
         return [
-            *matching_fields(model, table),
-            _TARGET.among(table.columns, *known),
-            _POSITIVE.among(classes_in(table, target) if target and model.n_classes != 2 else ()),
-            _BY.among(table.columns if target else ()),
-            *[_THRESHOLD] * bool(model.n_classes or not model.is_fitted),
-            missing_field(table),
-            _OUTSIDE,
+            Field("target", "Column of outcomes", "one", "None: only predict", table.columns, own),
+            Field("positive", "Class that matters", among=classes),
+            Field("by", "Validate in subgroups of", "several", "No subgroups", groups),
+            *columns.matching_fields(model, table),
+            MORE,
+            *([Field("threshold", _FLAG, "number", "The model's own")] if has_risks else []),
+            columns.missing_field(table),
+            Field("allow_outside", "Score values far outside the training range", "switch"),
         ]
 
     def downloads(self) -> Sequence[Download]:
         """List the result's files, and the exports."""
         return [*super().downloads(), *self.exports]
 
-    @action
-    def score(self, _: str) -> None:
+    def on_score(self) -> None:
         """Score every row, and validate the model if the outcomes are there."""
         model, table, form = self.model, self.table, self.form
-        variable, target = model.checked(), form.value(_TARGET.keyword)
-        shared = matched_inputs(form) | form.keywords([MISSING, _THRESHOLD])
-        own = form.keywords([_OUTSIDE, *[_POSITIVE] * bool(model.n_classes)])
-        predictor = jobs.predictor(variable, table, **shared, **own)
-        own = form.keywords([_POSITIVE, _BY]) | table.dates
-        validating = target and Call(
-            validate_table, variable, table.variable, target, **shared, **own
-        )
+        variable = model.checked()
+        options = columns.with_inputs(form.values(), model, table) | table.dates
+        target = options.pop("target", None)
+        unused = {"by"} if model.n_classes else {"by", "positive"}
+        own = {keyword: value for keyword, value in options.items() if keyword not in unused}
+        predictor = Call(Predictor, variable, **own, explain=True)
+        options.pop("allow_outside", None)
+        validating = target and Call(validate_table, variable, table.variable, target, **options)
 
         def keep(outcome: Outcome) -> Result:
             name = self.workspace.free_name(f"{table.stem}-by-{model.stem}")
@@ -105,7 +97,7 @@ class ScoreScreen(AnalysisView):
             if validating:
                 found = Variable("validation", validating, outcome.value.value.validation)
                 files += [
-                    downloads.table("Measures", f"{name}-measures", Attribute(found, "measures")),
+                    downloads.table("Measures", f"{name}-measures", found.dot("measures")),
                     downloads.report(name, Call(validation_report, found)),
                 ]
             about = f"{table.name}, scored by {model.name}"
@@ -118,9 +110,8 @@ class ScoreScreen(AnalysisView):
                 downloads=files,
             )
 
-        self.start(
-            "Scoring", partial(jobs.score, predictor, validating, table, form.name_option), keep
-        )
+        job = partial(jobs.score, predictor.detached(), validating, table, form.name_option)
+        self.start("Scoring", job, keep)
 
 
 class Threshold(View):
@@ -141,7 +132,7 @@ class Threshold(View):
     @property
     def chosen(self) -> float:
         """The slider's value, or the result's own while that is no risk."""
-        value = self.form.value("threshold")
+        value = self.form.values().get("threshold")
         return float(value if value and 0 < value < 1 else self.validation.threshold or 0.5)
 
     @property
@@ -150,24 +141,18 @@ class Threshold(View):
         row = self.validation.at_threshold(self.chosen).iloc[0].dropna()
         return {v: percent(row[k]) if k in row else "-" for k, v in _AT_THRESHOLD.items()}
 
-    @property
     def figure(self) -> "Figure":
-        """The decision curve, with the threshold marked."""
-        return decision_curve(self.validation.decision_curve, mark=self.chosen)
+        """Draw the decision curve. The slider only moves a mark that lies over it."""
+        return decision_curve(self.validation.decision_curve)
 
-    def fields(self, entries: Mapping[str, Sequence[str]]) -> Sequence[Field]:
+    def layout(self) -> Layout:
         """List the slider. It is finer where the risks are all low."""
-        start, top = (
-            self.validation.threshold or 0.5,
-            self.validation.decision_curve["threshold"].max(),
-        )
+        start = self.validation.threshold or 0.5
+        top = self.validation.decision_curve["threshold"].max()
         step = 0.01 if top > 0.3 else 0.001
         span = step, max(round(top, 2), start), step
-        return [
-            Field("threshold", _THRESHOLD.label, "slider", "", default=[f"{start:g}"], span=span)
-        ]
+        return [Field("threshold", _FLAG, "slider", "", default=f"{start:g}", span=span)]
 
-    @action
-    def draw(self, _: str) -> Reply:
+    def on_draw(self) -> Panels:
         """Follow the slider."""
-        return self.panels("decision")
+        return self.panels("measures")
