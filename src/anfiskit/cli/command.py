@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import is_dataclass
 from inspect import Parameter, Signature, get_annotations, signature
 from typing import Any, ClassVar
 
@@ -56,23 +55,15 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     Its first parameter gets the `Terminal`. A parameter with no default gets a `Group`.
     """
     _, *parameters = signature(function).parameters.values()
-    groups = {
-        p.name: p.annotation
-        for p in parameters
-        if is_dataclass(p.annotation) or hasattr(p.annotation, "heading")
-    }
-
-    def members(group: Any) -> Any:
-        is_new = hasattr(group, "heading")
-        return group.parameters() if is_new else signature(group).parameters.values()
-
-    own = [p for p in parameters if p.name not in groups]
-    shared = [p for group in groups.values() for p in members(group)]
-    options = [p.replace(kind=Parameter.KEYWORD_ONLY) for p in shared + own]
+    groups = {p.name: p.annotation for p in parameters if p.default is Parameter.empty}
+    options = [
+        *(each for group in groups.values() for each in group.parameters()),
+        *(p.replace(kind=Parameter.KEYWORD_ONLY) for p in parameters if p.name not in groups),
+    ]
 
     def run(**values: object) -> None:
         for name, group in groups.items():
-            values[name] = group(**{p.name: values.pop(p.name) for p in members(group)})
+            values[name] = group(**{p.name: values.pop(p.name) for p in group.parameters()})
         with Terminal() as terminal, _exiting_plainly(terminal):
             from anfiskit.fuzzy.compiling import on_first_compile
             from anfiskit.optimize import passing_interrupts

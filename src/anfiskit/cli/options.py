@@ -3,10 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
-
-from typer import Option
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import anfiskit
 from anfiskit.cli.command import Group, option
@@ -26,31 +23,6 @@ MAX_ITER = option("N", "The most epochs or generations.", "--max-iter", "--epoch
 N_RULES = option("N", "How many rules; 1 is a linear model.", "--n-rules", "--rules")
 POPULATION = option("N", "An optimiser's population.")
 SEED = option("N", "The random seed.", "--seed", default=0, min=0, max=2**32 - 1)
-
-data_option = partial(Option, rich_help_panel=DATA)
-model_option = partial(Option, rich_help_panel=MODEL)
-Where = Annotated[
-    list[str] | None,
-    data_option(metavar="TEST", help='Keep rows such as "age>=60" or sex=F. May be repeated.'),
-]
-Solver = Annotated[
-    str | None,
-    model_option(
-        metavar="NAME", help="What tunes the terms: hybrid, lm, lbfgs, or rsa, pso, ga, bbo..."
-    ),
-]
-MaxIter = Annotated[
-    int | None,
-    model_option("--max-iter", "--epochs", metavar="N", help="The most epochs or generations."),
-]
-NRules = Annotated[
-    int | None,
-    model_option("--n-rules", "--rules", metavar="N", help="How many rules; 1 is a linear model."),
-]
-Population = Annotated[int | None, model_option(metavar="N", help="An optimiser's population.")]
-Seed = Annotated[
-    int, model_option("--seed", metavar="N", min=0, max=2**32 - 1, help="The random seed.")
-]
 
 
 class Reading(Group):

@@ -2,28 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from anfiskit.cli.command import option
 from anfiskit.errors import InputError
 from anfiskit.files import PathLike, refuse_overwrite
 
 # Text and not a path, which would spoil a web address before the reader could name the mistake.
-TableFile = Annotated[
-    str,
-    Argument(
-        metavar="FILE", help="CSV, TSV, Excel or Parquet, packed or not; - is standard input."
-    ),
-]
-CsvOut = Annotated[
-    Path | None,
-    Option("--out", "-o", metavar="FILE.csv", help="Write the table here; - is standard output."),
-]
-ReportOut = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Write a report with figures, as one page.")
-]
 TABLE_FILE = Argument(
     metavar="FILE", help="CSV, TSV, Excel or Parquet, packed or not; - is standard input."
 )

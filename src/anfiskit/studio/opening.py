@@ -41,7 +41,8 @@ def read_table_file(file: File, reading: Mapping[str, Any]) -> Table:
     variable = assign("table", Call(read_table, file, **reading))
     frame = variable.value
     about = f"{count_of(len(frame), 'row')}, {count_of(frame.shape[1], 'column')}"
-    guesses = _series_in(frame, reading.get("date_format")) | {"target": _likely_target(frame)}
+    guesses = _series_in(frame, reading.get("date_format"))
+    guesses["target"] = _likely_target(frame)
     return Table(
         name=file.name, about=about, variable=variable, file=file, reading=reading, **guesses
     )
@@ -51,10 +52,8 @@ def example(key: str) -> Table:
     """Load one of the built-in tables."""
     known = EXAMPLES[key]
     variable = assign("table", Call(known.load))
-    guesses = _series_in(variable.value) | {
-        "target": known.target,
-        "positive": known.positive or "",
-    }
+    guesses = _series_in(variable.value)
+    guesses |= {"target": known.target, "positive": known.positive or ""}
     return Table(name=key, about=known.title, variable=variable, **guesses)
 
 

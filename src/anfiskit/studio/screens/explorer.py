@@ -94,7 +94,7 @@ class Explorer(View):
             case "waterfall":
                 figure = _with_fixed_margins(plots.waterfall(system, case, output=output))
             case "surface":
-                x, y, kind = value("x"), value("y"), value("kind")
+                x, y, kind = value("x"), value("y"), value("kind", "contour")
                 figure = plots.surface(
                     system, x, None if y == x else y, output=output, at=case, kind=kind
                 )

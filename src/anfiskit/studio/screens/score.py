@@ -110,7 +110,7 @@ class ScoreScreen(AnalysisView):
                 downloads=files,
             )
 
-        job = partial(jobs.score, predictor.detached(), validating, table, form.name_option)
+        job = partial(jobs.score, predictor, validating, table, form.name_option)
         self.start("Scoring", job, keep)
 
 
