@@ -18,7 +18,7 @@ def program(name):
 
 
 def text_of(model, suffix, **options):
-    return model_file(model, suffix, **options).content.decode()
+    return model_file(model, suffix, **options)[0].decode()
 
 
 def rows_of(table):
@@ -112,7 +112,7 @@ def in_workbook(cases, folder):
     """Type the rows into the first sheet, and have LibreOffice calculate it."""
     paths = [folder / f"{k}.xlsx" for k in range(len(cases))]
     for path, (model, table) in zip(paths, cases, strict=True):
-        path.write_bytes(model_file(model, ".xlsx").content)
+        path.write_bytes(model_file(model, ".xlsx")[0])
         book = openpyxl.load_workbook(path)
         book.active.delete_rows(len(table) + 2, 100)
         for r, row in enumerate(rows_of(table), start=2):

@@ -2,19 +2,13 @@
 
 import warnings
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 from anfiskit.errors import ExportWarning
 from anfiskit.files import PathLike, atomic_write
+from anfiskit.formats.models import export
 
 EXPORT_SUFFIXES = (".sql", ".js", ".mjs", ".c", ".xlsx", ".html")
-
-
-class ModelFile(NamedTuple):
-    """A file's content, and what it leaves out of the model."""
-
-    content: bytes
-    notices: list[str]
 
 
 def save(model: Any, path: PathLike, *, table: str = "data") -> None:
@@ -38,14 +32,11 @@ def save(model: Any, path: PathLike, *, table: str = "data") -> None:
         warnings.warn(notice, ExportWarning, stacklevel=2)
 
 
-def model_file(model: Any, suffix: str, *, table: str = "data") -> ModelFile:
-    """Make what `save` would write to a file with this suffix."""
+def model_file(model: Any, suffix: str, *, table: str = "data") -> tuple[bytes, list[str]]:
+    """Make what `save` would write to a file with this suffix, and say what that leaves out."""
     if suffix.lower() not in EXPORT_SUFFIXES:
-        from anfiskit.formats.models import export, require_size
-
         text, notices = export(model, suffix)
-        require_size(content := text.encode("utf-8"), "The model's file")
-        return ModelFile(content, notices)
+        return text.encode("utf-8"), notices
 
     from anfiskit.exports.answers import lower
     from anfiskit.exports.c_family import write_c, write_calculator, write_javascript
@@ -56,7 +47,7 @@ def model_file(model: Any, suffix: str, *, table: str = "data") -> ModelFile:
     program = lower(Model.of(model))
     match suffix.lower():
         case ".xlsx":
-            return ModelFile(write_workbook(program), [])
+            return write_workbook(program), []
         case ".sql":
             text = write_sql(program, table)
         case ".c":
@@ -65,4 +56,4 @@ def model_file(model: Any, suffix: str, *, table: str = "data") -> ModelFile:
             text = write_calculator(program)
         case _:
             text = write_javascript(program)
-    return ModelFile(text.encode("utf-8"), [])
+    return text.encode("utf-8"), []

@@ -96,14 +96,12 @@ class Regression:
         sloped = np.delete(np.arange(len(self.names)), _GROWTH)
         problem = Problem.build(
             self.X,
-            self.change,
+            self.change - self.X @ self.prior,
             names=self.names,
             outputs=["change"],
             weights=self._robust_weights,
-            premise=[0, 1],
             consequent=sloped.tolist(),
             time=self.time,
-            prior=np.r_[0, self.prior[sloped]],
             penalty=self.departure,
             shared_penalty=self.shared,
             bounded=False,

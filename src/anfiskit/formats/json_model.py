@@ -2,19 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import msgspec
 
 from anfiskit import __version__
 from anfiskit.errors import InputError
-from anfiskit.formats.migrations import upgraded
-from anfiskit.formats.state import StoredEstimator, Value, restore, store
-from anfiskit.formats.system_schema import Node, StoredSystem
+from anfiskit.formats.migrations import upgrade
+from anfiskit.formats.state import restore, store
+from anfiskit.formats.system_schema import Node
+from anfiskit.fuzzy import FuzzySystem
 
 FORMAT_VERSION = 2
 _WRITER = f"anfiskit {__version__}"
+_MALFORMED = (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError)
 
 
 class _Header(msgspec.Struct):
@@ -29,17 +30,16 @@ class _File(Node, kw_only=True):
     version: Annotated[int, msgspec.Meta(ge=1)]
     written_by: str = ""
     sha256: str = ""
-    model: StoredSystem | StoredEstimator
+    model: dict[str, Any]
 
 
 def write_json(model: object) -> tuple[str, list[str]]:
     """Return a model's file, and a notice for each setting that it cannot hold."""
     unsaved: dict[str, str] = {}
     stored = store(model, unsaved)
-    assert isinstance(stored, StoredSystem | StoredEstimator)
     file = _File(format="anfiskit", version=FORMAT_VERSION, written_by=_WRITER, model=stored)
     # A system is checked in full as it is built, and so may be edited. Fitted state cannot be.
-    if isinstance(stored, StoredEstimator):
+    if not isinstance(model, FuzzySystem):
         file.sha256 = _checksum(_encode(file))
     notices = [
         f"The setting {setting}={name} is code, which a model file never holds. The loaded model "
@@ -49,8 +49,8 @@ def write_json(model: object) -> tuple[str, list[str]]:
     return msgspec.json.format(_encode(file), indent=1) + "\n", notices
 
 
-def read_json(text: str, rebuild: Callable[[Value], Any] = restore) -> Any:
-    """Check a model's file, and rebuild the model."""
+def read_json(text: str, *, plain: bool = False) -> Any:
+    """Check a model's file, and rebuild the model as `restore` does."""
     version = _decode(text, _Header, "It is not an anfiskit model file").version
     if version > FORMAT_VERSION:
         raise InputError(
@@ -58,16 +58,17 @@ def read_json(text: str, rebuild: Callable[[Value], Any] = restore) -> Any:
             f"reads up to version {FORMAT_VERSION}: upgrade it to read the file."
         )
     file = _decode(text, _File, "It is not a valid model")
-    if isinstance(file.model, StoredEstimator) and file.sha256 != _checksum(text):
+    if file.model.get("type") != "FuzzySystem" and file.sha256 != _checksum(text):
         raise InputError(
             "It was changed or damaged after it was saved. To edit a model's rules, save them as "
             "a .rules file."
         )
     try:
-        return rebuild(upgraded(file.model, version))
+        upgrade(file.model, version)
+        return restore(file.model, plain=plain)
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+    except (msgspec.ValidationError, *_MALFORMED) as error:
         writer = file.written_by[:40]
         advice = f" It is from {writer}: upgrade to that." if writer not in ("", _WRITER) else ""
         raise InputError(f"It is not a valid model: {error}.{advice}") from error

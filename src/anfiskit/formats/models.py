@@ -1,8 +1,6 @@
 """Models to and from the text of their files: JSON, rule text and MATLAB's format."""
 
 import re
-from collections.abc import Callable
-from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -11,7 +9,7 @@ from anfiskit.files import PathLike, decode, read_bytes
 from anfiskit.formats.fis_reading import read_fis
 from anfiskit.formats.fis_writing import write_fis
 from anfiskit.formats.json_model import read_json, write_json
-from anfiskit.formats.state import CLASSES, fitted_state, restore_state
+from anfiskit.formats.state import CLASSES, fitted_state
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.parser import read_rules
 from anfiskit.notices import Option
@@ -19,8 +17,6 @@ from anfiskit.notices import Option
 MODEL_SUFFIXES = (".json", ".rules", ".fis")
 MAX_MODEL_BYTES = 256 * 2**20
 
-Readers = dict[str, Callable[[str], Any]]
-_READERS: Readers = {".json": read_json, ".rules": read_rules, ".fis": read_fis}
 _MARKS = {".json": r"\A\s*{", ".fis": r"^\[System]", ".rules": r"^[ \t]*input\s"}
 
 
@@ -57,8 +53,7 @@ def load_state(path: PathLike) -> Any:
 
     An estimator comes as a plain object with its attributes, which `Predictor` takes in its place.
     """
-    readers = _READERS | {".json": partial(read_json, rebuild=restore_state)}
-    return parse(read_bytes(path, limit=MAX_MODEL_BYTES), path, readers)
+    return parse(read_bytes(path, limit=MAX_MODEL_BYTES), path, plain=True)
 
 
 def export(model: Any, suffix: str) -> Export:
@@ -67,27 +62,28 @@ def export(model: Any, suffix: str) -> Export:
         _require_fitted(model)
     match suffix.lower():
         case ".rules":
-            text, notices = f"{system_of(model)}\n", list[str]()
+            text, notices = f"{system_of(model)}\n", _left_out(model)
         case ".fis":
             text, notices = write_fis(system_of(model))
+            notices += _left_out(model)
         case _:
-            return Export(*write_json(model))
-    if (threshold := getattr(model, "threshold", None)) is not None:
-        notices.append(f"The file does not hold the threshold of {threshold:g}. A .json file does.")
-    if getattr(getattr(model, "schema_", None), "lags", None):
-        notices.append("The file does not say how to build the lagged inputs. A .json file does.")
+            text, notices = write_json(model)
+    _require_size(text.encode("utf-8"), "The model's file")
     return Export(text, notices)
 
 
-def parse(data: bytes, name: PathLike, readers: Readers = _READERS) -> Any:
+def parse(data: bytes, name: PathLike, *, plain: bool = False) -> Any:
     """Read a model from a file's bytes. Its content decides the format if its name does not."""
-    require_size(data, name)
+    _require_size(data, name)
     if not data.strip():
         raise InputError(f"{name} is empty.")
-    text = decode(data, name)
-    reader = readers.get(PurePath(name).suffix.lower()) or readers[_likely_suffix(text, name)]
+    text, suffix = decode(data, name), PurePath(name).suffix.lower()
+    if suffix not in MODEL_SUFFIXES:
+        suffix = _likely_suffix(text, name)
     try:
-        return reader(text)
+        if suffix == ".json":
+            return read_json(text, plain=plain)
+        return read_fis(text) if suffix == ".fis" else read_rules(text)
     except InputError as error:
         raise InputError("Cannot load {name}: {why}", name=name, why=error.notice) from error
 
@@ -110,6 +106,15 @@ def system_of(model: Any) -> FuzzySystem:
     return system
 
 
+def _left_out(model: Any) -> list[str]:
+    notices = []
+    if (threshold := getattr(model, "threshold", None)) is not None:
+        notices.append(f"The file does not hold the threshold of {threshold:g}. A .json file does.")
+    if getattr(getattr(model, "schema_", None), "lags", None):
+        notices.append("The file does not say how to build the lagged inputs. A .json file does.")
+    return notices
+
+
 def _likely_suffix(text: str, name: PathLike) -> str:
     for suffix, mark in _MARKS.items():
         if re.search(mark, text, re.IGNORECASE | re.MULTILINE):
@@ -121,11 +126,10 @@ def _require_fitted(model: Any) -> None:
     kind = type(model).__name__
     if isinstance(model, type) or not hasattr(model, "get_params"):
         raise InputError(f"A {kind} is no model. The call is save(model, path).")
-    if kind in CLASSES and not fitted_state(model):
+    if kind in CLASSES and not fitted_state(vars(model)):
         raise InputError(f"This {kind} is not fitted yet: call fit first.")
 
 
-def require_size(data: bytes, name: PathLike) -> None:
-    """Refuse a model file that is too large to be loaded."""
+def _require_size(data: bytes, name: PathLike) -> None:
     if len(data) > MAX_MODEL_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MB.")
