@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from anfiskit.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from anfiskit.comparison import compare, race
+    from anfiskit.comparison.leaderboard import compare
+    from anfiskit.comparison.racing import race
     from anfiskit.errors import InputError
     from anfiskit.estimators import ANFISClassifier, ANFISRegressor, StructureSearch
     from anfiskit.forecasting import ANFISForecaster, backtest, lagged
@@ -40,7 +41,8 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     {
-        "comparison": "compare race",
+        "comparison.leaderboard": "compare",
+        "comparison.racing": "race",
         "errors": "InputError",
         "estimators": "ANFISClassifier ANFISRegressor StructureSearch",
         "forecasting": "ANFISForecaster backtest lagged",

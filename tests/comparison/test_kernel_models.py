@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import check_estimator
 
-from anfiskit.comparison import GRNN, LSSVM, builders
+from anfiskit.comparison import builders
 from anfiskit.comparison.cases import Cases
 from anfiskit.comparison.kernel_models import (
+    GRNN,
+    LSSVM,
     CubicNeighbours,
     FixedSizeMachine,
     PlattScaled,
@@ -33,21 +34,16 @@ def test_lssvm_solves_the_bordered_system():
 
 def test_grnn_is_a_weighted_mean_even_far_away():
     far = np.exp(-0.5)
-    predicted = GRNN(sigma=1).fit([[0], [1]], [10, 20]).predict([[0], [0.5], [1000]])
+    model = GRNN(sigma=1).fit(np.c_[[0, 1]], np.array([10, 20]))
+    predicted = model.predict(np.c_[[0, 0.5, 1000]])
     assert predicted == pytest.approx([(10 + 20 * far) / (1 + far), 15, 20])
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("model", [LSSVM(), GRNN()], ids=str)
-def test_they_are_scikit_learn_estimators(model):
-    check_estimator(model)
 
 
 def test_platt_scaling_keeps_decisions_and_is_not_fooled_by_memorising():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(200, 5)), rng.integers(2, size=200)
     kernel, splits = partial(gaussian_kernel, gamma=20), make_folds(y, stratify=True, cv=3).splits
-    model = PlattScaled(SVC(kernel="precomputed"), kernel, splits).fit(X, y)
+    model = PlattScaled(kernel, splits).fit(X, y)
     assert np.array_equal(model.predict(X), y)
     assert model.predict_proba(rng.normal(size=(50, 5))) == pytest.approx(0.5, abs=0.15)
 

@@ -11,7 +11,8 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVR
 
-from anfiskit.comparison import compare, leaderboard, model_names, rivals
+from anfiskit import compare
+from anfiskit.comparison import leaderboard, rivals
 from anfiskit.comparison.cases import Cases
 from anfiskit.errors import DataWarning, InputError
 
@@ -36,8 +37,7 @@ def test_every_classifier_runs_on_an_unprepared_table():
     X, _, outcome = patients()
     result = compare(X, outcome, cv=2)
     board = result.leaderboard.set_index("model")
-    assert sorted(board.index) == sorted(model_names("classification"))
-    assert len(board) == 20
+    assert (len(board), result.skipped) == (20, {})
     assert board["log_loss"].is_monotonic_increasing
     assert result.positive == "died"
     assert (board["tp"] + board["fn"] == np.sum(outcome == "died")).all()

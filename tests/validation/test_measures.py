@@ -4,9 +4,10 @@ from scipy.special import expit
 from scipy.stats import binomtest, linregress
 from sklearn.metrics import roc_auc_score
 
+from anfiskit.comparison.held_out import HeldOut
 from anfiskit.validation import measures
 from anfiskit.validation.estimates import Sample
-from anfiskit.validation.thresholds import Thresholds
+from anfiskit.validation.thresholds import choose_threshold, score_thresholds
 
 
 def cohort(rng, n_patients, visits=1):
@@ -88,9 +89,9 @@ def test_what_the_rows_do_not_define_is_nan(event, risk, undefined):
 
 def test_a_threshold_is_the_highest_that_reaches_the_sensitivity():
     _, event, risk = cohort(np.random.default_rng(3), 500)
-    thresholds = Thresholds(event, risk)
+    held = HeldOut(np.arange(500), 1 * event, 1 * event, np.c_[1 - risk, risk], True, (0, 1), 1)
     for wanted in (0.5, 0.9, 1):
-        cut = thresholds.for_sensitivity(wanted)
+        cut, _ = choose_threshold(held, None, wanted)
         assert np.mean(risk[event] >= cut) >= wanted > np.mean(risk[event] >= 1.01 * cut)
-    (row,) = thresholds.at(0.2).itertuples()
+    (row,) = score_thresholds(held, 0.2).itertuples()
     assert (row.ppv, row.npv) == (event[risk >= 0.2].mean(), (~event[risk < 0.2]).mean())

@@ -1,6 +1,6 @@
 """Make each rival for its training rows, with the settings that give it a fair chance.
 
-`fit` uses only the baseline and the linear model, so the others are imported when they are built.
+`fit` uses only the linear model, so the others are imported when they are built.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
-from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
-from sklearn.svm import SVC, SVR
+from sklearn.svm import SVR
 
 from anfiskit.arrays import Floats
 from anfiskit.comparison import kernel_models
@@ -52,11 +51,6 @@ class Training:
         except InputError:
             return []
         return splits[-1:] if len(self.cases) > ONE_INNER_SPLIT_ROWS else splits
-
-
-def baseline(training: Training) -> BaseEstimator:
-    """Predict the classes' frequencies, or the mean."""
-    return DummyClassifier() if training.cases.classes else DummyRegressor()
 
 
 def logistic(_: Training) -> BaseEstimator:
@@ -114,14 +108,14 @@ def boosting(training: Training) -> BaseEstimator:
     )
 
 
-def tree(splits: int, _: Training) -> BaseEstimator:
+def tree(_: Training, splits: int) -> BaseEstimator:
     """Make a decision tree with so many splits."""
     from sklearn.tree import DecisionTreeClassifier
 
     return DecisionTreeClassifier(max_leaf_nodes=splits + 1, min_samples_split=10, random_state=0)
 
 
-def knn(k: int, training: Training, **settings: object) -> BaseEstimator:
+def knn(training: Training, k: int = 10, **settings: object) -> BaseEstimator:
     """Make a classifier by the votes of `k` neighbours."""
     from sklearn.neighbors import KNeighborsClassifier
 
@@ -146,7 +140,7 @@ def svm(training: Training, *, width: float = 1, degree: int | None = None) -> B
     kernel = partial(gaussian_kernel, gamma=gamma, dtype=np.float32)  # libsvm keeps no more digits
     if degree:
         kernel = partial(polynomial_kernel, gamma=gamma, degree=degree)
-    return kernel_models.PlattScaled(SVC(kernel="precomputed"), kernel, training.inner_splits())
+    return kernel_models.PlattScaled(kernel, training.inner_splits())
 
 
 def svr(training: Training) -> BaseEstimator:

@@ -11,7 +11,14 @@ from pandas.api.types import is_numeric_dtype
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few, suggest
-from anfiskit.model_selection.splits import Folds, Splitter, even_sample, make_folds
+from anfiskit.model_selection.splits import (
+    Folds,
+    Splitter,
+    even_sample,
+    make_folds,
+    stretches_of_time,
+    units_of,
+)
 from anfiskit.tables.columns.classes import (
     MAX_CODED_CLASSES,
     codes_of,
@@ -34,8 +41,8 @@ class Cases:
     Attributes
     ----------
     X : DataFrame
-    y : ndarray of shape (n_rows,)
-        Numbers, or positions in `classes`.
+    y, rows : ndarray of shape (n_rows,)
+        Numbers, or positions in `classes`; and each row's position in the table that was given.
     target : str or None
         The target's name.
     classes : tuple
@@ -44,32 +51,35 @@ class Cases:
         The position of the class that is scored against the rest.
     groups, time : ndarray or None
         They govern every split, those inside a model's `fit` too.
-    gap : int
-        Distinct times left unused between training and test rows.
+    ahead : int
+        If the inputs are a series' own lags, the steps from them to the target. Otherwise 0.
     """
 
     X: pd.DataFrame
     y: Floats | Ints
-    target: str | None = None
-    classes: tuple[Hashable, ...] = ()
-    positive: int | None = None
-    groups: NDArray[np.generic] | None = None
-    time: NDArray[np.generic] | None = None
-    gap: int = 0
+    rows: Ints
+    target: str | None
+    classes: tuple[Hashable, ...]
+    positive: int | None
+    groups: NDArray[np.generic] | None
+    time: NDArray[np.generic] | None
+    ahead: int
 
     @classmethod
     def build(
         cls,
-        X: ArrayLike,
-        y: ArrayLike,
+        X: ArrayLike | Self,
+        y: ArrayLike | None,
         *,
         groups: ArrayLike | None = None,
         time: ArrayLike | None = None,
         task: Task = "auto",
         positive: Hashable | None = None,
-        gap: int = 0,
+        ahead: int = 0,
     ) -> Self:
         """Check the parts, and decide whether the target holds numbers or classes."""
+        if isinstance(X, cls):
+            return X
         if task not in get_args(Task):
             raise InputError(f"Unknown task {task}: {suggest(task, get_args(Task))}")
         inputs = pd.DataFrame(as_pandas(X)).infer_objects().reset_index(drop=True)
@@ -88,12 +98,13 @@ class Cases:
         return cls(
             inputs,
             values,
+            np.arange(len(values)),
             target.name if isinstance(target.name, str) else None,
             classes,
             positive_class(classes, counts, positive),
             None if groups is None else _column(groups, "groups", len(inputs)).to_numpy(),
             None if time is None else _times(_column(time, "time", len(inputs))),
-            gap,
+            ahead,
         )
 
     def __len__(self) -> int:
@@ -125,6 +136,7 @@ class Cases:
             self,
             X=self.X.iloc[rows].reset_index(drop=True),
             y=self.y[rows],
+            rows=self.rows[rows],
             groups=None if self.groups is None else self.groups[rows],
             time=None if self.time is None else self.time[rows],
         )
@@ -138,14 +150,10 @@ class Cases:
 
     def distinct(self) -> Self:
         """Keep the first of any rows with the same inputs and target."""
-        return self.take(self.first_rows())
-
-    def first_rows(self) -> Ints:
-        """Give the positions that `distinct` keeps."""
         keys = pd.DataFrame({"inputs": fingerprints(self.X), "target": self.y})
-        return np.flatnonzero(~keys.duplicated())
+        return self.take(np.flatnonzero(~keys.duplicated()))
 
-    def folds(self, cv: int | Splitter = 5, random_state: int | None = 0) -> Folds:
+    def folds(self, cv: int | Splitter | Folds = 5, random_state: int | None = 0) -> Folds:
         """Split the rows, by class, group and time as far as they have them."""
         return make_folds(
             self.y,
@@ -153,12 +161,23 @@ class Cases:
             cv=cv,
             groups=self.groups,
             time=self.time,
-            gap=self.gap,
+            gap=max(self.ahead - 1, 0),
             random_state=random_state,
         )
 
-    def followed_by(self, X: ArrayLike, y: ArrayLike) -> tuple[Self, Folds]:
-        """Append test rows, and return the one split that trains on the rest."""
+    def units(self) -> Ints:
+        """Give rows that are not independent the same number: a group, or a stretch of time."""
+        if self.groups is not None:
+            return units_of(self.groups)
+        return np.arange(len(self)) if self.time is None else stretches_of_time(self.time)
+
+    def split(
+        self, cv: int | Splitter | Folds, test: tuple[Any, Any] | None, random_state: int | None
+    ) -> tuple[Self, Folds]:
+        """Give the rows and their folds. A test table is appended, and makes the only fold."""
+        if test is None:
+            return self, self.folds(cv, random_state)
+        X, y = test
         inputs = pd.DataFrame(X := as_pandas(X)).infer_objects()
         if not isinstance(X, pd.DataFrame) and inputs.shape[1] == self.X.shape[1]:
             inputs.columns = self.X.columns
@@ -173,10 +192,9 @@ class Cases:
         both = self.take(np.append(np.arange(len(self)), np.zeros(len(inputs), dtype=np.int64)))
         stacked = pd.concat([self.X, inputs[self.X.columns]], ignore_index=True)
         split = np.arange(len(self)), np.arange(len(self), len(both))
-        return (
-            replace(both, X=stacked, y=cast("Floats | Ints", np.append(self.y, values))),
-            Folds((split,), f"a test table of {count_of(len(inputs), 'row')}"),
-        )
+        targets, rows = np.append(self.y, values), np.append(self.rows, np.arange(len(inputs)))
+        folds = Folds((split,), f"a test table of {count_of(len(inputs), 'row')}")
+        return replace(both, X=stacked, y=cast("Floats | Ints", targets), rows=rows), folds
 
     def fit(self, estimator: Any, **keywords: object) -> Any:
         """Fit a copy of the estimator, with the groups and the time if its `fit` takes them."""
@@ -196,7 +214,7 @@ def fingerprints(table: pd.DataFrame) -> NDArray[np.uint64]:
     return np.asarray(pd.util.hash_pandas_object(table, index=False))
 
 
-def _column(values: ArrayLike, name: str, n_rows: int) -> pd.Series:
+def _column(values: Any, name: str, n_rows: int) -> pd.Series:
     table = pd.DataFrame(as_pandas(values)).infer_objects()
     if table.shape != (n_rows, 1):
         raise InputError(

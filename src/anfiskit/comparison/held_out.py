@@ -1,9 +1,9 @@
 """Predictions for rows that the model did not train on, and the curves drawn from them."""
 
 import math
-from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ N_BINS = 20
 CALIBRATION_BINS = 10
 MIN_ROWS_PER_BIN = 5  # a mean over fewer would come close to showing an individual
 ROC_POINTS = 200
+_BY_ROW = ("rows", "actual", "predicted", "probabilities")
 
 
 class Histogram(NamedTuple):
@@ -40,11 +41,8 @@ class HeldOut:
 
     Attributes
     ----------
-    rows, fold : ndarray of shape (n,)
-        Each row's position in the table, and the fold that held it out.
-    units : ndarray of shape (n,)
-        The rows that share a number are not independent: they are one group, or one stretch of
-        time. The numbers run from 0.
+    rows : ndarray of shape (n,)
+        Each row's position in its table.
     actual, predicted : ndarray of shape (n,)
         Numbers, or positions in `classes`.
     probabilities : ndarray of shape (n, n_classes), or (n, 0) for numbers
@@ -55,8 +53,6 @@ class HeldOut:
     """
 
     rows: Ints
-    fold: Ints
-    units: Ints
     actual: Floats | Ints
     predicted: Floats | Ints
     probabilities: Floats
@@ -64,13 +60,28 @@ class HeldOut:
     classes: tuple[Hashable, ...]
     positive: int | None
 
-    def scores(self, held: Bools | slice = slice(None)) -> dict[str, float]:
-        """Score all the rows together, or some of them."""
-        actual, predicted = self.actual[held], self.predicted[held]
+    @classmethod
+    def joined(cls, folds: Sequence[Self]) -> Self:
+        """Pool the rows of several folds."""
+        pooled: dict[str, Any] = {
+            name: np.concatenate([getattr(fold, name) for fold in folds]) for name in _BY_ROW
+        }
+        return replace(folds[0], **pooled)
+
+    def take(self, rows: Ints | slice) -> Self:
+        """Keep the rows at these positions."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_ROW})
+
+    def against_rest(self, code: int | None) -> tuple[Bools, Floats]:
+        """Give the rows that have one class, and each row's probability of it."""
+        return self.actual == code, np.ascontiguousarray(self.probabilities[:, code])
+
+    def scores(self) -> dict[str, float]:
+        """Score all the rows together."""
+        pairs = self.actual, self.predicted
         if not self.classes:
-            return metrics.point_scores(actual, predicted)
-        chances = self.probabilities[held]
-        scores = metrics.class_scores(actual, predicted, chances, positive=self.positive)
+            return metrics.point_scores(*pairs)
+        scores = metrics.class_scores(*pairs, self.probabilities, positive=self.positive)
         return scores if self.has_probabilities else scores | {"log_loss": math.nan}
 
     def losses(self) -> Floats:
@@ -98,27 +109,11 @@ class HeldOut:
 
     def roc(self) -> pd.DataFrame:
         """Trace the ROC curve of the positive class, or of each class against the rest."""
-
-        def curve(code: int) -> pd.DataFrame:
-            false, true = metrics.roc_curve(self.actual == code, self.probabilities[:, code])
-            # Keep points evenly spaced along the curve, whose length in steps is always 2.
-            kept = np.searchsorted(false + true, np.linspace(0, 2, ROC_POINTS)).clip(
-                0, len(true) - 1
-            )
-            rates = {"false_positive_rate": false, "true_positive_rate": true}
-            return pd.DataFrame({"class": self.classes[code], **rates}).iloc[np.unique(kept)]
-
-        return pd.concat(map(curve, self._scored_classes()), ignore_index=True)
+        return self._by_class(_roc)
 
     def calibration(self) -> pd.DataFrame:
         """Set the mean prediction beside the mean outcome, in bins from low to high predictions."""
-        if not self.classes:
-            return _binned(self.predicted, self.actual)
-        curves = {
-            self.classes[code]: _binned(self.probabilities[:, code], self.actual == code)
-            for code in self._scored_classes()
-        }
-        return pd.concat(curves, names=["class"]).reset_index(level=0).reset_index(drop=True)
+        return self._by_class(_binned) if self.classes else _binned(self.actual, self.predicted)
 
     def residuals(self) -> Histogram:
         """Count the errors, each the actual number minus the predicted one."""
@@ -130,11 +125,20 @@ class HeldOut:
         counts = np.histogram2d(self.actual, self.predicted, [edges, edges])[0]
         return Histogram(counts.astype(np.int64), edges)
 
-    def _scored_classes(self) -> list[int]:
-        return list(range(len(self.classes))) if self.positive is None else [self.positive]
+    def _by_class(self, curve: Callable[[Bools, Floats], pd.DataFrame]) -> pd.DataFrame:
+        codes = range(len(self.classes)) if self.positive is None else [self.positive]
+        curves = {self.classes[code]: curve(*self.against_rest(code)) for code in codes}
+        return pd.concat(curves, names=["class"]).reset_index(level=0).reset_index(drop=True)
 
 
-def _binned(predicted: ArrayLike, observed: ArrayLike) -> pd.DataFrame:
+def _roc(event: Bools, risk: Floats) -> pd.DataFrame:
+    false, true = metrics.roc_curve(event, risk)
+    # Keep points evenly spaced along the curve, whose length in steps is always 2.
+    kept = np.unique(np.searchsorted((false + true)[:-1], np.linspace(0, 2, ROC_POINTS)))
+    return pd.DataFrame({"false_positive_rate": false[kept], "true_positive_rate": true[kept]})
+
+
+def _binned(observed: ArrayLike, predicted: ArrayLike) -> pd.DataFrame:
     pairs = pd.DataFrame({"predicted": predicted, "observed": observed}, dtype=np.float64)
     n_bins = int(np.clip(len(pairs) // MIN_ROWS_PER_BIN, 1, CALIBRATION_BINS))
     # Equal predictions share a rank, and so a bin.

@@ -5,15 +5,15 @@ Left to itself, libsvm works out each entry of a kernel alone, which takes sever
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import cho_factor, cho_solve
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.svm import SVC
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.model_selection.splits import Split, even_sample
@@ -39,89 +39,60 @@ def polynomial_kernel(A: Floats, B: Floats, *, gamma: float, degree: int) -> Flo
     return np.asarray(math.prod([base] * (degree - 1), start=base))  # pow() is far slower
 
 
-def cubed_distances(A: Floats, B: Floats) -> Floats:
-    """Return the sum of ``|a - b|³`` for each pair of rows."""
-    binary = ((A == 0) | (A == 1)).all(axis=0) & ((B == 0) | (B == 1)).all(axis=0)
-    total = _squared_distances(A[:, binary], B[:, binary], 1)  # there a cube equals a square
-    for a, b in zip(*(rows.T[~binary].astype(np.float32) for rows in (A, B)), strict=True):
-        gaps = np.abs(a[:, None] - b)
-        total += gaps * gaps * gaps
-    return total
-
-
+@dataclass(eq=False)
 class LSSVM(RegressorMixin, BaseEstimator):
     """A least-squares support vector machine (Suykens et al., 2002).
 
     It solves ``[[0, 1'], [1, K + I / gamma]] [b; a] = [0; y]`` and predicts ``b + K a``, with
-    ``K = exp(-|x - z|² / sigma²)``. Standardise the inputs first.
-
-    Parameters
-    ----------
-    gamma : float
-        The larger, the closer the fit.
-    sigma : float
-        The kernel's width.
+    ``K = exp(-|x - z|² / sigma²)``.
     """
 
-    def __init__(self, *, gamma: float = 10.0, sigma: float = 3.0) -> None:
-        self.gamma = gamma
-        self.sigma = sigma
+    gamma: float = 10.0
+    sigma: float = 3.0
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Floats, y: Floats) -> Self:
         """Solve for the intercept and one coefficient per row."""
-        self.rows_, target = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
-        gram = _by_blocks(self._kernel, self.rows_, self.rows_)
+        self.rows_, self.kernel_ = X, partial(gaussian_kernel, gamma=self.sigma**-2)
+        gram = _by_blocks(self.kernel_, X, X)
         gram[np.diag_indices_from(gram)] += 1 / self.gamma
         # Eliminating b leaves two positive definite systems with the same matrix.
-        sides = np.column_stack([target, np.ones(len(target))])
-        factor = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-        for_target, for_ones = cho_solve(factor, sides, check_finite=False).T
+        for_target, for_ones = _solve(gram, np.column_stack([y, np.ones(len(y))])).T
         self.intercept_ = for_target.sum() / for_ones.sum()
-        self.dual_coef_ = for_target - self.intercept_ * for_ones
+        self.coef_ = for_target - self.intercept_ * for_ones
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: Floats) -> Floats:
         """Predict one number per row."""
-        rows = _checked(self, X)
-        sums = _by_blocks(lambda A, B: self._kernel(A, B) @ self.dual_coef_, rows, self.rows_)
+        sums = _by_blocks(lambda A, B: self.kernel_(A, B) @ self.coef_, X, self.rows_)
         return np.asarray(self.intercept_ + sums)
 
-    def _kernel(self, A: Floats, B: Floats) -> Floats:
-        return gaussian_kernel(A, B, gamma=self.sigma**-2)
 
-
+@dataclass(eq=False)
 class GRNN(RegressorMixin, BaseEstimator):
     """A general regression neural network (Specht, 1991).
 
     It predicts the mean of the training targets, weighted by ``exp(-|x - z|² / (2 sigma²))``.
-    Standardise the inputs first.
-
-    Parameters
-    ----------
-    sigma : float
-        The kernel's width.
     """
 
-    def __init__(self, *, sigma: float = 0.5) -> None:
-        self.sigma = sigma
+    sigma: float = 0.5
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Floats, y: Floats) -> Self:
         """Remember the rows."""
-        self.rows_, self.targets_ = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
+        self.rows_, self.targets_ = X, y
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
+    def predict(self, X: Floats) -> Floats:
         """Predict one number per row. A far-away row gets its nearest neighbour's target."""
+        return _by_blocks(self._weighted_mean, X, self.rows_)
 
-        def weighted_mean(A: Floats, B: Floats) -> Floats:
-            exponents = _squared_distances(A, B, -0.5 / self.sigma**2)
-            exponents -= exponents.max(axis=1, keepdims=True)
-            weights = np.exp(exponents.clip(-80, 0).astype(np.float32))
-            return np.asarray(weights @ self.targets_ / weights.sum(axis=1, dtype=np.float64))
-
-        return _by_blocks(weighted_mean, _checked(self, X), self.rows_)
+    def _weighted_mean(self, A: Floats, B: Floats) -> Floats:
+        exponents = _squared_distances(A, B, -0.5 / self.sigma**2)
+        exponents -= exponents.max(axis=1, keepdims=True)
+        weights = np.exp(exponents.clip(-80, 0).astype(np.float32))
+        return np.asarray(weights @ self.targets_ / weights.sum(axis=1, dtype=np.float64))
 
 
+@dataclass(eq=False)
 class FixedSizeMachine(RegressorMixin, BaseEstimator):
     """A Gaussian kernel machine for many rows, with a coefficient for only some of them.
 
@@ -130,11 +101,10 @@ class FixedSizeMachine(RegressorMixin, BaseEstimator):
     reweighted to the loss of a support vector regression, smoothed inside that tube.
     """
 
-    def __init__(self, sigmas: Floats, gammas: Floats, split: Split, epsilon: float = 0) -> None:
-        self.sigmas = sigmas
-        self.gammas = gammas
-        self.split = split
-        self.epsilon = epsilon
+    sigmas: Floats
+    gammas: Floats
+    split: Split
+    epsilon: float = 0
 
     def fit(self, X: Floats, y: Floats) -> Self:
         """Choose the width and the penalty, and fit all the rows."""
@@ -169,6 +139,7 @@ class FixedSizeMachine(RegressorMixin, BaseEstimator):
         return basis, basis[picked]
 
 
+@dataclass(eq=False)
 class PlattScaled(ClassifierMixin, BaseEstimator):
     """A support vector machine that keeps its own decisions and gains probabilities.
 
@@ -176,22 +147,20 @@ class PlattScaled(ClassifierMixin, BaseEstimator):
     calibrators either ignore groups and time, or change the decisions.
     """
 
-    def __init__(self, estimator: BaseEstimator, kernel: Kernel, splits: Iterable[Split]) -> None:
-        self.estimator = estimator
-        self.kernel = kernel
-        self.splits = splits
+    kernel: Kernel
+    splits: Iterable[Split]
 
     def fit(self, X: Floats, y: Any) -> Self:
         """Fit the classifier on all rows, and its scale on the splits."""
         self.rows_, gram = X, _by_blocks(self.kernel, X, X)
-        self.estimator_ = clone(self.estimator).fit(gram, y)
+        self.estimator_ = SVC(kernel="precomputed").fit(gram, y)
         self.classes_ = self.estimator_.classes_
         held = []
         for train, test in self.splits:
             # A split's margins line up with the final ones only if each side has every class.
             if len(set(y[train])) == len(set(y[test])) == len(self.classes_):
                 columns = gram.take(train, axis=1)
-                inner = clone(self.estimator).fit(columns[train], y[train])
+                inner = SVC(kernel="precomputed").fit(columns[train], y[train])
                 held.append((_margins(inner, columns[test]), y[test]))
         margins, labels = zip(*held or [(_margins(self.estimator_, gram), y)], strict=True)
         self.scale_ = LogisticRegression().fit(np.vstack(margins), np.concatenate(labels))
@@ -210,30 +179,29 @@ class PlattScaled(ClassifierMixin, BaseEstimator):
         return _by_blocks(lambda A, B: method(_by_blocks(self.kernel, A, B)), X, self.rows_, 20)
 
 
+@dataclass(eq=False)
 class CubicNeighbours(ClassifierMixin, BaseEstimator):
     """Equal votes of the rows nearest by cubed distance. scikit-learn calls pow() for each cell."""
 
-    def __init__(self, n_neighbors: int) -> None:
-        self.n_neighbors = n_neighbors
+    n_neighbors: int
 
-    def fit(self, X: Floats, y: ArrayLike) -> Self:
+    def fit(self, X: Floats, y: Any) -> Self:
         """Remember the rows."""
         self.rows_, (self.classes_, self.codes_) = X, np.unique(y, return_inverse=True)
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
         """Return each class's share of the votes."""
+        return _by_blocks(self._votes, X, self.rows_)
 
-        def votes(A: Floats, B: Floats) -> Floats:
-            nearest = cubed_distances(A, B).argpartition(self.n_neighbors - 1)
-            codes = self.codes_[nearest[:, : self.n_neighbors]]
-            return np.asarray(np.eye(len(self.classes_))[codes].mean(axis=1))
-
-        return _by_blocks(votes, X, self.rows_)
-
-    def predict(self, X: Floats) -> Any:
-        """Return the class with most votes."""
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+    def _votes(self, A: Floats, B: Floats) -> Floats:
+        binary = ((A == 0) | (A == 1)).all(axis=0) & ((B == 0) | (B == 1)).all(axis=0)
+        cubes = _squared_distances(A[:, binary], B[:, binary], 1)  # there a cube equals a square
+        for a, b in zip(*(rows.T[~binary].astype(np.float32) for rows in (A, B)), strict=True):
+            gaps = np.abs(a[:, None] - b)
+            cubes += gaps * gaps * gaps
+        nearest = cubes.argpartition(self.n_neighbors - 1)[:, : self.n_neighbors]
+        return np.asarray(np.eye(len(self.classes_))[self.codes_[nearest]].mean(axis=1))
 
 
 def _margins(classifier: BaseEstimator, X: Floats) -> Floats:
@@ -244,12 +212,8 @@ def _margins(classifier: BaseEstimator, X: Floats) -> Floats:
 def _solve(matrix: Floats, side: Floats) -> Floats:
     # Wide kernels and repeated landmarks leave the matrix singular to rounding.
     matrix[np.diag_indices_from(matrix)] *= 1 + 1e-12
-    return np.asarray(cho_solve(cho_factor(matrix, overwrite_a=True, check_finite=False), side))
-
-
-def _checked(model: LSSVM | GRNN, X: ArrayLike) -> Floats:
-    check_is_fitted(model)
-    return np.asarray(validate_data(model, X, reset=False, dtype=np.float64))
+    factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)  # not copied
+    return np.asarray(cho_solve(factor, side, check_finite=False))
 
 
 def _squared_distances(A: Floats, B: Floats, factor: float) -> Floats:

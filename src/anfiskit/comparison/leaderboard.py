@@ -3,8 +3,8 @@
 import math
 import warnings
 from collections.abc import Hashable
-from functools import partial
-from typing import cast
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +12,20 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from anfiskit import estimators
-from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.held_out import HeldOut
 from anfiskit.comparison.leaks import copied_rows, find_leaks
-from anfiskit.comparison.results import CLASS_RATES, Comparison, Duplicates, Entry
+from anfiskit.comparison.results import Comparison, Duplicates, Entry
 from anfiskit.comparison.rivals import ANFIS, Choices, Rival, choose_rivals
-from anfiskit.comparison.trials import Trial, fit_rival, run_trial
+from anfiskit.comparison.trials import FittedRival, Trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
-from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.model_selection.cross_validation import fit_and_score
 from anfiskit.model_selection.parallel import Progress
-from anfiskit.model_selection.splits import Folds, Splitter, stretches_of_time
+from anfiskit.model_selection.splits import Folds, Splitter
 
+CLASS_RATES = ("sensitivity", "specificity", "precision", "f1")
+# Ratios whose divisor may be tiny or zero in one fold, so that their mean over folds misleads.
+POOLED = ("r2", *CLASS_RATES)
 # The first of each ranks the models by default.
 SCORES = {
     "regression": ("rmse", "mae", "mape", "rmsre", "r2"),
@@ -37,14 +39,14 @@ FEWEST_TESTED = 5
 
 
 def compare(
-    X: ArrayLike,
-    y: ArrayLike,
+    X: ArrayLike | Cases,
+    y: ArrayLike | None,
     *,
     models: Choices | None = None,
     anfis: BaseEstimator | None = None,
     task: Task = "auto",
     positive: Hashable | None = None,
-    cv: int | Splitter = 5,
+    cv: int | Splitter | Folds = 5,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     test: tuple[ArrayLike, ArrayLike] | None = None,
@@ -65,8 +67,9 @@ def compare(
     X : DataFrame or array-like of shape (n_rows, n_inputs)
         Text, yes/no columns and missing values need no preparation.
     y : array-like of shape (n_rows,)
+        None if `X` is a prepared table's `Cases`, which has its own target, groups and time.
     models : list or dict, optional
-        Names from `model_names`, the families "all", "presets", "trees", "knns" and "svms",
+        Names such as "ridge", the families "all", "presets", "trees", "knns" and "svms",
         scikit-learn estimators, and (name, estimator) pairs. A `Pipeline` or one of anfiskit's
         estimators gets the table as it is, and any other gets it imputed, scaled and encoded.
     anfis : estimator, optional
@@ -106,37 +109,9 @@ def compare(
     ('ridge', 54)
     """
     cases = Cases.build(X, y, groups=groups, time=time, task=task, positive=positive)
-    return compare_cases(
-        cases,
-        models=models,
-        anfis=anfis,
-        cv=cv,
-        test=test,
-        drop_duplicates=drop_duplicates,
-        rank_by=rank_by,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
-
-
-def compare_cases(
-    cases: Cases,
-    *,
-    models: Choices | None = None,
-    anfis: BaseEstimator | None = None,
-    cv: int | Splitter = 5,
-    test: tuple[ArrayLike, ArrayLike] | None = None,
-    drop_duplicates: bool = False,
-    rank_by: str | None = None,
-    seek_leaks: bool = True,
-    max_folds: int | None = None,
-    random_state: int | None = 0,
-    n_jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Comparison:
-    """Do what `compare` does, for cases that are already built."""
-    rank_by = _ranking_score(rank_by, cases.task)
+    scores = SCORES[cases.task]
+    if (rank := (rank_by or scores[0]).casefold()) not in scores:
+        raise InputError(f"There is no {cases.task} score {rank_by}: {suggest(rank, scores)}")
     anfis = default_anfis(cases) if anfis is None else anfis
     rivals = choose_rivals("all" if models is None else models, cases.task, anfis)
     distinct = cases.distinct()
@@ -144,44 +119,55 @@ def compare_cases(
         len(cases), len(distinct), drop_duplicates, cases.balance(), distinct.balance()
     )
     cases = distinct if drop_duplicates else cases
-    rows, folds = (
-        (cases, cases.folds(cv, random_state)) if test is None else cases.followed_by(*test)
-    )
-    folds = folds.last(max_folds or len(folds))
+    rows, folds = cases.split(cv, test, random_state)
 
-    skipped = _too_slow(rivals, len(distinct)) if models is None else {}
+    why = f"too slow for more than {MAX_ROWS_FOR_SLOW_RIVALS:,} distinct rows, unless named"
+    is_long = models is None and len(distinct) > MAX_ROWS_FOR_SLOW_RIVALS
+    skipped = {rival.name: why for rival in rivals if rival.max_rows and is_long}
     running = {rival.name: rival for rival in rivals if rival.name not in skipped}
-    tested = np.concatenate([positions for _, positions in folds])
-    units = _units(cases.take(tested)) if test is None else np.arange(len(tested))
-    entries, failed = _run(list(running.values()), rows, folds, units, n_jobs, progress)
-    entries.sort(key=lambda entry: _shortfall(entry, rank_by))
-    notices = [f"{name} failed and was left out: {why}" for name, why in failed.items()]
+    jobs = [(rival, split) for rival in running.values() for split in folds]
+    outcomes = iter(fit_and_score(_try, jobs, rows, n_jobs=n_jobs, progress=progress))
+    entries, notices = [], list[str]()
+    for name, rival in running.items():
+        trials = list(islice(outcomes, len(folds)))
+        if faults := [trial for trial in trials if isinstance(trial, str)]:
+            skipped[name] = faults[0]
+            notices.append(f"{name} failed and was left out: {faults[0]}")
+        else:
+            entries.append(_entry(rival, trials, rows, folds))
     if not entries:
         raise InputError(" ".join(notices))
+    entries.sort(key=lambda entry: _shortfall(entry, rank))
 
     leaks: tuple[str, ...] = ()
-    if seek_leaks:
+    if not cases.ahead:  # a series' latest value is meant to foretell the next
         leaks, doubts = find_leaks(rows, folds, entries[0], running[entries[0].name])
         notices += doubts
     notices += [] if test is None else copied_rows(rows, *folds)
     notices += _scarcity_notices(entries[0].held_out)
     for notice in notices:
-        warnings.warn(notice, DataWarning, stacklevel=3)
+        warnings.warn(notice, DataWarning, stacklevel=2)
     if len(distinct) < duplicates.n_rows:
         notices.append(str(duplicates))
+    notes = {entry.name: entry.note for entry in entries if entry.note}
+    notes |= {name: f"skipped, as {why}" for name in skipped if name not in running}
+    for note in dict.fromkeys(notes.values()):
+        notices.append(f"{', '.join(name for name in notes if notes[name] == note)}: {note}.")
+    tested = np.concatenate([positions for _, positions in folds])
     return Comparison(
         entries=tuple(entries),
-        rank_by=rank_by,
+        rank_by=rank,
         task=cases.task,
         classes=cases.classes,
         positive=cases.positive_label,
         n_rows=len(cases),
         validation=folds.description,
+        units=np.arange(len(tested)) if test else cases.take(tested).units(),
         overlap=0.0 if test else float(np.mean([len(b) / len(a) for a, b in folds])),
-        skipped=skipped | failed,
+        skipped=skipped,
         duplicates=duplicates,
         leaks=leaks,
-        notices=(*notices, *_pace_notices(entries, skipped)),
+        notices=tuple(notices),
     )
 
 
@@ -197,20 +183,9 @@ def default_anfis(cases: Cases, **settings: object) -> BaseEstimator:
     return model.set_params(**settings)
 
 
-def _ranking_score(name: str | None, task: Task) -> str:
-    if name is not None and name.casefold() not in SCORES[task]:
-        raise InputError(f"There is no {task} score {name}: {suggest(name, SCORES[task])}")
-    return SCORES[task][0] if name is None else name.casefold()
-
-
 def _shortfall(entry: Entry, score: str) -> float:
     value = entry.scores[score]
     return math.inf if math.isnan(value) else value if score in LOWER_IS_BETTER else -value
-
-
-def _too_slow(rivals: list[Rival], n_distinct: int) -> dict[str, str]:
-    why = f"too slow for more than {MAX_ROWS_FOR_SLOW_RIVALS:,} distinct rows, unless named"
-    return {r.name: why for r in rivals if r.max_rows and n_distinct > MAX_ROWS_FOR_SLOW_RIVALS}
 
 
 def _scarcity_notices(held_out: HeldOut) -> list[str]:
@@ -220,74 +195,26 @@ def _scarcity_notices(held_out: HeldOut) -> list[str]:
     return [notice] if scarce else []
 
 
-def _pace_notices(entries: list[Entry], skipped: dict[str, str]) -> list[str]:
-    """Say each note once, with the models that it applies to."""
-    notes = {entry.name: entry.note for entry in entries if entry.note}
-    notes |= {name: f"skipped, as {why}" for name, why in skipped.items()}
-    return [
-        f"{', '.join(name for name in notes if notes[name] == note)}: {note}."
-        for note in dict.fromkeys(notes.values())
-    ]
+def _try(rival: Rival, training: Cases, test: Cases) -> Trial | str:
+    """Run one trial, or say why it failed. What ANFIS refuses is raised."""
+    tolerated = (np.linalg.LinAlgError,) if rival.name == ANFIS else (ValueError, TypeError)
+    try:
+        return FittedRival(rival, training).trial(test)
+    except (ArithmeticError, *tolerated) as error:
+        return str(error).strip().partition("\n")[0]
 
 
-def _units(tested: Cases) -> Ints:
-    """Give the same number to rows that are not independent."""
-    if tested.groups is not None:
-        return np.asarray(pd.factorize(tested.groups)[0])
-    if tested.time is not None:
-        return stretches_of_time(tested.time)
-    return np.arange(len(tested))
-
-
-def _run(
-    rivals: list[Rival],
-    cases: Cases,
-    folds: Folds,
-    units: Ints,
-    n_jobs: int | None,
-    progress: Progress | None,
-) -> tuple[list[Entry], dict[str, str]]:
-    """Try every rival on every fold. Return the entries, and why the other rivals failed."""
-    numerical = (ArithmeticError, np.linalg.LinAlgError)  # what ANFIS refuses is raised
-    any_fault = (ArithmeticError, ValueError, TypeError)
-    jobs = [
-        Job(partial(fit_rival, rival), split, numerical if rival.name == ANFIS else any_fault)
-        for rival in rivals
-        for split in folds
-    ]
-    outcomes = fit_and_score(jobs, cases, run_trial, n_jobs=n_jobs, progress=progress)
-    entries, failed = [], {}
-    for place, rival in enumerate(rivals):
-        own = outcomes[place * len(folds) : (place + 1) * len(folds)]
-        if errors := [outcome for outcome in own if isinstance(outcome, Exception)]:
-            failed[rival.name] = str(errors[0]).strip().partition("\n")[0]
-        else:
-            entries.append(_entry(rival, cast("list[Scored[Trial]]", own), cases, folds, units))
-    return entries, failed
-
-
-def _entry(
-    rival: Rival, scored: list[Scored[Trial]], cases: Cases, folds: Folds, units: Ints
-) -> Entry:
-    trials = [each.score for each in scored]
-    rows = np.concatenate([test for _, test in folds])
-    held_out = HeldOut(
-        rows=rows,
-        fold=np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
-        units=units,
-        actual=cases.y[rows],
-        predicted=cast("Floats | Ints", np.concatenate([trial.decisions for trial in trials])),
-        probabilities=np.vstack([trial.answers for trial in trials])[:, : len(cases.classes)],
-        has_probabilities=trials[0].has_probabilities,
-        classes=cases.classes,
-        positive=cases.positive,
-    )
+def _entry(rival: Rival, trials: list[Any], cases: Cases, folds: Folds) -> Entry:
+    by_fold, unanswered, n_rules, seconds = zip(*trials, strict=True)
+    held_out, fold_scores = HeldOut.joined(by_fold), pd.DataFrame(map(HeldOut.scores, by_fold))
+    pooled = {name: value for name, value in held_out.scores().items() if name in POOLED}
+    scores = fold_scores.mean().to_dict() | pooled
     notes = []
     if (most := rival.most_rows(cases)) < max(len(train) for train, _ in folds):
         notes.append(f"trained on a sample of {most:,} rows")
-    if unanswered := sum(trial.unanswered for trial in trials):
-        notes.append(f"no answer for {count_of(unanswered, 'row')}, scored as the training average")
-    rules = [trial.n_rules for trial in trials if trial.n_rules is not None]
-    seconds = sum(each.fit_seconds + each.score_seconds for each in scored)
-    n_rules = sum(rules) / len(rules) if rules else None
-    return Entry(rival.name, held_out, seconds, n_rules, "; ".join(notes))
+    if count := sum(unanswered):
+        notes.append(f"no answer for {count_of(count, 'row')}, scored as the training average")
+    mean_rules = float(np.mean(n_rules))
+    return Entry(
+        rival.name, held_out, scores, fold_scores, sum(seconds), mean_rules, "; ".join(notes)
+    )

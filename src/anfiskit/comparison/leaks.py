@@ -13,7 +13,7 @@ from anfiskit.comparison.cases import Cases, fingerprints
 from anfiskit.comparison.importance import importance
 from anfiskit.comparison.results import Entry
 from anfiskit.comparison.rivals import Rival
-from anfiskit.comparison.trials import answers_of, fit_rival
+from anfiskit.comparison.trials import FittedRival
 from anfiskit.model_selection.splits import Folds, Split
 from anfiskit.notices import Notice
 from anfiskit.wording import listed, score_name
@@ -116,6 +116,6 @@ def _bins(column: pd.Series) -> Ints:
 def _leading_inputs(rival: Rival, cases: Cases, split: Split) -> tuple[str, ...]:
     training, test = (cases.take(rows).sample(SEARCHED_ROWS) for rows in split)
     with warnings.catch_warnings(action="ignore"):
-        model = fit_rival(rival, training)
-        shares = importance(lambda X: answers_of(model, X, training), test.X)
+        fitted = FittedRival(rival, training)
+        shares = importance(lambda X: fitted.answers(fitted.encode(X)), test.X)
     return tuple(map(str, shares.index[shares >= LEADING_SHARE * shares.iloc[0]]))

@@ -2,22 +2,21 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import partial
-from itertools import count, islice, product
-from typing import Any, cast
+from itertools import chain, count, islice
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone, is_classifier
 
+from anfiskit import estimators
 from anfiskit.comparison.cases import Cases, Task
-from anfiskit.comparison.leaderboard import default_anfis
+from anfiskit.comparison.leaderboard import SCORES, default_anfis
+from anfiskit.comparison.rivals import Rival
 from anfiskit.comparison.standings import CONTROL, DEFAULT, Race, Run, standings
-from anfiskit.comparison.trials import Trial, run_trial
+from anfiskit.comparison.trials import FittedRival
 from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
 from anfiskit.learning.options import GRADIENT_SOLVERS
-from anfiskit.metrics import log_loss, rmse
-from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.model_selection.cross_validation import fit_and_score
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.model_selection.splits import Splitter
 from anfiskit.optimize import OPTIMIZERS, Method, optimizer_name
@@ -26,18 +25,18 @@ from anfiskit.optimize.driver import check_count
 Solvers = str | Sequence[Method] | Mapping[str, Method]
 
 # These settings say what the data mean, not how to learn, so the default learner gets them too.
-ABOUT_THE_DATA = {
+ABOUT_THE_DATA = (
     "categorical",
     "missing_values",
     "keep_outliers",
     "class_weight",
     "positive_class",
-}
+)
 
 
 def race(
-    X: ArrayLike,
-    y: ArrayLike,
+    X: ArrayLike | Cases,
+    y: ArrayLike | None,
     solvers: Solvers = ("rsa", "pso", "ga"),
     *,
     estimator: BaseEstimator | None = None,
@@ -60,7 +59,7 @@ def race(
     Parameters
     ----------
     X, y : array-like
-        The table and its target.
+        The table and its target, as in `compare`.
     solvers : sequence, mapping from label to solver, or names joined by commas
         Optimisers as `minimize` takes them, "all" for every built-in one, or gradient solvers
         such as "hybrid". Gradient solvers keep the estimator's `max_iter`, outside the budget.
@@ -89,74 +88,40 @@ def race(
     """
     if estimator is not None and task == "auto":
         task = "classification" if is_classifier(estimator) else "regression"
-    return race_cases(
-        Cases.build(X, y, groups=groups, time=time, task=task),
-        solvers,
-        estimator=estimator,
-        runs=runs,
-        max_evals=max_evals,
-        cv=cv,
-        test=test,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
-
-
-def race_cases(
-    cases: Cases,
-    solvers: Solvers,
-    *,
-    estimator: BaseEstimator | None = None,
-    runs: int = 10,
-    max_evals: int | None = None,
-    cv: int | Splitter = 5,
-    test: tuple[ArrayLike, ArrayLike] | None = None,
-    random_state: int | None = 0,
-    n_jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Race:
-    """Do what `race` does, for cases that are already built."""
+    cases = Cases.build(X, y, groups=groups, time=time, task=task)
     check_count("runs", runs, least=1)
-    entrants = _entrants(cases, solvers, estimator, max_evals)
-    seed = int(np.random.default_rng(random_state).integers(2**30))
-    if test is None:
-        drawn = (split for repeat in count() for split in cases.folds(cv, seed + repeat))
-        splits, validation = list(islice(drawn, runs)), cases.folds(cv, seed).description
-    else:
-        cases, folds = cases.followed_by(*test)
-        splits, validation = [folds.splits[0]] * runs, folds.description
+    kind = type(default := default_anfis(cases))
+    if not isinstance(model := default if estimator is None else estimator, kind):
+        raise InputError(f"A race on this target needs an {kind.__name__} to train.")
+    entrants = {name: entrant(model, s, max_evals) for name, s in _labelled(solvers).items()}
 
-    order = list(product(range(runs), entrants))
-    jobs = [Job(partial(_fit, entrants[name], seed + run), splits[run]) for run, name in order]
-    found = fit_and_score(jobs, cases, _measure, n_jobs=n_jobs, progress=progress)
-    results = [
-        Run(name, run, seconds=each.fit_seconds, **each.score)
-        for (run, name), each in zip(order, cast("list[Scored[Any]]", found), strict=True)
+    seed = int(np.random.default_rng(random_state).integers(2**30))
+    rows, folds = cases.split(cv, test, seed)
+    repeats = (folds if test else cases.folds(cv, seed + repeat) for repeat in count())
+    splits = list(islice(chain.from_iterable(repeats), runs))
+    jobs = [
+        ((name, run, clone(each).set_params(random_state=seed + run)), split)
+        for run, split in enumerate(splits)
+        for name, each in entrants.items()
     ]
+    results = fit_and_score(_run, jobs, rows, n_jobs=n_jobs, progress=progress)
     notices = []
     if unanswered := sum(result.unanswered for result in results):
-        rows = count_of(unanswered, "test row")
-        notices.append(f"No rule fired for {rows} in all, so the training average stood in.")
-        warnings.warn(notices[0], AnfisWarning, stacklevel=3)
-    return standings(results, splits, "log_loss" if cases.classes else "rmse", validation, notices)
+        lacking = count_of(unanswered, "test row")
+        notices.append(f"No rule fired for {lacking} in all, so the training average stood in.")
+        warnings.warn(notices[0], AnfisWarning, stacklevel=2)
+    return standings(results, splits, SCORES[cases.task][0], folds.description, notices)
 
 
-def _entrants(
-    cases: Cases, solvers: Solvers, estimator: BaseEstimator | None, max_evals: int | None
-) -> dict[str, BaseEstimator]:
-    """Set up a model for each solver, for the control, and for the default learner."""
-    default = default_anfis(cases)
-    model = default if estimator is None else estimator
-    if not isinstance(model, type(default)):
-        raise InputError(f"A race on this target needs an {type(default).__name__} to train.")
+def entrant(model: BaseEstimator, solver: Method, max_evals: int | None = None) -> BaseEstimator:
+    """Set up a copy of a model for one solver, or the default learner for the same data."""
+    if solver == DEFAULT:
+        shared = (*ABOUT_THE_DATA, "random_state")
+        kind = estimators.ANFISClassifier if is_classifier(model) else estimators.ANFISRegressor
+        return kind(**{key: value for key, value in model.get_params().items() if key in shared})
     budget = {} if max_evals is None else {"max_evals": max_evals, "max_iter": "auto"}
-    entrants = {}
-    for name, solver in _labelled(solvers).items():
-        terms = {"search": "premise"} if solver in GRADIENT_SOLVERS else budget
-        entrants[name] = clone(model).set_params(solver=solver, **terms)
-    shared = {key: value for key, value in model.get_params().items() if key in ABOUT_THE_DATA}
-    return entrants | {DEFAULT: default.set_params(**shared)}
+    terms = {"search": "premise"} if solver in GRADIENT_SOLVERS else budget
+    return clone(model).set_params(solver=solver, **terms)
 
 
 def _labelled(solvers: Solvers) -> dict[str, Method]:
@@ -170,7 +135,7 @@ def _labelled(solvers: Solvers) -> dict[str, Method]:
     for label, solver in pairs:
         if labelled.setdefault(label, solver) != solver:
             raise InputError(f"Two solvers are called {label}. Give a dict of labels to solvers.")
-    return {label: solver for label, solver in labelled.items() if solver != DEFAULT}
+    return {label: s for label, s in labelled.items() if s != DEFAULT} | {DEFAULT: DEFAULT}
 
 
 def _checked(solver: Method) -> Method:
@@ -181,23 +146,12 @@ def _checked(solver: Method) -> Method:
     return solver.lower()
 
 
-def _fit(model: BaseEstimator, seed: int, training: Cases) -> BaseEstimator:
-    return training.fit(clone(model).set_params(random_state=seed))
-
-
-def _measure(model: Any, training: Cases, test: Cases) -> dict[str, Any]:
-    """Give the fields of a `Run` that come from its fitted model."""
-    seen, unseen = (run_trial(model, training, rows) for rows in (training, test))
-    history = {} if model.solver == "auto" else model.history_
-
-    def error(cases: Cases, trial: Trial) -> float:
-        return log_loss(cases.y, trial.answers) if cases.classes else rmse(cases.y, trial.decisions)
-
-    return {
-        "train": error(training, seen),
-        "test": error(test, unseen),
-        "rules": unseen.n_rules,
-        "unanswered": unseen.unanswered,
-        "evaluations": history.get("evaluations", np.empty(0)),
-        "errors": history.get("train", np.empty(0)),
-    }
+def _run(job: tuple[str, int, BaseEstimator], training: Cases, test: Cases) -> Run:
+    name, run, model = job
+    fitted = FittedRival(Rival.of(name, model), training)
+    seen, unseen = fitted.trial(training), fitted.trial(test)
+    train, tested = (trial.held_out.scores()[SCORES[test.task][0]] for trial in (seen, unseen))
+    history = {} if name == DEFAULT else fitted.model.history_
+    evaluations, errors = (history.get(key, np.empty(0)) for key in ("evaluations", "train"))
+    rules, unanswered = int(unseen.n_rules), unseen.unanswered
+    return Run(name, run, train, tested, fitted.seconds, rules, unanswered, evaluations, errors)

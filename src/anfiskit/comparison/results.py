@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from anfiskit.arrays import Ints
 from anfiskit.comparison.cases import Task
 from anfiskit.comparison.held_out import HeldOut
 from anfiskit.display import Displayed
@@ -15,9 +15,6 @@ from anfiskit.model_selection.significance import Gap, paired_p_value
 
 # With more than this share of the rows distinct, the repeats cannot shift the classes.
 _FEW_REPEATS = 0.99
-CLASS_RATES = ("sensitivity", "specificity", "precision", "f1")
-# Ratios whose divisor may be tiny or zero in one fold, so that their mean over folds misleads.
-_POOLED = ("r2", *CLASS_RATES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,31 +25,25 @@ class Entry:
     ----------
     name : str
     held_out : HeldOut
+    scores : dict
+        Each score's mean over the folds. R² and rates such as sensitivity pool their rows.
+    fold_scores : DataFrame
+        A row per fold and a column per score.
     seconds : float
         To prepare, tune, fit and predict, over all folds.
-    n_rules : float or None
-        The mean over the folds, for a fuzzy model.
+    n_rules : float
+        The mean over the folds; NaN unless the model is fuzzy.
     note : str
         Anything that sets this model's trial apart, such as training on a sample.
     """
 
     name: str
     held_out: HeldOut
+    scores: dict[str, float]
+    fold_scores: pd.DataFrame
     seconds: float
-    n_rules: float | None
+    n_rules: float
     note: str
-
-    @cached_property
-    def fold_scores(self) -> pd.DataFrame:
-        """A row per fold and a column per score."""
-        held = self.held_out
-        return pd.DataFrame([held.scores(held.fold == fold) for fold in np.unique(held.fold)])
-
-    @cached_property
-    def scores(self) -> dict[str, float]:
-        """Each score's mean over the folds. R² and rates such as sensitivity pool their rows."""
-        pooled = {name: value for name, value in self.held_out.scores().items() if name in _POOLED}
-        return dict(self.fold_scores.mean().to_dict()) | pooled
 
     @property
     def spread(self) -> dict[str, float]:
@@ -101,6 +92,8 @@ class Comparison(Displayed):
         Rows in the table, without those of a test table.
     validation : str
         How rows were held out, in words.
+    units : ndarray
+        Held-out rows that share a number are not independent: a group, or a stretch of time.
     overlap : float
         Test rows for each training row in cross-validation, or zero with a test table.
     skipped : dict
@@ -118,6 +111,7 @@ class Comparison(Displayed):
     positive: Hashable | None
     n_rows: int
     validation: str
+    units: Ints
     overlap: float
     skipped: dict[str, str]
     duplicates: Duplicates
@@ -132,7 +126,7 @@ class Comparison(Displayed):
     @property
     def leaderboard(self) -> pd.DataFrame:
         """A row per model, best first: scores, their spread (`_sd`), counts, rules and seconds."""
-        return pd.DataFrame([_row(entry) for entry in self.entries]).astype({"rules": float})
+        return pd.DataFrame([_row(entry) for entry in self.entries])
 
     def gap(self, first: str, second: str) -> Gap:
         """Give one model's score `rank_by` minus another's, and test whether that is chance.
@@ -142,7 +136,7 @@ class Comparison(Displayed):
         one, other, score = self[first], self[second], self.rank_by
         if score in ("log_loss", "rmse"):
             by_row = one.held_out.losses() - other.held_out.losses()
-            differences = np.asarray(np.bincount(one.held_out.units, by_row), float)
+            differences = np.asarray(np.bincount(self.units, by_row), float)
         else:
             differences = (one.fold_scores[score] - other.fold_scores[score]).dropna().to_numpy()
         overlap = self.overlap * len(one.fold_scores) / max(len(differences), 1)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
 
 from anfiskit.arrays import Floats
@@ -27,8 +28,6 @@ REGRESSION_ROWS = 10_000
 CUBIC_CELLS = 50_000
 FEWEST_ROWS = 500
 
-Builder = Callable[[Training], BaseEstimator]
-
 
 @dataclass(frozen=True)
 class Rival:
@@ -39,20 +38,27 @@ class Rival:
     name : str
     build : callable
         Makes the unfitted estimator for some training rows.
-    takes : {"scaled", "gaps", "table"}
-        Standardised numbers with no gaps; numbers with their gaps; or the table as it is.
     max_rows, max_cells : int, optional
         A larger training set is sampled down to so many rows, or rows times columns.
-    families : tuple of str
-        Names that select it along with its kin.
+    takes : {"scaled", "gaps", "table"}
+        Standardised numbers with no gaps; numbers with their gaps; or the table as it is.
     """
 
     name: str
-    build: Builder
-    takes: Literal["scaled", "gaps", "table"] = "scaled"
+    build: Callable[[Training], BaseEstimator]
     max_rows: int | None = None
     max_cells: int | None = None
-    families: tuple[str, ...] = ()
+    takes: Literal["scaled", "gaps", "table"] = "scaled"
+
+    @classmethod
+    def of(cls, name: str, estimator: BaseEstimator) -> Self:
+        """Enter an estimator that prepares the table itself."""
+        return cls(name, lambda _: estimator, takes="table")
+
+    @property
+    def families(self) -> tuple[str, ...]:
+        """The names that select one of MATLAB's presets, such as "fine tree", with its kin."""
+        return ("presets", f"{self.name.split()[-1].lower()}s") if self in _PRESETS else ()
 
     def most_rows(self, cases: Cases) -> int:
         """Say how many of these rows it may train on."""
@@ -64,14 +70,9 @@ Choice: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Rival
 Choices: TypeAlias = Choice | Iterable[Choice] | Mapping[str, BaseEstimator]
 
 
-def model_names(task: Task) -> list[str]:
-    """List the models that `compare` runs by default, for "classification" or "regression"."""
-    return [ANFIS, *(rival.name for rival in _RIVALS[task])]
-
-
 def choose_rivals(models: Choices, task: Task, anfis: BaseEstimator) -> list[Rival]:
     """Turn names, families and estimators into a list in which no name repeats."""
-    known = [Rival(ANFIS, lambda _: anfis, "table"), *_RIVALS[task]]
+    known = [Rival.of(ANFIS, anfis), *_RIVALS[task]]
     if isinstance(models, str | BaseEstimator | Rival):
         models = [models]
     chosen: list[Rival] = []
@@ -88,19 +89,18 @@ def choose_rivals(models: Choices, task: Task, anfis: BaseEstimator) -> list[Riv
     return chosen
 
 
-def last_value(column: str) -> Rival:
-    """Make the baseline for a series: that it stays at its latest value, found in this column."""
-    return Rival("last value", lambda _: _Echo(column), "table")
+@dataclass(eq=False)
+class LastValue(RegressorMixin, BaseEstimator):
+    """The baseline for a series: that it stays at its latest value, found in this column."""
 
-
-class _Echo(RegressorMixin, BaseEstimator):
-    def __init__(self, column: str) -> None:
-        self.column = column
+    column: str
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
+        """Learn nothing."""
         return self
 
     def predict(self, X: pd.DataFrame) -> Floats:
+        """Repeat the column."""
         return np.asarray(X[self.column], dtype=np.float64)
 
 
@@ -124,54 +124,44 @@ def _guest(choice: Choice) -> Rival:
     prepares_itself = isinstance(estimator, Pipeline) or any(
         kind.__module__.startswith("anfiskit.estimators") for kind in type(estimator).__mro__
     )
-    return Rival(name, lambda _: estimator, "table" if prepares_itself else "scaled")
+    return Rival(name, lambda _: estimator, takes="table" if prepares_itself else "scaled")
 
 
-def _tree(name: str, splits: int) -> Rival:
-    return Rival(f"{name} tree", partial(builders.tree, splits), families=("presets", "trees"))
-
-
-def _knn(name: str, build: Builder, max_cells: int | None = None) -> Rival:
-    return Rival(f"{name} KNN", build, "scaled", NEIGHBOUR_ROWS, max_cells, ("presets", "knns"))
-
-
-def _svm(name: str, **kernel: Any) -> Rival:
-    build = partial(builders.svm, **kernel)
-    return Rival(f"{name} SVM", build, max_rows=KERNEL_ROWS, families=("presets", "svms"))
-
-
+# These follow MATLAB's Classification Learner, and are untuned as there.
+_PRESETS = (
+    Rival("fine tree", partial(builders.tree, splits=100)),
+    Rival("medium tree", partial(builders.tree, splits=20)),
+    Rival("coarse tree", partial(builders.tree, splits=4)),
+    Rival("fine KNN", partial(builders.knn, k=1), NEIGHBOUR_ROWS),
+    Rival("medium KNN", builders.knn, NEIGHBOUR_ROWS),
+    Rival("coarse KNN", partial(builders.knn, k=100), NEIGHBOUR_ROWS),
+    Rival("cosine KNN", partial(builders.knn, metric="cosine"), NEIGHBOUR_ROWS),
+    Rival("cubic KNN", builders.cubic_knn, NEIGHBOUR_ROWS, CUBIC_CELLS),
+    Rival("weighted KNN", partial(builders.knn, weights=builders.inverse_square), NEIGHBOUR_ROWS),
+    Rival("linear SVM", partial(builders.svm, degree=1), KERNEL_ROWS),
+    Rival("quadratic SVM", partial(builders.svm, degree=2), KERNEL_ROWS),
+    Rival("cubic SVM", partial(builders.svm, degree=3), KERNEL_ROWS),
+    Rival("fine Gaussian SVM", partial(builders.svm, width=1 / 4), KERNEL_ROWS),
+    Rival("medium Gaussian SVM", builders.svm, KERNEL_ROWS),
+    Rival("coarse Gaussian SVM", partial(builders.svm, width=4), KERNEL_ROWS),
+)
 _RIVALS = {
-    # The first fifteen follow the presets of MATLAB's Classification Learner, untuned as there.
     "classification": (
-        _tree("fine", splits=100),
-        _tree("medium", splits=20),
-        _tree("coarse", splits=4),
-        _knn("fine", partial(builders.knn, 1)),
-        _knn("medium", partial(builders.knn, 10)),
-        _knn("coarse", partial(builders.knn, 100)),
-        _knn("cosine", partial(builders.knn, 10, metric="cosine")),
-        _knn("cubic", builders.cubic_knn, CUBIC_CELLS),
-        _knn("weighted", partial(builders.knn, 10, weights=builders.inverse_square)),
-        _svm("linear", degree=1),
-        _svm("quadratic", degree=2),
-        _svm("cubic", degree=3),
-        _svm("fine Gaussian", width=1 / 4),
-        _svm("medium Gaussian"),
-        _svm("coarse Gaussian", width=4),
+        *_PRESETS,
         Rival("logistic regression", builders.logistic),
         Rival("spline logistic", builders.splines),
-        Rival("gradient boosting", builders.boosting, "gaps"),
-        Rival("majority class", builders.baseline, "table"),
+        Rival("gradient boosting", builders.boosting, takes="gaps"),
+        Rival.of("majority class", DummyClassifier()),
     ),
     "regression": (
-        Rival("SVR", builders.svr, max_rows=REGRESSION_ROWS),
-        Rival("LSSVM", builders.lssvm, max_rows=REGRESSION_ROWS),
-        Rival("GRNN", builders.grnn, max_rows=KERNEL_ROWS),
-        Rival("KNN", builders.neighbours, max_rows=NEIGHBOUR_ROWS),
-        Rival("neural network", builders.network, max_rows=REGRESSION_ROWS),
+        Rival("SVR", builders.svr, REGRESSION_ROWS),
+        Rival("LSSVM", builders.lssvm, REGRESSION_ROWS),
+        Rival("GRNN", builders.grnn, KERNEL_ROWS),
+        Rival("KNN", builders.neighbours, NEIGHBOUR_ROWS),
+        Rival("neural network", builders.network, REGRESSION_ROWS),
         Rival("ridge", builders.ridge),
         Rival("spline ridge", builders.splines),
-        Rival("gradient boosting", builders.boosting, "gaps"),
-        Rival("mean", builders.baseline, "table"),
+        Rival("gradient boosting", builders.boosting, takes="gaps"),
+        Rival.of("mean", DummyRegressor()),
     ),
 }

@@ -104,8 +104,9 @@ def standings(
     if one_split and len(splits) > 1:
         notices = [*notices, "All runs share one split: the p-values speak of its test rows only."]
 
-    summary["p_vs_best"] = _against(pairs, summary.index[0])["p_value"]
-    summary["p_vs_random"] = _against(pairs, CONTROL)["p_value"]
+    p_values = pairs.pivot(index="first", columns="second", values="p_value")
+    p_values = p_values.combine_first(p_values.T)
+    summary["p_vs_best"], summary["p_vs_random"] = p_values[summary.index[0]], p_values[CONTROL]
     summary = summary.join(by_solver[["evaluations", "rules", "seconds"]].median())
     return Race(
         summary=summary.reset_index(),
@@ -114,7 +115,7 @@ def standings(
         pairs=pairs,
         metric=metric,
         validation=f"{count_of(len(splits), 'run')} on {validation}",
-        verdict=_verdict(pairs, summary.index[0]),
+        verdict=_verdict(pairs, *summary.index),
         notices=tuple(notices),
     )
 
@@ -128,23 +129,17 @@ def _pairs(errors: pd.DataFrame, overlap: float) -> pd.DataFrame:
     )
 
 
-def _against(pairs: pd.DataFrame, solver: str) -> pd.DataFrame:
-    """Return one solver's pairs, indexed by the other solver, with its own error taken first."""
-    ahead = pairs[pairs["first"] == solver].set_index("second")
-    behind = pairs[pairs["second"] == solver].set_index("first")
-    return pd.concat([behind.assign(difference=-behind["difference"]), ahead])
-
-
-def _verdict(pairs: pd.DataFrame, best: str) -> str:
+def _verdict(pairs: pd.DataFrame, best: str, *others: str) -> str:
     opening = f"{best} has the lowest median test error"
     if pairs["p_value"].isna().all():
         return f"{opening}, but one run cannot show whether that is chance."
-    rivals, controlled = _against(pairs, best), _against(pairs, CONTROL)
-    unbeaten = rivals.index[~(rivals["real"] & (rivals["difference"] < 0))]
-    winners = controlled.index[controlled["real"] & (controlled["difference"] > 0)]
+    real = pairs[pairs["real"]].itertuples()
+    wins = {(p.first, p.second) if p.difference < 0 else (p.second, p.first) for p in real}
+    unbeaten = [solver for solver in others if (best, solver) not in wins]
+    winners = [solver for solver in (best, *others) if (solver, CONTROL) in wins]
     lead = f"but its lead over {first_few(unbeaten, 20)} may be chance"
     return (
-        f"{opening}, {lead if len(unbeaten) else 'and its lead is real'}. "
+        f"{opening}, {lead if unbeaten else 'and its lead is real'}. "
         f"Shown to beat random search: {first_few(winners, 20) or 'none'}."
     )
 

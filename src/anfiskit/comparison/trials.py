@@ -1,92 +1,81 @@
 """One model on one split: prepare the training rows, fit, and predict the rest."""
 
-from dataclasses import dataclass
+from time import perf_counter
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import make_pipeline
+from sklearn.base import clone
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Floats
 from anfiskit.comparison.builders import Training
 from anfiskit.comparison.cases import Cases, fingerprints
 from anfiskit.comparison.encoding import Encoder
+from anfiskit.comparison.held_out import HeldOut
 from anfiskit.comparison.rivals import Rival
 from anfiskit.tables.columns.classes import codes_of
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """What one model said about the test rows of one split.
+class Trial(NamedTuple):
+    """A model's predictions for one split. `unanswered` rows got the training average."""
 
-    Attributes
-    ----------
-    answers : ndarray of shape (n_rows, n_classes), or (n_rows, 1) for numbers
-    decisions : ndarray of shape (n_rows,)
-        Class codes, or the numbers again.
-    has_probabilities : bool
-        False where the answers only rank the classes.
-    unanswered : int
-        Rows with no answer, which got the training mean or frequencies instead.
-    """
-
-    answers: Floats
-    decisions: Floats | Ints
-    has_probabilities: bool
+    held_out: HeldOut
     unanswered: int
-    n_rules: int | None
+    n_rules: float
+    seconds: float
 
 
-def fit_rival(rival: Rival, training: Cases) -> BaseEstimator:
-    """Fit a rival with its imputation, scaling and encoding, all on the training rows alone."""
-    training = training.sample(rival.most_rows(training))
-    if rival.takes == "table":
-        return training.fit(rival.build(Training(training, np.empty((0, 0)))))
-    encoder = Encoder(fill=rival.takes == "scaled")
-    encoded = encoder.fit_transform(training.X)
-    model = clone(rival.build(Training(training, encoded)))
-    return make_pipeline(encoder, model.fit(encoded, training.labels.to_numpy()))
+class FittedRival:
+    """A rival with its imputation, scaling and encoding, all fitted to the training rows alone."""
 
+    def __init__(self, rival: Rival, training: Cases) -> None:
+        started = perf_counter()
+        self.rival, self.training = rival, training
+        sample = training.sample(rival.most_rows(training))
+        self.encode: Any = pd.DataFrame
+        if rival.takes == "table":
+            self.model = sample.fit(rival.build(Training(sample, np.empty((0, 0)))))
+        else:
+            self.encode = Encoder(sample.X, fill=rival.takes == "scaled")
+            X = self.encode(sample.X)
+            self.model = clone(rival.build(Training(sample, X))).fit(X, sample.labels.to_numpy())
+        self.seconds = perf_counter() - started
 
-def answers_of(model: BaseEstimator, X: pd.DataFrame, training: Cases) -> Floats:
-    """Return a column of numbers, or a column for each class, be it one the model never saw."""
-    if not training.classes:
-        return np.array(model.predict(X), dtype=np.float64).reshape(len(X), 1)
-    if hasattr(model, "predict_proba"):
-        seen = model.predict_proba(X)
-    elif hasattr(model, "decision_function"):
-        margins = model.decision_function(X)
-        seen = softmax(np.c_[0 * margins, margins] if margins.ndim == 1 else margins, axis=1)
-    else:
-        seen = model.predict(X)[:, None] == model.classes_
-    answers = np.zeros((len(X), len(training.classes)))
-    answers[:, codes_of(model.classes_, training.classes)] = seen
-    return answers
+    def answers(self, X: Any) -> Floats:
+        """Give encoded rows a column of numbers, or one for each class, even a class never seen."""
+        model, classes = self.model, self.training.classes
+        if not classes:
+            return np.array(model.predict(X), dtype=np.float64).reshape(len(X), 1)
+        if hasattr(model, "predict_proba"):
+            seen = model.predict_proba(X)
+        elif hasattr(model, "decision_function"):
+            margins = model.decision_function(X)
+            seen = softmax(np.c_[0 * margins, margins] if margins.ndim == 1 else margins, axis=1)
+        else:
+            seen = model.predict(X)[:, None] == model.classes_
+        answers = np.zeros((len(X), len(classes)))
+        answers[:, codes_of(model.classes_, classes)] = seen
+        return answers
 
-
-def run_trial(model: BaseEstimator, training: Cases, test: Cases) -> Trial:
-    """Predict the test rows with a fitted model."""
-    # Each distinct row is predicted once: tables of symptoms repeat a few rows many times.
-    _, firsts, copies = np.unique(fingerprints(test.X), return_index=True, return_inverse=True)
-    distinct = test.X.iloc[firsts]
-    answers = answers_of(model, distinct, training)
-    unanswered = ~np.isfinite(answers.sum(axis=1))
-    answers[unanswered] = _prior(training)
-    decisions = answers.argmax(axis=1) if training.classes else answers[:, 0]
-    if training.classes and not unanswered.all():
-        decisions[~unanswered] = codes_of(model.predict(distinct[~unanswered]), training.classes)
-    system = getattr(getattr(model, "best_estimator_", model), "system_", None)
-    return Trial(
-        answers[copies],
-        decisions[copies],
-        has_probabilities=hasattr(model, "predict_proba"),
-        unanswered=int(unanswered[copies].sum()),
-        n_rules=None if system is None else system.n_rules,
-    )
-
-
-def _prior(training: Cases) -> Floats:
-    if training.classes:
-        return np.array([rows / len(training) for rows in training.balance().values()])
-    return np.array([training.y.mean()])
+    def trial(self, test: Cases) -> Trial:
+        """Predict some rows."""
+        started, classes, y = perf_counter(), test.classes, self.training.y
+        # Each distinct row is predicted once: tables of symptoms repeat a few rows many times.
+        _, firsts, copies = np.unique(fingerprints(test.X), return_index=True, return_inverse=True)
+        X = self.encode(test.X.iloc[firsts])
+        answers = self.answers(X)
+        answered = np.isfinite(answers.sum(axis=1))
+        answers[~answered] = np.bincount(y, None, len(classes)) / len(y) if classes else y.mean()
+        decided = answers.argmax(axis=1) if classes else answers[:, 0]
+        # Neighbours decide by their votes, and need not be sought twice. Others may differ.
+        if classes and answered.any() and "knns" not in self.rival.families:
+            decided[answered] = codes_of(self.model.predict(X[answered]), classes)
+        chances, are_risks = answers[copies, : len(classes)], hasattr(self.model, "predict_proba")
+        held_out = HeldOut(
+            test.rows, test.y, decided[copies], chances, are_risks, classes, test.positive
+        )
+        system = getattr(getattr(self.model, "best_estimator_", self.model), "system_", None)
+        n_rules = np.nan if system is None else system.n_rules
+        seconds = self.seconds + perf_counter() - started
+        return Trial(held_out, int(np.sum(~answered[copies])), n_rules, seconds)

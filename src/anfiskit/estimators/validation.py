@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError
 from anfiskit.estimators.structures import Space, Structure
 from anfiskit.metrics import SMALLEST_PROBABILITY
-from anfiskit.model_selection.cross_validation import Job, Scored, fit_and_score
+from anfiskit.model_selection.cross_validation import fit_and_score
 from anfiskit.model_selection.splits import make_folds
 
 # Far above any real loss. It is scaled by a grid's size, so that a search of a wide table, where
@@ -64,12 +65,14 @@ class ScoreCache:
         self.skipped.update(s for s in structures if s.n_rules > self._space.max_rules)
         unseen = (s for s in dict.fromkeys(structures) if s not in self._losses)
         if new := [s for s in unseen if s not in self.skipped]:
-            fits = (partial(_fitted, self._grid, structure) for structure in new)
-            jobs = [Job(fit, split, (InputError,)) for fit in fits for split in self._splits]
-            loss = partial(_held_out_loss, self._scorer)
-            found = fit_and_score(jobs, self._rows, loss, n_jobs=self._n_jobs)
-            self.faults += [str(each) for each in found if isinstance(each, Exception)]
-            losses = [each.score if isinstance(each, Scored) else np.nan for each in found]
+            models = (
+                clone(self._grid).set_params(n_terms=s.n_terms, membership=s.membership)
+                for s in new
+            )
+            jobs, loss = product(models, self._splits), partial(_held_out_loss, self._scorer)
+            found = fit_and_score(loss, jobs, self._rows, n_jobs=self._n_jobs)
+            self.faults += [each for each in found if isinstance(each, str)]
+            losses = [np.nan if isinstance(each, str) else each for each in found]
             self._losses |= zip(new, np.reshape(losses, (len(new), -1)), strict=True)
         return list(map(self._mean_loss, structures))
 
@@ -93,13 +96,14 @@ class ScoreCache:
         return float(np.fmin(self._losses[structure].mean(), np.inf))
 
 
-def _fitted(grid: Any, structure: Structure, rows: FitArguments) -> Any:
-    model = clone(grid).set_params(n_terms=structure.n_terms, membership=structure.membership)
-    return model.fit(**rows)
-
-
-def _held_out_loss(scorer: Any, model: Any, _: FitArguments, test: FitArguments) -> float:
-    """Return minus the scorer's score or, without one, the weighted RMSE or log loss."""
+def _held_out_loss(
+    scorer: Any, grid: Any, training: FitArguments, test: FitArguments
+) -> float | str:
+    """Return minus the scorer's score, or the weighted RMSE or log loss, or why the fit failed."""
+    try:
+        model = clone(grid).fit(**training)
+    except InputError as error:
+        return str(error)
     X, y, weights = test["X"], test["y"], test.get("sample_weight")
     if scorer is not None:
         weighting = {} if weights is None else {"sample_weight": weights}

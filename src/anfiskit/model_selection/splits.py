@@ -48,7 +48,7 @@ def make_folds(
     y: ArrayLike,
     *,
     stratify: bool,
-    cv: int | Splitter = 5,
+    cv: int | Splitter | Folds = 5,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     gap: int = 0,
@@ -61,7 +61,7 @@ def make_folds(
     y : array-like of shape (n_rows,)
     stratify : bool
         Whether `y` holds classes, to be spread evenly over the folds.
-    cv : int or a scikit-learn splitter
+    cv : int, a scikit-learn splitter, or folds that are ready
         The number of folds. There are fewer if the rows, groups or times run out.
     groups : array-like, optional
         No group is on both sides of a split.
@@ -79,6 +79,8 @@ def make_folds(
     [([0, 1, 2, 3], [4, 5]), ([0, 1, 2, 3, 4, 5], [6, 7])]
     """
     y = np.asarray(y)
+    if isinstance(cv, Folds):
+        return cv
     if not isinstance(cv, int | np.integer):
         given = tuple(cv.split(y[:, None], y, groups))
         return Folds(given, f"{count_of(len(given), 'fold')} from {type(cv).__name__}")
@@ -173,6 +175,14 @@ def folds_by_time(
 def stretches_of_time(time: ArrayLike) -> Ints:
     """Cut time into twenty stretches, which count as independent where single times do not."""
     return _ranks(folds_by_time(time, 20))
+
+
+def units_of(groups: ArrayLike) -> Ints:
+    """Give each group a number, from 0. A row with none is a group of its own."""
+    import pandas as pd
+
+    codes, found = pd.factorize(np.asarray(groups))
+    return np.asarray(np.where(codes < 0, len(found) - 1 + (codes < 0).cumsum(), codes))
 
 
 def even_sample(strata: Ints, size: int) -> Ints:

@@ -2,8 +2,8 @@
 
 from anfiskit.reports.backtests import backtest_report
 from anfiskit.reports.blocks import Bullets, Chart, Code, Rules, Table
+from anfiskit.reports.cards import fit_report, validation_report
 from anfiskit.reports.comparisons import compare_report
-from anfiskit.reports.fits import fit_report, validation_report
 from anfiskit.reports.forecasts import forecast_report
 from anfiskit.reports.models import audit_report, model_report
 from anfiskit.reports.report import Report, Section

@@ -1,21 +1,26 @@
-"""The model card's sections on performance. They hold counts and means, and no row."""
+"""Model cards: the reports on a fit, and on a frozen model's validation. They hold no row."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from anfiskit import plots
+from anfiskit.errors import count_of
+from anfiskit.notices import as_notice
 from anfiskit.reports.blocks import Block, Bullets, Chart, Format, Table
-from anfiskit.reports.comparisons import prediction_charts
-from anfiskit.reports.report import Section
-from anfiskit.wording import number, percent, score_name
+from anfiskit.reports.comparisons import MODEL, prediction_charts, score_table
+from anfiskit.reports.report import Report, Section, data_section
+from anfiskit.reports.rules import behaviour_section, rule_list, terms_section, text_section
+from anfiskit.wording import listed, number, percent, score_name
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from anfiskit.validation.performance import Performance
+    from anfiskit.validation.performance import Validation
+    from anfiskit.workflows.fitting import FitResult
 
 _SHARE, _TWO, _THREE = "{:.1%}".format, "{:z.2f}".format, "{:z.3f}".format
 # The measures that a card shows: how each is written, and how to read it.
@@ -48,9 +53,70 @@ _GENERAL_LIMITS = (
     "The figures hold for rows like those tested. Another site, time or way of measuring needs "
     "its own validation.",
 )
+_RIVALS = {
+    "ridge": "a linear model",
+    "starting rules": "the starting rules",
+    "last value": "repeating the last value",
+}
+_NOTABLE = 0.1  # an input with less of the effect is not named in the opening
+_ALIKE = 0.01  # errors this near, as a ratio, are called about the same
+_CROSS_VALIDATED = (
+    "It was tested only on rows of its own table, by models fitted to the other rows. The "
+    "intervals leave out how much those models vary."
+)
 
 
-def inputs_table(profile: pd.DataFrame) -> Table:
+def fit_report(result: FitResult) -> Report:
+    """Report a fit as a model card: its data, rules, curves, performance, subgroups and limits."""
+    system, summary, validation = result.system, result.summary, result.validation
+    is_external = result.dataset.test is not None
+    effects = Chart(
+        partial(plots.importance, summary.importance),
+        "Which inputs move the predictions. This does not show cause.",
+    )
+    rivals = score_table(validation, leading=["auc", "mae"])
+    return Report(
+        f"A model of {result.dataset.target}",
+        [*result.findings, _makeup(result)],
+        [
+            _data_section(result, result.performance.differences),
+            Section("The rules", [rule_list(system, summary), effects]),
+            terms_section(system, before=result.start, data=summary.histograms),
+            behaviour_section(result.model, summary.importance.index.tolist()),
+            *_performance_sections(result.performance, validation.validation, rivals),
+            _limits_section(result.notices, *[_CROSS_VALIDATED] * (not is_external)),
+            Section(
+                "Training", _training_blocks(result), page_only=True, folded=result.start is None
+            ),
+            text_section(system),
+        ],
+        f"{count_of(len(result.dataset.cases), 'row')}, {count_of(len(system.inputs), 'input')}, "
+        f"tested on {validation.validation}",
+        [*result.choices, *result.notices],
+    )
+
+
+def validation_report(result: Validation) -> Report:
+    """Report a frozen model on a cohort, as a model card."""
+    system, rows = result.system, count_of(len(result.held_out.rows), "row")
+    return Report(
+        f"A model of {result.target}, validated",
+        result.summary,
+        [
+            _data_section(result, result.differences),
+            Section("The rules", [rule_list(system)], page_only=True),
+            terms_section(system),
+            behaviour_section(system),
+            *_performance_sections(result, f"these {rows}"),
+            _limits_section(result.notices),
+            text_section(system),
+        ],
+        f"{count_of(system.n_rules, 'rule')}, not refitted, on {rows}",
+        [*result.choices, *result.notices],
+    )
+
+
+def _data_section(result: FitResult | Validation, profile: pd.DataFrame) -> Section:
     """Tabulate each input's typical value and gaps, beside those in training if they are known."""
     known = profile.replace("", None).dropna(axis=1, how="all")
     shown = known.rename(columns=lambda name: name.replace("_", " "))
@@ -58,25 +124,23 @@ def inputs_table(profile: pd.DataFrame) -> Table:
     if "outside" in shown:
         caption += " Outside is the share beyond the model's range or levels."
     formats = dict.fromkeys(["missing", "missing in training", "outside"], percent)
-    return Table(shown, caption, formats=formats, most=40)
+    account = data_section(result.choices, result.notices)
+    inputs = Table(shown, caption, formats=formats, most=40)
+    return replace(account, title="The data", blocks=[inputs, *account.blocks])
 
 
-def performance_sections(result: Performance, tested: str, *more: Block) -> list[Section]:
+def _performance_sections(result: Validation, tested: str, *more: Block) -> list[Section]:
     """Show the measures and their charts, then the thresholds, and then the subgroups."""
-    import pandas as pd
-
-    from anfiskit.validation.findings import with_interval
-
     held, overall = result.held_out, result.subgroups["all"]
     rows = [
-        (_heading(name), with_interval(overall[name], write), meaning)
+        {"measure": _heading(name), "value": overall[name].written(write), "": meaning}
         for name, (write, meaning) in _MEASURES.items()
         if name in overall
     ]
     caption = f"On {tested}, with 95% intervals."
     if result.threshold is not None:
         caption += f" Rows are flagged from {result.threshold:g} up."
-    blocks: list[Block] = [Table(pd.DataFrame(rows, columns=["measure", "value", ""]), caption)]
+    blocks: list[Block] = [_table(rows, caption)]
     if held.classes and held.positive is None:
         by_class = {
             label: {name: overall[f"{name}_{label}"] for name in ("events", *_BY_CLASS)}
@@ -84,7 +148,7 @@ def performance_sections(result: Performance, tested: str, *more: Block) -> list
         }
         blocks.append(_estimates("class", by_class, _BY_CLASS, "Each class against the rest."))
     subgroups: list[Block] = []
-    if result.by:
+    if result.members:
         caption = "Subgroups of fewer than five rows are left out."
         subgroups = [_estimates("subgroup", result.subgroups, _BY_SUBGROUP, caption)]
     return [
@@ -94,10 +158,8 @@ def performance_sections(result: Performance, tested: str, *more: Block) -> list
     ]
 
 
-def limits_section(notices: Iterable[str], *own: str) -> Section:
+def _limits_section(notices: Sequence[str], *own: str) -> Section:
     """List the doubts about this model, and then those that hold for any."""
-    from anfiskit.notices import as_notice
-
     doubts = [n for n in map(as_notice, notices) if n.kind in ("few_events", "leak", "no_skill")]
     return Section("Limits", [Bullets([*doubts, *own, *_GENERAL_LIMITS])], page_only=True)
 
@@ -107,21 +169,21 @@ def _heading(measure: str) -> str:
 
 
 def _estimates(key: str, found: dict[Any, Any], measures: Sequence[str], caption: str) -> Table:
-    import pandas as pd
-
-    from anfiskit.validation.findings import with_interval
-
-    def row(own: dict[str, Any]) -> dict[str, object]:
-        counts = {name: own[name].value for name in ("rows", "events") if name in own}
-        shown = (name for name in measures if name in own)
-        return counts | {_heading(m): with_interval(own[m], _MEASURES[m][0]) for m in shown}
-
-    return Table(
-        pd.DataFrame([{key: str(name), **row(own)} for name, own in found.items()]), caption
-    )
+    rows = []
+    for name, own in found.items():
+        counts = {count: own[count].value for count in ("rows", "events") if count in own}
+        written = {_heading(m): own[m].written(_MEASURES[m][0]) for m in measures if m in own}
+        rows.append({key: str(name), **counts, **written})
+    return _table(rows, caption)
 
 
-def _threshold_blocks(result: Performance) -> list[Block]:
+def _table(rows: list[dict[str, Any]], caption: str) -> Table:
+    import pandas as pd  # a report on rules alone needs none
+
+    return Table(pd.DataFrame(rows), caption)
+
+
+def _threshold_blocks(result: Validation) -> list[Block]:
     if (table := result.thresholds) is None:
         return []
     shares = ["flagged_share", "sensitivity", "specificity", "ppv", "npv"]
@@ -137,4 +199,52 @@ def _threshold_blocks(result: Performance) -> list[Block]:
             "threshold's odds. The model is of use where its curve is the highest."
         )
         blocks.append(Chart(partial(plots.decision_curve, curve, mark=result.threshold), caption))
+    return blocks
+
+
+def _makeup(result: FitResult) -> str:
+    importance = result.summary.importance
+    leading = listed(importance.index[importance >= _NOTABLE][:3])
+    size = f"It has {count_of(result.system.n_rules, 'rule')}"
+    size += f", and leans most on {leading}." if leading and len(importance) > 1 else "."
+    return " ".join([size, *_against_rivals(result)])
+
+
+def _against_rivals(result: FitResult) -> Iterator[str]:
+    """Set the model beside the others, by pooled scores as in the sentences before."""
+    rank = result.validation.rank_by
+    own = result.validation[MODEL].held_out.scores()[rank]
+    for rival in result.validation.entries:
+        if rival.name not in (MODEL, "mean", "majority class"):
+            other = rival.held_out.scores()[rank]
+            outcome = "better than" if own < other else "worse than"
+            scores = f"{score_name(rank)} {number(own)} against {number(other)}"
+            if abs(own - other) <= _ALIKE * own:
+                outcome = "about as well as"
+            elif not result.validation.gap(MODEL, rival.name).is_real:
+                scores += ", a gap that may be chance"
+            yield f"It does {outcome} {_RIVALS.get(rival.name, rival.name)} ({scores})."
+
+
+def _training_blocks(result: FitResult) -> list[Block]:
+    blocks: list[Block] = []
+    if result.structure:
+        chosen = "; ".join(f"{name} = {value}" for name, value in result.structure.items())
+        blocks.append(f"The search chose {chosen}.")
+    if (counts := result.summary.target) is not None:
+        target = result.dataset.target
+        draw = (
+            plots.class_balance
+            if result.validation.classes
+            else partial(plots.histogram, label=target)
+        )
+        blocks.append(Chart(partial(draw, counts), f"How {target} is distributed in training."))
+    if len(result.history.get("train", ())) > 1:
+        # Rules that conclude a risk directly are tuned on its squared error.
+        loss = "rmse" if result.model.system_.link == "identity" else "log_loss"
+        curves = partial(plots.convergence, result.history, ylabel=score_name(loss))
+        blocks.append(Chart(curves, "The error during training."))
+    if len(changes := result.changes):
+        formats = {"before": number, "after": number}
+        blocks.append(Table(changes, "What tuning moved.", formats=formats, most=60))
     return blocks

@@ -8,8 +8,8 @@ from anfiskit.errors import count_of
 from anfiskit.fuzzy import Explanation
 from anfiskit.reports.backtests import backtest_report
 from anfiskit.reports.blocks import Bullets
+from anfiskit.reports.cards import fit_report, validation_report
 from anfiskit.reports.comparisons import compare_report
-from anfiskit.reports.fits import fit_report, validation_report
 from anfiskit.reports.forecasts import forecast_report
 from anfiskit.reports.models import model_report
 from anfiskit.reports.report import Report, Section

@@ -5,6 +5,7 @@ cluster-robust variance that resampling patients would give, in one pass over th
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.wording import number
 
 CONFIDENCE = 0.95
 
@@ -32,6 +34,15 @@ class Estimate(NamedTuple):
     def excludes(self, value: float) -> bool:
         """Say whether a value lies outside the interval."""
         return self.lower > value or self.upper < value
+
+    def written(self, write: Callable[[float], str] = number) -> str:
+        """Write the value and any interval.
+
+        >>> Estimate(0.5, 0.25, 0.75).written(), Estimate().written()
+        ('0.5 (0.25 to 0.75)', '')
+        """
+        value, lower, upper = ("" if math.isnan(each) else write(each) for each in self)
+        return f"{value} ({lower} to {upper})" if self.lower < self.upper else value
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,16 +1,20 @@
 """Say in plain sentences how a model did, and where the rows are too few to tell."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from anfiskit.arrays import Ints
+from anfiskit.comparison.held_out import HeldOut
 from anfiskit.errors import count_of
 from anfiskit.notices import Notice, Option, by_weight
 from anfiskit.validation.estimates import Estimate
 from anfiskit.wording import listed, number, percent
 
 if TYPE_CHECKING:
-    from anfiskit.validation.performance import Performance
+    from anfiskit.validation.performance import Validation
 
 # The usual least for validating a risk model. A quarter of it leaves almost nothing to conclude.
 ENOUGH_EVENTS = 100
@@ -22,30 +26,15 @@ _DIFFERENCES = {
 }
 
 
-def with_interval(estimate: Estimate, write: Callable[[float], str] = number) -> str:
-    """Write an estimate and any interval.
-
-    >>> with_interval(Estimate(0.5, 0.25, 0.75), percent), with_interval(Estimate())
-    ('50% (25% to 75%)', '')
-    """
-    value, lower, upper = ("" if math.isnan(each) else write(each) for each in estimate)
-    return f"{value} ({lower} to {upper})" if lower and estimate.lower < estimate.upper else value
-
-
 def describe(
-    result: "Performance",
-    rows: str,
-    beats_baseline: bool,
-    baseline: str = "a guess",
-    *,
-    notices: Iterable[str],
+    result: "Validation", rows: str, beats_baseline: bool, baseline: str = "a guess"
 ) -> list[str]:
     """Give the verdict on some `rows`, how their inputs differ, and what else went wrong."""
     held, target = result.held_out, result.target
-    auc = with_interval(result["auc"], "{:.3f}".format) if held.classes else ""
+    auc = result["auc"].written("{:.3f}".format) if held.classes else ""
     scores = [f"{'an' if held.positive is not None else 'a mean'} AUC of {auc}"] * bool(auc)
     if not held.classes:
-        error, guess = with_interval(result["rmse"]), number(result["rmse_baseline"].value)
+        error, guess = result["rmse"].written(), number(result["rmse_baseline"].value)
         scores.append(f"an error (RMSE) of {error}, against {guess} for the overall mean")
     elif held.has_probabilities:
         brier, guess = (number(result[name].value) for name in ("brier", "brier_baseline"))
@@ -55,7 +44,7 @@ def describe(
         is_worse = result.skill.upper < 0
         fault = f"is worse than {baseline}" if is_worse else f"is not shown to beat {baseline}"
         verdict += f" It {fault}, so do not rely on it."
-    sentences = [verdict, *_cohort_findings(notices)]
+    sentences = [verdict, *_cohort_findings(result.data_notices)]
     if not held.classes:
         return [*sentences, *_number_findings(result)]
     if absent := [c for k, c in enumerate(held.classes) if not (held.actual == k).any()]:
@@ -72,14 +61,18 @@ def describe(
     ]
 
 
-def scarcity(result: "Performance") -> list[Notice]:
+def scarcity(held: HeldOut, members: Mapping[str, Ints]) -> list[Notice]:
     """Name the cohort and the subgroups whose rarest outcome has too few rows to judge by."""
-    fewest = {}
-    for subgroup, found in result.subgroups.items():
-        events = [e.value for name, e in found.items() if name.startswith("events")]
-        fewest[subgroup] = int(min(found["rows"].value - sum(events[:1]), *events, math.inf))
-    overall, *_ = fewest.values()
-    what = " of the rarest outcome" * bool(result.held_out.classes)
+
+    def rarest(actual: Any) -> int:
+        if held.positive is not None:
+            return int(np.bincount(actual == held.positive, minlength=2).min())
+        return (
+            int(np.bincount(actual, None, len(held.classes)).min()) if held.classes else len(actual)
+        )
+
+    overall, what = rarest(held.actual), " of the rarest outcome" * bool(held.classes)
+    fewest = {name: rarest(held.actual[rows]) for name, rows in members.items()}
     notices = []
     if overall < ENOUGH_EVENTS:
         text = (
@@ -87,7 +80,7 @@ def scarcity(result: "Performance") -> list[Notice]:
             f"{count_of(overall, 'row')}{what}, where about {ENOUGH_EVENTS} are needed."
         )
         notices.append(Notice(text, kind="few_events", changes_answer=4 * overall < ENOUGH_EVENTS))
-    if scarce := [f"{name} ({n})" for name, n in list(fewest.items())[1:] if n < ENOUGH_EVENTS]:
+    if scarce := [f"{name} ({n})" for name, n in fewest.items() if n < ENOUGH_EVENTS]:
         text = f"Too few rows{what} to judge these subgroups surely: {listed(scarce, 10)}."
         notices.append(Notice(text, kind="few_events"))
     return notices
@@ -104,7 +97,7 @@ def _is_off(ratio: Estimate) -> bool:
     return ratio.excludes(1) and not 1 / _NOTABLE_RATIO < ratio.value < _NOTABLE_RATIO
 
 
-def _risk_findings(result: "Performance", suffix: str, label: object) -> Iterator[str]:
+def _risk_findings(result: "Validation", suffix: str, label: object) -> Iterator[str]:
     observed = result[f"observed{suffix}"].value
     rate = f"{result.target} is {label} in {_share(observed)} of the rows"
     if (before := result.training_rates.get(label)) is not None:
@@ -124,11 +117,11 @@ def _risk_findings(result: "Performance", suffix: str, label: object) -> Iterato
 def _slope_findings(slope: Estimate, answers: str) -> Iterator[str]:
     if slope.excludes(1) and abs(slope.value - 1) > _NOTABLE_SLOPE:
         fault = "too extreme" if slope.value < 1 else "too close together"
-        written = with_interval(slope, "{:z.2f}".format)
+        written = slope.written("{:z.2f}".format)
         yield f"Its {answers} are {fault}: the calibration slope is {written}, and should be 1."
 
 
-def _threshold_findings(result: "Performance", label: object) -> Iterator[str]:
+def _threshold_findings(result: "Validation", label: object) -> Iterator[str]:
     if result.threshold is None or math.isnan(result["sensitivity"].value):
         return
     flagged, found = (percent(result[name].value) for name in ("flagged", "sensitivity"))
@@ -143,14 +136,14 @@ def _threshold_findings(result: "Performance", label: object) -> Iterator[str]:
         yield Notice(template, option=Option("sensitivity", 0.8))
 
 
-def _number_findings(result: "Performance") -> Iterator[str]:
+def _number_findings(result: "Validation") -> Iterator[str]:
     bias = result["calibration_intercept"]
     if bias.excludes(0) and abs(bias.value) > _NOTABLE_SLOPE * result["rmse"].value:
         side = "low" if bias.value > 0 else "high"
         yield f"On average it predicts {number(abs(bias.value))} too {side}."
     yield from _slope_findings(result["calibration_slope"], "predictions")
     if result.inside is not None:
-        held = with_interval(result["coverage"], percent)
+        held = result["coverage"].written(percent)
         yield f"Its {percent(result.level)} intervals hold {held} of the values."
 
 

@@ -1,10 +1,12 @@
 """Discrimination, calibration and error, each with its interval."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.arrays import Bools, Floats
+from anfiskit.comparison.held_out import HeldOut
 from anfiskit.metrics import SMALLEST_PROBABILITY
 from anfiskit.validation.estimates import Estimate, Sample
 
@@ -12,6 +14,31 @@ Measures = dict[str, Estimate]
 
 _MAX_NEWTON_STEPS = 60  # a fit that needs more has separated classes, and no finite answer
 _CONVERGED = 1e-3  # in log-odds. The error after such a Newton step is about its square.
+
+
+def measure(sample: Sample, held: HeldOut, threshold: float | None) -> Measures:
+    """Score predictions of numbers, of one class against the rest, or of several classes."""
+    found = {"rows": Estimate.exact(len(held.actual))}
+    if not held.classes:
+        return found | number_measures(
+            sample, held.actual.astype(float), held.predicted.astype(float)
+        )
+    if held.positive is not None:
+        event, risk = held.against_rest(held.positive)
+        found["events"] = Estimate.exact(int(event.sum()))
+        if held.has_probabilities:
+            found |= risk_measures(sample, event, risk)
+        else:
+            found["observed"] = sample.share(event)
+            found["auc"] = sample.estimate(*auc_influence(event, risk), "logit")
+        if threshold is not None:
+            found |= decision_measures(sample, event, risk >= threshold)
+        return found
+    found |= _class_measures(sample, held)
+    for code, label in enumerate(held.classes):
+        own = measure(sample, replace(held, positive=code), None)
+        found |= {f"{name}_{label}": own[name] for name in own if name != "rows"}
+    return found
 
 
 def risk_measures(sample: Sample, event: Bools, risk: Floats) -> Measures:
@@ -48,8 +75,9 @@ def decision_measures(sample: Sample, event: Bools, flagged: Bools) -> Measures:
     }
 
 
-def class_measures(sample: Sample, actual: Ints, predicted: Ints, chances: Floats) -> Measures:
+def _class_measures(sample: Sample, held: HeldOut) -> Measures:
     """Score the probabilities of several classes together. The AUC is the classes' mean."""
+    actual, chances = held.actual.astype(np.int64), held.probabilities
     events = np.equal.outer(actual, np.arange(chances.shape[1]))
     errors = ((chances - events) ** 2).sum(axis=1)
     flat_errors = ((events.mean(axis=0) - events) ** 2).sum(axis=1)
@@ -58,7 +86,7 @@ def class_measures(sample: Sample, actual: Ints, predicted: Ints, chances: Float
     return {
         "auc": sample.estimate(auc, influence, "logit"),
         **_brier(sample, errors, flat_errors),
-        "accuracy": sample.share(predicted == actual),
+        "accuracy": sample.share(held.predicted == actual),
         "accuracy_baseline": sample.share(actual == np.bincount(actual).argmax()),
     }
 

@@ -1,24 +1,27 @@
 """A model's answers on a cohort, measured for everyone and by subgroup."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_numeric_dtype
 
-from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.arrays import Bools, Ints
 from anfiskit.comparison.held_out import MIN_ROWS_PER_BIN, HeldOut
-from anfiskit.errors import InputError, suggest
+from anfiskit.display import Displayed
+from anfiskit.errors import InputError, count_of, suggest
+from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.notices import Option
 from anfiskit.tables.columns.levels import factorize
-from anfiskit.validation import measures
+from anfiskit.validation import findings
 from anfiskit.validation.estimates import Estimate, Sample
-from anfiskit.validation.measures import Measures
-from anfiskit.validation.thresholds import Thresholds
+from anfiskit.validation.measures import Measures, measure
+from anfiskit.validation.thresholds import decision_curve, round_thresholds, score_thresholds
 from anfiskit.wording import number
 
 ALL = "all"
@@ -26,38 +29,60 @@ MAX_SUBGROUPS = 200
 _MAX_CODES = 12  # a numeric column with more values is cut at its quartiles
 
 
-@dataclass(frozen=True, eq=False)
-class Performance:
-    """How well predictions did. Only `held_out`, `by` and `inside` describe individual rows.
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Displayed):
+    """A model's performance on rows that it has not seen. ``result["auc"]`` is one measure.
+
+    Only `held_out`, `units`, `members` and `inside` describe individual rows.
 
     Attributes
     ----------
-    held_out : HeldOut
+    system : FuzzySystem
     target : str
-    by : mapping
-        For each column that makes subgroups, its value in each row.
+    held_out : HeldOut
+    units : ndarray
+        The rows that share a number are not independent, as one patient's are not.
+    members : mapping
+        Each subgroup's positions in `held_out`.
+    differences : DataFrame
+        Each input here and in training.
     threshold : float or None
         Rows are flagged from this risk up.
     inside : ndarray of bool, optional
         Whether each number lies in its prediction interval, whose level is `level`.
     training_rates : mapping
         Each class's share of the training rows, if those were others.
+    recalibrated : estimator, FuzzySystem or None
+        A copy of the model, refitted to this cohort. The measures are those of the original.
+    choices : tuple of str
+        What was inferred, in sentences.
     """
 
-    held_out: HeldOut = field(repr=False)
+    system: FuzzySystem
     target: str
-    by: Mapping[str, pd.Series] = field(default_factory=dict, repr=False)
-    threshold: float | None = None
-    inside: Bools | None = field(default=None, repr=False)
+    held_out: HeldOut
+    units: Ints
+    members: Mapping[str, Ints]
+    differences: pd.DataFrame
+    threshold: float | None
+    inside: Bools | None = None
     level: float = 0.9
     training_rates: Mapping[Hashable, float] = field(default_factory=dict)
+    recalibrated: Any = None
+    choices: tuple[str, ...] = ()
+    data_notices: tuple[str, ...] = ()
 
     @cached_property
     def subgroups(self) -> dict[str, Measures]:
         """The measures by name, for "all" and for each subgroup that has at least five rows."""
-        parts = (part for name, column in self.by.items() for part in _subgroups(name, column))
-        found = {name: self._measure(r) for name, r in parts if len(r) >= MIN_ROWS_PER_BIN}
-        return {ALL: self._measure(slice(None)), **found}
+        parts: dict[str, Ints | slice] = {ALL: slice(None), **self.members}
+        found = {}
+        for name, rows in parts.items():
+            sample = Sample(self.units[rows])
+            found[name] = measure(sample, self.held_out.take(rows), self.threshold)
+            if self.inside is not None:
+                found[name]["coverage"] = sample.share(self.inside[rows])
+        return found
 
     @property
     def measures(self) -> pd.DataFrame:
@@ -76,62 +101,56 @@ class Performance:
         return skill or Estimate(*(2 * auc - 1 for auc in found["auc"]))
 
     @property
+    def beats_baseline(self) -> bool:
+        """Whether it beats these rows' own rate or mean by more than chance."""
+        return self.skill.lower > 0 or self.skill.value == 1
+
+    @property
+    def summary(self) -> list[str]:
+        """The findings, in sentences."""
+        rows = f"these {count_of(len(self.units), 'row')}"
+        return findings.describe(self, rows, self.beats_baseline)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What was set aside, how the cohort differs, and where it has too few rows."""
+        return (*self.data_notices, *findings.scarcity(self.held_out, self.members))
+
+    @property
     def thresholds(self) -> pd.DataFrame | None:
         """Round thresholds and the chosen one, as in `at_threshold`, if a class is positive."""
-        return None if self.held_out.positive is None else self._sorted.table(self.threshold)
+        held = self.held_out
+        return None if held.positive is None else round_thresholds(held, self.threshold)
 
     @property
     def decision_curve(self) -> pd.DataFrame | None:
         """Evenly spaced thresholds, if there are risks of a positive class."""
         has_risks = self.held_out.positive is not None and self.held_out.has_probabilities
-        return self._sorted.curve() if has_risks else None
+        return decision_curve(self.held_out) if has_risks else None
 
     def at_threshold(self, thresholds: ArrayLike) -> pd.DataFrame:
-        """Score one threshold or several. `Thresholds.at` lists the columns."""
-        if self.held_out.positive is None:
-            raise InputError("A threshold needs a positive class.")
-        return self._sorted.at(thresholds)
+        """Score one threshold or several.
 
-    def __getitem__(self, measure: str) -> Estimate:
-        if measure not in (found := self.subgroups[ALL]):
-            raise InputError(f"There is no measure {measure}: {suggest(measure, found)}")
-        return found[measure]
+        The columns are `threshold`, `flagged` (rows), `flagged_share`, `sensitivity`,
+        `specificity`, `ppv` and `npv`; and, unless the answers are scores and not risks,
+        `net_benefit` and `net_benefit_all`, which is that of flagging everyone.
+        """
+        return score_thresholds(self.held_out, thresholds)
 
-    @cached_property
-    def _sorted(self) -> Thresholds:
-        return Thresholds.of(self.held_out)
+    def __getitem__(self, name: str) -> Estimate:
+        if name not in (found := self.subgroups[ALL]):
+            raise InputError(f"There is no measure {name}: {suggest(name, found)}")
+        return found[name]
 
-    def _measure(self, rows: Ints | slice) -> Measures:
-        held = self.held_out
-        sample, actual = Sample(held.units[rows]), held.actual[rows]
-        found = {"rows": Estimate.exact(len(actual))}
-        if not held.classes:
-            found |= measures.number_measures(
-                sample, actual.astype(float), held.predicted[rows].astype(float)
-            )
-            if self.inside is not None:
-                found["coverage"] = sample.share(self.inside[rows])
-            return found
-        chances = held.probabilities[rows]
-        if held.positive is not None:
-            event, risk = actual == held.positive, np.ascontiguousarray(chances[:, held.positive])
-            found |= self._one_class(sample, event, risk)
-            if self.threshold is not None:
-                found |= measures.decision_measures(sample, event, risk >= self.threshold)
-            return found
-        codes, predicted = actual.astype(np.int64), held.predicted[rows].astype(np.int64)
-        found |= measures.class_measures(sample, codes, predicted, chances)
-        for code, label in enumerate(held.classes):
-            own = self._one_class(sample, actual == code, chances[:, code])
-            found |= {f"{name}_{label}": estimate for name, estimate in own.items()}
-        return found
+    def __repr__(self) -> str:
+        table = self.measures.to_string(index=False, float_format="{:.4g}".format, na_rep="")
+        return "\n".join([*self.summary, *self.notices, table])
 
-    def _one_class(self, sample: Sample, event: Bools, risk: Floats) -> Measures:
-        counts = {"events": Estimate.exact(int(event.sum()))}
-        if self.held_out.has_probabilities:
-            return counts | measures.risk_measures(sample, event, risk)
-        auc = sample.estimate(*measures.auc_influence(event, risk), "logit")
-        return counts | {"observed": sample.share(event), "auc": auc}
+
+def members_of(columns: Iterable[pd.Series], rows: Ints) -> dict[str, Ints]:
+    """Divide some rows by each column in turn, and keep the subgroups of five rows or more."""
+    parts = (part for column in columns for part in _subgroups(str(column.name), column.iloc[rows]))
+    return {name: members for name, members in parts if len(members) >= MIN_ROWS_PER_BIN}
 
 
 def _subgroups(name: str, column: pd.Series) -> Iterator[tuple[str, Ints]]:

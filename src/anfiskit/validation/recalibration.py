@@ -8,14 +8,15 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from anfiskit.arrays import Bools, Floats
+from anfiskit.arrays import Floats
+from anfiskit.comparison.held_out import HeldOut
 from anfiskit.errors import InputError
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import Output, OutputTerm
 from anfiskit.metrics import SMALLEST_PROBABILITY
 from anfiskit.notices import Option
 from anfiskit.validation.measures import logit_of
-from anfiskit.validation.outcomes import Outcomes
+from anfiskit.validation.outcomes import answers_of
 from anfiskit.wording import listed
 
 Recalibration = Literal["intercept", "slope"] | bool | None
@@ -26,37 +27,40 @@ _ALL_DIGITS = 17
 
 
 def recalibrated(
-    system: FuzzySystem, matrix: Floats, outcomes: Outcomes, rows: Bools, what: Recalibration
+    system: FuzzySystem, matrix: Floats, held: HeldOut, about: int | None, what: Recalibration
 ) -> tuple[FuzzySystem, str]:
     """Return the system whose scores are ``shift + scale * score``, and a sentence on that.
 
     Rules that conclude risks directly, as an expert's do, have each conclusion moved on the scale
-    of log-odds. `matrix` holds the inputs of the outcomes' `rows`.
+    of log-odds. `matrix` holds the inputs of the held rows, and a single output is `about`
+    that class.
     """
     if what not in (True, "intercept", "slope"):
         template = '{option} is "intercept" or "slope", not {what!r}.'
         raise InputError(template, option=Option("recalibrate"), what=what)
+    converted = ""
+    if system.is_mamdani:  # a centroid has no intercept
+        system = system.to_sugeno().system
+        converted = " It is a Sugeno system, whose rules conclude their shapes' centroids."
+    is_risk, in_log_odds = held.has_probabilities, bool(held.classes) and system.link == "identity"
     averages = system.output_method == "average" and not system.columns
-    in_log_odds = bool(outcomes.classes) and system.link == "identity"
-    if (
-        system.is_mamdani
-        or (in_log_odds and not (averages and outcomes.is_risk))
-        or (not outcomes.classes and len(system.outputs) > 1)
-    ):
+    if (in_log_odds and not (averages and is_risk)) or (not held.classes and system.outputs[1:]):
         raise InputError(
-            "These rules have no one intercept to refit: that takes Sugeno rules for one number, "
-            "for log-odds, or for constant risks from 0 to 1. Tune them on the new rows instead."
+            "These rules have no one intercept to refit: that takes rules for one number, for "
+            "log-odds, or for constant risks from 0 to 1. Tune them on the new rows instead."
         )
-    targets = outcomes.targets(rows)
-    if not outcomes.classes:
+    targets = held.actual[:, None].astype(float)
+    if held.classes:
+        targets = 1.0 * (targets == (np.arange(len(held.classes)) if about is None else about))
+    else:
         system = replace(system, outputs=(_admitting(system.outputs[0], targets),))
     move = partial(_moved, system, in_log_odds=in_log_odds)
-    shifts, scale = _solve(move, matrix, targets, what == "slope", outcomes.is_risk)
-    scores = "log-odds" if outcomes.is_risk else "predictions"
+    shifts, scale = _solve(move, matrix, targets, what == "slope", is_risk)
+    scores = "log-odds" if is_risk else "predictions"
     scaled = f" multiplied by {scale:.3g} and" * (what == "slope")
     moved = listed(f"{shift:+.3g}" for shift in shifts)
-    system = _rounded(partial(move, shifts, scale), matrix, targets, outcomes.is_risk)
-    return system, f"The recalibrated model has its {scores}{scaled} moved by {moved}."
+    system = _rounded(partial(move, shifts, scale), matrix, targets, is_risk)
+    return system, f"The recalibrated model has its {scores}{scaled} moved by {moved}.{converted}"
 
 
 def _rounded(
@@ -65,16 +69,12 @@ def _rounded(
     """Give the moved conclusions the fewest digits that leave these rows' answers as good."""
 
     def scores(system: FuzzySystem) -> Floats:
-        return logit_of(_answers(system, matrix)) if is_risk else _answers(system, matrix)
+        return logit_of(answers_of(system, matrix)) if is_risk else answers_of(system, matrix)
 
     exact = scores(system := move())
     tolerance = _ROUNDING * (1 if is_risk else np.std(outcomes - exact))
     shortest_first = (move(digits=digits) for digits in range(2, _ALL_DIGITS))
     return next((s for s in shortest_first if abs(scores(s) - exact).max() <= tolerance), system)
-
-
-def _answers(system: FuzzySystem, matrix: Floats) -> Floats:
-    return system.evaluator.answers(system.evaluator.scores(matrix, warn=False))
 
 
 def _admitting(output: Output, values: Floats) -> Output:
@@ -110,7 +110,7 @@ def _solve(
         return shifts, 1 + float(point[-1]) if slope else 1.0
 
     def equations(point: Floats) -> Floats:
-        answers = _answers(move(*unpack(point)), matrix)
+        answers = answers_of(move(*unpack(point)), matrix)
         errors, scores = (outcomes - answers) / unit, answers / unit
         if system.link == "softmax":
             scores = np.log(np.maximum(answers, SMALLEST_PROBABILITY))

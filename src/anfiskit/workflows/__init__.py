@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from anfiskit.workflows.preparation import prepare
     from anfiskit.workflows.selection import Dataset, Selection
     from anfiskit.workflows.summary import ModelSummary, summarize
-    from anfiskit.workflows.validating import Validation, validate, validate_table
+    from anfiskit.workflows.validating import validate, validate_table
 
 __all__ = [
     "CompareResult",
@@ -20,7 +20,6 @@ __all__ = [
     "ModelSummary",
     "Predictor",
     "Selection",
-    "Validation",
     "compare_table",
     "fit_table",
     "prepare",
@@ -39,6 +38,6 @@ __getattr__ = lazy_names(
         "preparation": "prepare",
         "selection": "Dataset Selection",
         "summary": "ModelSummary summarize",
-        "validating": "Validation validate validate_table",
+        "validating": "validate validate_table",
     },
 )

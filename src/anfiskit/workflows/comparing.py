@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from anfiskit.comparison.leaderboard import compare_cases
-from anfiskit.comparison.racing import ABOUT_THE_DATA, race_cases
+from anfiskit.comparison.leaderboard import compare
+from anfiskit.comparison.racing import entrant, race
 from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import Choices
-from anfiskit.comparison.standings import DEFAULT, Race
+from anfiskit.comparison.standings import Race
 from anfiskit.display import Displayed
 from anfiskit.errors import InputError
 from anfiskit.model_selection.parallel import Progress
@@ -88,46 +89,22 @@ def compare_table(
         As in `race`.
     keep_best : bool
         Also fit ANFIS on every training row, with the winning solver of a race.
-
-    Returns
-    -------
-    CompareResult
     """
     if solvers and (models is not None or rank_by is not None):
         raise InputError("A race between solvers has no other models, and ranks by test error.")
     dataset = prepare(table, selection, test)
     best = estimator_for(dataset, settings, random_state)
+    shared: dict[str, Any] = {"cv": cv, "test": dataset.test, "random_state": random_state}
+    shared |= {"n_jobs": n_jobs, "progress": progress}
     outcome: Comparison | Race
     if solvers:
-        outcome = race_cases(
-            training_cases(dataset, selection),
-            solvers,
-            estimator=best,
-            runs=runs,
-            cv=cv,
-            test=dataset.test,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            progress=progress,
-        )
-        winner = outcome.summary["solver"].iloc[0]
-        own = {**(settings or {}), "solver": winner}
-        if winner == DEFAULT:
-            own = {name: value for name, value in own.items() if name in ABOUT_THE_DATA}
-        best = estimator_for(dataset, own, random_state)
+        cases = training_cases(dataset, selection)
+        outcome = race(cases, None, solvers, estimator=best, runs=runs, **shared)
+        best = entrant(best, outcome.summary["solver"].iloc[0])
     else:
-        outcome = compare_cases(
-            dataset.cases,
-            models=models,
-            anfis=best,
-            cv=cv,
-            test=dataset.test,
-            drop_duplicates=selection.drop_duplicates,
-            rank_by=rank_by,
-            seek_leaks=dataset.lags is None,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            progress=progress,
+        shared |= {"models": models, "rank_by": rank_by}
+        outcome = compare(
+            dataset.cases, None, anfis=best, drop_duplicates=selection.drop_duplicates, **shared
         )
     model = fit_on_all(best, dataset, selection) if keep_best else None
     return CompareResult(dataset, outcome, model)

@@ -231,7 +231,7 @@ def _cases(rows: _Rows, inputs: list[str], lags: Lags | None, selection: Selecti
         time=rows.time,
         task=task,
         positive=selection.positive,
-        gap=lags.ahead - 1 if lags else 0,
+        ahead=lags.ahead if lags else 0,
     )
 
 

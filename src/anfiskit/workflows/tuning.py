@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import column_text, term_label
@@ -17,6 +18,11 @@ Place = tuple[str, str, str]
 
 def with_input_names(system: FuzzySystem, names: Sequence[str]) -> FuzzySystem:
     """Rename a system's inputs, so that the tuned model finds its columns by itself."""
+    if len(system.inputs) != len(names):
+        raise InputError(
+            f"The starting rules take {count_of(len(system.inputs), 'input')}, but the lags make "
+            f"{len(names)}: {first_few(names)}."
+        )
     new = dict(zip((variable.name for variable in system.inputs), names, strict=True))
 
     def renamed(term: OutputTerm | Term) -> OutputTerm | Term:

@@ -1,85 +1,42 @@
 """Score a frozen model on a cohort whose outcomes are known."""
 
+import copy
 import warnings
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from anfiskit.arrays import Bools, Floats, Ints
-from anfiskit.display import Displayed
-from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of
-from anfiskit.model_selection.splits import stretches_of_time
+from anfiskit.arrays import Floats
+from anfiskit.comparison.held_out import HeldOut
+from anfiskit.errors import DataWarning, InputError
+from anfiskit.model_selection.splits import stretches_of_time, units_of
 from anfiskit.notices import Notice, Option
-from anfiskit.tables.columns.classes import find_class
 from anfiskit.tables.columns.filters import filter_notices, filter_rows
 from anfiskit.tables.columns.kinds import find_column, find_columns
 from anfiskit.tables.columns.values import parse_missing_codes, read_groups
 from anfiskit.tables.frames import Table, as_pandas, match_labels
 from anfiskit.tables.reading.line_numbers import origin_of
-from anfiskit.tables.schema import ColumnSchema, MissingCode, read_matrix
-from anfiskit.tables.series.lags import Lags
-from anfiskit.validation import findings
+from anfiskit.tables.schema import ColumnSchema, read_matrix
 from anfiskit.validation.cohorts import differences
-from anfiskit.validation.outcomes import Outcomes
-from anfiskit.validation.performance import Performance
+from anfiskit.validation.outcomes import answers_of, blanked, output_class, output_for, predictions
+from anfiskit.validation.performance import Validation, members_of
 from anfiskit.validation.recalibration import Recalibration, recalibrated
-from anfiskit.validation.thresholds import choose_threshold
+from anfiskit.validation.thresholds import check_choice, choose_threshold
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.plan import choose_group
 from anfiskit.workflows.predicting import Predictor
 from anfiskit.workflows.preparation import tidy
-from anfiskit.workflows.recalibrating import renewed_estimator
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Validation(Displayed, Performance):
-    """A frozen model's performance on a cohort. ``result["auc"]`` is one measure, for everyone.
+class _Read(NamedTuple):
+    """Inputs that `Predictor` has read, and by column the rows of each unknown level."""
 
-    Attributes
-    ----------
-    measures : DataFrame
-        `subgroup` ("all" for everyone), `measure`, `value`, and its 95% `lower` and `upper`.
-    thresholds, decision_curve : DataFrame or None
-        What each threshold flags, finds and costs. `at_threshold` gives any others.
-    differences : DataFrame
-        Each input here and in training.
-    summary : list of str
-        The findings, in sentences.
-    model : Model
-    recalibrated : estimator, FuzzySystem or None
-        A copy of the model, refitted to this cohort. The measures are those of the original.
-    choices, notices : tuple of str
-    """
-
-    model: Model
-    differences: pd.DataFrame
-    recalibrated: Any = None
-    choices: tuple[str, ...] = ()
-    data_notices: tuple[str, ...] = ()
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        """What was set aside, how the cohort differs, and where it has too few rows."""
-        return (*self.data_notices, *findings.scarcity(self))
-
-    @property
-    def beats_baseline(self) -> bool:
-        """Whether it beats these rows' own rate or mean by more than chance."""
-        return self.skill.lower > 0 or self.skill.value == 1
-
-    @property
-    def summary(self) -> list[str]:
-        """The findings, in sentences."""
-        rows = f"these {count_of(len(self.held_out.rows), 'row')}"
-        return findings.describe(self, rows, self.beats_baseline, notices=self.notices)
-
-    def __repr__(self) -> str:
-        table = self.measures.to_string(index=False, float_format="{:.4g}".format, na_rep="")
-        return "\n".join([*self.summary, *self.notices, table])
+    matrix: Floats
+    unseen: dict[str, dict[str, int]]
 
 
 def validate(
@@ -132,9 +89,9 @@ def validate(
     True
     """
     parts, X = Model.of(model), as_pandas(X)
-    matrix, unseen = read_matrix(X, parts.schema.inputs)
-
-    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(matrix, columns=parts.schema.names)
+    system, schema = parts.system, parts.schema
+    matrix, unseen = X if isinstance(X, _Read) else read_matrix(X, schema.inputs)
+    frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(matrix, columns=schema.names)
 
     def column(name: str, given: Any) -> pd.Series:
         given = frame[find_column(frame, given)] if isinstance(given, str) else as_pandas(given)
@@ -143,23 +100,57 @@ def validate(
             raise InputError(f"{name} needs one value for each of the {len(matrix):,} rows of X.")
         return values if isinstance(values.name, str) else values.rename(name)
 
-    are_names = isinstance(by, list | tuple) and len(by) != len(matrix)
-    keys: Any = by if are_names else [] if by is None else [by]
+    are_several = isinstance(by, list | tuple) and (len(by) != len(matrix) or np.ndim(by[0]) > 0)
+    keys: Any = by if are_several else [] if by is None else [by]
     subgroups = [column("by", key) for key in keys]
-    result = validate_rows(
-        parts,
-        matrix,
-        column("y", y),
-        unseen=unseen,
-        by={str(each.name): each for each in subgroups},
-        groups=None if groups is None else column("groups", groups),
-        positive=positive,
-        threshold=threshold,
-        sensitivity=sensitivity,
-        recalibrate=recalibrate,
+    outcomes, choices = column("y", y), []
+    target, answers = str(outcomes.name), answers_of(system, matrix)
+    held, notices = predictions(system, schema, matrix, answers, outcomes, positive)
+    if held.classes and not schema.classes:
+        choices.append(f"The rules' answer is about {target} being {held.classes[1]}.")
+    units = np.arange(len(matrix)) if groups is None else units_of(column("groups", groups))
+    units = stretches_of_time(np.arange(len(matrix))) if schema.lags else units
+    usable = matrix if len(held.rows) == len(matrix) else matrix[held.rows]
+
+    stored = parts.threshold if held.positive == parts.positive else None
+    cut, chosen = choose_threshold(held, threshold, sensitivity, stored)
+    inside, renewed = None, None
+    if not held.classes and parts.estimator is not None:
+        ends = parts.intervals(usable, answers[held.rows], level)
+        low, high = ends[:, output_for(target, system)].T
+        inside = (low <= held.actual) & (held.actual <= high)
+    table, differing = differences(system, schema, usable, unseen)
+    notices += differing
+    if recalibrate:
+        renewed, change = recalibrated(system, usable, held, output_class(schema), recalibrate)
+        chosen.append(change)
+        if parts.estimator is not None:
+            after, _ = predictions(
+                renewed, schema, matrix, answers_of(renewed, matrix), outcomes, positive
+            )
+            moved = replace(parts, system=renewed)
+            renewed = _renewed(moved, matrix, after, threshold, sensitivity, notices)
+    summary = schema.targets[0].summary if schema.classes and schema.targets else None
+    result = Validation(
+        system=system,
+        target=target,
+        held_out=held,
+        units=units[held.rows],
+        members=members_of(subgroups, held.rows),
+        differences=table,
+        threshold=cut,
+        inside=inside,
         level=level,
+        training_rates=dict(zip(schema.classes, summary.frequencies, strict=True))
+        if summary
+        else {},
+        recalibrated=renewed,
+        choices=(*choices, *chosen),
+        data_notices=tuple(notices),
     )
-    return _warned(result)
+    for notice in result.notices:
+        warnings.warn(notice, DataWarning, stacklevel=2)
+    return result
 
 
 def validate_table(
@@ -195,119 +186,20 @@ def validate_table(
     chosen = filter_rows(whole, where, date_format=date_format)
     y = chosen[_target_column(parts, chosen, target)]
     reader = Predictor(model, inputs=inputs, missing=missing, date_format=date_format)
-    matrix, unseen = reader.read(chosen)
-    codes = parse_missing_codes(chosen, missing).get(str(y.name), [])
-    choices: list[str] = []
-    if lags := parts.schema.lags:
-        y, group = _ahead(chosen, y, lags, date_format), None
-    else:
-        others = [name for name in whole if name not in (y.name, *parts.schema.names, *inputs)]
-        group, choices = choose_group(whole, group, others)
-    result = validate_rows(
-        parts,
-        matrix,
-        y,
-        unseen=unseen,
-        by={str(name): chosen[name] for name in find_columns(chosen, by)},
-        groups=read_groups(whole[group])[chosen.index] if group else None,
-        missing_codes=codes,
-        choices=choices,
-        notices=[*origin_of(whole).notices, *filter_notices(whole, chosen, where)],
-        **options,
-    )
-    return _warned(result, already=origin_of(whole).notices)
-
-
-def validate_rows(
-    model: Model,
-    matrix: Floats,
-    y: pd.Series,
-    *,
-    by: Mapping[str, pd.Series],
-    groups: ArrayLike | None,
-    unseen: Mapping[str, dict[str, int]] | None = None,
-    missing_codes: Sequence[MissingCode] = (),
-    choices: Sequence[str] = (),
-    notices: Sequence[str] = (),
-    positive: Hashable | None = None,
-    threshold: float | None = None,
-    sensitivity: float | None = None,
-    recalibrate: Recalibration = None,
-    level: float = 0.9,
-) -> Validation:
-    """Do what `validate` does, for inputs that have been read, and warn of nothing."""
-    schema, target = model.schema, str(y.name)
-    outcomes = Outcomes.read(y, model.system, schema, positive, missing_codes)
-    with warnings.catch_warnings(action="ignore", category=AnfisWarning):
-        answers = model.answers(matrix)
-    rows, dropped = _usable_rows(model, matrix, answers, outcomes, target)
-    if not rows.all():
-        matrix, answers = matrix[rows], answers[rows]
-    if schema.lags:
-        groups = stretches_of_time(np.arange(len(rows)))
-    units = np.arange(len(answers)) if groups is None else _units(np.asarray(groups)[rows])
-    about = outcomes.about if outcomes.classes else None
-    if outcomes.classes and not schema.classes:
-        choices = [*choices, f"The rules' answer is about {target} being {outcomes.classes[1]}."]
-    elif positive is not None:
-        if not schema.classes:
-            raise InputError("This model predicts numbers, so it has no positive class.")
-        about = find_class(positive, outcomes.classes)
-    held_out = outcomes.beside(answers, rows, units, about)
-
-    stored = model.threshold if about == model.positive else None
-    cut, chosen = choose_threshold(held_out, threshold, sensitivity, default=stored)
-    inside = None
-    if not outcomes.classes and model.estimator is not None:
-        low, high = model.intervals(matrix, answers, level)[:, outcomes.about or 0].T
-        inside = (low <= held_out.actual) & (held_out.actual <= high)
-    table, differing = differences(model.system, schema, matrix, unseen or {})
-    new_model, remarks = None, list[Notice]()
-    if recalibrate:
-        system, change = recalibrated(model.system, matrix, outcomes, rows, recalibrate)
-        moved = replace(model, system=system)
-        after = outcomes.beside(moved.answers(matrix), rows, units, about)
-        new_model, remarks = renewed_estimator(moved, matrix, after, threshold, sensitivity)
-        chosen.append(change)
-    summary = schema.targets[0].summary if schema.classes and schema.targets else None
-    rates = dict(zip(schema.classes, summary.frequencies, strict=True)) if summary else {}
-    return Validation(
-        held_out,
-        target,
-        by={name: column[rows] for name, column in by.items()},
-        threshold=cut,
-        inside=inside,
-        level=level,
-        training_rates=rates,
-        model=model,
-        differences=table,
-        recalibrated=new_model,
-        choices=(*choices, *chosen),
-        data_notices=(*notices, *dropped, *differing, *remarks),
-    )
-
-
-def _usable_rows(
-    model: Model, matrix: Floats, answers: Floats, outcomes: Outcomes, target: str
-) -> tuple[Bools, list[Notice]]:
-    known, answered = np.isfinite(outcomes.values), np.isfinite(answers).all(axis=1)
-    if lags := model.schema.lags:
-        answered &= ~np.isnan(matrix[:, np.isin(model.schema.names, lags.names)]).any(axis=1)
-    lacks = {f"no {target}": ~known, "no answer from the rules": known & ~answered}
-    texts = [
-        f"Left out {count_of(int(rows.sum()), 'row')} of {len(rows):,} with {lack}."
-        for lack, rows in lacks.items()
-        if rows.any()
-    ]
-    if (usable := known & answered).sum() < 2:
-        raise InputError(" ".join([*texts, "Too few rows are left to validate on."]))
-    return usable, [Notice(text, kind="rows_dropped", changes_answer=not lags) for text in texts]
-
-
-def _units(groups: Any) -> Ints:
-    """Give each group a number. A row with none is its own."""
-    codes, found = pd.factorize(groups)
-    return np.asarray(np.where(codes < 0, len(found) - 1 + (codes < 0).cumsum(), codes))
+    X = _Read(*reader.read(chosen))
+    y = blanked(y, parse_missing_codes(chosen, missing).get(str(y.name), []))
+    if lags := parts.schema.lags:  # the model predicts a later value
+        values, _ = ColumnSchema(str(y.name)).with_codes(next(iter(lags.columns.values()))).read(y)
+        y = lags.future(pd.Series(values, y.index, name=y.name), *lags.places(chosen, date_format))
+    others = [name for name in whole if name not in (y.name, *parts.schema.names, *inputs)]
+    group, choices = (None, []) if lags else choose_group(whole, group, others)
+    for notice in (filtered := filter_notices(whole, chosen, where)):
+        warnings.warn(notice, DataWarning, stacklevel=2)
+    subgroups = [chosen[name] for name in find_columns(chosen, by)]
+    groups = read_groups(whole[group])[chosen.index] if group else None
+    result = validate(parts, X, y, by=subgroups, groups=groups, **options)
+    notices = (*origin_of(whole).notices, *filtered, *result.data_notices)
+    return replace(result, choices=(*choices, *result.choices), data_notices=notices)
 
 
 def _target_column(model: Model, table: pd.DataFrame, target: str | None) -> Hashable:
@@ -319,14 +211,33 @@ def _target_column(model: Model, table: pd.DataFrame, target: str | None) -> Has
     return found
 
 
-def _ahead(table: pd.DataFrame, y: pd.Series, lags: Lags, date_format: str | None) -> pd.Series:
-    """Give each row the later value that a model with lags predicts."""
-    values, _ = ColumnSchema(str(y.name)).with_codes(next(iter(lags.columns.values()))).read(y)
-    return lags.future(pd.Series(values, y.index, name=y.name), *lags.places(table, date_format))
+def _renewed(
+    model: Model,
+    matrix: Floats,
+    held: HeldOut,
+    threshold: float | None,
+    sensitivity: float | None,
+    notices: list[Notice],
+) -> Any:
+    """Copy an estimator around recalibrated rules, with intervals or any threshold set anew."""
+    estimator = copy.copy(model.estimator)
+    estimator.system_ = model.system
+    if not held.classes:
+        from anfiskit.estimators.calibration import calibrate
+        from anfiskit.learning.fit import HeldOut as Errors
 
-
-def _warned(result: Validation, already: Sequence[str] = ()) -> Validation:
-    for notice in result.notices:
-        if notice not in already:
-            warnings.warn(notice, DataWarning, stacklevel=3)
-    return result
+        actual, predicted = np.array([held.actual, held.predicted], float)[:, :, None]
+        levels = {j: c.levels for j, c in enumerate(model.schema.inputs) if c.levels}
+        errors = Errors(matrix[held.rows], actual, predicted, np.ones(len(actual)))
+        vars(estimator).update(calibrate(errors, model.system, levels))
+    elif threshold or sensitivity:
+        check_choice(threshold, sensitivity, is_risk=True, can_keep=held.positive == model.positive)
+        estimator.threshold, _ = choose_threshold(held, threshold, sensitivity)
+    elif model.threshold is not None:
+        template = (
+            "The recalibrated model keeps its threshold of {cut:g}, which now flags other rows. "
+            "To choose it again, give {option}."
+        )
+        facts: dict[str, Any] = {"cut": model.threshold, "option": Option("sensitivity")}
+        notices.append(Notice(template, kind="threshold", changes_answer=True, **facts))
+    return estimator

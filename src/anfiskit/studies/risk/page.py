@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from anfiskit import plots
-from anfiskit.comparison import Comparison
+from anfiskit.comparison.results import Comparison
 from anfiskit.datasets import covid_risk
 from anfiskit.errors import count_of
 from anfiskit.notices import as_notice

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from anfiskit import ANFISClassifier, InputError
-from anfiskit.comparison import Comparison
+from anfiskit.comparison.results import Comparison
 from anfiskit.comparison.rivals import Choice
 from anfiskit.datasets import covid_risk
 from anfiskit.notices import Option

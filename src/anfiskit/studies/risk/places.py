@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from anfiskit import InputError, compare
-from anfiskit.comparison import Comparison, Entry
+from anfiskit.comparison.results import Comparison, Entry
 from anfiskit.studies.risk import paper
 from anfiskit.studies.sources import name_of
 from anfiskit.studies.steps import quietly
