@@ -85,12 +85,14 @@ def convert(
     sugeno: bool = switch("--sugeno", "Turn a Mamdani system's shapes into constants."),
 ) -> None:
     """Translate a model to another format, or export it to SQL, JavaScript, C, Excel or a page."""
+    from anfiskit.formats.models import load_state
     from anfiskit.saving import EXPORT_SUFFIXES
 
     check_paths([model], model=out, exports=EXPORT_SUFFIXES)
     if table and out.suffix.lower() != ".sql":
         raise InputError("--table is for a .sql file.")
-    loaded = anfiskit.load(model)
+    is_export = out.suffix.lower() in EXPORT_SUFFIXES and not sugeno  # so needs no scikit-learn
+    loaded = load_state(model) if is_export else anfiskit.load(model)
     if sugeno:
         loaded, largest, output, at = _rules_of(loaded, None).to_sugeno()
         case = ", ".join(f"{k} = {v if isinstance(v, str) else number(v)}" for k, v in at.items())

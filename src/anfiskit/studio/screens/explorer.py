@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -17,9 +17,6 @@ from anfiskit.studio.script import Variable
 from anfiskit.studio.view import Panels, View, part
 from anfiskit.studio.workers import notice_for
 from anfiskit.wording import number, percent
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _FEWEST_STEPS = 80
 _FIGURES = {"firing": "Firing", "surface": "Surface", "terms": "Terms"}
@@ -92,7 +89,7 @@ class Explorer(View):
             case "curves" | "terms" as name:
                 return _still_drawing(name, self.model.variable, output)
             case "waterfall":
-                figure = _with_fixed_margins(plots.waterfall(system, case, output=output))
+                figure = plots.waterfall(system, case, output=output)
             case "surface":
                 x, y, kind = value("x"), value("y"), value("kind", "contour")
                 figure = plots.surface(
@@ -158,15 +155,6 @@ def starting_case(system: FuzzySystem) -> dict[str, Any]:
                 levels = getattr(variable, "levels", None)
                 case[variable.name] = levels[int(value)] if levels else value
     return case
-
-
-def _with_fixed_margins(figure: "Figure") -> "Figure":
-    """Lay out a bar chart by the length of its labels. Measuring them doubles a slider's wait."""
-    (ax,), width, height = figure.axes, 5.0, figure.get_figheight() + 0.3  # inches; it fits a phone
-    left = 0.2 + 0.08 * max(len(label.get_text()) for label in ax.get_yticklabels())
-    figure.set(layout_engine="none", size_inches=(width, height))
-    ax.set_position((left / width, 0.55 / height, 0.94 - left / width, 1 - 0.85 / height))
-    return figure
 
 
 def _decimals(variable: Input) -> int:
