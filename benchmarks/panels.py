@@ -57,7 +57,7 @@ def tasks(panel: Panel, origin: int, weeks: int | None) -> pd.DataFrame:
     forecaster = ANFISForecaster(HORIZON).fit(given)
     names = forecaster.series_
     ours = forecaster.predict(quantiles=LEVELS).filter(like="q0.")
-    flat = naive_quantiles(known.values[np.isin(known.names, names)], HORIZON, LEVELS)
+    flat = naive_quantiles(known.select(np.isin(known.names, names)), "flat", HORIZON, LEVELS)
     truth = with_length(panel.values[np.isin(panel.names, names), origin + 1 :], HORIZON)
     actual = truth.ravel()
     table = {

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 from typing import Any
 
-from anfiskit.notices import Notice
+from anfiskit.notices import Notice, Option
 
 
 class InputError(ValueError):
@@ -80,3 +81,15 @@ def suggest(word: object, choices: Iterable[object]) -> str:
     if nearest := get_close_matches(str(word).casefold(), by_folded, n=1):
         return f"did you mean {by_folded[nearest[0]]}?"
     return f"choose from {first_few(by_folded.values(), most=20)}."
+
+
+def require_whole(name: str, number: Any, least: int, most: int | None = None) -> None:
+    """Refuse a setting that is not a whole number within its limits."""
+    if not isinstance(number, Integral) or not least <= int(number) <= (most or int(number)):
+        raise InputError(
+            "{option} must be a whole number from {least} {limit}, not {number!r}.",
+            option=Option(name),
+            least=least,
+            limit=f"to {most:,}" if most else "up",
+            number=number,
+        )

@@ -334,3 +334,12 @@ def test_no_quantile_of_a_dwindling_total_falls():
     totals = dated(np.cumsum(np.round(5000 * 0.7 ** np.arange(14))), "7D", name="total")
     quantiles = ANFISForecaster(horizon=6).fit(totals).predict().filter(like="q0")
     assert (quantiles.diff().dropna() >= 0).all(axis=None)
+
+
+def test_one_day_ahead_of_a_friday_is_monday_where_weekends_never_occur():
+    days = pd.bdate_range(end="2024-03-22", periods=60)
+    visits = pd.Series(np.random.default_rng(0).poisson(100, 60), days, name="visits")
+    on_friday, on_thursday = (ANFISForecaster(1).fit(known) for known in (visits, visits[:-1]))
+    for forecast in (on_friday.predict(), on_thursday.predict(visits)):
+        assert forecast["date"].tolist() == [pd.Timestamp("2024-03-25")]
+        assert forecast["forecast"][0] == pytest.approx(100, abs=15)

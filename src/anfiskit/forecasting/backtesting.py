@@ -1,30 +1,34 @@
 """Forecast from past dates, as if each were the present, and score the results."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.base import clone
 
-from anfiskit.arrays import Ints
+from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import AnfisWarning, DataWarning, InputError, count_of, first_few, suggest
-from anfiskit.forecasting.accumulator import ScoreAccumulator
-from anfiskit.forecasting.baselines import BASELINES, Forecaster, NaiveForecaster
+from anfiskit.forecasting.baselines import BASELINES, Forecaster, naive_quantiles
 from anfiskit.forecasting.forecaster import ANFISForecaster
-from anfiskit.forecasting.general import hindsight_notice
-from anfiskit.forecasting.origins import Archive, choose_origins, usual_delay
-from anfiskit.forecasting.scorecard import Backtest
-from anfiskit.forecasting.tasks import COLUMNS, LEVELS, Forecasts, Tasks, line_up_rivals
-from anfiskit.model_selection.parallel import Progress
+from anfiskit.forecasting.general import LEARNED_UNTIL
+from anfiskit.forecasting.origins import Archive, choose_origins
+from anfiskit.forecasting.scorecard import INTERVALS, Backtest
+from anfiskit.forecasting.scoring import covers, score_parts
+from anfiskit.forecasting.tasks import COLUMNS, LEVELS, Tasks, line_up_rivals
+from anfiskit.model_selection.parallel import Progress, parallel_map
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.frames import match_labels
 from anfiskit.tables.series.panel import TooShortError
 from anfiskit.tables.series.periods import WEEK, date_text
 from anfiskit.tables.series.schema import SeriesChoice
 from anfiskit.tables.series.tabulation import SeriesTable
+
+_KEPT = ["forecast", *sorted(end for ends in INTERVALS.values() for end in ends)]
+# The ends of each central interval among the levels, narrowest first.
+_LOWER, _UPPER = slice(len(LEVELS) // 2 - 1, None, -1), slice(len(LEVELS) // 2 + 1, None)
 
 
 def backtest(
@@ -92,37 +96,29 @@ def backtest(
     if taken := {name, *BASELINES} & set(rivals or {}):
         raise InputError(f"A rival cannot be called {first_few(sorted(taken))}. Rename it.")
     table = data if isinstance(data, SeriesTable) else reader.read(data, SeriesChoice(**choice))
-    truth = table.panel
-    archive = Archive(table, usual_delay(table) if delay is None else delay)
+    truth, archive = table.panel, Archive(table, delay)
     tasks = Tasks(truth, forecaster.horizon)
-    outside, notices = line_up_rivals(rivals or {}, tasks)
+    outside, levels, notices = line_up_rivals(rivals or {}, tasks)
     if delay is None and archive.delay:
         template = "Each origin waited for its own value's publication, as with {option}."
         notices.append(Notice(template, kind="delay", option=Option("delay", archive.delay)))
-    candidates = _candidates(archive, tasks, outside)
-    if candidates is not None and not outside and start is None:
-        candidates = archive.mature(candidates)
+    theirs = (np.unique(tasks.locate(rival.index)[0]) for rival in outside.values())
+    offered = archive.offered(next(theirs, None))
+    if offered is not None and not outside and start is None:
+        offered = archive.mature(offered)
     positions = choose_origins(
-        truth, tasks.horizon, candidates, origins=origins, start=start, end=end, step=step
+        truth, tasks.horizon, offered, origins=origins, start=start, end=end, step=step
     )
     baselines = BASELINES if 1 < truth.period.season < positions[0] else BASELINES[:-1]
     baseline = _find_baseline(baseline, [*baselines, *outside])
 
-    models = {name: forecaster} | {kind: NaiveForecaster(tasks.horizon, kind) for kind in baselines}
-    jobs = (
-        delayed(_forecast_from)(origin, models, archive, tasks) for origin in truth.dates[positions]
-    )
-    scores, skipped, late = ScoreAccumulator(tasks), {}, []
-    results = Parallel(n_jobs=n_jobs, return_as="generator")(jobs)
-    for done, (origin, forecasts, was_late) in enumerate(results, start=1):
-        if isinstance(forecasts, TooShortError):
-            skipped[date_text(origin)] = forecasts
-        else:
-            scores.add(forecasts | outside)
-            late += [date_text(origin)] * was_late
-        if progress is not None:
-            progress(done, len(positions))
-    if not scores.own:
+    contest = _Contest(name, forecaster, baselines, outside, archive, tasks, levels)
+    jobs = [(position,) for position in positions]
+    results = parallel_map(contest.score, jobs, n_jobs=n_jobs, progress=progress)
+    by_date = dict(zip(map(date_text, truth.dates[positions]), results, strict=True))
+    skipped = {date: why for date, why in by_date.items() if isinstance(why, TooShortError)}
+    rounds = {date: scored for date, scored in by_date.items() if isinstance(scored, _Round)}
+    if not any(len(scored.tasks) for scored in rounds.values()):
         cause = next(reversed(skipped.values()), "No task has both an outcome and every forecast.")
         raise TooShortError(f"There is no origin to score. {cause}")
 
@@ -131,35 +127,22 @@ def backtest(
             f"Skipped {count_of(len(skipped), 'origin')} with too little data: "
             f"{first_few(skipped, 3)}."
         )
-    if late and table.published is not None:
-        notices.append(
-            Notice(
-                f"At {count_of(len(late), 'origin')} ({first_few(late, 3)}) the origin's own "
-                "values were not yet published, so the forecasts reached further.",
-                kind="late_publication",
-                changes_answer=True,
-            )
+    if table.published is not None and (late := [date for date in rounds if rounds[date].late]):
+        text = (
+            f"At {count_of(len(late), 'origin')} ({first_few(late, 3)}) the origin's own values "
+            "were not yet published, so the forecasts reached further."
         )
-    general = reader is forecaster and truth.period == WEEK
-    if general and (hindsight := hindsight_notice(truth.dates[positions[0]])):
-        notices.append(hindsight)
+        notices.append(Notice(text, kind="late_publication", changes_answer=True))
+    if reader is forecaster and truth.period == WEEK and truth.dates[positions[0]] < LEARNED_UNTIL:
+        text = (
+            f"The general rules were learned from outbreaks up to {LEARNED_UNTIL:%B %Y}, so scores "
+            "from earlier origins may flatter them."
+        )
+        notices.append(Notice(text, kind="hindsight"))
     notices = [*truth.notices, *notices]
     for notice in notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
-    return scores.result(
-        baseline, tuple(notices), unequal=bool(outside) and table.published is None
-    )
-
-
-def _candidates(archive: Archive, tasks: Tasks, rivals: Mapping[str, Forecasts]) -> Ints | None:
-    """Return the origins that publications and rivals offer, or None if any date will do."""
-    publications = archive.publications()
-    if not rivals:
-        return publications
-    theirs = np.unique(np.unravel_index(next(iter(rivals.values())).tasks, tasks.shape)[0])
-    # Where the archive lacks a publication that rivals had, the contest would not be fair.
-    both = theirs if publications is None else np.intersect1d(theirs, publications)
-    return both if len(both) else theirs
+    return contest.result(list(rounds.values()), baseline, tuple(notices))
 
 
 def _find_baseline(wanted: str, models: list[str]) -> str:
@@ -170,19 +153,80 @@ def _find_baseline(wanted: str, models: list[str]) -> str:
     raise InputError(f"There is no model {wanted} to be the baseline: {suggest(wanted, models)}")
 
 
-def _forecast_from(
-    origin: Any, models: Mapping[str, Forecaster], archive: Archive, tasks: Tasks
-) -> tuple[Any, dict[str, Forecasts] | TooShortError, bool]:
-    """Return the origin, each model's lined-up forecasts, and whether all the data were late."""
-    forecasts = {}
-    try:
-        with warnings.catch_warnings(action="ignore", category=AnfisWarning):
-            panel = archive.at(origin)
-            for name, model in models.items():
-                own = clone(model, safe=False).fit(panel).predict(quantiles=LEVELS)
-                point, quantiles = own["forecast"].to_numpy(), own[COLUMNS].to_numpy()
-                forecasts[name] = Forecasts.of(tasks.number(own), point, quantiles)
-                panel = panel.select(np.isin(panel.names, own["series"].unique()))
-    except TooShortError as error:
-        return origin, error, False
-    return origin, forecasts, bool(np.isnan(panel.values[:, -1]).all())
+class _Round(NamedTuple):
+    """What is kept of one origin. Every model's quantiles would take too much memory."""
+
+    tasks: Ints
+    own: Floats  # the forecaster's COLUMNS
+    scores: dict[str, Floats]  # each shaped (models, tasks)
+    hits: Floats  # (models, tasks, intervals): 0, 1 or NaN
+    late: bool  # whether no value of the origin's own date was out
+
+
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    """The models of a backtest, with the tasks and the levels on which they are scored."""
+
+    name: str
+    forecaster: Forecaster
+    baselines: Sequence[str]
+    rivals: Mapping[str, pd.DataFrame]
+    archive: Archive
+    tasks: Tasks
+    levels: Bools
+
+    def score(self, origin: int) -> _Round | TooShortError:
+        """Forecast from an origin, and score the tasks that every model has."""
+        try:
+            with warnings.catch_warnings(action="ignore", category=AnfisWarning):
+                panel = self.archive.at(origin)
+                forecasts = clone(self.forecaster, safe=False).fit(panel).predict(quantiles=LEVELS)
+        except TooShortError as error:
+            return error
+        own, truth = self.tasks.line_up(self.name, forecasts), self.tasks.truth
+        forecast = np.isin(panel.names, forecasts["series"].unique())
+        panel = panel.select(forecast & np.isfinite(panel.values).any(axis=1))
+        rows = pd.Index(panel.names).get_indexer(truth.names)
+        start, series, _ = self.tasks.locate(own.index)
+        shared = np.sort(own.index[(start == origin) & (rows[series] >= 0)])
+        for rival in self.rivals.values():
+            shared = shared[rival.index.get_indexer(shared) >= 0]
+        _, series, step = self.tasks.locate(shared)
+
+        tables = [own.loc[shared].to_numpy()]
+        for kind in self.baselines:
+            naive = naive_quantiles(panel, kind, self.tasks.horizon, np.r_[0.5, LEVELS])
+            tables.append(naive[rows[series], step])
+        values = np.array(tables + [rival.loc[shared].to_numpy() for rival in self.rivals.values()])
+        actual, quantiles = truth.values[series, origin + step + 1], values[..., 1:]
+        scored = np.where(np.isnan(quantiles), values[..., :1], quantiles)[..., self.levels]
+        scores = {name: values[..., COLUMNS.index(name)].copy() for name in _KEPT}
+        scores |= score_parts(actual, values[..., 0], scored, LEVELS[self.levels])
+        hits = covers(actual[:, None], quantiles[..., _LOWER], quantiles[..., _UPPER])
+        late = bool(np.isnan(panel.values[:, -1]).all())
+        return _Round(shared, tables[0], scores, hits.astype(np.float16), late)
+
+    def result(self, rounds: list[_Round], baseline: str, notices: tuple[str, ...]) -> Backtest:
+        """Lay out all that was scored."""
+        truth, models = self.tasks.truth, [self.name, *self.baselines, *self.rivals]
+        numbers, own, scores, hits, _ = zip(*rounds, strict=True)
+        tasks = self.tasks.describe(np.concatenate(numbers))
+        every = pd.concat([tasks] * len(models), ignore_index=True)
+        every.insert(0, "model", pd.Index(models).repeat(len(tasks)))
+        for name in scores[0]:
+            every[name] = np.hstack([part[name] for part in scores]).ravel()
+        total = truth.total if tasks["series"].nunique() > 1 else None
+        coverage = np.hstack(hits)[:, tasks["series"] != total].mean(axis=1, dtype=float)
+        nominal = (LEVELS[_UPPER] - LEVELS[_LOWER]).round(2)
+        places = pd.MultiIndex.from_product([models, nominal], names=["model", "nominal"])
+        return Backtest(
+            forecasts=tasks.join(pd.DataFrame(np.vstack(own), columns=COLUMNS)),
+            tasks=every,
+            calibration=pd.Series(coverage.ravel(), places, name="coverage").dropna().reset_index(),
+            history=truth.to_frame(),
+            baseline=baseline,
+            period=truth.period,
+            notices=notices,
+            total=total,
+            unequal=bool(self.rivals) and self.archive.table.published is None,
+        )

@@ -13,8 +13,8 @@ import pandas as pd
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, suggest
+from anfiskit.forecasting.frames import dated_rows, quantile_columns, quantile_levels
 from anfiskit.forecasting.repairs import is_signed
-from anfiskit.forecasting.spread import dated_rows, quantile_column, quantile_levels
 from anfiskit.tables.series.panel import Panel, increments, interpolated
 
 BASELINES = ("flat", "drift", "seasonal")
@@ -54,64 +54,31 @@ class NaiveForecaster:
 
     def predict(self, *, quantiles: Iterable[float]) -> pd.DataFrame:
         """See `Forecaster`."""
-        panel, levels = self._panel, quantile_levels(quantiles)
-        values = naive_quantiles(
-            panel.values,
-            self.horizon,
-            np.r_[0.5, levels],
-            lag=panel.period.season if self.kind == "seasonal" else 1,
-            drift=self.kind == "drift",
-            cumulative=panel.cumulative,
-            signed=is_signed(panel),
-        )
-        names = ["forecast", *map(quantile_column, levels)]
-        return dated_rows(panel, dict(zip(names, np.moveaxis(values, -1, 0), strict=True)))
+        levels = quantile_levels(quantiles)
+        reach = self._panel.reach(self.horizon)
+        values = naive_quantiles(self._panel, self.kind, reach, np.r_[0.5, levels])
+        return dated_rows(self._panel, quantile_columns(values, levels))
 
 
-def naive_quantiles(
-    values: Floats,
-    horizon: int,
-    levels: Floats,
-    *,
-    lag: int = 1,
-    drift: bool = False,
-    cumulative: bool = False,
-    signed: bool = False,
-) -> Floats:
-    """Forecast each series to repeat its value of `lag` periods before.
+def naive_quantiles(panel: Panel, kind: str, horizon: int, levels: Floats) -> Floats:
+    """Forecast series that each have a value, shaped (series, horizons, levels).
 
-    The quantiles of whole numbers are rounded away from the median. A series that is late starts
-    from its last report, and so takes more steps.
-
-    Parameters
-    ----------
-    values : array of shape (n_series, n_dates)
-        NaN where there is no report. Each series needs at least one.
-    lag : int
-        1 gives the flat baseline, and the length of a season the seasonal-naive one.
-    drift : bool
-        Add the mean past change at each step.
-    cumulative : bool
-        The values are running totals. The walk is then on their increments: "flat" means as many
-        new cases as in the last period, since a total that stops rising is too easy to beat.
-    signed : bool
-        The values can go negative. Otherwise a negative one is a correction, and counts as zero.
-
-    Returns
-    -------
-    array of shape (n_series, horizon, n_levels)
+    Running totals walk on their increments, since a total that stops rising is too easy to beat.
+    A series that is late starts from its last report, and so takes more steps. The quantiles of
+    whole numbers are rounded away from the median.
     """
+    values, lag = panel.values, panel.period.season if kind == "seasonal" else 1
+    floor = -np.inf if is_signed(panel) else 0.0  # a negative count is a correction
     quantiles = np.empty((len(values), horizon, len(levels)))
-    floor = -np.inf if signed else 0.0
     lateness = np.isfinite(values)[:, ::-1].argmax(axis=1)
     for late in np.unique(lateness):
         rows, steps = np.flatnonzero(lateness == late), horizon + late
         n_blocks = min(len(rows), 1 + len(rows) * steps * N_PATHS // BLOCK_CELLS)
         for block in np.array_split(rows, n_blocks):
             reported = values[block, : values.shape[1] - late]
-            new = increments(reported) if cumulative else reported
-            paths = _paths(new.clip(min=floor), steps, lag, drift, floor)
-            if cumulative:
+            new = increments(reported) if panel.cumulative else reported
+            paths = _paths(new.clip(min=floor), steps, lag, kind == "drift", floor)
+            if panel.cumulative:
                 paths = reported[:, -1:] + paths.cumsum(axis=0)
             ordered = np.sort(paths[late:]).transpose(1, 0, 2)
             quantiles[block] = _between(ordered, (levels * N_PATHS - 0.5).clip(0, N_PATHS - 1))
@@ -154,9 +121,7 @@ def _symmetric_quantiles(changes: Floats) -> Floats:
 
 def _between(ordered: Floats, ranks: Floats) -> Floats:
     """Interpolate at fractional ranks along the last axis: np.quantile, without its slow search."""
-    ranks = np.broadcast_to(ranks, (*ordered.shape[:-1], ranks.shape[-1]))
-    below, above = (
-        np.take_along_axis(ordered, whole(ranks).astype(np.int64), axis=-1)
-        for whole in (np.floor, np.ceil)
-    )
-    return np.asarray(below + (ranks % 1) * (above - below))
+    ranks = np.array(ranks, ndmin=ordered.ndim)
+    down, up = ranks.astype(np.int64), np.ceil(ranks).astype(np.int64)
+    below, above = (np.take_along_axis(ordered, places, axis=-1) for places in (down, up))
+    return np.asarray(below + (ranks - down) * (above - below))

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,11 +11,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from anfiskit.display import DisplayedWhenFitted
-from anfiskit.errors import DataWarning, InputError, first_few
+from anfiskit.errors import DataWarning, InputError, first_few, require_whole
 from anfiskit.forecasting import general
 from anfiskit.forecasting.anomalies import conditioned
 from anfiskit.forecasting.batch import ForecastBatch
 from anfiskit.forecasting.features import Cases, Features
+from anfiskit.forecasting.frames import dated_rows, quantile_columns, quantile_levels
 from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, TrainingSet
 from anfiskit.forecasting.members import Member, SteadyLevel, TableRules
 from anfiskit.forecasting.paths import ErrorCorrelation
@@ -26,7 +26,6 @@ from anfiskit.forecasting.regression import Grid, within_limits
 from anfiskit.forecasting.repairs import History, is_signed, repair, require_agreement
 from anfiskit.forecasting.revisions import MAX_BACK, Nowcast
 from anfiskit.forecasting.scales import Scales
-from anfiskit.forecasting.spread import dated_rows, quantile_column, quantile_levels
 from anfiskit.fuzzy import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
 from anfiskit.notices import Option
@@ -50,7 +49,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     Parameters
     ----------
     horizon : int
-        How many periods ahead.
+        How many periods ahead. Without weekends in the data, it reaches Monday from a Friday.
     every : str, optional
         Sum days into whole periods: "week" (to Saturday), "week-sun" and so on, or "month".
     cumulative : bool or "auto"
@@ -170,10 +169,11 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         features = Features(seen, scales, cumulative=panel.cumulative)
         training = TrainingSet.gather(features, self.random_state or 0)
         grid, learned = training.grid(n_rules), []
-        for horizon in range(1, self.horizon + 1):
+        reach = seen.reach(self.horizon)
+        for horizon in range(1, reach + 1):
             learned.append(training.learn(horizon, grid, tuning))
             if progress:
-                progress(horizon, self.horizon)
+                progress(horizon, reach)
 
         self.systems_, self.spreads_, errors, relative_errors = zip(*learned, strict=True)
         self.correlation_ = ErrorCorrelation.fit(
@@ -221,10 +221,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             `series`, `origin`, `date`, `horizon` (1 is the next period), `forecast` (the median),
             and a column such as `q0.025` for each level.
         """
-        _require_whole("back", back, 0, MAX_BACK)
+        require_whole("back", back, 0, MAX_BACK)
         levels, batch = quantile_levels(quantiles), self._batch(data, future)
-        values = np.moveaxis(batch.quantiles(np.r_[0.5, levels], back), -1, 0)
-        columns = dict(zip(["forecast", *map(quantile_column, levels)], values, strict=True))
+        columns = quantile_columns(batch.quantiles(np.r_[0.5, levels], back), levels)
         if mean:
             columns["mean"] = batch.paths(batch.n_paths, back).mean(axis=-1)
         return dated_rows(batch.history.panel, columns, back)
@@ -237,9 +236,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         At each horizon they have the quantiles of `predict`, and a total is the sum of its parts
         in each. The columns are `series`, `date`, `horizon`, `sample` (from 1) and `value`.
         """
-        _require_whole("back", back, 0, MAX_BACK)
+        require_whole("back", back, 0, MAX_BACK)
         batch = self._batch(data, future)
-        _require_whole("n", n, 1, max(_MOST_SAMPLED // int(np.prod(batch.shape)), 1))
+        require_whole("n", n, 1, max(_MOST_SAMPLED // int(np.prod(batch.shape)), 1))
         paths = batch.paths(n, back)
         places = np.arange(paths.size // n).reshape(len(paths), -1)
         rows = dated_rows(batch.history.panel, {"place": places}, back).drop(columns="origin")
@@ -294,7 +293,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     ) -> pd.DataFrame:
         """Return a horizon's inputs, indexed by series and date, for all series or `only` some."""
         panel = self._conditioned(self._corrected(self._panel(data))[0]).panel
-        _require_whole("horizon", horizon, 1, len(self.systems_))
+        require_whole("horizon", horizon, 1, len(self.systems_))
         features = Features(panel, self._scales(panel), cumulative=self.cumulative_)
         wanted = np.isin(panel.names, panel.names if only is None else only)
         series, origins = np.nonzero(features.observed & wanted[:, None])
@@ -336,7 +335,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
 
     def _checked_settings(self) -> tuple[int, dict[str, Any]]:
         """Return the number of rules, and the options by which their terms are tuned, if any."""
-        _require_whole("horizon", self.horizon, 1, MAX_HORIZON)
+        require_whole("horizon", self.horizon, 1, MAX_HORIZON)
         n_rules = DEFAULT_RULES if self.n_rules == "auto" else self.n_rules
         if n_rules not in GRIDS:
             raise InputError(
@@ -348,8 +347,8 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         max_iter = self.max_iter
         if max_iter == "auto":
             max_iter = 0 if self.solver == "auto" else _TUNING_ITERATIONS
-        _require_whole("max_iter", max_iter, 0, 1_000_000)
-        _require_whole("random_state", self.random_state or 0, 0, 2**32 - 1)
+        require_whole("max_iter", max_iter, 0, 1_000_000)
+        require_whole("random_state", self.random_state or 0, 0, 2**32 - 1)
         tuning = {"solver": self.solver, "max_iter": max_iter, "population": self.population}
         return n_rules, tuning if max_iter or self.solver != "auto" else {}
 
@@ -397,7 +396,9 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             panel = with_future(history.panel, future, self._schema())
             history = replace(history, panel=panel)
         features = Features(history.panel, scales, cumulative=self.cumulative_)
-        correlation = self.correlation_ or ErrorCorrelation.guess(len(self.systems_))
+        correlation, reach = self.correlation_, history.panel.reach(len(self.systems_))
+        if correlation is None or reach > len(self.systems_):
+            correlation = ErrorCorrelation.guess(reach)
         members, seed = self._members(features), self.random_state or 0
         return ForecastBatch(history, features, members, correlation, nowcast, seed)
 
@@ -419,14 +420,3 @@ def _announced(history: History) -> History:
     for notice in history.panel.notices:
         warnings.warn(notice, DataWarning, stacklevel=3)
     return history
-
-
-def _require_whole(name: str, number: object, least: int, most: int) -> None:
-    if not isinstance(number, Integral) or not least <= int(number) <= most:
-        raise InputError(
-            "{option} must be a whole number from {least} to {most:,}, not {number!r}.",
-            option=Option(name),
-            least=least,
-            most=most,
-            number=number,
-        )

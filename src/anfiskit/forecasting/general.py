@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.general_inputs import INPUTS_OF, GeneralInputs
 from anfiskit.forecasting.spread import t_quantiles
 from anfiskit.fuzzy import FuzzySystem
-from anfiskit.notices import Notice
 
 FOLDER = Path(__file__).with_name("general_rules")
 LEARNED_UNTIL = pd.Timestamp("2022-06-30")
@@ -40,17 +38,6 @@ def shipped_rules(folder: Path) -> tuple[FuzzySystem, ...]:
         (folder / name).read_text(encoding="utf-8") for name in ("change.rules", "error.rules")
     )
     return tuple(map(FuzzySystem.from_text, texts))
-
-
-def hindsight_notice(origin: Any) -> Notice | None:
-    """Say so if the general rules were learned from dates after a backtest's origin."""
-    if not isinstance(origin, pd.Timestamp) or origin >= LEARNED_UNTIL:
-        return None
-    return Notice(
-        "The general rules were learned from outbreaks up to June 2022, so scores from earlier "
-        "origins may flatter them.",
-        kind="hindsight",
-    )
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,12 @@
 """Where a backtest forecasts from, and what was known there."""
 
-from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Ints
-from anfiskit.errors import InputError, first_few
-from anfiskit.notices import Option
+from anfiskit.errors import InputError, first_few, require_whole
 from anfiskit.tables.series.panel import MIN_OBSERVATIONS, Panel, TooShortError, soonest
 from anfiskit.tables.series.periods import Period, date_text
 from anfiskit.tables.series.tabulation import SeriesTable
@@ -18,61 +15,57 @@ from anfiskit.tables.series.timelines import as_date
 DEFAULT_ORIGINS = 30
 
 
-@dataclass(frozen=True, eq=False)
 class Archive:
-    """A table as forecasters saw it, who could use what was published `delay` after an origin."""
+    """A table as forecasters saw it, who could use what was published `delay` after an origin.
 
-    table: SeriesTable
-    delay: int
+    By default that is the median wait from the newest value of a publication to that publication.
+    """
 
-    def __post_init__(self) -> None:
-        _require_count("delay", self.delay, 0)
+    def __init__(self, table: SeriesTable, delay: int | None = None) -> None:
+        self.table, self.truth, period = table, table.panel, table.panel.period
+        if delay is None and table.published is not None:
+            valued = ~np.isnan(table.numbers[:, 0])
+            newest = pd.Series(table.times[valued]).groupby(table.published[valued]).max()
+            wait = pd.Series(newest.index - _close(pd.Index(newest), period)).median()
+            delay = max(int(getattr(wait, "days", wait)), 0)
+        self.delay = delay or 0
+        require_whole("delay", self.delay, 0)
+        self._closes = _close(self.truth.dates, period)
+        wait = self.delay if period.unit == "step" else pd.Timedelta(days=self.delay)
+        self._deadlines = self._closes + wait
 
-    def at(self, origin: Any) -> Panel:
-        """Return what was known at the close of the origin's period."""
-        period = self.table.panel.period
-        close = _close(origin, period)
-        panel = self.table.cut(until=close, published_by=close + self._wait).panel
-        off_grid = (period.count([origin])[0] - panel.start) % period.size
+    def at(self, origin: int) -> Panel:
+        """Return what was known at the close of a period, given by its position."""
+        known = self.table.cut(until=self._closes[origin], published_by=self._deadlines[origin])
+        panel, period = known.panel, self.truth.period
+        off_grid = (self.truth.start - panel.start) % period.size
         if (panel.period.unit, panel.period.size) != (period.unit, period.size) or off_grid:
             raise TooShortError(f"The values did not yet come by the same {period.name}s.")
-        return panel.until(origin)
+        return panel.until(self.truth.dates[origin])
 
-    def publications(self) -> Ints | None:
-        """Return the position of the first origin that could use each publication."""
+    def offered(self, rivals: Ints | None) -> Ints | None:
+        """Return the origins that publications and rivals offer, or None if any date will do."""
         if self.table.published is None:
-            return None
-        closes = _close(self.table.panel.dates, self.table.panel.period)
-        return np.unique(closes.searchsorted(self.table.published.unique() - self._wait))
+            return rivals
+        publications: Ints = np.unique(self._deadlines.searchsorted(self.table.published.unique()))
+        if rivals is None:
+            return publications
+        # Where the archive lacks a publication that rivals had, the contest would not be fair.
+        both = np.intersect1d(rivals, publications)
+        return both if len(both) else rivals
 
     def mature(self, origins: Ints) -> Ints:
         """Keep the origins that knew a history like today's: half as long, or long in any case.
 
         An early publication may lack the years that were filled in later.
         """
-        table, truth = self.table, self.table.panel
-        origins = origins[origins < len(truth.dates) - 1]
-        closes = _close(truth.dates[origins], truth.period) + self._wait
-        published = pd.Series(table.published).groupby(table.times).min()
-        lengths = [((published <= close) & (published.index <= close)).sum() for close in closes]
-        periods = np.array(lengths) * len(truth.dates) / len(published)
-        kept = origins[periods >= min(len(truth.dates), truth.period.memory) / 2]
+        length = len(self.truth.dates)
+        origins = origins[origins < length - 1]
+        first = pd.Series(self.table.published).groupby(self.table.times).min()
+        known = np.sort(np.maximum(first.to_numpy(), first.index.to_numpy()))
+        periods = known.searchsorted(self._deadlines[origins], "right") * length / len(known)
+        kept = origins[periods >= min(length, self.truth.period.memory) / 2]
         return kept if len(kept) > 1 else origins
-
-    @property
-    def _wait(self) -> Any:
-        numbered = self.table.panel.period.unit == "step"
-        return self.delay if numbered else pd.Timedelta(days=self.delay)
-
-
-def usual_delay(table: SeriesTable) -> int:
-    """Return the days from the newest value of a publication to that publication, as a median."""
-    if table.published is None:
-        return 0
-    valued = ~np.isnan(table.numbers[:, 0])
-    newest = pd.Series(table.times[valued]).groupby(table.published[valued]).max()
-    wait = pd.Series(newest.index - _close(pd.Index(newest), table.panel.period)).median()
-    return max(int(getattr(wait, "days", wait)), 0)
 
 
 def choose_origins(
@@ -90,7 +83,7 @@ def choose_origins(
     if origins is not None and not isinstance(origins, int | np.integer):
         return _listed(origins, truth)
     for name, number in (("origins", origins), ("step", step)):
-        _require_count(name, 1 if number is None else number, 1)
+        require_whole(name, 1 if number is None else number, 1)
 
     fewest = MIN_OBSERVATIONS + truth.cumulative
     if last < fewest:
@@ -133,12 +126,6 @@ def _listed(origins: Any, truth: Panel) -> Ints:
             f"{first_few(map(date_text, wanted[positions < 0])) or 'an empty list'}."
         )
     return np.unique(positions)
-
-
-def _require_count(name: str, number: Any, least: int) -> None:
-    if not isinstance(number, Integral) or int(number) < least:
-        template = "{option} must be a whole number from {least} up, not {given}."
-        raise InputError(template, option=Option(name), least=least, given=number)
 
 
 def _close(dates: Any, period: Period) -> Any:

@@ -10,9 +10,9 @@ from anfiskit.errors import InputError, first_few
 from anfiskit.forecasting.anomalies import unstretched
 from anfiskit.forecasting.batch import ForecastBatch
 from anfiskit.forecasting.features import Cases
+from anfiskit.forecasting.frames import dated_rows
 from anfiskit.forecasting.members import SteadyLevel
 from anfiskit.forecasting.smoothing import trailing_mean
-from anfiskit.forecasting.spread import dated_rows
 from anfiskit.notices import Option
 from anfiskit.tables.series.panel import interpolated
 

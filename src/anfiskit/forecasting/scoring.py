@@ -15,21 +15,15 @@ def weighted_interval_score(actual: ArrayLike, quantiles: ArrayLike, levels: Arr
     """Return the weighted interval score (Bracher et al., 2021) of each forecast.
 
     It is twice the mean pinball loss, (1[y < q] - level) (q - y), in the units of the data. Where
-    all the quantiles coincide it is the absolute error.
-
-    Parameters
-    ----------
-    actual : array-like of shape (n_forecasts,)
-    quantiles : array-like of shape (n_forecasts, n_levels)
-    levels : array-like of shape (n_levels,)
+    all the quantiles coincide it is the absolute error. Levels lie along the last axis.
 
     Examples
     --------
     >>> weighted_interval_score([80], [100 * np.array(HUB_LEVELS)], HUB_LEVELS).round(2)
     array([15.29])
     """
-    excess = np.asarray(quantiles, dtype=float) - np.asarray(actual, dtype=float)[:, None]
-    return np.asarray(2 * np.mean(((excess > 0) - np.asarray(levels)) * excess, axis=1))
+    excess = np.asarray(quantiles, dtype=float) - np.asarray(actual, dtype=float)[..., None]
+    return np.asarray(2 * np.mean(((excess > 0) - np.asarray(levels)) * excess, axis=-1))
 
 
 def score_parts(

@@ -1,17 +1,13 @@
 """From a forecast to its quantiles, by the errors made on dates that were held out."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy.optimize import nnls
 from scipy.special import stdtr, stdtrit
 
 from anfiskit.arrays import Floats
-from anfiskit.errors import InputError, first_few
-from anfiskit.tables.series.panel import Panel
 
 # Errors are tabulated against Student's t with 4 degrees of freedom, whose mean size is 1.
 _FREEDOM = 4
@@ -27,7 +23,6 @@ _CAUTION = 1.15
 _STILL = 1e-6  # a volatility below this is rounding: the series has not moved for a long time
 # A first move after a still spell would otherwise give volatility a slope without bound.
 _MOST_VOLATILITY_SLOPE = 10
-_DIGITS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,50 +99,6 @@ class ResidualDistribution:
 def t_quantiles(levels: Floats) -> Floats:
     """Return the quantiles of the Student's t that errors are tabulated against."""
     return np.where(levels == 0.5, 0, stdtrit(_FREEDOM, levels))
-
-
-def quantile_levels(levels: Iterable[float]) -> Floats:
-    """Sort quantile levels, and rid them of repeats and of rounding noise.
-
-    >>> quantile_levels([0.85, 0.05 * 3]).tolist()
-    [0.15, 0.85]
-    """
-    try:
-        rounded = np.unique(np.round(np.fromiter(levels, float), _DIGITS))
-    except (TypeError, ValueError):
-        raise InputError(
-            f"The quantile levels must be a list of numbers, not {levels!r}."
-        ) from None
-    if (outside := ~((rounded > 0) & (rounded < 1))).any():
-        wrong = first_few(f"{level:g}" for level in rounded[outside])
-        raise InputError(f"A quantile level must lie between 0 and 1, such as 0.975, not {wrong}.")
-    return rounded
-
-
-def quantile_column(level: float) -> str:
-    """Name the column of a quantile level.
-
-    >>> quantile_column(0.05 * 3)
-    'q0.15'
-    """
-    return f"q{np.format_float_positional(level, precision=_DIGITS, trim='-')}"
-
-
-def dated_rows(panel: Panel, columns: Mapping[str, Any], back: int = 0) -> pd.DataFrame:
-    """Lay out arrays shaped (series, back + horizons), less any weekdays that never occur."""
-    horizons = np.arange(next(iter(columns.values())).shape[1]) + 1 - back
-    dates = panel.period.shift(panel.dates[-1], horizons)
-    if not (kept := panel.occurs(dates))[back:].any():
-        raise InputError("No date within the horizon is a weekday that the data have.")
-    series, ahead = np.nonzero(np.tile(kept, (len(panel.names), 1)))
-    rows = {
-        "series": np.array(panel.names, object)[series],
-        "origin": panel.dates[-1],
-        "date": dates[ahead],
-        "horizon": horizons[ahead],
-    }
-    values = {name: cells[series, ahead] for name, cells in columns.items()}
-    return pd.DataFrame(rows | values, copy=False)
 
 
 def _sources(forecasts: Floats, noise: Floats) -> Floats:

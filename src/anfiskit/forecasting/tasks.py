@@ -3,58 +3,23 @@
 A task is one series, from one origin, for one date. Each has a number.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.arrays import Bools, Ints
 from anfiskit.errors import InputError, count_of, first_few
+from anfiskit.forecasting.frames import quantile_column
 from anfiskit.forecasting.scoring import HUB_LEVELS
-from anfiskit.forecasting.spread import quantile_column
 from anfiskit.tables.series.names import match_series
 from anfiskit.tables.series.panel import Panel
 from anfiskit.tables.series.periods import date_text
 from anfiskit.tables.series.timelines import times_of
 
 LEVELS = np.array(HUB_LEVELS)
-COLUMNS = [quantile_column(level) for level in HUB_LEVELS]
-MEDIAN = HUB_LEVELS.index(0.5)
-
-
-@dataclass(frozen=True, eq=False)
-class Forecasts:
-    """One model's forecasts.
-
-    Attributes
-    ----------
-    tasks : array of shape (n,)
-        The tasks' numbers, in order.
-    point : array of shape (n,)
-    quantiles : array of shape (n, 23)
-        At the hubs' levels, with a column of NaN for a level that the model does not give.
-    """
-
-    tasks: Ints
-    point: Floats
-    quantiles: Floats
-
-    @classmethod
-    def of(cls, tasks: Ints, point: Floats, quantiles: Floats) -> "Forecasts":
-        """Put forecasts in order, without those numbered -1."""
-        rows = np.argsort(tasks, kind="stable")[(tasks < 0).sum() :]
-        return cls(tasks[rows], point[rows], quantiles[rows])
-
-    @property
-    def levels(self) -> Bools:
-        """Which levels the model gives."""
-        return np.asarray(~np.isnan(self.quantiles[:1]).all(axis=0))
-
-    def take(self, tasks: Ints) -> "Forecasts":
-        """Keep some of the model's tasks."""
-        rows = np.searchsorted(self.tasks, tasks)
-        return Forecasts(tasks, self.point[rows], self.quantiles[rows])
+COLUMNS = ["forecast", *map(quantile_column, HUB_LEVELS)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +29,51 @@ class Tasks:
     truth: Panel
     horizon: int
 
+    def locate(self, tasks: Ints) -> tuple[Ints, ...]:
+        """Return the position of each task's origin and series, and its horizon less one."""
+        return np.unravel_index(tasks, self._shape)
+
+    def describe(self, tasks: Ints) -> pd.DataFrame:
+        """Give each task its series, origin, date, horizon and actual value."""
+        origin, series, step = self.locate(tasks)
+        return pd.DataFrame(
+            {
+                "series": pd.Index(self.truth.names)[series],
+                "origin": self.truth.dates[origin],
+                "date": self.truth.dates[origin + step + 1],
+                "horizon": step + 1,
+                "actual": self.truth.values[series, origin + step + 1],
+            }
+        )
+
+    def line_up(self, name: str, forecasts: pd.DataFrame) -> pd.DataFrame:
+        """Index a model's `COLUMNS` by task, with NaN for a level that it does not usually give.
+
+        Rows that lack one of its usual levels, or an actual value, are left out.
+        """
+        point = "forecast" if "forecast" in forecasts or "q0.5" not in forecasts else "q0.5"
+        if absent := [key for key in ("origin", "date", point) if key not in forecasts]:
+            raise InputError(f"The table from {name} has no column {first_few(absent)}.")
+        values = forecasts.reindex(columns=[point, *COLUMNS[1:]]).to_numpy(float)
+        given = np.isfinite(values)
+        usual = 2 * given.sum(axis=0) >= len(values)
+        usual[0] = True
+        numbers = self._numbers(forecasts)
+        rows = np.flatnonzero(given[:, usual].all(axis=1) & (numbers >= 0))
+        table = pd.DataFrame(np.where(usual, values[rows], np.nan), numbers[rows], COLUMNS)
+        if table.index.has_duplicates:
+            task = self.describe(table.index[table.index.duplicated()]).iloc[0]
+            raise InputError(
+                f"The table from {name} has two forecasts of {task['series']} from "
+                f"{date_text(task['origin'])} for {date_text(task['date'])}."
+            )
+        return table
+
     @property
-    def shape(self) -> tuple[int, int, int]:
-        """How many origins, series and horizons there are."""
+    def _shape(self) -> tuple[int, int, int]:
         return len(self.truth.dates), len(self.truth.names), self.horizon
 
-    def number(self, forecasts: pd.DataFrame) -> Ints:
+    def _numbers(self, forecasts: pd.DataFrame) -> Ints:
         """Give each row its task's number, or -1 if it has no actual value to be scored on."""
         dates = self.truth.dates
         origin, date = (
@@ -82,71 +86,50 @@ class Tasks:
             series = match_series(forecasts["series"], names)
         scorable = (origin >= 0) & (series >= 0) & (step >= 0) & (step < self.horizon)
         scorable &= ~np.isnan(self.truth.values[series, date])
-        numbers = np.ravel_multi_index((origin, series, step), self.shape, mode="clip")
+        numbers = np.ravel_multi_index((origin, series, step), self._shape, mode="clip")
         return np.where(scorable, numbers, -1)
-
-    def actual(self, tasks: Ints) -> Floats:
-        """Return the values that were forecast."""
-        origin, series, step = np.unravel_index(tasks, self.shape)
-        return self.truth.values[series, origin + step + 1]
-
-    def describe(self, tasks: Ints) -> pd.DataFrame:
-        """Give each task its series, origin, date, horizon and actual value."""
-        origin, series, step = np.unravel_index(tasks, self.shape)
-        return pd.DataFrame(
-            {
-                "series": pd.Index(self.truth.names)[series],
-                "origin": self.truth.dates[origin],
-                "date": self.truth.dates[origin + step + 1],
-                "horizon": step + 1,
-                "actual": self.actual(tasks),
-            }
-        )
 
 
 def line_up_rivals(
     rivals: Mapping[str, pd.DataFrame], tasks: Tasks
-) -> tuple[dict[str, Forecasts], list[str]]:
-    """Cut outside forecasts to the tasks that they share, and say what was done to them.
+) -> tuple[dict[str, pd.DataFrame], Bools, list[str]]:
+    """Cut outside forecasts to the tasks that they share. Return the levels that they share too.
 
     So that one patchy rival cannot leave little to score, those that would cut the fullest rival's
-    tasks to under half are left out.
+    tasks to under half are left out, with a notice.
     """
-    lined_up = {
-        name: _line_up(name, _dated(rival, tasks.truth), tasks) for name, rival in rivals.items()
-    }
-    if not lined_up:
-        return {}, []
-    fullest = sorted(lined_up, key=lambda name: -len(lined_up[name].tasks))
-    shared = lined_up[fullest[0]].tasks
-    if not len(shared):
+    levels, notices = np.full(len(LEVELS), True), list[str]()
+    if not rivals:
+        return {}, levels, notices
+    lined_up = {name: tasks.line_up(name, _dated(rivals[name], tasks.truth)) for name in rivals}
+    fullest = sorted(lined_up, key=lambda name: -len(lined_up[name]))
+    shared = lined_up[fullest[0]].index
+    if shared.empty:
         raise InputError(_mismatch(fullest[0], rivals[fullest[0]], tasks.truth))
-    least, patchy, notices = len(shared) / 2, [], []
+    least, patchy, points = len(shared) / 2, [], []
     for name in fullest:
-        if len(common := np.intersect1d(shared, lined_up[name].tasks)) >= least:
-            shared = common
-        else:
+        if len(common := shared.intersection(lined_up[name].index)) < least:
             patchy.append(name)
+            continue
+        shared, given = common, lined_up[name].iloc[0, 1:].notna().to_numpy()
+        if given.any():
+            levels &= given
+        else:
+            points.append(name)
+    if not levels.any():
+        raise InputError("The rivals have no quantile level in common. Score them one at a time.")
     if patchy:
         notices.append(
             f"Left out {count_of(len(patchy), 'rival')} with too few tasks in common with the "
             f"others: {first_few(patchy)}."
         )
-    kept = {name: rival.take(shared) for name, rival in lined_up.items() if name not in patchy}
-    if points := [name for name, rival in kept.items() if not rival.levels.any()]:
+    if points:
         notices.append(f"With no quantiles, the WIS of {first_few(points)} is the absolute error.")
-    if not (levels := common_levels(kept.values())).any():
-        raise InputError("The rivals have no quantile level in common. Score them one at a time.")
     if not levels.all():
         spelled = ", ".join(map(str, LEVELS[levels]))
         notices.append(f"Scored every model on the quantile levels that all have: {spelled}.")
-    return kept, notices
-
-
-def common_levels(models: Iterable[Forecasts]) -> Bools:
-    """Mark the levels that are given by every model that gives any."""
-    given = [model.levels for model in models if model.levels.any()]
-    return np.asarray(np.all([np.full(len(LEVELS), True), *given], axis=0))
+    kept = {name: rival.loc[shared] for name, rival in lined_up.items() if name not in patchy}
+    return kept, levels, notices
 
 
 def _dated(rival: pd.DataFrame, truth: Panel) -> pd.DataFrame:
@@ -160,26 +143,6 @@ def _dated(rival: pd.DataFrame, truth: Panel) -> pd.DataFrame:
     origin = date - period.size * rows["steps"].to_numpy(int)
     rows = rows.assign(origin=period.dates(origin), date=period.dates(date))
     return pd.concat([rival[~undated], rows])
-
-
-def _line_up(name: str, rival: pd.DataFrame, tasks: Tasks) -> Forecasts:
-    """Keep a rival's scorable rows that are complete at the levels which it usually gives."""
-    point = "forecast" if "forecast" in rival or "q0.5" not in rival else "q0.5"
-    if absent := [key for key in ("origin", "date", point) if key not in rival]:
-        raise InputError(f"The rival {name} has no column {first_few(absent)}.")
-    values = rival.reindex(columns=[point, *COLUMNS]).to_numpy(float)
-    given = np.isfinite(values)
-    usual = 2 * given.sum(axis=0) >= len(values)
-    usual[0] = True
-    numbers = np.where(given[:, usual].all(axis=1), tasks.number(rival), -1)
-    forecasts = Forecasts.of(numbers, values[:, 0], np.where(usual, values, np.nan)[:, 1:])
-    if len(twice := forecasts.tasks[1:][np.diff(forecasts.tasks) == 0]):
-        task = tasks.describe(twice).iloc[0]
-        raise InputError(
-            f"The rival {name} has two forecasts of {task['series']} from "
-            f"{date_text(task['origin'])} for {date_text(task['date'])}."
-        )
-    return forecasts
 
 
 def _mismatch(name: str, rival: pd.DataFrame, truth: Panel) -> str:

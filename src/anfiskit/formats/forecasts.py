@@ -9,7 +9,7 @@ import pandas as pd
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike, expanded
-from anfiskit.forecasting.spread import quantile_column
+from anfiskit.forecasting.frames import quantile_column
 from anfiskit.formats.hub_tasks import DATE_COLUMNS, ROUND_COLUMNS, horizon_of_last_value
 from anfiskit.formats.tables import read_chunks
 from anfiskit.tables.columns.kinds import kind_of, labels

@@ -14,9 +14,9 @@ from anfiskit.errors import AnfisWarning, DataWarning
 from anfiskit.files import PathLike
 from anfiskit.forecasting import ANFISForecaster, Backtest, backtest
 from anfiskit.forecasting.forecaster import DEFAULT_QUANTILES
-from anfiskit.forecasting.origins import Archive, usual_delay
+from anfiskit.forecasting.frames import quantile_column, quantile_levels
+from anfiskit.forecasting.origins import Archive
 from anfiskit.forecasting.scoring import HUB_LEVELS
-from anfiskit.forecasting.spread import quantile_column, quantile_levels
 from anfiskit.formats.forecasts import read_forecasts
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.notices import as_notice
@@ -170,9 +170,7 @@ def forecast_table(
     lines = [threshold_levels(typed, facts) for typed in as_names(threshold)]
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
         if data is None:
-            model.set_params(horizon=read.panel.reach(model.horizon)).fit(
-                read.panel, progress=progress
-            )
+            model.fit(read.panel, progress=progress)
         forecasts = model.predict(data, quantiles=np.r_[levels, HUB_LEVELS])
     for warning in caught or ():
         warnings.warn(warning.message, stacklevel=2)
@@ -273,7 +271,7 @@ def _short_backtest(
         max(length - 1 - _REPORT_PERIODS.get(panel.period.name, length), length // 2 - 1, 0), length
     )
     if read.published is not None:
-        pool = Archive(read, usual_delay(read)).mature(pool)
+        pool = Archive(read).mature(pool)
     count = int(np.clip(_REPORT_FITS // model.horizon, *_REPORT_ORIGINS))
     try:
         start = panel.dates[pool[0]]
