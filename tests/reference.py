@@ -127,7 +127,7 @@ def _clipped(variable, x):
 
 def _conclusion(system, term, X):
     total = np.full(len(X), term.intercept)
-    for column, slope in zip(term.columns, term.coefficients, strict=True):
+    for column, slope in zip(term.columns, term.slopes, strict=True):
         j = [variable.name for variable in system.inputs].index(column.input)
         variable, x = system.inputs[j], X[:, j]
         if column.missing:

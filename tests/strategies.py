@@ -48,7 +48,7 @@ def _input(draw, name, names, plain):
         levels = tuple(draw(_unique(names, 1, 3)))
         members = _unique(st.sampled_from(levels), 0, 3)
         sets = tuple(LevelSet(word, tuple(draw(members))) for word in words)
-        frequencies = _numbers(draw, len(levels)) if optional else None
+        frequencies = tuple(draw(st.floats(0, 1)) for _ in levels) if optional else None
         return Category(name, levels, sets, frequencies, (draw(names),) if coded else ())
     terms = tuple(_term(draw, word) for word in words)
     missing, limits = draw(ANY_NUMBER) if optional else None, _span(draw) if limited else None

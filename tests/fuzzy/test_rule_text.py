@@ -69,7 +69,7 @@ def test_every_field_is_read_and_written():
         Column("brand", "Sputnik V"),
         Column("age", None, True),
     )
-    assert (raised.intercept, raised.coefficients) == (0.4, (-0.005, 1e-7, 2))
+    assert (raised.intercept, raised.slopes) == (0.4, (-0.005, 1e-7, 2))
     assert system.antecedents.tolist() == [[-2, 1], [2, -1], [1, 0], [0, 0], [0, 0]]
     assert system.consequents.tolist() == [[1, 1], [2, 0], [0, 1], [1, 0], [0, 0]]
     assert system.weights.tolist() == [1, 0.8, 1, 0.001, 1]
@@ -108,7 +108,7 @@ def test_a_shape_may_be_typed_in_many_ways(typed, plain):
 def test_a_formula_is_any_sum_of_products():
     system = read(HEAD + "  mixed = -fever + cough*2 + -3\n + 0.5 \u00d7 2\n" + RULE)
     mixed = system.outputs[0].terms[2]
-    assert (mixed.intercept, mixed.coefficients) == (-2, (-1, 2))
+    assert (mixed.intercept, mixed.slopes) == (-2, (-1, 2))
 
 
 @pytest.mark.parametrize(
@@ -158,6 +158,7 @@ def test_a_level_is_a_term_without_being_defined():
         ("input age", "Give its range"),
         ("input age in [100, 0]", "low to high"),
         ("input age in [0, 1,5]", "2 numbers"),
+        ("input sex in {f, m} missing [30, 70]", "each from 0 to 1, not 30"),
         ("inptu age in [0, 100]", "Did you mean input"),
         ("use minimum for and", "did you mean min for and"),
     ],

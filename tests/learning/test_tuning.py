@@ -117,8 +117,8 @@ def test_a_formula_keeps_its_own_columns():
     truth = FuzzySystem.from_text(RULES.replace("0.7", "0.2 + 0.008 * age"))
     X, _ = patients(3000)
     terms = ANFISRegressor(partition=start).fit(X, truth.predict(X)).system_.outputs[0].terms
-    assert [len(term.coefficients) for term in terms] == [0, 0, 1]
-    assert terms[2].coefficients[0] == pytest.approx(0.008, rel=0.05)
+    assert [len(term.slopes) for term in terms] == [0, 0, 1]
+    assert terms[2].slopes[0] == pytest.approx(0.008, rel=0.05)
 
 
 def test_scores_that_are_no_probabilities_are_refused():

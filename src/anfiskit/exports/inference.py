@@ -207,7 +207,7 @@ class Inference:
         name = f"{self._system.outputs[output].name} is {term.name}"
         if (key := (output, term.name)) not in self._steps:
             values = [1.0, *map(self._column, term.columns)]
-            factors = [float(c) for c in (term.intercept, *term.coefficients)]
+            factors = [float(c) for c in (term.intercept, *term.slopes)]
             self._steps[key] = self._program.total(
                 name, factors, values, f"What is meant by {name}"
             )

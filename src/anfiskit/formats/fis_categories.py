@@ -145,7 +145,7 @@ def _numeric(
     if not isinstance(term, OutputTerm):  # a shape
         return term
     constants, coefficients = [term.intercept], defaultdict[Column, float](float)
-    for column, coefficient in zip(term.columns, term.coefficients, strict=True):
+    for column, coefficient in zip(term.columns, term.slopes, strict=True):
         if column.missing:
             continue
         if column.level is None:

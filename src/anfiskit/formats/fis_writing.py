@@ -153,7 +153,7 @@ def _shape(term: Term) -> tuple[str, Iterable[float]]:
 
 def _formula(term: OutputTerm, places: dict[str, int]) -> tuple[str, Iterable[float]]:
     coefficients = [0.0] * len(places)
-    for column, coefficient in zip(term.columns, term.coefficients, strict=True):
+    for column, coefficient in zip(term.columns, term.slopes, strict=True):
         coefficients[places[column.input]] += coefficient
     return (
         ("linear", [*coefficients, term.intercept])

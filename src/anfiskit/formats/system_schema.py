@@ -1,25 +1,14 @@
 """A fuzzy system as JSON. These names are the file format: add to them, but never change one."""
 
 import sys
-from dataclasses import astuple
 from typing import Annotated, Any
 
-import numpy as np
 from msgspec import Meta, Struct
 
 from anfiskit.errors import InputError
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, LevelSet, Output, OutputTerm, Term
+from anfiskit.fuzzy import system as model
 from anfiskit.fuzzy.comments import Comment
-from anfiskit.fuzzy.system import (
-    MAX_INPUTS,
-    MAX_RULES,
-    Aggregation,
-    AndMethod,
-    Implication,
-    Link,
-    OrMethod,
-    OutputMethod,
-)
 
 _TermNumber = Annotated[int, Meta(ge=-(2**31), le=2**31)]
 
@@ -38,7 +27,7 @@ class _Term(Node):
 class _Input(Node, tag="number"):
     name: str
     range: tuple[float, float]
-    terms: list[_Term]
+    terms: tuple[_Term, ...]
     missing: float | None = None
     limits: tuple[float, float] | None = None
     missing_codes: tuple[float, ...] = ()
@@ -53,7 +42,7 @@ class _LevelSet(Node):
 class _Category(Node, tag="category"):
     name: str
     levels: tuple[str, ...]
-    terms: list[_LevelSet]
+    terms: tuple[_LevelSet, ...]
     missing: tuple[float, ...] | None = None
     missing_codes: tuple[str, ...] = ()
 
@@ -92,25 +81,42 @@ class StoredSystem(Node, tag="FuzzySystem"):
     """Every field of a `FuzzySystem`."""
 
     name: str
-    and_method: AndMethod
-    or_method: OrMethod
-    output_method: OutputMethod
-    link: Link
-    inputs: Annotated[list[_Input | _Category], Meta(max_length=MAX_INPUTS)]
-    outputs: Annotated[list[_Output], Meta(max_length=MAX_INPUTS)]
-    rules: Annotated[list[_Rule], Meta(max_length=MAX_RULES)]
-    implication: Implication = "min"
-    aggregation: Aggregation = "max"
+    and_method: model.AndMethod
+    or_method: model.OrMethod
+    output_method: model.OutputMethod
+    link: model.Link
+    inputs: Annotated[list[_Input | _Category], Meta(max_length=model.MAX_INPUTS)]
+    outputs: Annotated[list[_Output], Meta(max_length=model.MAX_INPUTS)]
+    rules: Annotated[list[_Rule], Meta(max_length=model.MAX_RULES)]
+    implication: model.Implication = "min"
+    aggregation: model.Aggregation = "max"
     n_samples: int = 101
     comments: tuple[Comment, ...] = ()
 
 
+# Each pair has the same fields in the same order, so one function copies either way.
+_PAIRS = {
+    Term: _Term,
+    LevelSet: _LevelSet,
+    Input: _Input,
+    Category: _Category,
+    OutputTerm: _OutputTerm,
+    Column: _Indicator,
+}
+_COUNTERPARTS: dict[type, Any] = _PAIRS | {stored: kind for kind, stored in _PAIRS.items()}
+
+
 def store_system(system: FuzzySystem) -> StoredSystem:
     """Put a system in the form that is written."""
+    outputs = []
+    for output in system.outputs:
+        terms = list(map(_counterpart, output.terms))
+        sides = ([], terms) if system.is_mamdani else (terms, [])
+        outputs.append(_Output(output.name, output.range, *sides, output.floor, output.ceiling))
     tables = system.antecedents, system.consequents, system.weights, system.uses_or, system.inferred
     return StoredSystem(
-        inputs=list(map(_store_input, system.inputs)),
-        outputs=list(map(_store_output, system.outputs)),
+        inputs=list(map(_counterpart, system.inputs)),
+        outputs=outputs,
         rules=[_Rule(*rule) for rule in zip(*(table.tolist() for table in tables), strict=True)],
         **_settings(system),
     )
@@ -118,26 +124,19 @@ def store_system(system: FuzzySystem) -> StoredSystem:
 
 def restore_system(stored: StoredSystem) -> FuzzySystem:
     """Build the system, which checks whatever the schema cannot."""
+    widths = len(stored.inputs), len(stored.outputs)
     for number, rule in enumerate(stored.rules, start=1):
-        if (len(rule.antecedent), len(rule.consequent)) != (
-            len(stored.inputs),
-            len(stored.outputs),
-        ):
+        if (len(rule.antecedent), len(rule.consequent)) != widths:
             raise InputError(f"Rule {number} needs one number for each input and each output.")
-
-    def table(field: str) -> Any:
-        return np.array([getattr(rule, field) for rule in stored.rules])
-
-    return FuzzySystem(
-        tuple(map(_restore_input, stored.inputs)),
-        tuple(map(_restore_output, stored.outputs)),
-        antecedents=table("antecedent"),
-        consequents=table("consequent"),
-        weights=table("weight"),
-        uses_or=table("uses_or"),
-        inferred=table("inferred"),
-        **_settings(stored),
+    outputs = (
+        Output(o.name, o.range, tuple(map(_counterpart, [*o.terms, *o.shapes])), o.floor, o.ceiling)
+        for o in stored.outputs
     )
+    tables: Any = (
+        [getattr(rule, name) for rule in stored.rules] for name in _Rule.__struct_fields__
+    )
+    inputs = tuple(map(_counterpart, stored.inputs))
+    return FuzzySystem(inputs, tuple(outputs), *tables, **_settings(stored))
 
 
 def _settings(source: FuzzySystem | StoredSystem) -> dict[str, Any]:
@@ -147,58 +146,13 @@ def _settings(source: FuzzySystem | StoredSystem) -> dict[str, Any]:
     return {k: sys.intern(str(v)) if isinstance(v, str) else v for k, v in settings.items()}
 
 
-def _store_output(output: Output) -> _Output:
-    formulas = [_store_formula(term) for term in output.terms if isinstance(term, OutputTerm)]
-    shapes = [_Term(*astuple(term)) for term in output.terms if isinstance(term, Term)]
-    return _Output(output.name, output.range, formulas, shapes, output.floor, output.ceiling)
-
-
-def _restore_output(stored: _Output) -> Output:
-    terms = (*map(_restore_formula, stored.terms), *map(_restore_term, stored.shapes))
-    return Output(stored.name, stored.range, terms, stored.floor, stored.ceiling)
-
-
-def _restore_term(stored: _Term) -> Term:
-    return Term(stored.name, stored.shape, stored.parameters, stored.missing)
-
-
-def _store_input(variable: Input | Category) -> _Input | _Category:
-    if isinstance(variable, Category):
-        sets = [_LevelSet(term.name, term.levels, term.missing) for term in variable.terms]
-        return _Category(
-            variable.name, variable.levels, sets, variable.missing, variable.missing_codes
-        )
-    terms = [_Term(*astuple(term)) for term in variable.terms]
-    return _Input(
-        variable.name,
-        variable.range,
-        terms,
-        variable.missing,
-        variable.limits,
-        variable.missing_codes,
-    )
-
-
-def _restore_input(stored: _Input | _Category) -> Input | Category:
-    if isinstance(stored, _Category):
-        sets = tuple(LevelSet(term.name, term.levels, term.missing) for term in stored.terms)
-        return Category(stored.name, stored.levels, sets, stored.missing, stored.missing_codes)
-    terms = tuple(map(_restore_term, stored.terms))
-    return Input(
-        stored.name, stored.range, terms, stored.missing, stored.limits, stored.missing_codes
-    )
-
-
-def _store_formula(term: OutputTerm) -> _OutputTerm:
-    columns = (
-        _Indicator(*c) if c.missing or c.level is not None else c.input for c in term.columns
-    )
-    return _OutputTerm(term.name, term.intercept, tuple(columns), term.coefficients)
-
-
-def _restore_formula(stored: _OutputTerm) -> OutputTerm:
-    columns = (
-        Column(c) if isinstance(c, str) else Column(c.input, c.level, c.missing)
-        for c in stored.columns
-    )
-    return OutputTerm(stored.name, stored.intercept, tuple(columns), stored.slopes)
+def _counterpart(part: Any) -> Any:
+    """Put an input, a term or a column in its stored form, or take it back from that."""
+    if isinstance(part, str):  # a column that is an input's value is stored as the input's name
+        return Column(part)
+    if isinstance(part, Column) and part.level is None and not part.missing:
+        return part.input
+    fields = {name: getattr(part, name) for name in type(part).__annotations__}
+    for name in fields.keys() & {"terms", "columns"}:
+        fields[name] = tuple(map(_counterpart, fields[name]))
+    return _COUNTERPARTS[type(part)](*fields.values())

@@ -18,7 +18,7 @@ from anfiskit.fuzzy.variables import (
     allowing_gaps,
     is_missing_term,
     missing_term,
-    typical_membership,
+    or_typical,
     with_terms,
 )
 
@@ -157,5 +157,4 @@ def _typical(variable: Input | Category, term: Term | LevelSet) -> Any:
         raise InputError(
             f"{variable.name} cannot have that clause: ramps need numbers, not levels."
         )
-    stored = typical_membership(variable, term) if term.missing is None else term.missing
-    return replace(term, missing=stored)
+    return or_typical(variable, term)

@@ -20,7 +20,7 @@ from anfiskit.fuzzy.variables import (
     Output,
     Term,
     is_missing_term,
-    typical_membership,
+    or_typical,
 )
 
 # A larger grid of rules is of no use to a reader.
@@ -109,9 +109,11 @@ def _words(variable: Input | Category) -> _Words:
         clauses, alone = [], {term.levels: term for term in variable.terms}
         stores = any(term.missing is not None for term in variable.terms)
         for level in variable.levels:
-            new = LevelSet(level, (level,))
-            new = replace(new, missing=typical_membership(variable, new) if stores else None)
-            variable, number = with_term(variable, alone.get(new.levels, new))
+            term = alone.get((level,), LevelSet(level, (level,)))
+            is_new = term not in variable.terms
+            variable, number = with_term(
+                variable, or_typical(variable, term) if stores and is_new else term
+            )
             clauses.append(number)
         return _Words(variable, np.array(clauses), 1 - Axis.of(variable).grades)
     axis = Axis.of(variable)

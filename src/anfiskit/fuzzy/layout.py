@@ -120,7 +120,7 @@ def coefficients_of(system: "FuzzySystem", columns: Sequence[Column]) -> Floats:
         by_term = np.zeros((1 + len(output.terms), 1 + len(columns)))
         for row, term in zip(by_term[1:], output.terms, strict=True):
             row[0] = term.intercept
-            for column, coefficient in zip(term.columns, term.coefficients, strict=True):
+            for column, coefficient in zip(term.columns, term.slopes, strict=True):
                 row[places[column]] += coefficient
         coefficients[k] = by_term[system.consequents[:, k]]
     return coefficients

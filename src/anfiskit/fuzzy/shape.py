@@ -16,6 +16,7 @@ from anfiskit.fuzzy.compiling import row_function, step
 # A parameter's kind says how it answers to a change of units, and so how a learner may move it.
 POSITION, WIDTH, STEEPNESS, EXPONENT = range(4)
 MAX_PARAMETERS = 4
+RAMPS = ("ramp_up", "ramp_down")
 
 Graded = tuple[float, float, float, float, float]
 Grader = Callable[[float, float, float, float, float], Graded]
@@ -55,9 +56,9 @@ class Shape:
     matlab: str
     matlab_order: tuple[int, ...]
     start: Start
-    family: tuple[str, ...]
-    ordered: bool
-    bounded: bool
+    family: tuple[str, ...] = ()
+    ordered: bool = False
+    bounded: bool = False
 
     def fault(self, parameters: Sequence[float]) -> str | None:
         """Say what is wrong with these parameters, if anything."""
@@ -74,13 +75,24 @@ class Shape:
 
     def membership(self, x: ArrayLike, parameters: Sequence[float]) -> Floats:
         """Return the membership of each value, from 0 to 1, or NaN for NaN."""
-        values = np.array(x, dtype=float, order="C")
-        log_grades, derivatives = np.empty_like(values), np.empty(MAX_PARAMETERS * values.size)
-        call = self._compiled.ctypes
-        arrays = (values, np.array([*parameters, 0.0], float), log_grades, derivatives)
-        if values.size:
-            call(values.size, *(ctypes.c_double.from_buffer(array.data) for array in arrays))
-        return np.exp(np.where(np.isnan(values), np.nan, log_grades))
+        values = np.asarray(x, float)
+        grades = self.grades(values.ravel(), parameters).reshape(values.shape)
+        return np.where(np.isnan(values), np.nan, grades)
+
+    def grades(self, x: Floats, parameters: Sequence[float]) -> Floats:
+        """Do the same for a flat array, with no care for NaN. Additive rules compile nothing."""
+        if not (self.kinds and len(x)):
+            return np.zeros(len(x))
+        if self.name in RAMPS:
+            (low, high), rises = parameters, self.name == "ramp_up"
+            if low == high:
+                return np.asarray(x >= high if rises else x < high, float)
+            with np.errstate(over="ignore", invalid="ignore"):
+                return ((x - low if rises else high - x) / (high - low)).clip(0, 1)
+        log_grades, derivatives = np.empty(len(x)), np.empty(MAX_PARAMETERS * len(x))
+        arrays = np.array(x, float), np.array(parameters, float), log_grades, derivatives
+        self._compiled.ctypes(len(x), *(ctypes.c_double.from_buffer(a.data) for a in arrays))
+        return np.exp(log_grades)
 
     def middle(self, parameters: Sequence[float]) -> float:
         """Say where a term sits on its axis: the mean of its positions, nearer its full side."""
@@ -136,32 +148,14 @@ class Registry(dict[str, Shape]):
     def __missing__(self, name: str) -> Shape:
         return self.unlisted[name]
 
-    def add(
-        self,
-        matlab: str,
-        kinds: dict[str, int],
-        *,
-        start: Start,
-        matlab_order: tuple[int, ...] = (),
-        family: tuple[str, ...] = (),
-        ordered: bool = False,
-        bounded: bool = False,
-    ) -> Callable[[Grader], Grader]:
+    def add(self, matlab: str, kinds: dict[str, int], **fields: Any) -> Callable[[Grader], Grader]:
         """Make the decorated function a shape of the same name. See `Shape` for the arguments."""
+        fields.setdefault("matlab_order", tuple(range(len(kinds))))
 
         def register(grade: Grader) -> Grader:
-            (self if kinds else self.unlisted)[grade.__name__] = Shape(
-                name=grade.__name__,
-                grade=step(grade),
-                parameters=tuple(kinds),
-                kinds=tuple(kinds.values()),
-                matlab=matlab,
-                matlab_order=matlab_order or tuple(range(len(kinds))),
-                start=start,
-                family=family,
-                ordered=ordered,
-                bounded=bounded,
-            )
+            name = grade.__name__
+            shape = Shape(name, step(grade), tuple(kinds), tuple(kinds.values()), matlab, **fields)
+            (self if kinds else self.unlisted)[name] = shape
             return grade
 
         return register

@@ -17,7 +17,15 @@ from anfiskit.fuzzy.evaluator import Evaluator
 from anfiskit.fuzzy.explanation import Explanation, memberships
 from anfiskit.fuzzy.layout import coefficients_of
 from anfiskit.fuzzy.rows import Table, as_matrix
-from anfiskit.fuzzy.variables import Category, Column, Input, Output, Term, require_unique
+from anfiskit.fuzzy.variables import (
+    Category,
+    Column,
+    Input,
+    Output,
+    OutputTerm,
+    Term,
+    require_unique,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +43,7 @@ OutputMethod = Literal["average", "sum", "centroid", "bisector", "mom", "som", "
 Implication = Literal["min", "product"]
 Aggregation = Literal["max", "sum", "probor"]
 Link = Literal["identity", "logistic", "softmax"]
-_CHOICES = {
+CHOICES = {
     "and_method": get_args(AndMethod),
     "or_method": get_args(OrMethod),
     "output_method": get_args(OutputMethod),
@@ -43,8 +51,6 @@ _CHOICES = {
     "implication": get_args(Implication),
     "aggregation": get_args(Aggregation),
 }
-
-
 _UNSET: Any = None  # replaced by a default array on construction
 
 
@@ -123,19 +129,18 @@ class FuzzySystem(Displayed):
     def __post_init__(self) -> None:
         n_rules = len(self.antecedents)
         _require_count(n_rules, "rule", MAX_RULES)
-        _require_count(len(self.inputs), "input", MAX_INPUTS)
-        _require_count(len(self.outputs), "output", MAX_INPUTS)
+        for variables, noun in ((self.inputs, "input"), (self.outputs, "output")):
+            _require_count(len(variables), noun, MAX_INPUTS)
+            require_unique([variable.name for variable in variables], f"names of the {noun}s")
         vars(self).update(inputs=tuple(self.inputs), outputs=tuple(self.outputs))
         self._freeze("antecedents", np.int64, (n_rules, len(self.inputs)))
         self._freeze("consequents", np.int64, (n_rules, len(self.outputs)))
         self._freeze("weights", float, (n_rules,), default=1)
         self._freeze("uses_or", bool, (n_rules,))
         self._freeze("inferred", bool, (n_rules,))
-        for name, choices in _CHOICES.items():
+        for name, choices in CHOICES.items():
             if (choice := getattr(self, name)) not in choices:
                 raise InputError(f"{name} cannot be {choice}: {suggest(choice, choices)}")
-        require_unique((variable.name for variable in self.inputs), "names of the inputs")
-        require_unique((variable.name for variable in self.outputs), "names of the outputs")
         self._check_outputs()
         self._check_rules()
         self._check_columns()
@@ -294,9 +299,9 @@ class FuzzySystem(Displayed):
         vars(self)[name] = array
 
     def _check_outputs(self) -> None:
+        wrong, kind = (OutputTerm, "shapes") if self.is_mamdani else (Term, "numbers or formulas")
         for output in self.outputs:
-            if any(isinstance(term, Term) != self.is_mamdani for term in output.terms):
-                kind = "shapes" if self.is_mamdani else "numbers or formulas"
+            if wrong in map(type, output.terms):
                 raise InputError(
                     f"With {self.output_method} for outputs, the terms of {output.name} must all "
                     f"be {kind}."
@@ -309,19 +314,15 @@ class FuzzySystem(Displayed):
 
     def _check_rules(self) -> None:
         most_in, most_out = ([len(v.terms) for v in side] for side in (self.inputs, self.outputs))
+        said = abs(self.consequents) if self.is_mamdani else self.consequents
         faults = {
-            "a term that its input lacks": (
-                (self.antecedents > most_in) | (self.antecedents < np.negative(most_in))
-            ).any(axis=1),
-            "a term that its output lacks": (
-                (self.consequents < np.multiply(most_out, -self.is_mamdani))
-                | (self.consequents > most_out)
-            ).any(axis=1),
+            "a term that its input lacks": abs(self.antecedents) > most_in,
+            "a term that its output lacks": (said < 0) | (said > most_out),
             "a weight outside 0 to 1": ~((self.weights >= 0) & (self.weights <= 1)),
         }
-        for fault, rules in faults.items():
-            if rules.any():
-                raise InputError(f"Rule {first_few(np.flatnonzero(rules) + 1)} has {fault}.")
+        for fault, is_faulty in faults.items():
+            if len(rules := is_faulty.nonzero()[0]):
+                raise InputError(f"Rule {first_few(np.unique(rules) + 1)} has {fault}.")
 
     def _check_columns(self) -> None:
         by_name = {variable.name: variable for variable in self.inputs}

@@ -24,8 +24,8 @@ from anfiskit.fuzzy.variables import (
     OutputTerm,
     Term,
     is_missing_term,
+    or_typical,
     short_names,
-    typical_membership,
     with_terms,
 )
 
@@ -132,7 +132,7 @@ def formula_text(term: OutputTerm, digits: int | None = None, spelled: Speller =
     return number_text(term.intercept, digits) + "".join(
         f" {'-' if coefficient < 0 else '+'} {number_text(abs(coefficient), digits)}"
         f" * {column_text(column, spelled)}"
-        for column, coefficient in zip(term.columns, term.coefficients, strict=True)
+        for column, coefficient in zip(term.columns, term.slopes, strict=True)
     )
 
 
@@ -238,7 +238,9 @@ def _additive_lines(system: FuzzySystem, rules: list[Rule], digits: int | None) 
     for clauses, adds in rules:
         said = [_clause_text(c, by_name[c.input], spell, digits) for c in clauses]
         own = [c for c in clauses if not c.term.name and not is_missing_term(c.term)]
-        is_usual = all(c.term.missing == typical_membership(by_name[c.input], c.term) for c in own)
+        is_usual = all(
+            c.term == or_typical(by_name[c.input], replace(c.term, missing=None)) for c in own
+        )
         has_odds = system.link == "logistic" and clauses and len(adds) == 1
         rows.append(
             (

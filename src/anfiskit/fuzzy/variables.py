@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few, suggest
-from anfiskit.fuzzy.shapes import shape_named
+from anfiskit.fuzzy.shapes import SHAPES, shape_named
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Input:
     missing_codes: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
-        require_unique((term.name for term in self.terms), f"terms of {self.name}")
+        require_unique([term.name for term in self.terms], f"terms of {self.name}")
         _require_span(self.range, f"range of {self.name}")
         _require_finite(self.missing_codes, f"codes for missing of {self.name}")
         if self.limits is not None:
@@ -113,7 +113,7 @@ class Category:
 
     def __post_init__(self) -> None:
         require_unique(self.levels, f"levels of {self.name}")
-        require_unique((term.name for term in self.terms), f"terms of {self.name}")
+        require_unique([term.name for term in self.terms], f"terms of {self.name}")
         if not self.levels:
             raise InputError(f"The category {self.name} needs at least one level.")
         known = set(self.levels)
@@ -123,13 +123,14 @@ class Category:
                     f"The term {term.name} lists {strangers[0]}, which is not a level of "
                     f"{self.name}: {suggest(strangers[0], self.levels)}"
                 )
-        if self.missing is not None:
-            _require_finite(self.missing, f"missing frequencies of {self.name}")
-            if len(self.missing) != len(self.levels):
-                raise InputError(
-                    f"{self.name} has {len(self.levels)} levels, so it needs as many missing "
-                    f"frequencies, not {len(self.missing)}."
-                )
+        shares = self.missing
+        if shares is not None and (
+            len(shares) != len(self.levels) or not all(0 <= share <= 1 for share in shares)
+        ):
+            raise InputError(
+                f"{self.name} has {len(self.levels)} levels, so it needs as many missing "
+                f"frequencies, each from 0 to 1, not {first_few(shares)}."
+            )
 
 
 class Column(NamedTuple):
@@ -146,15 +147,15 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class OutputTerm:
-    """What a rule concludes: ``intercept + sum(coefficient * column)``, or just a constant.
+    """What a rule concludes: ``intercept + sum(slope * column)``, or just a constant.
 
     Attributes
     ----------
     name : str
     intercept : float
     columns : tuple of Column
-    coefficients : tuple of float
-        One per column.
+    slopes : tuple of float
+        A coefficient for each column.
     """
 
     name: str
@@ -162,12 +163,15 @@ class OutputTerm:
     columns: tuple[Column, ...] = ()
     coefficients: tuple[float, ...] = ()
 
+    @property
+    def slopes(self) -> tuple[float, ...]:
+        """The coefficients."""
+        return self.coefficients
+
     def __post_init__(self) -> None:
-        if not math.isfinite(
-            sum(self.coefficients, self.intercept)
-        ):  # quick, as there may be thousands
-            _require_finite((self.intercept, *self.coefficients), f"coefficients of {self.name}")
-        if len(self.columns) != len(self.coefficients):
+        if not math.isfinite(sum(self.slopes, self.intercept)):  # quick, as there may be thousands
+            _require_finite((self.intercept, *self.slopes), f"coefficients of {self.name}")
+        if len(self.columns) != len(self.slopes):
             raise InputError(f"The output term {self.name} needs one coefficient for each column.")
 
 
@@ -195,7 +199,7 @@ class Output:
     def __post_init__(self) -> None:
         if ends := [end for end in (self.floor, self.ceiling) if end is not None]:
             _require_span((ends[0], ends[-1]), f"floor and ceiling of {self.name}")
-        require_unique((term.name for term in self.terms), f"terms of {self.name}")
+        require_unique([term.name for term in self.terms], f"terms of {self.name}")
         _require_span(self.range, f"range of {self.name}")
 
 
@@ -212,25 +216,22 @@ def is_missing_term(term: Term | LevelSet) -> bool:
     return is_empty and term.missing == 1
 
 
-def grades_of(variable: Input | Category, term: Any, x: Floats) -> Floats:
+def grades_of(variable: Input | Category, term: Term | LevelSet, x: Floats) -> Floats:
     """Return a term's memberships. That of a missing value is the term's own, or else NaN."""
-    if isinstance(variable, Category):
-        members = set(term.levels)
-        table = np.array([level in members for level in variable.levels], float)
-        grades = table.take(np.fmax(x, 0).astype(np.intp), mode="clip")
-    else:
-        seen = x.clip(*variable.limits) if variable.limits else x
-        low, high = (*term.parameters, 0, 0)[:2]
-        if term.shape == "nowhere":
-            grades = np.zeros(len(x))
-        elif term.shape in ("ramp_up", "ramp_down") and low < high:  # these compile nothing
-            with np.errstate(over="ignore", invalid="ignore"):
-                done = seen - low if term.shape == "ramp_up" else high - seen
-                grades = (done / (high - low)).clip(0, 1)
-        else:
-            grades = shape_named(term.shape).membership(seen, term.parameters)
+    (grades,) = _grades(variable, [term], x)
     grades[np.isnan(x)] = np.nan if term.missing is None else term.missing
-    return np.asarray(grades)
+    return grades
+
+
+def _grades(variable: Input | Category, terms: Sequence[Any], x: Floats) -> list[Floats]:
+    """Return each term's memberships, which mean nothing where `x` is missing."""
+    if isinstance(variable, Input):
+        seen = x.clip(*variable.limits) if variable.limits else x
+        return [SHAPES[term.shape].grades(seen, term.parameters) for term in terms]
+    positions = np.fmax(x, 0).astype(np.intp)
+    members = (set(term.levels) for term in terms)
+    tables = (np.array([level in held for level in variable.levels], float) for held in members)
+    return [table.take(positions, mode="clip") for table in tables]
 
 
 def with_mean_memberships(
@@ -241,29 +242,36 @@ def with_mean_memberships(
     The means are rounded to two digits, to be read in rule text. If no value is known, a term
     keeps its membership, or gets that of the input's stand-in.
     """
-    if variable.missing is None:
+    if variable.missing is None or not variable.terms:
         return variable
     known = ~np.isnan(x)
-    x, weights = x[known], np.ones(known.sum()) if weights is None else weights[known]
+    x, weights = x[known], (np.ones(len(x)) if weights is None else weights)[known]
+    if not (total := weights.sum()):
+        return with_terms(variable, (or_typical(variable, term) for term in variable.terms))
+    terms: Sequence[Term | LevelSet] = variable.terms
+    means = np.dot(_grades(variable, terms, x), weights) / total
+    typical = (
+        term if is_missing_term(term) else _with_missing(term, float(f"{mean:.2g}"))
+        for term, mean in zip(terms, means.tolist(), strict=True)
+    )
+    return with_terms(variable, typical)
 
-    def typical(term: Term | LevelSet) -> Term | LevelSet:
-        if weights.any() and not is_missing_term(term):
-            mean = grades_of(variable, term, x) @ weights / weights.sum()
-            return replace(term, missing=float(f"{mean:.2g}"))
-        stored = typical_membership(variable, term) if term.missing is None else term.missing
-        return replace(term, missing=stored)
 
-    return with_terms(variable, map(typical, variable.terms))
-
-
-def typical_membership(variable: Input | Category, term: Term | LevelSet) -> float | None:
-    """Return the membership of an input's stand-in for a missing value, if it has one."""
-    if variable.missing is None:
-        return None
+def or_typical(variable: Input | Category, term: Term | LevelSet) -> Term | LevelSet:
+    """Give a term that has no membership for a missing value that of the input's stand-in."""
+    if term.missing is not None or variable.missing is None:
+        return term
     if isinstance(variable, Category):
-        grades = grades_of(variable, term, np.arange(len(variable.levels), dtype=float))
-        return min(max(round(math.fsum(grades * variable.missing), 12), 0.0), 1.0)
-    return round(float(grades_of(variable, term, np.array([variable.missing]))[0]), 12)
+        (grades,) = _grades(variable, [term], np.arange(len(variable.levels), dtype=float))
+        return _with_missing(term, min(round(math.fsum(grades * variable.missing), 12), 1.0))
+    (grades,) = _grades(variable, [term], np.array([variable.missing], float))
+    return _with_missing(term, round(grades.item(), 12))
+
+
+def _with_missing(term: Term | LevelSet, membership: float) -> Term | LevelSet:
+    if isinstance(term, Term):  # every fit does this, and `replace` is several times slower
+        return Term(term.name, term.shape, term.parameters, membership)
+    return LevelSet(term.name, term.levels, membership)
 
 
 def allowing_gaps(variable: Input | Category) -> Input | Category:

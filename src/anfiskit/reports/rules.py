@@ -187,11 +187,11 @@ def _with_short_formulas(
         tested = {v.name for v, k in zip(system.inputs, clauses, strict=True) if k} - set(spans)
         settled = [column.input in tested for column in term.columns]
         reach = [1 if column.missing else spans.get(column.input, 1) for column in term.columns]
-        effects = np.abs(term.coefficients) * reach
+        effects = np.abs(term.slopes) * reach
         shares = np.sign(effects) * [importance.get(column.input, 0) for column in term.columns]
         kept = sorted(np.lexsort((-effects, -shares, settled))[:_MOST_COEFFICIENTS])
         columns, coefficients = (
-            tuple(part[k] for k in kept) for part in (term.columns, term.coefficients)
+            tuple(part[k] for k in kept) for part in (term.columns, term.slopes)
         )
         return OutputTerm(term.name, term.intercept, columns, coefficients)
 
