@@ -126,7 +126,7 @@ class SeriesTable:
 
     def _filled(self, panel: Panel, cells: Ints) -> Panel:
         """Give each cell its latest version, combining the rows that share one."""
-        numbers, issued = self.numbers, np.zeros(len(cells), np.int8)
+        numbers, issued = self.numbers, np.zeros(len(cells), np.int64)
         if self.published is not None:
             issued = (DAY if panel.period.unit != "step" else panel.period).count(self.published)
             order = np.lexsort((issued, cells))
