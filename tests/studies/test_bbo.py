@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from anfiskit import ANFISRegressor, InputError
-from anfiskit.datasets import simulate_clinic
+from anfiskit.datasets import clinic_turnout, simulate_clinic
 from anfiskit.studies import bbo
 from anfiskit.studies.bbo.paper import recomputed
 from anfiskit.studies.bbo.staffing import plan_staff
@@ -34,19 +34,21 @@ def test_every_row_is_predicted_without_its_own_fold(result):
     assert [len(clinic.actual) for clinic in result.clinics] == [22, 108]
     for clinic in result.clinics:
         assert np.isfinite(clinic.predicted).all(axis=None)
-        others = [clinic.actual[clinic.fold != fold].mean() for fold in clinic.fold]
-        np.testing.assert_allclose(clinic.predicted["mean"], others)
+        assert (sum(fold.tested for fold in clinic.folds) == 1).all()
+        for fold in clinic.folds:
+            others = clinic.actual[~fold.tested].mean()
+            np.testing.assert_allclose(clinic.predicted["mean"][fold.tested], others)
 
 
 def test_the_default_regressor_beats_the_papers_method_on_the_simulated_clinic(result):
-    rmse = result.clinics[1].scores()["rmse"]
+    rmse = result.clinics[1].scores["rmse"]
     assert rmse[DEFAULT] < min(rmse["trapezoid"], 0.6 * rmse["mean"])
 
 
 def test_a_users_copy_of_a_table_gives_the_same_predictions(result):
-    table = simulate_clinic().rename(columns={"vaccinated": "Turnout"}).iloc[:, [4, 0, 1, 2, 3]]
+    table = clinic_turnout().rename(columns={"vaccinated": "Turnout"}).iloc[:, [4, 0, 1, 2, 3]]
     own = bbo.run(table, **SMALL)
-    pd.testing.assert_frame_equal(own.clinics[0].predicted, result.clinics[1].predicted)
+    pd.testing.assert_frame_equal(own.clinics[0].predicted, result.clinics[0].predicted)
     assert "with slots" in str(bbo.report(own))
 
 

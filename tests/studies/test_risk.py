@@ -5,10 +5,10 @@ from anfiskit import InputError, read_table
 from anfiskit.datasets import simulate_patients, simulate_places
 from anfiskit.errors import DataWarning
 from anfiskit.studies import risk
+from anfiskit.studies.risk.classifiers import EXPERT, SOUND, most_accurate
 from anfiskit.studies.risk.expert import FREE, TUNED, UNTUNED
 from anfiskit.studies.risk.paper import ACCURACY
-from anfiskit.studies.risk.patients import EXPERT, israels_split
-from anfiskit.studies.risk.study import ISRAEL
+from anfiskit.studies.risk.study import ISRAEL, israels_split
 from anfiskit.workflows import prepare
 
 
@@ -25,14 +25,15 @@ def result(offline):
 
 
 def test_the_class_is_found_with_its_leak_and_lost_without_it(result):
-    places = result.places
+    leaky, _, sound = result.places.protocols.values()
+    chosen = most_accurate(leaky)
     rows = simulate_places().drop(columns=["SNo", "ObservationDate", "Last Update"])
     deaths = rows.drop_duplicates().eval("Deaths > Recovered").sum()
-    counts = places.chosen.held_out.outcome_counts()
+    counts = chosen.held_out.outcome_counts()
     assert counts["tp"] + counts["fn"] == deaths
-    assert set(ACCURACY.index) <= set(places.as_published.leaderboard["model"])
-    assert places.chosen.scores["sensitivity"] > 0.8
-    assert places.sound[places.chosen.name].scores["sensitivity"] < 0.5
+    assert set(ACCURACY.index) <= set(leaky.leaderboard["model"])
+    assert chosen.scores["sensitivity"] > 0.8
+    assert sound[chosen.name].scores["sensitivity"] < 0.5
 
 
 def test_the_seven_patients_rest_on_inferred_rules_alone(result):
@@ -43,16 +44,15 @@ def test_the_seven_patients_rest_on_inferred_rules_alone(result):
 
 
 def test_tuning_helps_and_a_free_grid_overfits(result):
-    errors = result.expert.errors
-    assert (len(result.expert.training), len(result.expert.test)) == (210, 90)
-    assert errors.loc[TUNED, "test"] < errors.loc[UNTUNED, "test"]
-    assert (
-        errors.loc[FREE, "training"] < 0.01 < errors.loc["mean", "test"] < errors.loc[FREE, "test"]
-    )
+    split = result.expert.split
+    training, test = (split.scores()[name] for name in ("training_rmse", "rmse"))
+    assert np.bincount(split.tested).tolist() == [210, 90]
+    assert test[TUNED] < test[UNTUNED]
+    assert training[FREE] < 0.01 < test["mean"] < test[FREE]
 
 
 def test_learned_rules_beat_the_experts_on_simulated_patients(result):
-    sound = result.patients.sound
+    sound = result.patients.protocols[SOUND]
     assert sound.n_rows == 600
     assert sound["ANFIS"].scores["auc"] > sound[EXPERT].scores["auc"] > 0.5
 

@@ -2,20 +2,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from anfiskit import InputError, read_table
+from anfiskit import ANFISForecaster, InputError, lagged, read_table
 from anfiskit.datasets import china_cases, simulate_outbreak
 from anfiskit.errors import DataWarning
 from anfiskit.studies import rsa
+from anfiskit.studies.experiments import Split
+from anfiskit.studies.rsa import study
 from anfiskit.studies.rsa.paper import PUBLISHED
 from anfiskit.studies.rsa.study import IN_ORDER, OPTIMISERS, REFITTED, SHUFFLED, START, YESTERDAY
-from anfiskit.workflows.series import SeriesChoice
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
 
 
 @pytest.fixture(scope="module")
-def result():
-    return rsa.run(china_cases(), cumulative=True, runs=1)
+def result(offline):
+    with pytest.warns(DataWarning, match="Left out: India"):
+        return rsa.run(runs=1)
 
 
 def test_every_model_of_the_paper_is_scored_on_both_splits(result):
@@ -42,21 +44,27 @@ def test_no_optimiser_ends_worse_than_its_start_and_some_gain(result):
     assert ratios.min() < 0.99
 
 
-def test_the_last_day_changes_no_prediction_in_time_order(result):
+def test_a_seed_repeats_and_the_last_day_changes_no_prediction_in_time_order(result):
     table = china_cases()
     table.loc[28, "cumulative_cases"] *= 2
     changed = rsa.run(table, cumulative=True, runs=1)
-    pairs = zip(result.outbreaks[0].trials, changed.outbreaks[0].trials, strict=True)
-    for before, after in pairs:
-        if before.split == IN_ORDER:
-            np.testing.assert_array_equal(before.predicted, after.predicted, before.model)
+    before, after = (run.outbreaks[0].splits for run in (result, changed))
+    pd.testing.assert_frame_equal(
+        before[IN_ORDER][0].predicted, after[IN_ORDER][0].predicted, check_exact=True
+    )
+    np.testing.assert_array_equal(before[SHUFFLED][0].tested, after[SHUFFLED][0].tested)
+    assert "published, test" not in str(rsa.report(changed))
 
 
 def test_the_default_forecaster_beats_yesterday_on_india(data):
     table = read_table(data / "cases/india_who_2021-11-03_2022-01-21.csv")
-    rmse = rsa.run(table, SeriesChoice(value="new_cases"), runs=1).outbreaks[0].scores["rmse"]
-    assert round(rmse[IN_ORDER, YESTERDAY]) == 24_705
-    assert rmse[IN_ORDER, REFITTED] < 24_705
+    cases = table.set_index("date")["new_cases"]
+    X, y = lagged(cases, study.LAGS)
+    split = Split(X, y, np.arange(len(y)) >= len(y) - 20)
+    split.predicted[YESTERDAY] = X.iloc[:, 0]
+    study.add_forecasts(split, ANFISForecaster(), cases)
+    rmse = split.scores()["rmse"]
+    assert rmse[REFITTED] < round(rmse[YESTERDAY]) == 24_705
 
 
 @pytest.mark.parametrize(
@@ -72,14 +80,9 @@ def test_a_table_that_does_not_suit_is_refused(table, remedy):
         rsa.run(table)
 
 
-def test_offline_it_runs_on_china_repeatably_and_says_how_to_supply_india(result, offline):
-    with pytest.warns(DataWarning, match="Left out: India"):
-        built_in = rsa.run(runs=1)
-    ours, again = (r.table.drop(columns=["series", "seconds"]) for r in (result, built_in))
-    pd.testing.assert_frame_equal(ours, again)
-
-    report = rsa.report(built_in)
-    for text in ("ANFISKIT_DATA", "3,277.9", "0.0672", "28 Feb 2020"):
-        assert text in str(report)
-    assert "published, test" not in str(rsa.report(result))
+def test_offline_it_runs_on_china_and_says_how_to_supply_india(result):
+    report = rsa.report(result)
+    text = str(report)
+    for words in ("ANFISKIT_DATA", "3,277.9", "0.0672", "28 Feb 2020"):
+        assert words in text
     assert report.html().count("<svg") >= 8

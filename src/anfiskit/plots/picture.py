@@ -32,7 +32,8 @@ class Picture(Figure):
     """
 
     def __init__(self, size: tuple[float, float], margins: Sequence[float] | None) -> None:
-        super().__init__(size, facecolor="white", layout="none" if margins else "constrained")
+        super().__init__(size, facecolor="white")
+        self.set_layout_engine("none" if margins else "constrained")
         FigureCanvasAgg(self)
         if margins:
             left, bottom, right, top = np.divide(margins, size * 2)

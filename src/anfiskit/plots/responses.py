@@ -147,7 +147,7 @@ def _draw_contours(ax: Axes, places: list[Floats], z: Floats, levels: Floats) ->
     colours = bands.get_facecolor()
     style.shapes(ax, swatches, fc=colours, lw=0, transform=ax.transAxes, clip_on=False)
     for k in range(0, len(levels), 1 + (len(levels) > 7)):
-        text = ticks.label(levels[k], abs(levels).max())
+        text = ticks.label(levels[k], levels)
         style.write(ax, 1.09, edges[k], text, va="center", transform=ax.transAxes)
 
 

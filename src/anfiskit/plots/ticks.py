@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,11 +24,12 @@ def numbers(axis: Axis, *, whole: bool = False) -> None:
 
     fewest = 1 if whole else 3
     axis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS, integer=whole, min_n_ticks=fewest))
-    axis.set_major_formatter(lambda value, _: label(value, abs(axis.get_view_interval()).max()))
+    axis.set_major_formatter(lambda value, _: label(value, axis.get_view_interval()))
 
 
-def label(value: float, largest: float) -> str:
-    """Write a tick in full, or in the thousands or millions of the largest on its axis."""
+def label(value: float, scale: Iterable[float]) -> str:
+    """Write a tick in full, or in the thousands or millions that suit its scale."""
+    largest = max(map(abs, scale))
     unit, suffix = next(row[1:] for row in _UNITS if largest >= row[0])
     text = f"{value / unit:,.10g}{suffix}" if abs(value) > 1e-12 * largest else "0"
     return text.replace("-", "\N{MINUS SIGN}")

@@ -10,7 +10,7 @@ import pandas as pd
 from anfiskit import read_table
 from anfiskit.datasets import UnavailableError, fetch
 from anfiskit.errors import DataWarning
-from anfiskit.studies.steps import quietly
+from anfiskit.studies.experiments import quietly
 from anfiskit.tables.columns.kinds import words_in
 from anfiskit.workflows import Selection
 

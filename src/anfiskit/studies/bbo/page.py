@@ -12,8 +12,8 @@ from anfiskit.reports import Chart, Report, Section, Table
 from anfiskit.reports.blocks import decimals_for
 from anfiskit.studies.bbo import paper
 from anfiskit.studies.bbo.staffing import LEVEL, Plan
-from anfiskit.studies.bbo.study import DEFAULT, SHRUNK, Clinic, Result
-from anfiskit.studies.sections import by_model, closing, positions
+from anfiskit.studies.bbo.study import DEFAULT, SEARCHED, SHRUNK, Clinic, Result
+from anfiskit.studies.sections import model_table, study_report
 from anfiskit.wording import listed, number
 
 _DRAWN_ROWS = 22
@@ -26,36 +26,27 @@ def report(result: Result) -> Report:
         *[_recomputed()] * result.as_published,
         *(_scores(clinic, result.as_published) for clinic in result.clinics),
         Section("The searched system", list(_figures(result.clinics[-1]))),
-        *closing(paper.UNSTATED, paper.ERRATA, result.choices, result.notices),
     ]
     opening = list(map(_verdict, result.clinics))
-    if result.plan:
-        sections.append(_plan(result.plan, result))
-        opening.append(_staffing(result.plan, result.clinics[0]))
-    else:
-        opening.append(
-            Notice("To plan staff, give the coming slots with {option}.", option=Option("slots"))
-        )
-    return Report(
-        "Vaccination turnout with ANFIS and Biogeography-Based Optimisation",
-        opening,
-        sections,
-        f"After {paper.CITATION}",
-    )
+    if result.plan is None:
+        ask = Notice("To plan staff, give the coming slots with {option}.", option=Option("slots"))
+        return study_report(paper, result, [*opening, ask], sections)
+    opening.append(_staffing(result.plan, result.clinics[0]))
+    return study_report(paper, result, opening, sections, _plan(result.plan, result))
 
 
 def _verdict(clinic: Clinic) -> str:
-    rmse = clinic.scores()["rmse"]
+    rmse = clinic.scores["rmse"]
     return (
         f"On {len(clinic.actual)} rows of {clinic.name}, the paper's method has a cross-validated "
-        f"RMSE of {number(rmse['trapezoid'])}, the default regressor {number(rmse[DEFAULT])}, and "
+        f"RMSE of {number(rmse[SEARCHED])}, the default regressor {number(rmse[DEFAULT])}, and "
         f"the mean {number(rmse['mean'])}. The least is {number(rmse.min())} ({rmse.idxmin()})."
     )
 
 
 def _staffing(plan: Plan, clinic: Clinic) -> str:
     expected, busy = plan.table[["staff", "staff_if_busy"]].max()
-    rmse = clinic.scores()["rmse"]
+    rmse = clinic.scores["rmse"]
     doubt = (
         " The plan's model did no better than the mean, so give it more past slots to learn from."
     )
@@ -87,7 +78,7 @@ def _recomputed() -> Section:
     return Section(
         "The published errors, recomputed",
         [
-            Table(by_model(table), caption, formats=formats | _PUBLISHED),
+            model_table(table, caption, formats | _PUBLISHED),
             Chart(partial(plots.fits, actual, lines, label="vaccinated"), "As printed."),
             Chart(partial(plots.errors, actual, lines), "The errors of the printed predictions."),
         ],
@@ -95,7 +86,7 @@ def _recomputed() -> Section:
 
 
 def _scores(clinic: Clinic, beside_published: bool) -> Section:
-    whole, single = clinic.scores(), clinic.scores(fold=0)
+    whole, single = clinic.scores, clinic.folds[0].scores()
     table = pd.DataFrame(
         {
             "published RMSE": paper.PUBLISHED["rmse"] if beside_published else None,
@@ -107,10 +98,10 @@ def _scores(clinic: Clinic, beside_published: bool) -> Section:
         index=whole.index,
     )
     formats = {k: "{:.1%}" if "MAPE" in k else decimals_for(whole["rmse"]) for k in table}
-    n_tested = int((clinic.fold == 0).sum())
+    n_tested = clinic.folds[0].tested.sum()
     counts = listed(list(search.best_params_["n_terms"]) for search in clinic.searches)
     caption = (
-        f"One split is the paper's protocol: {len(clinic.fold) - n_tested} rows train and "
+        f"One split is the paper's protocol: {len(clinic.actual) - n_tested} rows train and "
         f"{n_tested} test. It is the first of {len(clinic.searches)} folds. "
         + "The published errors come from other training rows. "
         * beside_published
@@ -118,26 +109,17 @@ def _scores(clinic: Clinic, beside_published: bool) -> Section:
         f'[3, 3, 3, 3]. "{SHRUNK}" is the same grid with the library\'s default training, which '
         "shrinks each rule towards one linear model."
     )
-    highlight = positions(table, "trapezoid", DEFAULT)
-    shown = clinic.predicted[["trapezoid", "SVR", DEFAULT]].head(_DRAWN_ROWS)
+    shown = clinic.predicted[[SEARCHED, "SVR", DEFAULT]].head(_DRAWN_ROWS)
     pair = clinic.actual[shown.index], dict(shown.items())
-    label = str(clinic.actual.name)
+    label, board = str(clinic.actual.name), whole.sort_values("rmse").reset_index()
     return Section(
         f"The whole method, on {clinic.name}",
         [
-            Table(by_model(table), caption, formats=formats | _PUBLISHED, highlight=highlight),
+            model_table(table, caption, formats | _PUBLISHED, SEARCHED, DEFAULT),
             Chart(partial(plots.fits, *pair, label=label), "The first rows, each when held out."),
             Chart(partial(plots.errors, *pair), "Their errors."),
             Chart(partial(plots.histogram, clinic.actual), "The target."),
-            Chart(
-                partial(
-                    plots.leaderboard,
-                    by_model(whole.sort_values("rmse")),
-                    "rmse",
-                    highlight=DEFAULT,
-                ),
-                "Over all folds.",
-            ),
+            Chart(partial(plots.leaderboard, board, "rmse", highlight=DEFAULT), "Over all folds."),
         ],
     )
 
@@ -155,13 +137,13 @@ def _figures(clinic: Clinic) -> Iterator[Chart]:
 
 
 def _plan(plan: Plan, result: Result) -> Section:
-    clinic, whole = result.clinics[0], "{:,.0f}"
+    past = f"{result.n_past:,} rows of {result.clinics[0].name}"
     caption = (
-        f"By the default regressor, fitted to {len(result.dataset.cases):,} rows of {clinic.name}. "
+        f"By the default regressor, fitted to {past}. "
         f"Turnout should fall between lower and upper in {LEVEL:.0%} of slots. Staff are for the "
         f"expected turnout and, if busy, for the upper, at {plan.rate:g} people each in a slot."
     )
     added = ["expected", "lower", "upper", "staff", "staff if busy"]
     frame = plan.table.rename(columns={"staff_if_busy": "staff if busy"})
-    table = Table(frame, caption, formats=dict.fromkeys(added, whole))
+    table = Table(frame, caption, formats=dict.fromkeys(added, "{:,.0f}"))
     return Section(f"Staff for {plan.name}", [table])

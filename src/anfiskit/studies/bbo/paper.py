@@ -5,6 +5,7 @@ import pandas as pd
 from anfiskit.datasets import clinic_predictions, clinic_turnout
 from anfiskit.metrics import mape, rmse
 
+TITLE = "Vaccination turnout with ANFIS and Biogeography-Based Optimisation"
 CITATION = "Hsu et al. 2023, Journal of Intelligent & Fuzzy Systems, pp. 4639-4650"
 SHAPES = {"trapezoid": "trapezoid", "triangle": "triangle", "bell": "bell", "Gaussian": "gaussian"}
 HABITATS, ITERATIONS, EPOCHS = 10, 500, 100

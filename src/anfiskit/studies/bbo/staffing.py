@@ -1,7 +1,7 @@
 """From expected turnout to the staff that a slot needs."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,18 +16,11 @@ DEFAULT_RATE = 30.0
 LEVEL = 0.9
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(NamedTuple):
     """The staff for some slots.
 
-    Attributes
-    ----------
-    name : str
-    table : DataFrame
-        The slots, with the `expected` turnout, the `lower` and `upper` ends of its 90% interval,
-        the `staff` for the first, and the `staff_if_busy` for the last.
-    rate : float
-    notices : tuple of str
+    The table adds to them the `expected` turnout, the `lower` and `upper` ends of its 90% interval,
+    the `staff` for the first, and the `staff_if_busy` for the last.
     """
 
     name: str

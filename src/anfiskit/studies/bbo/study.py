@@ -4,77 +4,42 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.model_selection import KFold
 
-from anfiskit import ANFISRegressor, InputError, StructureSearch, compare
+from anfiskit import ANFISRegressor, InputError, StructureSearch
 from anfiskit.datasets import clinic_turnout, simulate_clinic
 from anfiskit.metrics import point_scores
 from anfiskit.notices import Option
 from anfiskit.studies.bbo import paper
 from anfiskit.studies.bbo.staffing import DEFAULT_RATE, Plan, example_slots, plan_staff
+from anfiskit.studies.experiments import Progress, Split, StudyResult, quietly, steps
 from anfiskit.studies.sources import name_of, with_target
-from anfiskit.studies.steps import Progress, Step, quietly, steps
 from anfiskit.workflows import Dataset, Selection, prepare
 
-SHRUNK, DEFAULT = "trapezoid, shrunk", "default regressor"
-RIVALS = ("SVR", "LSSVM", "GRNN", "ridge", "mean")
+SEARCHED, SHRUNK, DEFAULT = "trapezoid", "trapezoid, shrunk", "default regressor"
+RIVALS = {name: name for name in ("SVR", "LSSVM", "GRNN", "ridge", "mean")}
 # The search trains thousands of grids, which is quick only on a table of about the paper's size.
 FEWEST_ROWS, MOST_ROWS, MOST_INPUTS = 15, 150, 6
 _TARGET_WORDS = ("vaccinated", "turnout", "attended", "doses", "target")
 
 
-@dataclass(frozen=True, eq=False)
 class Clinic:
-    """The cross-validation of one table.
+    """The cross-validation of one table: each row as `predicted` when held out, and the scores."""
 
-    Attributes
-    ----------
-    name : str
-    actual : Series
-    predicted : DataFrame
-        A column for each model, of its answers for rows that it did not train on.
-    fold : Series
-        The fold that held each row out.
-    searches : tuple of StructureSearch
-        One for each fold.
-    """
-
-    name: str
-    actual: pd.Series
-    predicted: pd.DataFrame
-    fold: pd.Series
-    searches: tuple[StructureSearch, ...]
-
-    def scores(self, fold: int | None = None) -> pd.DataFrame:
-        """Score each model on all the rows, or on those of one fold."""
-        rows = self.predicted if fold is None else self.predicted[self.fold == fold]
-        return pd.DataFrame({k: point_scores(self.actual[v.index], v) for k, v in rows.items()}).T
+    def __init__(self, name: str, folds: list[Split]) -> None:
+        self.name, self.folds, self.actual = name, folds, folds[0].y
+        self.searches = [fold.models[SEARCHED] for fold in folds]
+        self.predicted = pd.concat(fold.predicted[fold.tested] for fold in folds).sort_index()
+        self.scores = self.predicted.apply(lambda own: pd.Series(point_scores(self.actual, own))).T
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """The clinics, the plan for any slots, its table, and whether that is the paper's."""
+class Result(StudyResult):
+    """The clinics, and any plan, made from `n_past` slots. The table is that, or the scores."""
 
-    clinics: tuple[Clinic, ...]
+    clinics: list[Clinic]
     plan: Plan | None
-    dataset: Dataset
-    as_published: bool
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The plan or, without one, the scores."""
-        return self.plan.table if self.plan else self.clinics[0].scores().reset_index(names="model")
-
-    @property
-    def choices(self) -> tuple[str, ...]:
-        """What was inferred, in sentences."""
-        return self.dataset.choices
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        """What was repaired or set aside, in sentences."""
-        return (*self.dataset.notices, *(self.plan.notices if self.plan else ()))
+    n_past: int
 
 
 def run(
@@ -105,7 +70,6 @@ def run(
         The search gives each input from two terms to this many.
     cv : int
         The number of folds.
-    random_state : int
     progress : callable, optional
         Called with the folds done and their total. Raise from it to cancel.
     """
@@ -115,57 +79,52 @@ def run(
     datasets = [_checked(prepare(table, selection), name_of(table)) for table in tables]
 
     # Planning is quick, and comes first so that a fault in the slots is found at once.
-    plan, cases = None, datasets[0].cases
+    plan, first = None, datasets[0]
     if slots is not None or data is None:
-        model = cases.fit(default_model(cases.X, random_state))
+        model = first.cases.fit(default_model(first.cases.X, random_state))
         plan = plan_staff(model, example_slots() if slots is None else slots, rate)
 
-    step = steps(progress, cv * len(tables))
-    folds = KFold(cv, shuffle=True, random_state=random_state)
-    clinics = []
+    step, clinics = steps(progress, cv * len(tables)), []
     for table, dataset in zip(tables, datasets, strict=True):
-        sample = dataset.cases.sample(MOST_ROWS)
-        with quietly():
-            clinics.append(study(name_of(table), sample.X, sample.labels, folds, most_terms, step))
-    return Result(tuple(clinics), plan, datasets[0], data is None)
+        sample, folds = dataset.cases.sample(MOST_ROWS), []
+        for _, test in KFold(cv, shuffle=True, random_state=random_state).split(sample.X):
+            folds.append(Split(sample.X, sample.labels, np.isin(range(len(sample)), test)))
+            with quietly():
+                study(folds[-1], most_terms, random_state)
+            step()
+        clinics.append(Clinic(name_of(table), folds))
+    return Result(
+        clinics,
+        plan,
+        len(first.cases),
+        table=plan.table if plan else clinics[0].scores.reset_index(names="model"),
+        as_published=data is None,
+        choices=first.choices,
+        notices=(*first.notices, *(plan.notices if plan else ())),
+    )
 
 
-def study(
-    name: str, X: pd.DataFrame, y: pd.Series, folds: KFold, most_terms: int, step: Step
-) -> Clinic:
-    """Search for the counts of terms and train each shape, on each fold's training rows alone."""
+def study(fold: Split, most_terms: int, random_state: int) -> None:
+    """Search for the counts of terms and train each shape, on the fold's training rows alone."""
     grids = {
         label: ANFISRegressor.matlab(membership=shape, max_iter=paper.EPOCHS, extrapolate="bounded")
         for label, shape in paper.SHAPES.items()
     }
     grids[SHRUNK] = ANFISRegressor(partition="grid", membership="trapezoid")
-    bbo = StructureSearch(
-        clone(grids["trapezoid"]),
+    search = StructureSearch(
+        grids.pop(SEARCHED),
         n_terms=(2, most_terms),
         optimizer="bbo",
         population=paper.HABITATS,
         max_iter=paper.ITERATIONS,
         max_rules=256,
         cv=3,
-        random_state=folds.random_state,
+        random_state=random_state,
     )
-    predicted = pd.DataFrame(np.nan, y.index, list(grids))
-    fold, searches = pd.Series(0, y.index), []
-    for number, (train, test) in enumerate(folds.split(X)):
-        search = clone(bbo).fit(X.iloc[train], y.iloc[train])
-        for label, model in grids.items():
-            model.set_params(**search.best_params_).fit(X.iloc[train], y.iloc[train])
-            predicted.loc[test, label] = model.predict(X.iloc[test])
-        fold[test] = number
-        searches.append(search)
-        step()
-
-    default = default_model(X, folds.random_state)
-    others = compare(X, y, models=[*RIVALS, (DEFAULT, default)], cv=folds, task="regression")
-    for label in (*RIVALS, DEFAULT):
-        held_out = others[label].held_out
-        predicted[label] = pd.Series(held_out.predicted, held_out.rows)
-    return Clinic(name, y, predicted, fold, tuple(searches))
+    fold.fit({SEARCHED: search})
+    fold.fit({label: grid.set_params(**search.best_params_) for label, grid in grids.items()})
+    fold.fit_rivals(RIVALS)
+    fold.fit({DEFAULT: default_model(fold.X, random_state)})
 
 
 def default_model(X: pd.DataFrame, random_state: int) -> ANFISRegressor:

@@ -1,6 +1,7 @@
 """The report on the risk study. Of real patients it holds counts and means, and no row."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,14 +13,12 @@ from anfiskit.datasets import covid_risk
 from anfiskit.errors import count_of
 from anfiskit.notices import as_notice
 from anfiskit.reports import Chart, Report, Section, Table, compare_report, fit_report, rule_list
-from anfiskit.reports.blocks import Format
 from anfiskit.reports.rules import terms_section
 from anfiskit.studies.risk import paper
+from anfiskit.studies.risk.classifiers import COUNTS, SOUND, Patients, Places, most_accurate
 from anfiskit.studies.risk.expert import FREE, TUNED, Expert
-from anfiskit.studies.risk.patients import Patients
-from anfiskit.studies.risk.places import COUNTS, Places, most_accurate
 from anfiskit.studies.risk.study import Result
-from anfiskit.studies.sections import absences, as_printed, borrowed, by_model, closing, positions
+from anfiskit.studies.sections import AS_PRINTED, model_table, study_report
 from anfiskit.wording import number, score_name
 
 ANFIS, MAJORITY = "ANFIS", "majority class"
@@ -28,49 +27,44 @@ _SHARE = "{:.1%}"
 
 def report(result: Result) -> Report:
     """Set the published figures beside those of both protocols, and draw the paper's figures."""
-    opening, sections = [], [absences(result.left_out)]
+    opening, sections = [], list[Section]()
     if result.places:
         opening.append(_places_verdict(result.places))
-        sections += _places_sections(result.places)
+        sections.extend(_places_sections(result.places))
     opening.append(
         "The paper does not link its classifiers to its rules. None of its seven patients fires "
         "a printed rule, so every score of theirs rests on inferred rules. Not for clinical use."
     )
     sections += _expert_sections(result.expert)
     if result.patients:
-        leaks = [n for n in result.patients.sound.notices if as_notice(n).kind == "leak"]
-        opening += [_patients_verdict(result.patients), *leaks]
+        notices = map(as_notice, result.patients.protocols[SOUND].notices)
+        opening += [_patients_verdict(result.patients), *(n for n in notices if n.kind == "leak")]
         sections += _patients_sections(result.patients)
-    return Report(
-        "Classifiers and an expert's rules for COVID-19 risk",
-        opening,
-        [*sections, *closing(paper.UNSTATED, paper.ERRATA, result.choices, result.notices)],
-        f"After {paper.CITATION}",
-    )
+    return study_report(paper, result, opening, sections)
 
 
 def _places_verdict(places: Places) -> str:
-    name = places.chosen.name
-    protocols = places.as_published, places.without_leaks, places.sound
+    protocols = list(places.protocols.values())
+    name = most_accurate(protocols[0]).name
     own, honest, sound = (comparison[name].scores["accuracy"] for comparison in protocols)
     return (
         f"On {places.name}, the paper's protocol chooses the {name}, with {own:.1%} right "
         f"(published: linear SVM, 100%). Without the two columns that define the class it gets "
         f"{honest:.1%}, and on places that it has not seen {sound:.1%}. Always guessing the "
-        f"commoner class gets {places.sound[MAJORITY].scores['accuracy']:.1%}."
+        f"commoner class gets {protocols[-1][MAJORITY].scores['accuracy']:.1%}."
     )
 
 
 def _places_sections(places: Places) -> Iterator[Section]:
-    leaky, chosen = places.as_published, places.chosen
-    deaths = leaky.duplicates.balance_before["death"]
+    leaky, honest, sound = places.protocols.values()
+    chosen, deaths = most_accurate(leaky), leaky.duplicates.balance_before["death"]
     table = _side_by_side(
         {
             "published accuracy": paper.ACCURACY / 100,
             "paper's protocol": _score(leaky, "accuracy"),
-            "without the leak": _score(places.without_leaks, "accuracy"),
-            "sound protocol": _score(places.sound, "accuracy"),
-            "its AUC": _score(places.sound, "auc"),
+            "without the leak": _score(honest, "accuracy"),
+            "sound protocol": _score(sound, "accuracy"),
+            "its AUC": _score(sound, "auc"),
         },
         f"Accuracy on {places.name}: {places.n_rows:,} rows, {leaky.n_rows:,} of them distinct, "
         f'{deaths:,} of those "death" (deaths outnumber recoveries); {leaky.validation}. The leak '
@@ -83,9 +77,10 @@ def _places_sections(places: Places) -> Iterator[Section]:
     held = chosen.held_out
     rows = places.X.iloc[held.rows]
     curves = {
-        f"{chosen.name}{protocol}": comparison[chosen.name].held_out.roc()
-        for protocol, comparison in (("", leaky), (", sound", places.sound))
-    } | {"fine KNN": leaky["fine KNN"].held_out.roc()}
+        chosen.name: held.roc(),
+        f"{chosen.name}, sound": sound[chosen.name].held_out.roc(),
+        "fine KNN": leaky["fine KNN"].held_out.roc(),
+    }
     scatter = partial(
         plots.hits_and_misses, rows["Deaths"], rows["Recovered"], held.actual == held.predicted
     )
@@ -113,22 +108,26 @@ def _measures(comparison: Comparison) -> Table:
 
 
 def _expert_sections(expert: Expert) -> Iterator[Section]:
-    published = pd.DataFrame([paper.TUNING_ERRORS], ["published"], ["training", "test"])
-    errors = pd.concat([published.map(as_printed), expert.errors.map(number)])
-    tuning = Table(
-        by_model(errors.add_suffix(" error")),
-        f"RMSE on {len(expert.training)} and {len(expert.test)} simulated patients, whose risk is "
+    split, system = expert.split, expert.completed
+    errors = split.scores()[["training_rmse", "rmse"]].map(number)
+    published = pd.DataFrame([paper.TUNING_ERRORS], ["published"], errors.columns)
+    errors = pd.concat([published.map(AS_PRINTED.format), errors])
+    rows = pd.DataFrame({"actual": split.y, "tuned": split.predicted[TUNED]})
+    training, test = (rows[part].sort_values(list(rows)) for part in (~split.tested, split.tested))
+    tuning = model_table(
+        errors.set_axis(["training error", "test error"], axis=1),
+        f"RMSE on {len(training)} and {len(test)} simulated patients, whose risk is "
         f'0 or 1. The published scale is not stated. "{FREE}" is MATLAB\'s grid, in which every '
         "rule has coefficients of its own: it shows how a gap like the published one comes about.",
-        highlight=positions(errors, TUNED),
+        {},
+        TUNED,
     )
     fits = [
         Chart(
-            partial(plots.fits, rows["actual"], {"tuned": rows[TUNED]}, label="risk"),
+            partial(plots.fits, own["actual"], {"tuned": own["tuned"]}, label="risk"),
             f"The fit to the simulated {part} rows, sorted by their risk.",
         )
-        for part, unordered in (("training", expert.training), ("test", expert.test))
-        for rows in [unordered.sort_values(["actual", TUNED])]
+        for part, own in (("training", training), ("test", test))
     ]
     yield Section("Stage 2: the expert's rules, tuned on simulated rows", [tuning, *fits])
 
@@ -140,7 +139,6 @@ def _expert_sections(expert: Expert) -> Iterator[Section]:
         formats=dict.fromkeys(expert.patients.columns[:5], "{:g}")
         | {"inferred share": "{:.0%}", "completed": "{:.2f}", "tuned": "{:.2f}"},
     )
-    system = expert.completed
     case = expert.patients.iloc[0][[variable.name for variable in system.inputs]].to_dict()
     viewer = Chart(
         partial(plots.rule_viewer, system, case), "The rule viewer, for the first patient."
@@ -152,14 +150,14 @@ def _expert_sections(expert: Expert) -> Iterator[Section]:
         Chart(partial(plots.surfaces, system), "The surface viewer, before tuning."),
     ]
     yield Section("Stage 2: the system", figures)
-    yield terms_section(expert.tuned, before=system)
+    yield terms_section(split.models[TUNED].system_, before=system)
     rules = rule_list(covid_risk(), most=13)
     yield Section("The printed rules", [rules], page_only=True, folded=True)
 
 
 def _patients_verdict(patients: Patients) -> str:
-    sound, rival = patients.sound, most_accurate(patients.sound)
-    own = sound[ANFIS].scores
+    sound = patients.protocols[SOUND]
+    own, rival = sound[ANFIS].scores, most_accurate(sound)
     rules = count_of(patients.fit.system.n_rules, "rule")
     return (
         f"On {patients.name}, with every row kept, the default classifier ({rules}) "
@@ -170,7 +168,7 @@ def _patients_verdict(patients: Patients) -> str:
 
 
 def _patients_sections(patients: Patients) -> Iterator[Section]:
-    distinct, sound = patients.as_published, patients.sound
+    distinct, sound = patients.protocols.values()
     table = _side_by_side(
         {
             "accuracy, no duplicates": _score(distinct, "accuracy"),
@@ -184,21 +182,19 @@ def _patients_sections(patients: Patients) -> Iterator[Section]:
         + " ".join(sound.notices),
         ANFIS,
     )
-    charts = borrowed(compare_report(sound), "How far to trust it", "").blocks
-    yield Section("Patients: the comparison", [table, *charts])
-    learned = fit_report(patients.fit)
-    yield borrowed(learned, "The rules", "Patients")
-    yield borrowed(learned, "How it answers", "Patients")
+    (trust,) = (s for s in compare_report(sound).sections if s.title == "How far to trust it")
+    yield Section("Patients: the comparison", [table, *trust.blocks])
+    for section in fit_report(patients.fit).sections:
+        if section.title in ("The rules", "How it answers"):
+            yield replace(section, title=f"Patients: {section.title.lower()}")
 
 
 def _side_by_side(columns: dict[str, pd.Series], caption: str, highlight: str) -> Table:
     """Join scores by model: the paper's fifteen in its order, and then the others."""
     table = pd.DataFrame(columns)
     table = table.reindex(paper.ACCURACY.index.union(table.index, sort=False))
-    formats: dict[str, Format] = {
-        name: "{:.3f}" if name.endswith(("AUC", "loss")) else _SHARE for name in columns
-    }
-    return Table(by_model(table), caption, formats=formats, highlight=positions(table, highlight))
+    formats = {name: "{:.3f}" if name.endswith(("AUC", "loss")) else _SHARE for name in columns}
+    return model_table(table, caption, formats, highlight)
 
 
 def _score(comparison: Comparison, score: str) -> pd.Series:

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+TITLE = "Classifiers and an expert's rules for COVID-19 risk"
 CITATION = "Iwendi et al. 2021, Multimedia Systems 28(4):1223-1237"
-N_PLACES, N_GENERATED, TRAINING_SHARE = 1001, 300, 0.7
+N_PLACES, N_GENERATED, TRAINING_SHARE, EPOCHS = 1001, 300, 0.7, 100
 
 # In percent. The paper has MATLAB's older names for the trees: complex, medium and simple.
 ACCURACY = pd.Series(

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from anfiskit.datasets import simulate_patients, simulate_places
-from anfiskit.studies.risk import paper
+from anfiskit.studies.experiments import Progress, StudyResult, steps
+from anfiskit.studies.risk import classifiers, paper
 from anfiskit.studies.risk.expert import Expert, tune_expert
-from anfiskit.studies.risk.patients import Patients, compare_on_patients, israels_split
-from anfiskit.studies.risk.places import Places, compare_on_places, holds_places
 from anfiskit.studies.sources import public_table, with_target
-from anfiskit.studies.steps import Progress, steps
 from anfiskit.tables.columns.filters import filter_rows
 from anfiskit.workflows import Selection
 
@@ -20,34 +18,15 @@ _TARGET_WORDS = ("outcome", "result", "class", "target", "label", "diagnosis", "
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """The three parts. A user's table takes the place of one, and then the other is None."""
+class Result(StudyResult):
+    """The three parts. A user's table takes the place of one, and then the other is None.
 
-    places: Places | None
+    The table is every leaderboard, with a row for each data set, protocol and model.
+    """
+
+    places: classifiers.Places | None
     expert: Expert
-    patients: Patients | None
-    left_out: tuple[str, ...]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """Every leaderboard, with a row for each data set, protocol and model."""
-        boards = {
-            (part.name, protocol.replace("_", " ")): getattr(part, protocol).leaderboard
-            for part in (self.places, self.patients)
-            for protocol in ("as_published", "without_leaks", "sound")
-            if part is not None and hasattr(part, protocol)
-        }
-        return pd.concat(boards, names=["data", "protocol"]).droplevel(-1).reset_index()
-
-    @property
-    def choices(self) -> tuple[str, ...]:
-        """What was inferred of the table of patients, in sentences."""
-        return self.patients.fit.choices if self.patients else ()
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        """What was repaired or set aside in it, in sentences."""
-        return self.patients.fit.dataset.notices if self.patients else ()
+    patients: classifiers.Patients | None
 
 
 def run(
@@ -71,7 +50,6 @@ def run(
         outcome or result, or else the last.
     cv : int
         The number of folds.
-    random_state : int
     progress : callable, optional
         Called with the parts done and their total. Raise from it to cancel.
     """
@@ -86,7 +64,7 @@ def run(
             patient_rows, selection = simulate_patients(), Selection("outcome")
         else:
             patient_rows, selection, test = israels_split(israel)
-    elif not selection.target and holds_places(data):
+    elif not selection.target and classifiers.holds_places(data):
         place_rows = filter_rows(data, selection.where, date_format=selection.date_format)
     else:
         patient_rows = data
@@ -95,11 +73,33 @@ def run(
     places = patients = None
     if patient_rows is not None:
         selection = with_target(selection, patient_rows, _TARGET_WORDS)
-        patients = compare_on_patients(patient_rows, selection, test, **folds)
+        patients = classifiers.compare_on_patients(patient_rows, selection, test, **folds)
     step()
     if place_rows is not None:
-        places = compare_on_places(place_rows, **folds)
+        places = classifiers.compare_on_places(place_rows, **folds)
     step()
     expert = tune_expert(random_state=random_state)
     step()
-    return Result(places, expert, patients, tuple(left_out))
+    boards = {
+        (part.name, protocol): comparison.leaderboard
+        for part in (places, patients)
+        if part is not None
+        for protocol, comparison in part.protocols.items()
+    }
+    return Result(
+        places,
+        expert,
+        patients,
+        table=pd.concat(boards, names=["data", "protocol"]).droplevel(-1).reset_index(),
+        as_published=data is None,
+        choices=patients.fit.choices if patients else (),
+        notices=patients.fit.dataset.notices if patients else (),
+        left_out=left_out,
+    )
+
+
+def israels_split(table: pd.DataFrame) -> tuple[pd.DataFrame, Selection, pd.DataFrame]:
+    """Train on 22 to 31 March 2020 and test on the next week, as Zoabi et al. (2021) do."""
+    selection = Selection("corona_result", where=["corona_result!=other", "gender=male,female"])
+    training = table[table["test_date"].between("2020-03-22", "2020-03-31")]
+    return training, selection, table[table["test_date"].between("2020-04-01", "2020-04-07")]

@@ -10,20 +10,9 @@ from anfiskit import plots
 from anfiskit.arrays import Floats
 from anfiskit.reports import Chart, Report, Section, Table
 from anfiskit.reports.blocks import Format, decimals_for
-from anfiskit.studies.rsa import paper
-from anfiskit.studies.rsa.study import (
-    IN_ORDER,
-    ITERATIONS,
-    OPTIMISERS,
-    REFITTED,
-    SHUFFLED,
-    START,
-    YESTERDAY,
-    Outbreak,
-    Result,
-)
-from anfiskit.studies.rsa.trials import Trial
-from anfiskit.studies.sections import absences, as_printed, by_model, closing, positions
+from anfiskit.studies.rsa import paper, study
+from anfiskit.studies.rsa.study import IN_ORDER, REFITTED, SHUFFLED, YESTERDAY, Outbreak, Result
+from anfiskit.studies.sections import AS_PRINTED, model_table, study_report
 from anfiskit.wording import number, score_name
 
 RSA = "ANFIS-RSA"
@@ -34,18 +23,14 @@ _DEVELOPED_HERE = (
 
 def report(result: Result) -> Report:
     """Set the published figures beside those of both splits, and draw the paper's figures."""
-    opening, sections = [], [absences(result.left_out)]
+    opening, sections = [], list[Section]()
     for outbreak in result.outbreaks:
         is_printed = result.as_published & (paper.PUBLISHED["series"] == outbreak.name)
         published = paper.PUBLISHED[is_printed]
         opening.append(_verdict(outbreak, published))
-        sections += _sections(outbreak, published)
-    return Report(
-        "Outbreak forecasting with ANFIS and Reptile Search",
-        [*opening, *[_DEVELOPED_HERE] * result.as_published],
-        [*sections, *closing(paper.UNSTATED, paper.ERRATA, result.choices, result.notices)],
-        f"After {paper.CITATION}",
-    )
+        sections.extend(_sections(outbreak, published))
+    opening += [_DEVELOPED_HERE] * result.as_published
+    return study_report(paper, result, opening, sections)
 
 
 def _verdict(outbreak: Outbreak, published: pd.DataFrame) -> str:
@@ -56,7 +41,7 @@ def _verdict(outbreak: Outbreak, published: pd.DataFrame) -> str:
     return (
         f"{outbreak.name}: {RSA} has a test RMSE of {number(shuffled[RSA])} on shuffled days and "
         f"{number(in_order[RSA])} in time order. "
-        + "".join(f"The paper gives {as_printed(value)}, and names no split. " for value in printed)
+        + "".join(f"The paper gives {value:,}, and names no split. " for value in printed)
         + f"In time order the default forecaster, at {number(in_order[REFITTED])}, {outcome} "
         f'"{YESTERDAY}", at {number(in_order[YESTERDAY])}.'
     )
@@ -64,9 +49,14 @@ def _verdict(outbreak: Outbreak, published: pd.DataFrame) -> str:
 
 def _sections(outbreak: Outbreak, published: pd.DataFrame) -> Iterator[Section]:
     name = outbreak.name
-    yield Section(
-        f"{name}: test RMSE", [_side_by_side(outbreak, published), *_predictions(outbreak)]
+    first = outbreak.splits[IN_ORDER][0]
+    lines = {RSA: first.predicted[RSA], "forecaster": first.predicted[REFITTED]}
+    dates = {"x": first.y.index, "split": first.y.index[first.tested][0]}
+    predictions = Chart(
+        partial(plots.fits, first.y, lines, label=str(first.y.name), **dates),
+        "Predicted and actual values in time order, one step ahead, in the first run.",
     )
+    yield Section(f"{name}: test RMSE", [_side_by_side(outbreak, published), predictions])
     measures = [_measures(outbreak, split) for split in (SHUFFLED, IN_ORDER)]
     if len(published):
         caption = (
@@ -74,7 +64,7 @@ def _sections(outbreak: Outbreak, published: pd.DataFrame) -> Iterator[Section]:
             "are those of another machine."
         )
         frame = published[["model", "part", *paper.MEASURES]].rename(columns=score_name)
-        formats = dict.fromkeys(map(score_name, paper.MEASURES), as_printed)
+        formats = dict.fromkeys(map(score_name, paper.MEASURES), AS_PRINTED)
         measures.insert(0, Table(frame, caption, formats=formats))
     yield Section(f"{name}: every measure", measures, folded=True)
     yield Section(f"{name}: the series and the runs", list(_training(outbreak)))
@@ -82,26 +72,21 @@ def _sections(outbreak: Outbreak, published: pd.DataFrame) -> Iterator[Section]:
 
 
 def _side_by_side(outbreak: Outbreak, published: pd.DataFrame) -> Table:
-    rmse = outbreak.scores["rmse"]
+    rmse, runs = outbreak.scores["rmse"], outbreak.splits[SHUFFLED]
     printed = {
         f"published, {part}": rows.set_index("model")["rmse"]
         for part, rows in published[published["part"] != "training"].groupby("part")
     }
     ours = {split: rmse[split] for split in (SHUFFLED, IN_ORDER)}
     table = pd.DataFrame(printed | ours, index=rmse[IN_ORDER].index)
-    formats: dict[str, Format] = dict.fromkeys(ours, decimals_for(rmse))
+    formats = dict.fromkeys(ours, decimals_for(rmse)) | dict.fromkeys(printed, AS_PRINTED)
     caption = (
-        f"One step ahead, on {outbreak.trials[0].tested.sum()} test values; the median of "
-        f"{len(_trials(outbreak, SHUFFLED, RSA))} runs. Shuffling lets a model train on the days "
-        "after those that it predicts, so only time order measures forecasting. The refitted "
-        "forecaster learns anew before each test day, and the others learn once."
+        f"One step ahead, on {runs[0].tested.sum()} test values; the median of {len(runs)} runs. "
+        "Shuffling lets a model train on the days after those that it predicts, so only time order "
+        "measures forecasting. The refitted forecaster learns anew before each test day, and the "
+        "others learn once."
     )
-    return Table(
-        by_model(table),
-        caption,
-        formats=formats | dict.fromkeys(printed, as_printed),
-        highlight=positions(table, RSA, REFITTED),
-    )
+    return model_table(table, caption, formats, RSA, REFITTED)
 
 
 def _measures(outbreak: Outbreak, split: str) -> Table:
@@ -112,47 +97,35 @@ def _measures(outbreak: Outbreak, split: str) -> Table:
         f"Ours, {split}. MAPE and RMSRE are fractions of the actual value, and the paper's are "
         "fractions of the prediction."
     )
-    return Table(by_model(scores), caption, formats=formats, highlight=positions(scores, RSA))
-
-
-def _predictions(outbreak: Outbreak) -> Iterator[Chart]:
-    first = {name: _trials(outbreak, IN_ORDER, name)[0] for name in (RSA, REFITTED)}
-    actual, tested = first[RSA].actual, first[RSA].tested
-    lines = {RSA: first[RSA].predicted, "forecaster": first[REFITTED].predicted}
-    dates = {"x": actual.index, "split": actual.index[tested][0]}
-    yield Chart(
-        partial(plots.fits, actual, lines, label=str(actual.name), **dates),
-        "Predicted and actual values in time order, one step ahead, in the first run.",
-    )
+    return model_table(scores, caption, formats, RSA)
 
 
 def _training(outbreak: Outbreak) -> Iterator[Chart]:
     cases, label = outbreak.cases, str(outbreak.cases.name)
     yield Chart(partial(plots.fits, cases, x=cases.index, label=label), "The series.")
-    tested = _trials(outbreak, IN_ORDER, RSA)[0].tested
-    parts = {"all": cases, "training": cases[: -tested.sum()], "test": cases[-tested.sum() :]}
+    runs = outbreak.splits[SHUFFLED]
+    n_tested = runs[0].tested.sum()
+    parts = {"all": cases, "training": cases[:-n_tested], "test": cases[-n_tested:]}
     yield Chart(partial(plots.spread, parts, label=label), "Its spread, split in time order.")
 
-    shuffled = _trials(outbreak, SHUFFLED, RSA)[0]
-    pairs = shuffled.actual[shuffled.tested], shuffled.predicted[shuffled.tested]
+    pairs = runs[0].y[runs[0].tested], runs[0].predicted[RSA][runs[0].tested]
     yield Chart(partial(plots.predicted_vs_actual, *pairs), f"{RSA} on one shuffled test set.")
     for split in (SHUFFLED, IN_ORDER):
-        runs = outbreak.runs.query("split == @split and model == @RSA")
-        bars = partial(plots.run_errors, {"RMSE": runs["rmse"], "MAE": runs["mae"]})
+        own = outbreak.runs.query("split == @split and model == @RSA")
+        bars = partial(plots.run_errors, {"RMSE": own["rmse"], "MAE": own["mae"]})
         yield Chart(bars, f"The test errors of {RSA} in each run, {split}.")
 
-    curves = {name: _curves(_trials(outbreak, SHUFFLED, name)) for name in OPTIMISERS}
+    curves = {k: _curves([run.models[k].history_ for run in runs]) for k in study.OPTIMISERS}
     yield Chart(
         partial(plots.convergence, curves, ylabel="relative training RMSE"),
-        f"Training error on the shuffled splits, as a share of that of the {START}. An iteration "
-        "is 25 evaluations.",
+        f"Training error on the shuffled splits, as a share of that of the {study.START}. An "
+        "iteration is 25 evaluations.",
     )
 
 
-def _curves(trials: list[Trial]) -> list[Floats]:
+def _curves(histories: list[dict[str, Floats]]) -> list[Floats]:
     """Put runs on one axis, since optimisers record at different counts of evaluations."""
-    histories = [trial.history for trial in trials]
-    grid = np.linspace(0, max(h["evaluations"][-1] for h in histories), ITERATIONS + 1)[1:]
+    grid = np.linspace(0, max(h["evaluations"][-1] for h in histories), study.ITERATIONS + 1)[1:]
     return [np.interp(grid, h["evaluations"], h["train"] / (h["train"][0] or 1)) for h in histories]
 
 
@@ -166,14 +139,6 @@ def _ahead(outbreak: Outbreak) -> Section:
         f"The default forecaster with its 95% interval, and {RSA} fed its own predictions. Both "
         "are fitted to the whole series."
     )
-    return Section(
-        f"{outbreak.name}: the next ten {ahead.model.period_.name}s",
-        [
-            Chart(partial(plots.fan, ahead.history, ahead.fan)),
-            Table(table, caption, formats=formats),
-        ],
-    )
-
-
-def _trials(outbreak: Outbreak, split: str, model: str) -> list[Trial]:
-    return [trial for trial in outbreak.trials if (trial.split, trial.model) == (split, model)]
+    fan = Chart(partial(plots.fan, ahead.history, ahead.fan))
+    title = f"{outbreak.name}: the next ten {ahead.model.period_.name}s"
+    return Section(title, [fan, Table(table, caption, formats=formats)])

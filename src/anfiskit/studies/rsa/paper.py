@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+TITLE = "Outbreak forecasting with ANFIS and Reptile Search"
 CITATION = "Jithendra and Sharief Basha 2023, Diagnostics 13(9):1641"
 CHINA, INDIA = "China", "India"
 MEASURES = ["rmse", "mae", "mape", "rmsre", "r2", "seconds"]

@@ -1,24 +1,22 @@
 """Predict each day from the three before it, with twelve models and two ways of splitting."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
-from time import perf_counter
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from anfiskit import ANFISForecaster, ANFISRegressor, InputError, backtest, compare, lagged
-from anfiskit.arrays import Bools, Floats
+from anfiskit import ANFISForecaster, ANFISRegressor, InputError, backtest, lagged
+from anfiskit.arrays import Floats
 from anfiskit.datasets import china_cases
 from anfiskit.errors import first_few
 from anfiskit.notices import Option
 from anfiskit.optimize import RSA, Method
+from anfiskit.studies.experiments import Progress, Split, StudyResult, quietly, steps
 from anfiskit.studies.rsa.paper import CHINA, INDIA
-from anfiskit.studies.rsa.trials import Trial
 from anfiskit.studies.sources import name_of, public_table
-from anfiskit.studies.steps import Progress, Step, quietly, steps
 from anfiskit.workflows.forecasts import ForecastResult, forecast_table
 from anfiskit.workflows.series import SeriesChoice, select_series
 
@@ -26,72 +24,37 @@ LAGS, ITERATIONS, HORIZON = (0, 1, 2), 100, 10
 FEWEST_ROWS, MOST_VALUES = 12, 2_000
 SHUFFLED, IN_ORDER = "shuffled", "in time order"
 
-RIVALS = {"neural network": "ANN", "KNN": "KNN", "SVR": "SVR"}
+RIVALS = {"ANN": "neural network", "KNN": "KNN", "SVR": "SVR"}
 OPTIMISERS: dict[str, Method] = {
     **{f"ANFIS-{k.upper()}": k for k in ("pso", "ga", "abc", "fpa", "fpassa", "bas", "cesbas")},
     "ANFIS-RSA": RSA(alpha=0.1, beta=0.1),
 }
-START, YESTERDAY = "starting system", "same as yesterday"
+START, DEFAULT, YESTERDAY = "starting system", "default regressor", "same as yesterday"
 FITTED_ONCE, REFITTED = "forecaster, fitted once", "forecaster, refitted"
 
 
 @dataclass(frozen=True, eq=False)
 class Outbreak:
-    """The study of one series.
+    """The study of one series, with a split of each kind for each run.
 
-    Attributes
-    ----------
-    name : str
-    cases : Series
-        By date.
-    trials : tuple of Trial
-        One for each split, run and model.
-    ahead : ForecastResult
-        The next ten values, by the default forecaster.
-    rsa_ahead : array
-        The same by ANFIS-RSA, fed its own predictions.
+    `runs` holds their scores by split and model, and `scores` the medians. The next ten values are
+    in `ahead` by the default forecaster, and in `rsa_ahead` by ANFIS-RSA, fed its own predictions.
     """
 
     name: str
     cases: pd.Series
-    trials: tuple[Trial, ...]
+    splits: dict[str, list[Split]]
+    runs: pd.DataFrame
+    scores: pd.DataFrame
     ahead: ForecastResult
     rsa_ahead: Floats
 
-    @cached_property
-    def runs(self) -> pd.DataFrame:
-        """Each trial's scores, indexed by split and model."""
-        return pd.DataFrame([trial.scores() for trial in self.trials]).set_index(["split", "model"])
-
-    @cached_property
-    def scores(self) -> pd.DataFrame:
-        """The medians over the runs."""
-        return self.runs.groupby(["split", "model"], sort=False).median()
-
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """The outbreaks, whether they are the paper's, and how to supply any that was left out."""
+class Result(StudyResult):
+    """The outbreaks. The table has the median scores of each series, split and model."""
 
-    outbreaks: tuple[Outbreak, ...]
-    as_published: bool
-    left_out: tuple[str, ...]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The median scores, with a row for each series, split and model."""
-        scores = {outbreak.name: outbreak.scores for outbreak in self.outbreaks}
-        return pd.concat(scores, names=["series"]).reset_index()
-
-    @property
-    def choices(self) -> tuple[str, ...]:
-        """What was inferred of a user's table, in sentences."""
-        return () if self.as_published else self.outbreaks[0].ahead.choices
-
-    @property
-    def notices(self) -> tuple[str, ...]:
-        """What the forecaster repaired or set aside, in sentences."""
-        return tuple(notice for outbreak in self.outbreaks for notice in outbreak.ahead.notices)
+    outbreaks: list[Outbreak]
 
 
 def run(
@@ -115,7 +78,6 @@ def run(
         Whether it is a running total. By default the forecaster judges that.
     runs : int
         How many times each model is trained, for each kind of split.
-    random_state : int
     progress : callable, optional
         Called with the parts done and their total. Raise from it to cancel.
     """
@@ -130,7 +92,14 @@ def run(
     step = steps(progress, runs * len(tables))
     seeds = np.random.default_rng(random_state).integers(2**31, size=runs).tolist()
     outbreaks = [study(name, *source, seeds, step) for name, source in tables.items()]
-    return Result(tuple(outbreaks), data is None, tuple(left_out))
+    return Result(
+        outbreaks,
+        table=pd.concat({o.name: o.scores for o in outbreaks}, names=["series"]).reset_index(),
+        as_published=data is None,
+        choices=() if data is None else outbreaks[0].ahead.choices,
+        notices=[notice for outbreak in outbreaks for notice in outbreak.ahead.notices],
+        left_out=left_out,
+    )
 
 
 def study(
@@ -139,7 +108,7 @@ def study(
     choice: SeriesChoice,
     cumulative: bool | None,
     seeds: list[int],
-    step: Step,
+    step: Callable[[], None],
 ) -> Outbreak:
     """Test on a quarter of the days, either the last or any, and then forecast the next ten."""
     _require_one_series(table, choice)
@@ -154,22 +123,29 @@ def study(
         )
     last_quarter = np.arange(len(y)) >= len(y) - (len(y) + len(LAGS)) // 4
 
+    splits: dict[str, list[Split]] = {SHUFFLED: [], IN_ORDER: []}
     with quietly():
-        # The rivals draw on no seed, so in time order every run would be the same.
-        trials = list(rivals(X, y, last_quarter, IN_ORDER))
         for seed in seeds:
             any_quarter = np.random.default_rng(seed).permutation(last_quarter)
-            trials += rivals(X, y, any_quarter, SHUFFLED)
-            trials += fuzzy_models(X, y, any_quarter, SHUFFLED, seed)
-            trials += fuzzy_models(X, y, last_quarter, IN_ORDER, seed)
+            for kind, tested in ((SHUFFLED, any_quarter), (IN_ORDER, last_quarter)):
+                split = Split(X, y, tested, in_order=kind == IN_ORDER)
+                # The rivals draw on no seed, so in time order every run would be the same.
+                if kind == SHUFFLED or not splits[kind]:
+                    split.fit_rivals(RIVALS)
+                split.fit(paper_models(seed) | {DEFAULT: ANFISRegressor(random_state=seed)})
+                split.predicted[YESTERDAY] = X.iloc[:, 0]
+                splits[kind].append(split)
             step()
-        trials += forecasters(ahead.model, cases, y, last_quarter)
+        add_forecasts(splits[IN_ORDER][0], ahead.model, cases)
 
         model = paper_models(seeds[0])["ANFIS-RSA"].fit(X.to_numpy(), y)
         path = cases.ffill().loc[: ahead.forecast["origin"].iloc[0]].tolist()
         for _ in range(HORIZON):
             path.append(model.predict([[path[-1 - lag] for lag in LAGS]])[0])
-    return Outbreak(name, cases, tuple(trials), ahead, np.array(path[-HORIZON:]))
+    by_kind = {kind: pd.concat(map(Split.scores, each)) for kind, each in splits.items()}
+    runs = pd.concat(by_kind, names=["split"])
+    scores = runs.groupby(["split", "model"], sort=False).median()
+    return Outbreak(name, cases, splits, runs, scores, ahead, np.array(path[-HORIZON:]))
 
 
 def paper_models(seed: int) -> dict[str, ANFISRegressor]:
@@ -189,44 +165,17 @@ def paper_models(seed: int) -> dict[str, ANFISRegressor]:
     }
 
 
-def fuzzy_models(
-    X: pd.DataFrame, y: pd.Series, tested: Bools, split: str, seed: int
-) -> Iterator[Trial]:
-    """Try the paper's fuzzy models, the default regressor, and repeating the last value."""
-    models = paper_models(seed) | {"default regressor": ANFISRegressor(random_state=seed)}
-    time = y.index[~tested] if split == IN_ORDER else None
-    for name, model in models.items():
-        started = perf_counter()
-        predicted = model.fit(X[~tested], y[~tested], time=time).predict(X)
-        yield Trial(split, name, y, predicted, tested, perf_counter() - started, model.history_)
-    yield Trial(split, YESTERDAY, y, X.iloc[:, 0].to_numpy(), tested)
-
-
-def rivals(X: pd.DataFrame, y: pd.Series, tested: Bools, split: str) -> Iterator[Trial]:
-    """Try the models that are not fuzzy. They answer for every row, to give training errors too."""
-    time = y.index[~tested] if split == IN_ORDER else None
-    found = compare(
-        X[~tested], y[~tested], time=time, test=(X, y), models=list(RIVALS), task="regression"
-    )
-    for key, name in RIVALS.items():
-        predicted = found[key].held_out.predicted.astype(float)
-        yield Trial(split, name, y, predicted, tested, found[key].seconds)
-
-
-def forecasters(
-    model: ANFISForecaster, cases: pd.Series, y: pd.Series, tested: Bools
-) -> Iterator[Trial]:
+def add_forecasts(split: Split, model: ANFISForecaster, cases: pd.Series) -> None:
     """Forecast each test day from the day before: after one fit, and after a fit on every day."""
     forecaster = clone(model).set_params(horizon=1)
     panel = forecaster.prepare(cases)
-    origins = cases.index[cases.index.get_indexer(y.index[tested]) - 1]
+    origins = cases.index[cases.index.get_indexer(split.y.index[split.tested]) - 1]
 
     forecaster.fit(panel.until(origins[0]))
     once = pd.concat(forecaster.predict(panel.until(origin)) for origin in origins)
     refitted = backtest(forecaster, cases, origins=origins).forecasts
     for name, forecasts in ((FITTED_ONCE, once), (REFITTED, refitted)):
-        predicted = forecasts.set_index("date")["forecast"].reindex(y.index)
-        yield Trial(IN_ORDER, name, y, predicted.to_numpy(), tested)
+        split.predicted[name] = forecasts.set_index("date")["forecast"]
 
 
 def _require_one_series(table: pd.DataFrame, choice: SeriesChoice) -> None:
