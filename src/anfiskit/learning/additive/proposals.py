@@ -58,26 +58,15 @@ class Proposer:
     def _scan(
         self, parents: Sequence[Premise], inputs: Sequence[int], loss: Quadratic, ridge: float
     ) -> tuple[Floats, list[list[Clause]]]:
-        """Find each input's best term within each parent, by a score test on binned rows.
-
-        Only the parent is projected out, so this is a screening. The gains, less the terms' own
-        charges, and the terms are both indexed by input and then parent.
-        """
+        """Return the gain and the best term of each input within each parent, in that order."""
         strengths = np.ascontiguousarray(self._terms.strengths(parents).T)
-        residuals = (loss.residuals / np.sqrt(loss.scales)[:, None]).astype(np.float32)
-        values = [strengths**2 * loss.curvature.astype(np.float32)[:, None]]
-        values += [strengths * residual[:, None] for residual in residuals]
+        curvatures = strengths**2 * loss.curvature.astype(np.float32)[:, None]
+        scaled = (loss.residuals / np.sqrt(loss.scales)[:, None]).astype(np.float32)
+        residuals = [strengths * residual[:, None] for residual in scaled]
         gains, clauses = [], []
-        for j, flat in zip(inputs, self._terms.histograms(np.hstack(values), inputs), strict=True):
-            table, sums = self._terms.tables[j], flat.T.reshape(len(values), len(parents), -1)
-            totals = sums.sum(axis=2, keepdims=True)
-            shares = sums[0] / (totals[0] + 1e-12)
-            squares = sums[0] @ table.squares - totals[0] * (shares @ table.grades) ** 2
-            explained = (((sums[1:] - totals[1:] * shares) @ table.grades) ** 2).sum(axis=0)
-            net = explained / (np.abs(squares) + ridge / table.variances + 1e-6 * totals[0])
-            net -= table.costs
+        for j, net in self._terms.scan(inputs, curvatures, residuals, ridge).items():
             gains.append(net.max(axis=1))
-            clauses.append([Clause(j, *table.edges[place]) for place in net.argmax(axis=1)])
+            clauses.append([Clause(j, *self._terms.tables[j].edges[p]) for p in net.argmax(axis=1)])
         return np.array(gains), clauses
 
     def _neighbours(self, premise: Premise) -> Iterator[Premise]:

@@ -151,14 +151,30 @@ class CandidateTerms:
             squares[some] = np.square(strengths, out=strengths) @ weighing
         return products, squares
 
-    def histograms(self, values: Floats, inputs: Sequence[int]) -> list[Floats]:
-        """Sum the columns of `values`, shaped (rows, m), by bin. Each input's is (bins, m)."""
+    def scan(
+        self, inputs: Sequence[int], curvatures: Floats, residuals: Sequence[Floats], ridge: float
+    ) -> dict[int, Floats]:
+        """Return each input's gains, shaped (parents, terms): binned score tests, less costs.
+
+        `curvatures` and each of the `residuals` are shaped (rows, parents), and are weighted by
+        the parent's strength already. Only the parent is projected out, so this is a screening.
+        """
+        values = np.hstack([curvatures, *residuals], dtype=np.float32)
         starts = np.cumsum([0, *(len(self.tables[j].grades) for j in inputs)], dtype=np.int32)
         bins = np.column_stack([self.bins[j] for j in inputs]) + starts[:-1]
         row_starts = np.arange(0, bins.size + 1, len(inputs), dtype=np.int32)
-        arrays = np.ones(bins.size, values.dtype), bins.ravel(), row_starts
-        sums = sparse.csc_array(arrays, shape=(starts[-1], len(bins))) @ values
-        return np.split(sums.astype(float), starts[1:-1])
+        arrays = np.ones(bins.size, np.float32), bins.ravel(), row_starts
+        histograms = sparse.csc_array(arrays, shape=(starts[-1], len(bins))) @ values
+        gains = {}
+        for j, flat in zip(inputs, np.split(histograms.astype(float), starts[1:-1]), strict=True):
+            table, sums = self.tables[j], flat.T.reshape(1 + len(residuals), -1, len(flat))
+            totals = sums.sum(axis=2, keepdims=True)
+            shares = sums[0] / (totals[0] + 1e-12)
+            squares = sums[0] @ table.squares - totals[0] * (shares @ table.grades) ** 2
+            explained = (((sums[1:] - totals[1:] * shares) @ table.grades) ** 2).sum(axis=0)
+            tests = explained / (np.abs(squares) + ridge / table.variances + 1e-6 * totals[0])
+            gains[j] = tests - table.costs
+        return gains
 
     def _support_of(self, premise: Premise) -> float:
         return float(self.strengths([premise])[0] @ self.weights)

@@ -85,9 +85,9 @@ def _grown(
     shapes = options.shapes(len(growing.inputs), "auto")
     proposer = Proposer(trainer.problem, shapes, trainer.least_widths)
     rules = trainer.linear(shared_penalty)
-    for size in sizes if proposer.has_candidates else [1]:
+    for size in sizes if proposer.inputs else [1]:
         if count := size - rules.fit.system.n_rules:
-            start = trainer.solved(*proposer.extended(rules.fit, count), rules.fit.penalty)
+            start = trainer.solved(*proposer.extended(rules, count), rules.fit.penalty)
             rules = trainer.trained(start, rules.noise, 0 if options.max_iter in (0, 1) else _STEPS)
         stages.append(stage := _Stage(rules, _held_losses(rules.fit, growing.validation)))
         evaluations += rules.fit.history.get("evaluations", [1])[-1]
@@ -108,7 +108,7 @@ def _choice(stages: list[_Stage], problem: Problem) -> _Stage:
     best = min(stages, key=lambda stage: stage.held_losses.sum())
     if problem.validation is not None:
         return best
-    kept = [stage for stage in stages if not _clearly_worse(stage.held_losses, best.held_losses)]
+    kept = [s for s in stages if not _clearly_worse(s.held_losses, best.held_losses, problem)]
     by_score = problem.exchangeable or not best.held_losses.size
     chosen = min(kept, key=lambda stage: stage.rules.score) if by_score else kept[0]
     is_convincing = chosen.rules.score < stages[0].rules.score - _CONVINCING
@@ -120,7 +120,7 @@ def _ridge_will_do(chosen: _Stage, problem: Problem, growing: Problem) -> bool:
     if (held := growing.validation) is None or len(growing.columns) == len(problem.columns):
         return chosen.rules.fit.system.n_rules == 1
     rival = _ridge(replace(growing, columns=problem.columns, prior=problem.prior))
-    return not _clearly_worse(_held_losses(rival, held), chosen.held_losses)
+    return not _clearly_worse(_held_losses(rival, held), chosen.held_losses, problem)
 
 
 def _finished(rules: RuleBase, trainer: Trainer, whole: Problem) -> Fit:
@@ -156,14 +156,17 @@ def _history_of(fit: Fit, options: FitOptions) -> dict[str, list[float]]:
 
 
 def _held_losses(fit: Fit, held: Rows | None) -> Floats:
-    parts = [] if held is None else held.in_parts(min(_PARTS, len(held.X)))
-    return np.array([fit.loss(part) for part in parts])
+    if held is None:
+        return np.empty(0)
+    if not fit.consequents.problem.exchangeable:  # like rows err alike, so they share a part
+        held = held.take(np.nansum(held.X, axis=1).argsort())
+    return np.array([fit.loss(part) for part in held.in_parts(min(_PARTS, len(held.X)))])
 
 
-def _clearly_worse(losses: Floats, others: Floats) -> bool:
-    """Tell whether the losses exceed the others by more than a standard error."""
-    gaps = losses - others
-    return bool(gaps.size and gaps.mean() > gaps.std() / math.sqrt(gaps.size))
+def _clearly_worse(losses: Floats, others: Floats, problem: Problem) -> bool:
+    """Tell whether losses exceed others by a standard error or, with groups or time, by two."""
+    gaps, margin = losses - others, 1 if problem.exchangeable else 2
+    return bool(gaps.size and gaps.mean() > margin * gaps.std() / math.sqrt(gaps.size))
 
 
 def _sizes(problem: Problem, options: FitOptions) -> list[int]:

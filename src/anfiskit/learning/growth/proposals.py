@@ -1,20 +1,20 @@
 """Finding the new rules that promise to help most."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, compress
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Floats
 from anfiskit.fuzzy import Category, FuzzySystem, Input, LevelSet, Term
 from anfiskit.fuzzy.additive import with_term
 from anfiskit.fuzzy.variables import grades_of
-from anfiskit.learning.additive.axes import Axis, CategoryAxis, NumericAxis
+from anfiskit.learning.additive.axes import MISSING, CategoryAxis, NumericAxis
 from anfiskit.learning.additive.terms import CandidateTerms
 from anfiskit.learning.fit import Fit
-from anfiskit.learning.growth.rule_base import MOST_WEIGHT
+from anfiskit.learning.growth.rule_base import MOST_WEIGHT, RuleBase
 from anfiskit.learning.problem import Problem
 from anfiskit.learning.ridge import solve_symmetric
 from anfiskit.learning.terms import FIRST, INNER, LAST, level_set, new_term
@@ -24,17 +24,25 @@ from anfiskit.learning.workspace import Layers
 _MOST_CLAUSES = 4
 # No term's half-width is less than this share of its input's spread, from 2% to 98% of the rows.
 _LEAST_WIDTH = 0.04
-# The shortlist has two candidates for each rule that is wanted, and this many more.
-_SHORTLIST = 12
+# The shortlist takes a term of the scan for each rule that is wanted, and this many more.
+_SHORTLIST = 7
 # Of terms whose memberships correlate this much, only the best is shortlisted.
 _ALIKE = 0.8
+# Training narrows a term more readily than it widens one. So an edge starts with a half-width of
+# at least this many standard deviations, and a bump with this share of an edge's.
+_WIDE, _BUMP = 1.3, 0.4
+# A ramp this much narrower than that, and away from the ends, may be a step. It is offered as well.
+_STEP = 0.1
+# A rule starts this many times as strong as those that it takes rows from.
+_HEAD_START = 2.0
 
 
 class _Candidate(NamedTuple):
     """A rule that might be added: its parent and its new clause, and what it would start as."""
 
     parent: int
-    clause: int
+    input: int
+    term: Term | LevelSet
     weight: float
     shares: Floats  # of each row
     coefficients: Floats
@@ -55,98 +63,107 @@ class Proposer:
     """Extends rule bases. A new rule is an old one with a clause more, or one clause alone."""
 
     def __init__(self, problem: Problem, shapes: list[str], widths: Floats) -> None:
-        self._problem, (X, y, weights) = problem, problem.rows
+        self._problem, self._shapes, self._widths = problem, shapes, widths
+        X, y, weights = problem.rows
         levels = {j: v.levels for j, v in enumerate(problem.inputs) if isinstance(v, Category)}
-        self._scan = CandidateTerms(X, y, weights / problem.unit_weight, levels)
-        self._scanned = [j for j in problem.premise if j in self._scan.axes]
-        self._clauses: list[tuple[int, Term | LevelSet]] = []
-        # By input: the share of its parent's that each term's rule would take, in each bin.
-        self._taken: dict[int, Floats] = {}
-        self.has_candidates = bool(self._scanned)
-        counts = self._scan.histograms(weights[:, None], self._scanned) if self._scanned else []
-        for j, in_bin in zip(self._scanned, counts, strict=True):
-            variable, axis = problem.inputs[j], self._scan.axes[j]
-            terms, points = _terms(variable, axis, X[:, j], widths[j], shapes[j])
-            grades = np.array([grades_of(variable, term, points) for term in terms])
-            grades = np.column_stack([grades, grades @ in_bin[:-1] / in_bin[:-1].sum()])
-            self._clauses += [(j, term) for term in terms]
-            self._taken[j] = grades / (1 + grades)
-        self._inputs = np.array([j for j, _ in self._clauses], int)
+        self._terms = CandidateTerms(X, y, weights / problem.unit_weight, levels)
+        axes = self._terms.axes
+        self.inputs = [j for j in problem.premise if j in axes and axes[j].n_bins > 1]
 
-    def extended(self, fit: Fit, count: int) -> tuple[FuzzySystem, Floats]:
+    def extended(self, rules: RuleBase, count: int) -> tuple[FuzzySystem, Floats]:
         """Return the system with `count` more rules, and coefficients to start training from."""
+        fit = rules.fit
         layers, system = fit.layers(), fit.system
-        shortlist = self._shortlist(fit, layers, _SHORTLIST + 2 * count)
+        # A new rule works within its parent's share. The first rule's may also work everywhere.
+        regions = np.vstack([layers.shares, np.ones(layers.shares.shape[1])])
+        found = islice(self._promising(rules, layers, regions), _SHORTLIST + count)
+        shortlist = [
+            self._candidate(fit, regions, region, j, term)
+            for region, j, edges in found
+            for term in self._terms_like(j, *edges)
+        ]
         inputs, antecedents = list(system.inputs), list(system.antecedents)
         picks = _best_in_turn(shortlist, layers, fit.penalty.departures, count)
-        for pick in picks:
-            j, term = self._clauses[pick.clause]
-            antecedents.append(system.antecedents[pick.parent].copy())
+        for parent, j, term, *_ in picks:
+            antecedents.append(system.antecedents[parent].copy())
             inputs[j], antecedents[-1][j] = with_term(inputs[j], term)
         weights = np.append(system.weights, [pick.weight for pick in picks])
         skeleton = self._problem.skeleton(dict(enumerate(v.terms for v in inputs)), antecedents)
         starts = [fit.coefficients, *(pick.coefficients[:, None] for pick in picks)]
         return replace(skeleton, weights=weights / weights.max()), np.concatenate(starts, axis=1)
 
-    def _shortlist(self, fit: Fit, layers: Layers, length: int) -> list[_Candidate]:
-        # A new rule works within its parent's share. The first rule's may also work everywhere.
-        system, shares = fit.system, layers.shares
-        regions = np.vstack([shares, np.ones(shares.shape[1])])
-        gains = self._gains(layers, regions, fit.penalty.departures)
-        tested = system.antecedents != 0
-        may_grow = ~tested & (tested.sum(axis=1, keepdims=True) < _MOST_CLAUSES)
-        gains[:, :-1] = np.where(may_grow.T[self._inputs] & (len(shares) > 1), gains[:, :-1], -2)
-        candidates = []
-        for _ in range(length):
-            clause, region = map(int, np.unravel_index(gains.argmax(), gains.shape))
-            gains[self._alike(clause), region] = -1
-            parent, (j, term) = region % len(shares), self._clauses[clause]
-            grades = grades_of(system.inputs[j], term, self._problem.rows.X[:, j])
-            grades = np.nan_to_num(grades, nan=float(np.nanmean(grades)))
-            covered = self._problem.rows.weights * regions[region] * grades + 1e-300
-            covered /= covered.sum()
-            # It starts as strong as its parent or, to work everywhere, as all the rules there.
-            boost = 1.0 if region == parent else np.exp(-covered @ np.log(shares[0] + 1e-6))
-            odds = (boost := min(boost, MOST_WEIGHT)) * shares[parent] * grades
-            weight, start = boost * system.weights[parent], shares @ covered @ fit.coefficients
-            candidates.append(_Candidate(parent, clause, weight, odds / (1 + odds), start))
-        return candidates
+    def _promising(
+        self, rules: RuleBase, layers: Layers, regions: Floats
+    ) -> Iterator[tuple[int, int, tuple[int, int]]]:
+        """Yield a region, an input and the edges of a term, by what a line there would explain.
 
-    def _gains(self, layers: Layers, regions: Floats, penalties: Floats) -> Floats:
-        """Score each clause in each region, by a linear fit to the errors that it covers there.
-
-        Memberships and columns are centred within the region, and columns are scored one by one.
+        Each column's slope counts as one more output of the scan, once it is standardised.
         """
-        columns = layers.columns
-        masses = regions * layers.hessian.mean(axis=0)
+        masses, columns = regions * layers.hessian.mean(axis=0), layers.columns
         total = masses.sum(axis=1, keepdims=True) + 1e-12
         means = masses @ columns.T / total
-        spreads = (masses @ columns.T**2 / total - means**2).clip(0)
+        variances = (masses @ columns.T**2 / total - means**2).clip(0)
+        spreads = np.sqrt(variances + rules.fit.penalty.departures / total)
         means[:, 0], spreads[:, 0] = 0.0, 1.0
-        usual = self._sums(masses) / total.T
-        variation = (self._sums(masses, power=2) - usual**2 * total.T).clip(0)
-        gains = np.zeros(usual.shape)
-        for gradient in layers.gradient:
-            pulls = (regions * gradient)[:, None] * (columns - means[..., None])
-            sums = self._sums(pulls.reshape(-1, len(gradient))).reshape(-1, *means.shape)
-            sums -= usual[..., None] * pulls.sum(axis=2)
-            gains += (sums**2 / (variation[..., None] * spreads + penalties)).sum(axis=2)
-        return gains
+        slopes = regions.T * (columns[..., None] - means.T[:, None]) / spreads.T[:, None]
+        residuals = [slope * g[:, None] for g in layers.gradient / rules.noise for slope in slopes]
+        gains = self._terms.scan(self.inputs, masses.T / rules.noise, residuals, 0.0)
+        tested = rules.fit.system.antecedents != 0
+        is_full = (tested.sum(axis=1) >= _MOST_CLAUSES) | (len(tested) == 1)
+        for j, own in gains.items():
+            own[:-1][is_full | tested[:, j]] = -np.inf
+            own[:, [edges == MISSING for edges in self._terms.tables[j].edges]] = -np.inf
+        while True:
+            j = max(gains, key=lambda j: gains[j].max())
+            table = self._terms.tables[j]
+            region, place = divmod(int(gains[j].argmax()), len(table.edges))
+            yield region, j, table.edges[place]
+            # Like terms go to the back of the queue, so that it never runs out.
+            centred = table.grades[:-1] - table.grades[:-1].mean(axis=0)
+            sizes = np.linalg.norm(centred, axis=0)
+            gains[j][region, centred[:, place] @ centred >= _ALIKE * sizes * sizes[place]] -= 1e12
 
-    def _sums(self, values: Floats, power: int = 1) -> Floats:
-        """Sum each row of `values` over the table's rows, weighted by what each clause takes."""
-        by_bin = self._scan.histograms(np.ascontiguousarray(values.T, np.float32), self._scanned)
-        pairs = zip(self._taken.values(), by_bin, strict=True)
-        return np.concatenate([taken**power @ sums for taken, sums in pairs])
+    def _terms_like(self, j: int, low: int, high: int) -> list[Term] | list[LevelSet]:
+        """Offer a set of levels and the rest or, for a ramp, an edge each way and a bump."""
+        variable, axis, shape = self._problem.inputs[j], self._terms.axes[j], self._shapes[j]
+        if isinstance(variable, Category):
+            assert isinstance(axis, CategoryAxis)
+            holds = (low <= axis.ranks) & (axis.ranks < high)
+            return [level_set(tuple(compress(variable.levels, side))) for side in (holds, ~holds)]
+        assert isinstance(axis, NumericAxis)
+        start, end = axis.knots[[low, high]].tolist()
+        middle, half = (start + end) / 2, (end - start) / 2
+        if axis.is_binary:
+            return _edges(variable, shape, middle, half)
+        wide = max(half, _WIDE * axis.spread, self._widths[j] / _BUMP)
+        bump = "gaussian" if shape == "auto" else shape
+        terms = [new_term("", bump, middle, _BUMP * wide, INNER, variable)]
+        if half < _STEP * wide and low > 1 and high < axis.last_edge - 1:
+            terms += _edges(variable, shape, middle, max(half, self._widths[j]))
+        return terms + _edges(variable, shape, middle, wide)
 
-    def _alike(self, clause: int) -> Ints:
-        same, taken = (
-            np.flatnonzero(self._inputs == self._inputs[clause]),
-            self._taken[self._inputs[clause]],
-        )
-        centred = taken - taken.mean(axis=1, keepdims=True)
-        products, sizes = centred @ centred[clause - same[0]], np.linalg.norm(centred, axis=1)
-        return same.compress(products >= _ALIKE * sizes * sizes[clause - same[0]])
+    def _candidate(
+        self, fit: Fit, regions: Floats, region: int, j: int, term: Term | LevelSet
+    ) -> _Candidate:
+        shares, (X, _, weights) = regions[:-1], self._problem.rows
+        parent, grades = region % len(shares), grades_of(fit.system.inputs[j], term, X[:, j])
+        grades = np.nan_to_num(grades, nan=float(np.nanmean(grades)))
+        covered = weights * regions[region] * grades + 1e-300
+        covered /= covered.sum()
+        # Its rival is its parent or, if it works everywhere, all the rules there.
+        boost = 1.0 if region == parent else np.exp(-covered @ np.log(shares[0] + 1e-6))
+        odds = (boost := min(_HEAD_START * boost, MOST_WEIGHT)) * shares[parent] * grades
+        weight, start = boost * fit.system.weights[parent], shares @ covered @ fit.coefficients
+        return _Candidate(parent, j, term, weight, odds / (1 + odds), start)
+
+
+def _edges(variable: Input, shape: str, middle: float, half: float) -> list[Term]:
+    """Return a term that falls over a stretch of an input, and one that rises."""
+    start, end = middle - half, middle + half
+    if shape == "auto":
+        return [Term("", edge, (start, end)) for edge in ("z_curve", "s_curve")]
+    ends = (start, FIRST), (end, LAST)
+    return [new_term("", shape, at, half, place, variable) for at, place in ends]
 
 
 def _best_in_turn(
@@ -176,42 +193,3 @@ def _best_in_turn(
         hessian -= hessian[:, own] @ absorbed
         picks.append(candidates[best])
     return picks
-
-
-def _terms(
-    variable: Input | Category, axis: Axis, x: Floats, least: float, membership: str
-) -> tuple[Sequence[Term | LevelSet], Floats]:
-    """List an input's candidate terms, and a value from each bin of the scan."""
-    if isinstance(variable, Input):
-        assert isinstance(axis, NumericAxis)
-        return _shapes(variable, x, least, membership), axis.knots
-    assert isinstance(axis, CategoryAxis)
-    sets = (
-        test(axis.ranks, b) for b in range(axis.n_bins) for test in (np.equal, np.less, np.greater)
-    )
-    levels = dict.fromkeys(tuple(compress(variable.levels, members)) for members in sets)
-    firsts = np.unique(axis.ranks, return_index=True)[1]
-    return [level_set(some) for some in levels if some], firsts.astype(float)
-
-
-def _shapes(variable: Input, x: Floats, least: float, membership: str) -> list[Term]:
-    """List edges between an input's quantiles, and bumps around them."""
-    n = 7 if len(x) < 2000 else 13
-    knots = np.unique(np.nanquantile(x, np.linspace(0, 1, n), method="nearest")).tolist()
-    if len(knots) < 2:
-        knots = list(variable.range)
-    terms = []
-    for (a, low), (b, high) in combinations(enumerate(knots), 2):
-        wide_enough = high - low >= 2 * least or b - a == len(knots) - 1
-        if wide_enough and b - a in (1, n // 3, 2 * n // 3, len(knots) - 1):
-            if membership == "auto":
-                terms += [Term("", shape, (low, high)) for shape in ("z_curve", "s_curve")]
-            else:
-                ends = (low, FIRST), (high, LAST)
-                half = (high - low) / 2
-                terms += [new_term("", membership, at, half, end, variable) for at, end in ends]
-        if b - a in (2, 4):
-            shape = "gaussian" if membership == "auto" else membership
-            half = max(0.3 * (high - low), least)
-            terms.append(new_term("", shape, knots[(a + b) // 2], half, INNER, variable))
-    return terms

@@ -104,8 +104,11 @@ class Trainer:
         inflation = n_values / max(n_values - n_fitted, 1)
         noise, misfit = unit, loss / unit
         if self.problem.loss == "squared":
-            variance = 2 * misfit / n_values + _LEAST_VARIANCE * (rows.y.var() or 1)
-            noise, misfit = noise * variance * min(inflation, 4), n_values * np.log(variance) / 2
+            # Each target has its own variance, or a noisy one would hide another's shape.
+            variances = np.average((fit.outputs(rows) - rows.y) ** 2, 0, rows.weights)
+            variances += _LEAST_VARIANCE * (rows.y.var() or 1)
+            noise *= variances.mean() * min(inflation, 4)
+            misfit = n_values * np.log(variances).mean() / 2
         score = misfit + _CHARGE * n_fitted * inflation + _RULE_CHARGE * len(rows.X) * n_rules
         covariance = covariance.reshape((n_rules, n_columns) * 2)
         if n_rules > 1:
