@@ -149,11 +149,11 @@ def _moved(
     def move(term: OutputTerm, shift: float) -> OutputTerm:
         if shift == 0 and scale == 1:
             return term
-        numbers = [shift + scale * term.intercept, *(scale * each for each in term.coefficients)]
+        numbers = [shift + scale * term.intercept, *(scale * each for each in term.slopes)]
         if in_log_odds:
             numbers[0] = expit(shift + scale * logit_of(np.array(term.intercept)))
-        intercept, *coefficients = (float(f"{each:.{digits}g}") for each in numbers)
-        return replace(term, intercept=intercept, coefficients=tuple(coefficients))
+        intercept, *slopes = (float(f"{each:.{digits}g}") for each in numbers)
+        return OutputTerm(term.name, intercept, term.columns, tuple(slopes))
 
     outputs = []
     for k, (output, shift) in enumerate(zip(system.outputs, shifts.tolist(), strict=True)):

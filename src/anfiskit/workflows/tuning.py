@@ -66,4 +66,4 @@ def _numbers(term: object, *, is_risk: bool) -> Iterable[tuple[str, float]]:
     if not term.columns:  # a risk is shown as the expert would write it
         return [("value", float(expit(term.intercept)) if is_risk else term.intercept)]
     names = ["intercept", *map(column_text, term.columns)]
-    return zip(names, (term.intercept, *term.coefficients), strict=True)
+    return zip(names, (term.intercept, *term.slopes), strict=True)
