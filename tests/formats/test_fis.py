@@ -191,6 +191,12 @@ def test_what_would_change_an_answer_is_refused_by_name():
         write_fis(replace(modest_system(0), uses_or=[True] * 4))
 
 
+def test_rules_that_no_complete_row_fires_are_refused_by_name():
+    text = "input ward in {a, b}\noutput y in [0, 1]\n one = 1\nif ward is missing then y is one"
+    with pytest.raises(InputError, match="rows with no missing value"):
+        write_fis(FuzzySystem.from_text(text))
+
+
 def test_old_files_may_pad_parameters_repeat_a_key_and_use_pi():
     old = DEMO.replace("[0 10 20]", "[-pi/4 2*pi 40/2 0]").replace("MF2=", "MF1=")
     system = read_fis(old)

@@ -190,11 +190,13 @@ def test_a_named_term_in_a_rule_that_adds_never_counts_as_true_for_being_missing
         ("if age rises from 80 to 40 add 1", "from 80 to 40, age falls"),
         ("if agee rises from 1 to 2 add 1", "did you mean age"),
         ("if sex rises from 1 to 2 add 1", "sex has levels"),
-        ("if sex is x add 1", "x is not a level of sex"),
+        ("if sex is x add 1", "x is not a term or level of sex"),
         ("if age > 80 add 1", "age rises from"),
         ("if sex is m or oxygen is missing add 1", "a rule for each side"),
         ("if sex is m and sex is f add 1", "comes twice"),
         ("if sex is m then died is high", "this one must too"),
+        ("if age rises from 1,000 to 2,000 add 1", "not 0,5 and 1,000"),
+        ("if heart rate rises from 1 to 2 add 1", 'needs quotes: "heart rate"'),
         ("if sex is m add 1 (1%, 2% true if missing)", "1 in all"),
         ("if sex is m add 1 (120% true if missing)", "not 120%"),
     ],
@@ -202,6 +204,18 @@ def test_a_named_term_in_a_rule_that_adds_never_counts_as_true_for_being_missing
 def test_a_faulty_sentence_gives_its_line_and_the_way_out(rule, message):
     with pytest.raises(InputError, match=f"^line 14: .*{message}"):
         read(f"{RISK}\n{rule}")
+
+
+def test_a_percentage_is_of_the_clause_even_if_that_is_negated():
+    rule = "if ward is not north  add 1  (30% true if missing)"
+    system = read(f"input ward in {{north, south}}\noutput y in [0, 1]\n{rule}")
+    assert system.predict({"ward": [None]}) == pytest.approx(0.3)
+    assert rule in str(system)
+
+
+def test_a_mistyped_output_is_the_fault_that_is_reported():
+    with pytest.raises(InputError, match=r"line 1: .*Did you mean output"):
+        read("ouptut y in [0, 1]\nif x rises from 0 to 1 add 1")
 
 
 def test_check_finds_rules_that_cancel_and_lets_a_missing_clause_be():

@@ -125,6 +125,13 @@ def test_a_level_is_a_term_without_being_defined():
     assert system.inputs[2].terms == (LevelSet("Many", ("Many",)),)
 
 
+def test_any_rule_may_spell_out_a_ramp_or_a_set_of_levels():
+    head = f"use sum for outputs.\n{HEAD}input ward in {{a, b, c}}\n"
+    system = read(head + "if fever rises from 37 to 41 and ward is in {a, c} then risk is high")
+    assert system.predict({"fever": 38, "cough": 0, "ward": "c"}) == pytest.approx(0.9 / 4)
+    assert read(str(system)) == system
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -159,6 +166,10 @@ def test_a_level_is_a_term_without_being_defined():
         ("input age in [100, 0]", "low to high"),
         ("input age in [0, 1,5]", "2 numbers"),
         ("input sex in {f, m} missing [30, 70]", "each from 0 to 1, not 30"),
+        ("input age in [0 100]", "a comma before"),
+        ("input band in {18-29, 30+}", "Quote a level"),
+        ("input grade in {-1, 0, 1}", "Quote a level"),
+        ("use 20 samples or so", "found 'or'"),
         ("inptu age in [0, 100]", "Did you mean input"),
         ("use minimum for and", "did you mean min for and"),
     ],

@@ -97,6 +97,7 @@ def test_where_no_rule_fires_the_answer_is_nan_with_one_warning():
 def test_a_missing_input_needs_a_stand_in():
     with pytest.warns(NoRuleWarning, match="x is missing in 1 row"):
         assert np.isnan(two_triangles().predict([np.nan]))
+    assert two_triangles().explain([5, np.nan]).reasons() == ["no rule fires", "no value for x"]
     assert two_triangles(missing=4.0).predict([np.nan]) == (1 + 8) / 2
 
 

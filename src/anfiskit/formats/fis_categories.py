@@ -13,133 +13,105 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
-import numpy as np
-
 from anfiskit.errors import InputError
-from anfiskit.formats.fis_dialects import unique_names
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Input, OutputTerm, Term
+from anfiskit.fuzzy.additive import Clause, clauses_of, tabulated
 from anfiskit.fuzzy.system import MAX_RULES
 
-
-class _Coded:
-    """A category as a numeric input, which gains terms as rules ask for them."""
-
-    def __init__(self, category: Category) -> None:
-        self.category = category
-        # Levels that are integers already keep their values, which users would feed it anyway.
-        own = all(re.fullmatch("0|-?[1-9][0-9]{0,8}", level) for level in category.levels)
-        self.codes = {level: int(level) if own else k for k, level in enumerate(category.levels)}
-        self.terms: dict[tuple[int, int], tuple[int, str]] = {}
-
-    def allowed(self, number: int) -> list[str]:
-        """List the levels for which a clause holds."""
-        if number == 0:
-            return list(self.codes)
-        members = set(self.category.terms[abs(number) - 1].levels)
-        return [level for level in self.codes if (level in members) == (number > 0)]
-
-    def clauses(self, number: int) -> list[int]:
-        """Return clauses of which exactly one holds wherever this one does."""
-        term = self.category.terms[abs(number) - 1]
-        codes = {self.codes[level] for level in term.levels}
-        if codes and len(codes) == sum(min(codes) <= c <= max(codes) for c in self.codes.values()):
-            return [self._term(term.name, min(codes), max(codes)) * (1 if number > 0 else -1)]
-        return [self.is_level(level) for level in self.allowed(number)]
-
-    def is_level(self, level: str) -> int:
-        """Return the clause for one level."""
-        return self._term(level, self.codes[level], self.codes[level])
-
-    def as_input(self) -> Input:
-        names = unique_names([name for _, name in self.terms.values()], "mf")
-        terms = (
-            Term(name, "trapezoid", (low - 0.5, low - 0.25, high + 0.25, high + 0.5))
-            for name, (low, high) in zip(names, self.terms, strict=True)
-        )
-        span = float(min(self.codes.values())), float(max(self.codes.values()))
-        return Input(self.category.name, span, tuple(terms))
-
-    def _term(self, name: str, low: int, high: int) -> int:
-        return self.terms.setdefault((low, high), (len(self.terms) + 1, name))[0]
+Codes = dict[str, int]  # for each level of a category
 
 
 def code_categories(system: FuzzySystem) -> tuple[FuzzySystem, list[str]]:
     """Return a system of numbers that answers complete rows the same, and notices of the codes."""
-    coded = {v.name: _Coded(v) for v in system.inputs if isinstance(v, Category)}
+    coded = {v.name: _codes(v.levels) for v in system.inputs if isinstance(v, Category)}
     if not coded:
-        outputs = (
-            replace(output, terms=tuple(_numeric(term, coded) for term in output.terms))
-            for output in system.outputs
-        )
-        return replace(system, outputs=tuple(outputs)), []
-
-    formulas: list[dict[OutputTerm, int]] = [{} for _ in system.outputs]
-    sources, antecedents, consequents, weights = [], [], [], []
-    for rule in range(system.n_rules):
-        for antecedent, terms, share in _repeats(system, rule, coded):
-            sources.append(rule)
-            antecedents.append(antecedent)
-            weights.append(system.weights[rule] * share)
-            pairs = zip(formulas, terms, strict=True)
-            numbers = [seen.setdefault(t, len(seen) + 1) if t else 0 for seen, t in pairs]
-            consequents.append(np.sign(system.consequents[rule]) * numbers)
-            if len(sources) > MAX_RULES:
-                raise InputError(f"As a .fis file, the categories need over {MAX_RULES:,} rules.")
-    numeric = replace(
+        plain = (replace(o, terms=tuple(_numeric(t, {}) for t in o.terms)) for o in system.outputs)
+        return replace(system, outputs=tuple(plain)), []
+    repeats = (repeat for rule in range(system.n_rules) for repeat in _repeats(system, rule, coded))
+    if len(rules := list(islice(repeats, MAX_RULES + 1))) > MAX_RULES:
+        raise InputError(f"As a .fis file, the categories need over {MAX_RULES:,} rules.")
+    if not rules:
+        raise InputError("A .fis file needs a rule that fires for rows with no missing value.")
+    sources, clauses, conclusions, shares = map(list, zip(*rules, strict=True))
+    spans = {name: (min(codes.values()), max(codes.values())) for name, codes in coded.items()}
+    numeric = [Input(v.name, spans[v.name]) if v.name in coded else v for v in system.inputs]
+    inputs, antecedents = tabulated(numeric, clauses)
+    outputs, consequents = tabulated([replace(o, terms=()) for o in system.outputs], conclusions)
+    recoded = replace(
         system,
-        inputs=tuple(coded[v.name].as_input() if v.name in coded else v for v in system.inputs),
-        outputs=tuple(
-            replace(output, terms=_renamed(list(terms)))
-            for output, terms in zip(system.outputs, formulas, strict=True)
-        ),
-        antecedents=np.array(antecedents),
-        consequents=np.array(consequents),
-        weights=np.array(weights),
+        inputs=inputs,
+        outputs=outputs,
+        antecedents=antecedents,
+        consequents=consequents,
+        weights=system.weights[sources] * shares,
         uses_or=system.uses_or[sources],
         inferred=system.inferred[sources],
     )
-    return numeric, [
+    return recoded, [
         f"In the .fis file the category {name} is an integer code: "
-        + ", ".join(f"{level} = {code}" for level, code in category.codes.items())
+        + ", ".join(f"{level} = {code}" for level, code in codes.items())
         + "."
-        for name, category in coded.items()
+        for name, codes in coded.items()
     ]
 
 
+def _codes(levels: tuple[str, ...]) -> Codes:
+    # Levels that are integers already keep their values, which users would feed it anyway.
+    own = all(re.fullmatch("0|-?[1-9][0-9]{0,8}", level) for level in levels)
+    return {level: int(level) if own else k for k, level in enumerate(levels)}
+
+
 def _repeats(
-    system: FuzzySystem, rule: int, coded: dict[str, _Coded]
-) -> Iterator[tuple[tuple[int, ...], list[OutputTerm | None], float]]:
-    """Yield the antecedents, conclusions and shares of weight that stand for one rule."""
-    chosen = zip(system.outputs, system.consequents[rule], strict=True)
-    terms = [output.terms[abs(k) - 1] if k else None for output, k in chosen]
-    numbers = {v.name: int(k) for v, k in zip(system.inputs, system.antecedents[rule], strict=True)}
-    options = {
-        name: coded[name].clauses(k) if k and name in coded else [k] for name, k in numbers.items()
-    }
-    formulas = (term for term in terms if isinstance(term, OutputTerm))
-    sloped = {c.input for term in formulas for c in term.columns if c.level is not None}
-    split = [name for name in coded if name in sloped and len(coded[name].codes) > 2]
-    if system.uses_or[rule] and (hard := split or [n for n in coded if len(options[n]) != 1]):
+    system: FuzzySystem, rule: int, coded: dict[str, Codes]
+) -> Iterator[tuple[int, list[Clause], list[Clause], float]]:
+    """Yield the rule with each of the antecedents, conclusions and shares of weight for it."""
+    clauses = {c.input: c for c in clauses_of(system.inputs, system.antecedents[rule])}
+    options = {n: _options(c, coded[n]) if n in coded else [c] for n, c in clauses.items()}
+    said = clauses_of(system.outputs, system.consequents[rule])
+    columns = (column for c in said for column in getattr(c.term, "columns", ()))
+    sloped = {column.input for column in columns if column.level is not None}
+    split = [name for name in coded if name in sloped and len(coded[name]) > 2]
+    if system.uses_or[rule] and (hard := split or [n for n in options if len(options[n]) != 1]):
         raise InputError(
             f"A .fis file cannot hold rule {rule + 1}, which joins clauses by 'or' and needs "
             f"separate levels of the category {hard[0]}. Save the model as .json or .rules."
         )
-    if not split:
-        said = [term and _numeric(term, coded) for term in terms]
-        yield from ((antecedent, said, 1.0) for antecedent in product(*options.values()))
+    cases: list[tuple[Column | None, dict[str, list[Clause]]]] = [] if split else [(None, options)]
     for name in split:
-        for level in coded[name].allowed(numbers[name]):
-            fixed = Column(name, level)
-            said = [term and _numeric(term, coded, fixed, len(split)) for term in terms]
-            for antecedent in product(*(options | {name: [coded[name].is_level(level)]}).values()):
-                yield antecedent, said, 1 / len(split)
+        for level, clause in _by_level(name, clauses.get(name), coded[name]).items():
+            cases.append((Column(name, level), options | {name: [clause]}))
+    for fixed, choices in cases:
+        conclusions = [c._replace(term=_numeric(c.term, coded, fixed, len(split))) for c in said]
+        for antecedent in product(*choices.values()):
+            yield rule, list(antecedent), conclusions, 1 / max(len(split), 1)
+
+
+def _options(clause: Clause, codes: Codes) -> list[Clause]:
+    """Return clauses of which exactly one holds wherever this one does."""
+    own = {codes[level] for level in clause.term.levels}
+    if own and len(own) == sum(min(own) <= code <= max(own) for code in codes.values()):
+        return [clause._replace(term=_around(clause.term.name, min(own), max(own)))]
+    return list(_by_level(clause.input, clause, codes).values())
+
+
+def _by_level(name: str, clause: Clause | None, codes: Codes) -> dict[str, Clause]:
+    """Make a clause for each level that this one, if there is one, allows."""
+    return {
+        level: Clause(name, _around(level, code, code))
+        for level, code in codes.items()
+        if clause is None or (level in clause.term.levels) != clause.negated
+    }
+
+
+def _around(name: str, low: int, high: int) -> Term:
+    return Term(name, "trapezoid", (low - 0.5, low - 0.25, high + 0.25, high + 0.5))
 
 
 def _numeric(
-    term: Any, coded: dict[str, _Coded], fixed: Column | None = None, times: int = 1
+    term: Any, coded: dict[str, Codes], fixed: Column | None = None, times: int = 1
 ) -> Any:
     """Rewrite a formula in codes, for complete rows in which the indicator `fixed` is 1."""
     if not isinstance(term, OutputTerm):  # a shape
@@ -150,7 +122,7 @@ def _numeric(
             continue
         if column.level is None:
             coefficients[column] += coefficient
-        elif len(codes := coded[column.input].codes) > 2:
+        elif len(codes := coded[column.input]) > 2:
             constants.append(times * coefficient if column == fixed else 0.0)
         elif len(codes) == 1:
             constants.append(coefficient)
@@ -161,8 +133,3 @@ def _numeric(
             constants.append(-other * coefficient / (own - other))
     name = f"{term.name}_{fixed.level}" if fixed else term.name
     return OutputTerm(name, sum(constants), tuple(coefficients), tuple(coefficients.values()))
-
-
-def _renamed(terms: list[OutputTerm]) -> tuple[OutputTerm, ...]:
-    names = unique_names([term.name for term in terms], "mf")
-    return tuple(replace(term, name=name) for term, name in zip(terms, names, strict=True))

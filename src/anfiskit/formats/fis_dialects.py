@@ -2,22 +2,23 @@
 
 from anfiskit.fuzzy import Term
 
-# For each key of [System]: our setting, and our choice for each word. The first word for a choice
-# is MATLAB's, and the others are Octave's.
+# Our choice for each word. The first word for a choice is MATLAB's, and the others are Octave's.
+_ANDS = {"prod": "product", "min": "min", "algebraic_product": "product"}
+_ORS = {"probor": "probor", "max": "max", "algebraic_sum": "probor"}
+_DEFUZZIFIERS = {word: word for word in ("centroid", "bisector", "mom", "som", "lom")}
+_CONNECTIVES = {"AndMethod": ("and_method", _ANDS), "OrMethod": ("or_method", _ORS)}
+# For each type of system, and each key of its [System]: our setting, and its words.
 METHODS = {
-    "AndMethod": ("and_method", {"prod": "product", "min": "min", "algebraic_product": "product"}),
-    "OrMethod": ("or_method", {"probor": "probor", "max": "max", "algebraic_sum": "probor"}),
-    "DefuzzMethod": ("output_method", {"wtaver": "average", "wtsum": "sum"}),
-}
-MAMDANI_METHODS = {
-    "AndMethod": METHODS["AndMethod"],
-    "OrMethod": METHODS["OrMethod"],
-    "ImpMethod": ("implication", METHODS["AndMethod"][1]),
-    "AggMethod": ("aggregation", {"sum": "sum", **METHODS["OrMethod"][1]}),
-    "DefuzzMethod": (
-        "output_method",
-        {m: m for m in ("centroid", "bisector", "mom", "som", "lom")},
-    ),
+    "sugeno": {
+        **_CONNECTIVES,
+        "DefuzzMethod": ("output_method", {"wtaver": "average", "wtsum": "sum"}),
+    },
+    "mamdani": {
+        **_CONNECTIVES,
+        "ImpMethod": ("implication", _ANDS),
+        "AggMethod": ("aggregation", {"sum": "sum", **_ORS}),
+        "DefuzzMethod": ("output_method", _DEFUZZIFIERS),
+    },
 }
 UNTITLED = "untitled"
 

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,8 +55,7 @@ def read_fis(text: str) -> FuzzySystem:
     """Read a ``.fis`` file's text, or raise one `InputError` that lists its faults by line."""
     sections = _sections(text)
     head = _section(sections, "System")
-    is_mamdani = _is_mamdani(head)
-    n_rules = head.count("NumRules", MAX_RULES)
+    kind, n_rules = _kind(head), head.count("NumRules", MAX_RULES)
     input_sections, output_sections = (
         [_section(sections, f"{side}{n + 1}") for n in range(head.count(f"Num{side}s", MAX_INPUTS))]
         for side in ("Input", "Output")
@@ -65,14 +66,17 @@ def read_fis(text: str) -> FuzzySystem:
 
     faults = Faults()
     input_names = _names(input_sections, "input")
-    columns = tuple(map(Column, input_names))
     inputs, outputs = [], []
     for section, name in zip(input_sections, input_names, strict=True):
         with faults.at(section.line):
-            inputs.append(_input(section, name, faults))
+            terms, span = _terms(section, _shape, faults), _range(section)
+            limits = span if section.text("LockRange", "0") == "1" else None
+            inputs.append(Input(name, span, terms, limits=limits))
+    meaning = _shape if kind == "mamdani" else partial(_formula, tuple(map(Column, input_names)))
     for section, name in zip(output_sections, _names(output_sections, "output"), strict=True):
         with faults.at(section.line):
-            outputs.append(_output(section, name, None if is_mamdani else columns, faults))
+            _require_harmless(section, {"LockRange": "0"})
+            outputs.append(Output(name, _range(section), _terms(section, meaning, faults)))
     faults.raise_any()
 
     rules = _rules(rule_section, n_rules, inputs, outputs)
@@ -88,7 +92,7 @@ def read_fis(text: str) -> FuzzySystem:
         rules[:, -2],
         uses_or,
         name="" if name == fis.UNTITLED else name,
-        **_methods(head, is_mamdani, uses_or[np.count_nonzero(antecedents, axis=1) > 1]),
+        **_methods(head, kind, uses_or[np.count_nonzero(antecedents, axis=1) > 1]),
     )
 
 
@@ -124,7 +128,7 @@ def _section(sections: dict[str, _Section], title: str) -> _Section:
     return sections.pop(title.casefold())
 
 
-def _is_mamdani(head: _Section) -> bool:
+def _kind(head: _Section) -> str:
     kind = head.text("Type").casefold()
     if "typereductionmethod" in head.entries:
         kind = f"type-2 {kind}"
@@ -134,14 +138,14 @@ def _is_mamdani(head: _Section) -> bool:
             f"this is a {kind[:40].capitalize()} system, which is another kind of model. anfiskit "
             "reads type-1 Sugeno and Mamdani systems.",
         )
-    return kind == "mamdani"
+    return kind if kind == "mamdani" else "sugeno"
 
 
-def _methods(head: _Section, is_mamdani: bool, joined_by_or: Any) -> dict[str, Any]:
+def _methods(head: _Section, kind: str, joined_by_or: Any) -> dict[str, Any]:
     """Read the operators. One that no rule uses may be anything, and fuzzylite leaves it empty."""
     unused = {"AndMethod": joined_by_or.all(), "OrMethod": not joined_by_or.any()}
     methods = {}
-    for key, (setting, choices) in (fis.MAMDANI_METHODS if is_mamdani else fis.METHODS).items():
+    for key, (setting, choices) in fis.METHODS[kind].items():
         if (word := head.text(key, "").casefold()) in choices:
             methods[setting] = choices[word]
         elif not unused.get(key):
@@ -155,19 +159,10 @@ def _names(sections: list[_Section], stem: str) -> list[str]:
     return fis.unique_names([section.text("Name", "") for section in sections], stem)
 
 
-def _input(section: _Section, name: str, faults: Faults) -> Input:
-    terms = []
-    for line, word, function, numbers in _terms(section):
-        with faults.at(line):
-            terms.append(_shape(word, function, _numbers(numbers, line)))
-    span = _range(section)
-    limits = span if section.text("LockRange", "0") == "1" else None
-    return Input(name, span, tuple(terms), limits=limits)
-
-
-def _shape(name: str, function: str, numbers: list[float]) -> Term:
+def _shape(name: str, function: str, text: str, line: int) -> Term:
     if function not in MATLAB_SHAPES:
         raise InputError(f"{name} is a {function[:40]}, a shape that MATLAB and anfiskit lack.")
+    numbers = _numbers(text, line)
     if not any(numbers[(count := len(MATLAB_SHAPES[function].kinds)) :]):
         numbers = numbers[:count]  # old files pad every shape to four numbers
     if function == "trapmf" and len(numbers) == 4:
@@ -185,36 +180,25 @@ def _shape(name: str, function: str, numbers: list[float]) -> Term:
     return matlab_term(name, function, numbers)
 
 
-def _output(
-    section: _Section, name: str, columns: tuple[Column, ...] | None, faults: Faults
-) -> Output:
-    """Read formulas over these columns or, given none, shapes."""
-    _require_harmless(section, {"LockRange": "0"})
-    if columns is None:
-        return Output(name, _range(section), _input(section, name, faults).terms)
-    terms = []
-    for line, word, function, text in _terms(section):
-        with faults.at(line):
-            if function not in ("constant", "linear"):
-                raise InputError(f"{word} is a {function[:40]}, and must be constant or linear.")
-            used, numbers = columns if function == "linear" else (), _numbers(text, line)
-            if len(numbers) != len(used) + 1:
-                expected = count_of(len(used) + 1, "number")
-                raise InputError(
-                    f"the {function} term {word} needs {expected}, not {len(numbers)}."
-                )
-            terms.append(OutputTerm(word, numbers[-1], used, tuple(numbers[:-1])))
-    return Output(name, _range(section), tuple(terms))
+def _formula(
+    columns: tuple[Column, ...], name: str, function: str, text: str, line: int
+) -> OutputTerm:
+    if function not in ("constant", "linear"):
+        raise InputError(f"{name} is a {function[:40]}, and must be constant or linear.")
+    used, numbers = columns if function == "linear" else (), _numbers(text, line)
+    if len(numbers) != len(used) + 1:
+        expected = count_of(len(used) + 1, "number")
+        raise InputError(f"the {function} term {name} needs {expected}, not {len(numbers)}.")
+    return OutputTerm(name, numbers[-1], used, tuple(numbers[:-1]))
 
 
-def _terms(section: _Section) -> list[tuple[int, str, str, str]]:
-    """List each term's line, name, function and numbers."""
+def _terms(section: _Section, meaning: Callable[..., Any], faults: Faults) -> tuple[Any, ...]:
+    """Read a variable's terms, each as ``meaning(name, function, numbers, line)``."""
     _require_harmless(section, _HARMLESS)
     count = section.count("NumMFs", MAX_RULES)
     if (found := len(section.lines)) != count:
         raise LineError(section.get("NumMFs")[0], f"NumMFs is {count}, but {found} follow.")
-    terms = []
-    entries = section.lines
+    entries, found_parts, terms = section.lines, [], []
     by_key = {text.partition("=")[0].rstrip().casefold(): (line, text) for line, text in entries}
     # Terms go by their numbers, unless one repeats. Then they go from top to bottom.
     if by_key.keys() == set(keys := [f"mf{k + 1}" for k in range(count)]):
@@ -223,9 +207,12 @@ def _terms(section: _Section) -> list[tuple[int, str, str, str]]:
         text = entry.partition("=")[2].strip()
         if not (parts := _TERM.fullmatch(text)):
             raise LineError(line, f"expected 'name':'shape',[numbers], but found {text[:40]!r}.")
-        terms.append((line, parts))
-    names = fis.unique_names([p[1].replace(fis.UNBREAKABLE_SPACE, " ") for _, p in terms], "mf")
-    return [(line, name, p[2].lower(), p[3]) for (line, p), name in zip(terms, names, strict=True)]
+        found_parts.append(parts)
+    names = fis.unique_names([p[1].replace(fis.UNBREAKABLE_SPACE, " ") for p in found_parts], "mf")
+    for (line, _), name, parts in zip(entries, names, found_parts, strict=True):
+        with faults.at(line):
+            terms.append(meaning(name, parts[2].lower(), parts[3], line))
+    return tuple(terms)
 
 
 def _require_harmless(section: _Section, harmless: dict[str, str]) -> None:

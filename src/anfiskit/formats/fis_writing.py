@@ -119,15 +119,13 @@ def _lines(system: FuzzySystem, renamed: dict[str, str]) -> Iterator[str]:
 def _head(system: FuzzySystem, name: str) -> Iterator[str]:
     # MATLAB ignores these in a Sugeno system. With others, Octave would merge like conclusions.
     words = {"ImpMethod": "prod", "AggMethod": "sum"}
-    kind, methods = (
-        ("mamdani", fis.MAMDANI_METHODS) if system.is_mamdani else ("sugeno", fis.METHODS)
-    )
-    for key, (setting, choices) in methods.items():
+    kind = "mamdani" if system.is_mamdani else "sugeno"
+    for key, (setting, choices) in fis.METHODS[kind].items():
         words[key] = next(word for word in choices if choices[word] == getattr(system, setting))
     yield f"[System]\nName='{name}'\nType='{kind}'\nVersion=2.0"
     yield f"NumInputs={len(system.inputs)}\nNumOutputs={len(system.outputs)}"
     yield f"NumRules={system.n_rules}"
-    yield from (f"{key}='{words[key]}'" for key in fis.MAMDANI_METHODS)
+    yield from (f"{key}='{words[key]}'" for key in fis.METHODS["mamdani"])
 
 
 def _range(variable: Input | Output) -> tuple[float, float]:
@@ -155,11 +153,9 @@ def _formula(term: OutputTerm, places: dict[str, int]) -> tuple[str, Iterable[fl
     coefficients = [0.0] * len(places)
     for column, coefficient in zip(term.columns, term.slopes, strict=True):
         coefficients[places[column.input]] += coefficient
-    return (
-        ("linear", [*coefficients, term.intercept])
-        if term.columns
-        else ("constant", [term.intercept])
-    )
+    if term.columns:
+        return "linear", [*coefficients, term.intercept]
+    return "constant", [term.intercept]
 
 
 def _spaced(numbers: Iterable[float]) -> str:

@@ -94,7 +94,7 @@ class StoredSystem(Node, tag="FuzzySystem"):
     comments: tuple[Comment, ...] = ()
 
 
-# Each pair has the same fields in the same order, so one function copies either way.
+# Each pair has the same fields, so one function copies either way.
 _PAIRS = {
     Term: _Term,
     LevelSet: _LevelSet,
@@ -155,4 +155,4 @@ def _counterpart(part: Any) -> Any:
     fields = {name: getattr(part, name) for name in type(part).__annotations__}
     for name in fields.keys() & {"terms", "columns"}:
         fields[name] = tuple(map(_counterpart, fields[name]))
-    return _COUNTERPARTS[type(part)](*fields.values())
+    return _COUNTERPARTS[type(part)](**fields)

@@ -1,4 +1,4 @@
-"""Additive systems as plain lists of rules, each of which adds a number to a sum."""
+"""A system's tables as lists of clauses, and additive systems as lists of rules that add."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from anfiskit.arrays import Ints
 from anfiskit.errors import InputError, suggest
 from anfiskit.fuzzy.system import FuzzySystem, Link
 from anfiskit.fuzzy.variables import (
@@ -27,7 +28,7 @@ class Clause(NamedTuple):
     """A condition on one input. `ramp`, `among` and `absent` make the usual ones."""
 
     input: str
-    term: Term | LevelSet
+    term: Any  # a `Term` or a `LevelSet`; in a conclusion, an output's term
     negated: bool = False
 
 
@@ -93,22 +94,20 @@ def additive_system(
     listed = list(rules)
     if all(rule.clauses for rule in listed):
         listed.append(Rule((), (0.0,) * len(outputs)))
-    places = {variable.name: j for j, variable in enumerate(inputs)}
     gapped = {c.input for rule in listed for c in rule.clauses if c.term.missing is not None}
     variables = [allowing_gaps(v) if v.name in gapped else v for v in inputs]
     variables = [with_terms(v, (_typical(v, term) for term in v.terms)) for v in variables]
-    antecedents = np.zeros((len(listed), len(inputs)), np.int64)
-    for row, rule in zip(antecedents, listed, strict=True):
-        for clause in rule.clauses:
-            if (j := places.get(clause.input)) is None:
-                raise InputError(f"{clause.input} is no input: {suggest(clause.input, places)}")
-            if row[j]:
-                raise InputError(f"{clause.input} comes twice in one rule.")
-            variables[j], number = with_term(variables[j], _typical(variables[j], clause.term))
-            row[j] = -number if clause.negated else number
+    by_name = {variable.name: variable for variable in variables}
+
+    def typical(clause: Clause) -> Clause:
+        if clause.input not in by_name:
+            raise InputError(f"{clause.input} is no input: {suggest(clause.input, by_name)}")
+        return clause._replace(term=_typical(by_name[clause.input], clause.term))
+
+    grown, antecedents = tabulated(variables, [list(map(typical, r.clauses)) for r in listed])
     by_output = zip(outputs, zip(*(rule.adds for rule in listed), strict=True), strict=True)
     return FuzzySystem(
-        tuple(variables),
+        grown,
         tuple(replace(output, terms=_constants(adds)) for output, adds in by_output),
         antecedents,
         np.tile(np.arange(1, len(listed) + 1)[:, None], len(outputs)),
@@ -122,32 +121,60 @@ def additive_rules(system: FuzzySystem) -> list[Rule]:
     """List an additive system's rules, as `additive_system` takes them."""
     if not system.is_additive:
         raise InputError("The system is not additive: its rules do not each add one number.")
-    rules = []
-    for row, adds in zip(system.antecedents.tolist(), system.amounts.tolist(), strict=True):
-        numbered = zip(system.inputs, row, strict=True)
-        clauses = (Clause(v.name, v.terms[abs(k) - 1], k < 0) for v, k in numbered if k)
-        rules.append(Rule(tuple(clauses), tuple(adds)))
-    return rules
+    rows = zip(system.antecedents, system.amounts.tolist(), strict=True)
+    return [Rule(tuple(clauses_of(system.inputs, row)), tuple(adds)) for row, adds in rows]
+
+
+def tabulated(variables: Sequence[Any], rows: Sequence[list[Clause]]) -> tuple[Any, Ints]:
+    """Return the variables with any terms that they lacked, and the rows as terms' numbers."""
+    numberings = {variable.name: _Numbering(variable.terms) for variable in variables}
+    places = {name: j for j, name in enumerate(numberings)}
+    table = np.zeros((len(rows), len(variables)), np.int64)
+    for row, clauses in zip(table, rows, strict=True):
+        for name, term, negated in clauses:
+            if row[places[name]]:
+                raise InputError(f"{name} comes twice in one rule.")
+            row[places[name]] = numberings[name][term] * (-1 if negated else 1)
+    return tuple(with_terms(v, numberings[v.name].terms.values()) for v in variables), table
+
+
+def with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, int]:
+    """Find a term's number in an input, adding it if need be."""
+    numbering = _Numbering(variable.terms)
+    number = numbering[term]
+    return with_terms(variable, numbering.terms.values()), number
+
+
+class _Numbering(dict[Any, int]):
+    """A variable's terms and their numbers. Looking a new term up adds it.
+
+    A term without a name matches any of the same meaning. If it is new it gets a numbered name,
+    which stays true when the term is tuned.
+    """
+
+    def __init__(self, terms: Iterable[Any]) -> None:
+        self.terms = {term.name: term for term in terms}
+        self.update((term, number) for number, term in enumerate(self.terms.values(), start=1))
+
+    def __missing__(self, term: Any) -> int:
+        for number, other in enumerate(() if term.name else self.terms.values(), start=1):
+            if vars(term) | {"name": other.name} == vars(other):
+                return self.setdefault(term, number)
+        name = term.name or f"term{len(self.terms) + 1}"
+        while name in self.terms:
+            name += "_"
+        self.terms[name] = replace(term, name=name)
+        return self.setdefault(term, len(self.terms))
+
+
+def clauses_of(variables: Sequence[Any], row: Ints) -> list[Clause]:
+    """Read a row of the antecedents, or of the consequents, as clauses."""
+    numbered = zip(variables, row.tolist(), strict=True)
+    return [Clause(v.name, v.terms[abs(k) - 1], k < 0) for v, k in numbered if k]
 
 
 def _constants(adds: Iterable[float]) -> tuple[OutputTerm, ...]:
     return tuple(OutputTerm(f"rule{r}", float(add)) for r, add in enumerate(adds, start=1))
-
-
-def with_term(variable: Input | Category, term: Term | LevelSet) -> tuple[Any, int]:
-    """Find a term's number in an input, adding it if need be.
-
-    A term without a name gets a numbered one, which stays true when the term is tuned.
-    """
-    terms: Sequence[Term | LevelSet] = variable.terms
-    for number, other in enumerate(terms, start=1):
-        if replace(term, name=term.name or other.name) == other:
-            return variable, number
-    number = len(variable.terms) + 1
-    name = term.name or f"term{number}"
-    while any(name == other.name for other in terms):
-        name += "_"
-    return with_terms(variable, [*variable.terms, replace(term, name=name)]), number
 
 
 def _typical(variable: Input | Category, term: Term | LevelSet) -> Any:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations, islice
+from itertools import combinations, compress, islice
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ import numpy as np
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import count_of, first_few
 from anfiskit.fuzzy.additive import additive_rules
-from anfiskit.fuzzy.coverage import Axis, Coverage, Region, live_rules, tests_missing
+from anfiskit.fuzzy.coverage import Axis, Region, coverages, live_rules, tests_missing
 from anfiskit.fuzzy.defuzzification import sampled
 from anfiskit.fuzzy.explanation import Explanation
-from anfiskit.fuzzy.rows import Table, as_matrix
+from anfiskit.fuzzy.shape import RAMPS
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text, number_text
 from anfiskit.fuzzy.variables import Category, Input, Output, Term
@@ -40,7 +40,6 @@ class Gap:
     example: dict[str, float | str]
 
 
-@dataclass(frozen=True, repr=False)
 class Audit:
     """What `FuzzySystem.check` found. Print it for a report.
 
@@ -71,19 +70,25 @@ class Audit:
     n_rows : int or None
     """
 
-    system: FuzzySystem
-    coverage: float
-    firm_coverage: float
-    gaps: tuple[Gap, ...]
-    is_exhaustive: bool
-    duplicates: Groups
-    conflicts: Groups
-    unused_terms: tuple[tuple[str, str], ...]
-    empty_terms: tuple[tuple[str, str], ...]
-    cancelling: Groups
-    idle_rules: tuple[int, ...]
-    unanswered_rows: tuple[int, ...] = ()
-    n_rows: int | None = None
+    def __init__(self, system: FuzzySystem, X: Floats | None = None) -> None:
+        self.system, self.n_rows = system, None if X is None else len(X)
+        axes, names = list(map(Axis.of, system.inputs)), [output.name for output in system.outputs]
+        found = list(coverages(system, axes))
+        self.gaps = tuple(
+            _gap(first_few(compress(names, outputs)), axes, region)
+            for outputs, coverage in found
+            for region in islice(coverage.gaps(), _SHOWN)
+        )
+        self.coverage = min(coverage.share for _, coverage in found)
+        self.firm_coverage = min(firm.share for _, firm in coverages(system, axes, _FAINT))
+        self.is_exhaustive = all(coverage.is_certain for _, coverage in found)
+        self.duplicates, self.conflicts = _twins(system)
+        self.unused_terms = tuple(_unused_terms(system))
+        self.empty_terms = tuple(_empty_terms(system))
+        self.cancelling = tuple(_cancelling(system))
+        fires, answered = (_can_fire(system, axes), True) if X is None else _fired(system, X)
+        self.idle_rules = _lacking(fires & live_rules(system).any(axis=0))
+        self.unanswered_rows = _lacking(np.atleast_1d(answered))
 
     @property
     def ok(self) -> bool:
@@ -149,36 +154,6 @@ class Audit:
     def _on_rows(self) -> Iterator[str]:
         if rows := self.unanswered_rows:
             yield f"No answer for {len(rows):,} of {self.n_rows:,} rows: {_numbered(rows)}."
-
-
-def check(system: FuzzySystem, X: Table = None) -> Audit:
-    """Find gaps, duplicates, conflicts, unused terms and rules that never fire."""
-    axes = [Axis.of(variable) for variable in system.inputs]
-    by_rules = defaultdict(list)  # outputs that have the same rules have the same gaps
-    for output, rules in zip(system.outputs, live_rules(system), strict=True):
-        by_rules[rules.tobytes()].append(output.name)
-    rule_sets = [np.frombuffer(rules, bool) for rules in by_rules]
-    coverages = [Coverage(system, axes, rules) for rules in rule_sets]
-    gaps = [
-        _gap(first_few(names), axes, region)
-        for names, coverage in zip(by_rules.values(), coverages, strict=True)
-        for region in islice(coverage.gaps(), _SHOWN)
-    ]
-    duplicates, conflicts = _twins(system)
-    audit = Audit(
-        system,
-        coverage=min(coverage.share for coverage in coverages),
-        firm_coverage=min(Coverage(system, axes, rules, _FAINT).share for rules in rule_sets),
-        gaps=tuple(gaps),
-        is_exhaustive=all(coverage.is_certain for coverage in coverages),
-        duplicates=duplicates,
-        conflicts=conflicts,
-        unused_terms=tuple(_unused_terms(system)),
-        empty_terms=tuple(_empty_terms(system)),
-        cancelling=tuple(_cancelling(system)),
-        idle_rules=_positions(~_can_fire(system, axes)),
-    )
-    return audit if X is None else _with_rows(audit, as_matrix(X, system.inputs))
 
 
 def _gap(output: str, axes: list[Axis], region: Region) -> Gap:
@@ -269,12 +244,11 @@ def _cancelling(system: FuzzySystem) -> Iterator[tuple[int, int]]:
     ramps = defaultdict(list)  # by input and by the rest of the rule
     for rule, (clauses, adds) in enumerate(additive_rules(system) if system.is_additive else ()):
         for clause in clauses:
-            if isinstance(term := clause.term, Term) and term.shape in ("ramp_up", "ramp_down"):
+            if isinstance(term := clause.term, Term) and term.shape in RAMPS:
                 direction = 1 if (term.shape == "ramp_up") != clause.negated else -1
                 rest = frozenset(clauses) - {clause}
-                ramps[clause.input, rest].append(
-                    (rule, term.parameters, direction * np.array(adds))
-                )
+                pull = direction * np.array(adds)
+                ramps[clause.input, rest].append((rule, term.parameters, pull))
     for alike in ramps.values():
         for (one, span, pull), (other, its_span, its_pull) in combinations(alike, 2):
             if max(span[0], its_span[0]) < min(span[1], its_span[1]) and any(pull * its_pull < 0):
@@ -286,11 +260,11 @@ def _can_fire(system: FuzzySystem, axes: list[Axis]) -> Bools:
     can_hold = np.array([axis.grades.max(axis=1)[numbers] > 0 for axis, numbers in numbered]).T
     can_hold |= tests_missing(system)
     some = (can_hold & (system.antecedents != 0)).any(axis=1)
-    return np.where(system.uses_or, some, can_hold.all(axis=1)) & live_rules(system).any(axis=0)
+    return np.where(system.uses_or, some, can_hold.all(axis=1))
 
 
-def _with_rows(audit: Audit, X: Floats) -> Audit:
-    system = audit.system
+def _fired(system: FuzzySystem, X: Floats) -> tuple[Bools, Bools]:
+    """Say which rules are of use for these rows, and which rows have an answer."""
     largest, answered = np.zeros(system.n_rules), np.zeros(len(X), bool)
     step = max(1, _CELLS_AT_ONCE // system.n_rules)
     for start in range(0, len(X), step):
@@ -299,14 +273,11 @@ def _with_rows(audit: Audit, X: Floats) -> Audit:
         answered[start : start + step] = (shares @ (system.consequents != 0) > 0).all(axis=1)
     # Inferred rules and the catch-all are there for rows unlike these.
     in_reserve = system.inferred | ~(system.antecedents.any(axis=1) | system.uses_or)
-    idle = ((largest < _NO_SAY) & ~in_reserve) | ~live_rules(system).any(axis=0)
-    return replace(
-        audit, idle_rules=_positions(idle), unanswered_rows=_positions(~answered), n_rows=len(X)
-    )
+    return (largest >= _NO_SAY) | in_reserve, answered
 
 
-def _positions(flags: Bools) -> tuple[int, ...]:
-    return tuple(np.flatnonzero(flags).tolist())
+def _lacking(flags: Bools) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(~flags).tolist())
 
 
 def _numbered(positions: Iterable[int]) -> str:

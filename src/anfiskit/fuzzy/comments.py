@@ -1,6 +1,7 @@
 """An author's comments, kept with what they describe so that they outlive completing and tuning."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -21,12 +22,14 @@ class Comment(NamedTuple):
     beside: bool = False
 
 
-def authored(place: str, above: Iterable[str], beside: Iterable[str] = ()) -> Iterator[Comment]:
-    """Keep the comments that a person wrote at one place."""
-    for texts, is_beside in ((above, False), (beside, True)):
-        for text in texts:
-            if (own := _WRITTEN.sub("", text)) or not (text or is_beside):
-                yield Comment(place, own, is_beside)
+def authored(found: Iterable[tuple[int, str, bool]], places: dict[int, str]) -> Iterator[Comment]:
+    """Place the comments that a person wrote, given each statement's place by its last line."""
+    ends = list(places)
+    for line, text, is_beside in found:
+        if (own := _WRITTEN.sub("", text)) or not (text or is_beside):
+            k = bisect_left(ends, line)
+            place = places[ends[k]] if k < len(ends) else "end"
+            yield Comment(place if k or is_beside else "", own, is_beside)
 
 
 def with_comments(parts: list[list[tuple[str, str]]], comments: Iterable[Comment]) -> str:

@@ -3,15 +3,15 @@
 import math
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.errors import InputError
-from anfiskit.fuzzy.additive import with_term
+from anfiskit.fuzzy.additive import Clause, tabulated, with_term
 from anfiskit.fuzzy.coverage import Axis, has_gaps, live_rules, tests_missing
-from anfiskit.fuzzy.defuzzification import centroid_of
+from anfiskit.fuzzy.effects import constant_of
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.variables import (
     Category,
@@ -86,13 +86,9 @@ def _fill_grid(system: FuzzySystem) -> FuzzySystem:
         nearest_clause = np.minimum(nearest_clause, np.where(numbers[:, None], steps, np.inf))
     distances = np.where(system.uses_or[:, None], nearest_clause, distances).round(9)
 
+    by_output = zip(system.outputs, system.consequents.T, _informative(system), strict=True)
     consequents = np.column_stack(
-        [
-            _conclude(system, output, said[rules], distances[rules])
-            for output, said, rules in zip(
-                system.outputs, system.consequents.T, _informative(system), strict=True
-            )
-        ]
+        [_conclude(system, out, said[rules], distances[rules]) for out, said, rules in by_output]
     )
     if not (new := consequents.any(axis=1)).any():
         return system
@@ -106,16 +102,13 @@ def _fill_grid(system: FuzzySystem) -> FuzzySystem:
 
 def _words(variable: Input | Category) -> _Words:
     if isinstance(variable, Category):
-        clauses, alone = [], {term.levels: term for term in variable.terms}
-        stores = any(term.missing is not None for term in variable.terms)
-        for level in variable.levels:
-            term = alone.get((level,), LevelSet(level, (level,)))
-            is_new = term not in variable.terms
-            variable, number = with_term(
-                variable, or_typical(variable, term) if stores and is_new else term
-            )
-            clauses.append(number)
-        return _Words(variable, np.array(clauses), 1 - Axis.of(variable).grades)
+        alone = {term.levels: term for term in variable.terms}
+        terms: list[Any] = [LevelSet(level, (level,)) for level in variable.levels]
+        if any(term.missing is not None for term in variable.terms):
+            terms = [or_typical(variable, term) for term in terms]
+        rows = [[Clause(variable.name, alone.get(term.levels, term))] for term in terms]
+        (variable,), clauses = tabulated([variable], rows)
+        return _Words(variable, clauses.ravel(), 1 - Axis.of(variable).grades)
     axis = Axis.of(variable)
     numbers = 1 + np.flatnonzero([not is_missing_term(term) for term in variable.terms])
     if len(numbers) < 2:  # a lone term and its negation, or else "is not missing"
@@ -141,12 +134,7 @@ def _conclude(system: FuzzySystem, output: Output, said: Ints, distances: Floats
     if (said < 0).any() or any(getattr(term, "columns", ()) for term in output.terms):
         return np.where(least > 0, said[nearest.argmax(axis=0)], 0)
     # Equally near rules meet at the term closest to their mean, and at the higher of two.
-    values = np.array(
-        [
-            centroid_of(output, k, system.n_samples) if system.is_mamdani else term.intercept
-            for k, term in enumerate(output.terms, start=1)
-        ]
-    )
+    values = np.array([constant_of(system, output, k + 1) for k in range(len(output.terms))], float)
     values /= abs(values).max() or 1
     means = values[said - 1] @ nearest / nearest.sum(axis=0)
     descending = np.argsort(-values, kind="stable")

@@ -10,7 +10,7 @@ from anfiskit.fuzzy.coverage import Axis
 from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.effects import as_case
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.fuzzy.variables import Category, OutputTerm
+from anfiskit.fuzzy.variables import Category, Output, OutputTerm
 
 # A broad search of the ranges, then narrower ones around the worst row so far.
 _N_ROWS, _REACHES = 20_000, (1, 0.1, 0.01)
@@ -39,24 +39,21 @@ def to_sugeno(system: FuzzySystem) -> Conversion:
     """Make each output shape a constant at its centroid, and average those by firing strength."""
     if not system.is_mamdani:
         raise InputError("The system is a Sugeno system already.")
+
+    def constant(output: Output, number: int) -> OutputTerm:
+        centroid = centroid_of(output, number, system.n_samples)
+        name = "not " * (number < 0) + output.terms[abs(number) - 1].name
+        return OutputTerm(name, float(f"{centroid:.13g}"))  # 15, not 15.000000000000002
+
     outputs, consequents = [], system.consequents.copy()
     for output, said in zip(system.outputs, consequents.T, strict=True):
-        names = [term.name for term in output.terms]
-        numbers = [*range(1, len(names) + 1), *np.unique(said[said < 0]).tolist()]
-        for place, number in enumerate(numbers[len(names) :], start=len(names) + 1):
-            names.append(f"not {names[-number - 1]}")
-            said[said == number] = place
-        centroids = (centroid_of(output, number, system.n_samples) for number in numbers)
-        rounded = (
-            float(f"{centroid:.13g}") for centroid in centroids
-        )  # 15, not 15.000000000000002
-        outputs.append(replace(output, terms=tuple(map(OutputTerm, names, rounded))))
-    defaults = {
-        key: getattr(FuzzySystem, key) for key in ("implication", "aggregation", "n_samples")
-    }
-    sugeno = replace(
-        system, outputs=tuple(outputs), consequents=consequents, output_method="average", **defaults
-    )
+        negated, places = np.unique(said[said < 0], return_inverse=True)
+        said[said < 0] = len(output.terms) + 1 + places
+        numbers = [*range(1, len(output.terms) + 1), *negated.tolist()]
+        outputs.append(replace(output, terms=tuple(constant(output, k) for k in numbers)))
+    tables = system.antecedents, consequents, system.weights, system.uses_or, system.inferred
+    kept = {key: getattr(system, key) for key in ("and_method", "or_method", "name", "comments")}
+    sugeno = FuzzySystem(system.inputs, tuple(outputs), *tables, **kept)
     return _compared(system, sugeno)
 
 

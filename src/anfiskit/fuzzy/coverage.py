@@ -8,6 +8,7 @@ bits of an integer, so that the boxes around a point are found with one ``&`` fo
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.fuzzy.shape import POSITION, STEEPNESS
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import FuzzySystem
-from anfiskit.fuzzy.variables import Category, Input, Term, is_missing_term
+from anfiskit.fuzzy.variables import Category, Input, grades_of, is_missing_term
 
 # Enough random points to put a share within about one percentage point.
 _N_POINTS = 4096
@@ -51,21 +52,13 @@ class Axis:
     def of(cls, variable: Input | Category) -> "Axis":
         """Cut an input at its terms' corners, and evenly."""
         if isinstance(variable, Category):
-            points = np.arange(len(variable.levels), dtype=float)
-            sizes = np.ones(len(points))
-            members = [set(term.levels) for term in variable.terms]
-            rows = [[level in levels for level in variable.levels] for levels in members]
-            holds = np.reshape(rows, (-1, len(points))).astype(float)
-            fails = 1 - holds
+            points, sizes = np.arange(len(variable.levels), dtype=float), np.zeros(1)
         else:
             cuts = _cuts(variable)
             points, sizes = np.repeat(cuts, 2)[:-1], np.zeros(2 * len(cuts) - 1)
             points[1::2], sizes[1::2] = cuts[:-1] / 2 + cuts[1:] / 2, np.diff(cuts / 2)
-            seen = points.clip(*variable.limits) if variable.limits else points
-            both = np.reshape(
-                [_grades(term, seen) for term in variable.terms], (-1, 2, len(points))
-            )
-            holds, fails = both[:, 0], both[:, 1]
+        both = [_grades(variable, term, points) for term in variable.terms]
+        holds, fails = np.reshape(both, (-1, 2, len(points))).swapaxes(0, 1)
         sizes = sizes if sizes.any() else np.ones(len(points))
         grades = np.vstack([np.ones(len(points)), holds, fails[::-1]])
         return cls(variable, points, sizes / sizes.sum(), grades)
@@ -74,22 +67,19 @@ class Axis:
 class Coverage:
     """The part of the input space in which some of the given rules fire above a floor."""
 
-    def __init__(
-        self, system: FuzzySystem, axes: list[Axis], rules: Bools, floor: float = 0.0
-    ) -> None:
+    def __init__(self, system: FuzzySystem, axes: list[Axis], rules: Bools, floor: float) -> None:
         self.axes = axes
-        self._holds = [axis.grades > floor for axis in axes]
         either = system.antecedents[rules & system.uses_or]
         rows, inputs = np.nonzero(either)
         clauses = np.zeros((len(rows), len(axes)), np.int64)
         clauses[np.arange(len(rows)), inputs] = either[rows, inputs]
-        self._boxes = np.vstack([system.antecedents[rules & ~system.uses_or], clauses])
-        self._all = (1 << len(self._boxes)) - 1
+        boxes = np.vstack([system.antecedents[rules & ~system.uses_or], clauses])
+        self._all = (1 << len(boxes)) - 1
         # For each input that restricts any box: the boxes that reach each of its cells.
         self._reach = {
-            j: [_as_bits(cell[self._boxes[:, j]]) for cell in holds.T]
-            for j, holds in enumerate(self._holds)
-            if not holds[np.unique(self._boxes[:, j])].all()
+            j: [_as_bits(cell[boxes[:, j]]) for cell in holds.T]
+            for j, holds in enumerate(axis.grades > floor for axis in axes)
+            if not holds[np.unique(boxes[:, j])].all()
         }
         self.is_certain = True
 
@@ -166,11 +156,19 @@ class Coverage:
         return region
 
 
+def coverages(
+    system: FuzzySystem, axes: list[Axis], floor: float = 0.0
+) -> Iterator[tuple[Bools, Coverage]]:
+    """Yield each set of outputs that have the same rules, with the space that those cover."""
+    live = live_rules(system)
+    for rules in {rules.tobytes(): rules for rules in live}.values():
+        yield (live == rules).all(axis=1), Coverage(system, axes, rules, floor)
+
+
 def has_gaps(system: FuzzySystem) -> bool:
     """Tell whether some row within the ranges may have no answer. No means that none can."""
-    axes = [Axis.of(variable) for variable in system.inputs]
-    coverages = (Coverage(system, axes, rules) for rules in np.unique(live_rules(system), axis=0))
-    return any(next(c.gaps(), None) is not None or not c.is_certain for c in coverages)
+    found = coverages(system, list(map(Axis.of, system.inputs)))
+    return any(next(c.gaps(), None) is not None or not c.is_certain for _, c in found)
 
 
 def live_rules(system: FuzzySystem) -> Bools:
@@ -195,13 +193,16 @@ def _cuts(variable: Input) -> Floats:
     return np.unique(np.clip(cuts, low, high))
 
 
-def _grades(term: Term, x: Floats) -> tuple[Floats, Floats]:
+def _grades(variable: Input | Category, term: Any, x: Floats) -> tuple[Floats, Floats]:
     """Grade a term and its negation. Inference works in logarithms, so a tail never reaches 0."""
+    holds = np.nan_to_num(grades_of(variable, term, x))  # NaN if a distance overflows
+    if isinstance(variable, Category):
+        return holds, 1 - holds
     shape, faintest = SHAPES[term.shape], np.finfo(float).tiny
-    holds = np.nan_to_num(shape.membership(x, term.parameters))  # NaN if a distance overflows
     fails = np.maximum(1 - holds, faintest if STEEPNESS in shape.kinds else 0)
     if "center" in shape.parameters:
-        fails = np.maximum(fails, faintest * (x != term.parameters[0]))
+        seen = x.clip(*variable.limits) if variable.limits else x
+        fails = np.maximum(fails, faintest * (seen != term.parameters[0]))
     return np.maximum(holds, 0 if shape.bounded else faintest), fails
 
 

@@ -1,11 +1,12 @@
 """Read the inputs, outputs and terms of rule text."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from decimal import Context, Decimal
 from typing import Any
 
 from anfiskit.errors import InputError, suggest
 from anfiskit.fuzzy.shapes import SHAPES
-from anfiskit.fuzzy.tokens import Names, Statement, Token, spell
+from anfiskit.fuzzy.tokens import Names, Statement, spell
 from anfiskit.fuzzy.variables import (
     Category,
     Column,
@@ -19,11 +20,14 @@ from anfiskit.fuzzy.variables import (
 )
 
 MATLAB_SHAPES = {shape.matlab: shape for shape in SHAPES.values()}
+# Arithmetic in which any float's complement, and its percentage, are exact.
+EXACT = Context(prec=400, traps=[])
+
 _SHAPE_NAMES = Names("a shape", SHAPES)
 _RANGE_ADVICE = "Give its range, as in: input age in [0, 100]"
+_LEVEL_ADVICE = 'Quote a level that has spaces or signs, as in {"18-29", "-1"}.'
 
 
-@dataclass
 class Declaration:
     """A variable that is being read.
 
@@ -31,44 +35,39 @@ class Declaration:
     it was made, and not at every rule that depends on it.
     """
 
-    name: str
-    variable: Input | Category | Output | None = None  # None if its declaration is faulty
-    definitions: list[Statement] = field(default_factory=list)
-    terms: list[Any] = field(default_factory=list)
-    corners: list[float] | None = None  # of its ramps, if they are all that declares an input
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.variable: Any = None  # until its declaration has been read without a fault
+        self.definitions: list[Statement] = []
+        self.terms = Names[Any](f"a term of {spell(name)}")
+        self.levels = Names[str](f"a level of {spell(name)}")
+        self.corners: list[float] = []  # of the ramps that rules spell out
+        self.may_lack = False
 
-    def __post_init__(self) -> None:
-        self.term_names = Names(f"a term of {spell(self.name)}")
-        self.levels = Names(f"a level of {spell(self.name)}")
+    def finished(self) -> Any:
+        """Return the variable with its terms. If only ramps declare it, they give its range."""
+        variable = self.variable or Input(self.name, (min(self.corners), max(self.corners)))
+        variable = allowing_gaps(variable) if self.may_lack else variable
+        return replace(variable, terms=tuple(self.terms.values()))
 
     def read_input(self, statement: Statement) -> None:
         """Read what follows an input's name: its range or levels, limits and missing values."""
-        goes_on = statement.peek().kind == "word" and "in" in statement.rest().split()
+        goes_on = statement.peek().kind == "word" and any(t.key == "in" for t in statement.rest())
         statement.expect("in", advice="" if goes_on else _RANGE_ADVICE)
-        may_lack = statement.take_last("missing")
-        if statement.peek().key == "{":
-            for level in _levels(statement):
-                self.levels.add(level)
-            category = Category(self.name, tuple(self.levels.exact))
-            while statement.take("missing"):
-                if statement.take("when"):
-                    category = replace(category, missing_codes=_levels(statement))
-                else:
-                    category = replace(category, missing=_numbers(statement))
-            self.variable = category
-        else:
-            numeric = Input(self.name, _span(statement))
-            while option := statement.take("limits", "missing"):
-                if option == "limits":
-                    numeric = replace(numeric, limits=_span(statement))
-                elif statement.take("when"):
-                    numeric = replace(numeric, missing_codes=_numbers(statement))
-                else:
-                    numeric = replace(numeric, missing=statement.number())
-            self.variable = numeric
-        if may_lack:
-            self.variable = allowing_gaps(self.variable)
-        statement.end()
+        has_levels, fields = statement.peek().key == "{", dict[str, Any]()
+        for level in _levels(statement) if has_levels else ():
+            self.levels.add(level, level)
+        values: Any = tuple(self.levels) if has_levels else _span(statement)
+        while option := statement.take("missing", "missing" if has_levels else "limits"):
+            if option == "limits":
+                fields["limits"] = _span(statement)
+            elif statement.take("when"):
+                fields["missing_codes"] = _levels(statement) if has_levels else _numbers(statement)
+            elif statement.peek().kind in ("end", "word"):
+                self.may_lack = True
+            else:
+                fields["missing"] = _numbers(statement) if has_levels else statement.number()
+        self.variable = (Category if has_levels else Input)(self.name, values, **fields)
 
     def read_output(self, statement: Statement) -> None:
         """Read what follows an output's name."""
@@ -78,12 +77,11 @@ class Declaration:
             bound = "floor" if statement.expect("least", "most") == "least" else "ceiling"
             bounds[bound] = statement.number()
         self.variable = Output(self.name, span, (), **bounds)
-        statement.end()
 
-    def read_term(self, statement: Statement, inputs: "Declarations") -> None:
+    def read_term(self, statement: Statement, inputs: "Names[Declaration]") -> None:
         """Read ``name = meaning``."""
         name = statement.name("a term's name").text
-        self.term_names.add(name)
+        self.terms.add(name, missing_term(name))  # which stands in, if its meaning is faulty
         statement.expect("=")
         match self.variable:
             case Input() | Category() if statement.take("missing"):
@@ -96,66 +94,31 @@ class Declaration:
                 return
             case _:
                 term = _shaped_term(name, statement)
-        if not isinstance(term, OutputTerm) and (stated := memberships_if_missing(statement)):
-            term = replace(term, missing=stated[0])
-        self.terms.append(term)
+        if not isinstance(term, OutputTerm) and (stated := truths_if_missing(statement)):
+            term = replace(term, missing=float(stated[0]))
+        self.terms[name] = term
         statement.end()
 
     def read_levels(self, statement: Statement) -> tuple[str, ...]:
         """Read a set of a category's levels."""
-        return tuple(self.level(statement.name("a level")) for _ in statement.items("{", "}"))
-
-    def level(self, word: Token) -> str:
-        """Find a level, as it was declared."""
-        return list(self.levels.exact)[self.levels.find(word)]
-
-    def term_number(self, word: Token) -> int:
-        """Find a term, counting from 1. A level, or "missing", is a term without being defined."""
-        is_new = self.term_names.get(word.text) is None and self.levels.get(word.text) is None
-        if is_new and word.key == "missing" and isinstance(self.variable, Input | Category):
-            self.variable = allowing_gaps(self.variable)
-            self.term_names.add("missing")
-            self.terms.append(missing_term("missing", self.variable))
-        if isinstance(self.variable, Category) and self.term_names.get(word.text) is None:
-            if (index := self.levels.get(word.text)) is None:
-                either = dict.fromkeys([*self.term_names.exact, *self.levels.exact])
-                Names(f"a term or level of {spell(self.name)}", either).find(word)
-            else:
-                level = self.variable.levels[index]
-                self.term_names.add(level)
-                self.terms.append(LevelSet(level, (level,)))
-        return self.term_names.find(word) + 1
-
-
-class Declarations(list[Declaration]):
-    """The inputs, or the outputs."""
-
-    def __init__(self, what: str) -> None:
-        self.names = Names(what)
-
-    def declare(self, declaration: Declaration) -> None:
-        """Add a variable."""
-        self.names.add(declaration.name)
-        self.append(declaration)
+        return tuple(self.levels.find(statement.name("a level")) for _ in statement.items("{", "}"))
 
 
 def matlab_term(name: str, function: str, parameters: list[float]) -> Term:
     """Make a term from MATLAB's name for its shape, and parameters in MATLAB's order."""
     shape = MATLAB_SHAPES[function]
-    if len(parameters) == len(shape.matlab_order):
-        parameters = [
-            value for _, value in sorted(zip(shape.matlab_order, parameters, strict=True))
-        ]
+    if len(parameters) == len(order := shape.matlab_order):
+        parameters = [parameters[order.index(k)] for k in range(len(order))]
     return Term(name, shape.name, tuple(parameters))
 
 
-def memberships_if_missing(statement: Statement) -> list[float]:
+def truths_if_missing(statement: Statement) -> list[Decimal]:
     """Read ``(43% true if missing)``, if it comes next. It may list several percentages."""
-    stated: list[float] = []
+    stated: list[Decimal] = []
     if statement.peek(2).key == "%" and statement.take("("):
         while not stated or statement.take(","):
-            text, value = statement.peek().key, statement.number()
-            stated.append(float(f"{text}e-2") if text.replace(".", "").isdigit() else value / 100)
+            percent = EXACT.create_decimal(statement.name("a percentage", ("number",)).text)
+            stated.append(EXACT.divide(percent, 100))
             statement.expect("%")
         for word in ("true", "if", "missing", ")"):
             statement.expect(word, advice="Write, for example: (43% true if missing)")
@@ -163,7 +126,12 @@ def memberships_if_missing(statement: Statement) -> list[float]:
 
 
 def _levels(statement: Statement) -> tuple[str, ...]:
-    return tuple(statement.name("a level").text for _ in statement.items("{", "}"))
+    levels = []
+    for _ in statement.items("{", "}", _LEVEL_ADVICE):
+        if statement.peek().key in ("+", "-", "<", ">"):
+            raise InputError(f"a level cannot start with {statement.peek().key}. {_LEVEL_ADVICE}")
+        levels.append(statement.name("a level").text)
+    return tuple(levels)
 
 
 def _numbers(statement: Statement) -> tuple[float, ...]:
@@ -182,12 +150,11 @@ def _span(statement: Statement) -> tuple[float, float]:
 def _shaped_term(name: str, statement: Statement) -> Term:
     if statement.peek().kind != "word":
         raise statement.unexpected("a shape", "Write, for example: triangle(0, 5, 10)")
-    word = statement.name("a shape")
+    word, items = statement.name("a shape"), statement.items("(", ")")
     if word.key in MATLAB_SHAPES:
-        return matlab_term(name, word.key, [statement.number() for _ in statement.items("(", ")")])
-    shape = list(SHAPES.values())[_SHAPE_NAMES.find(word)]
-    given: dict[int, float] = {}
-    for position in statement.items("(", ")"):
+        return matlab_term(name, word.key, [statement.number() for _ in items])
+    shape, given = _SHAPE_NAMES.find(word), dict[int, float]()
+    for position, _ in enumerate(items):
         if statement.peek(1).key == "=":
             parameter = statement.name("a parameter")
             if parameter.key not in shape.parameters:
@@ -201,7 +168,7 @@ def _shaped_term(name: str, statement: Statement) -> Term:
     return Term(name, shape.name, tuple(given[position] for position in sorted(given)))
 
 
-def _formula(name: str, statement: Statement, inputs: Declarations) -> OutputTerm:
+def _formula(name: str, statement: Statement, inputs: Names[Declaration]) -> OutputTerm:
     """Read a sum of numbers and of numbers times columns."""
     intercept, columns, coefficients = 0.0, [], []
     while True:
@@ -225,22 +192,18 @@ def _formula(name: str, statement: Statement, inputs: Declarations) -> OutputTer
             return OutputTerm(name, intercept, tuple(columns), tuple(coefficients))
 
 
-def _column(statement: Statement, inputs: Declarations) -> Column:
+def _column(statement: Statement, inputs: Names[Declaration]) -> Column:
     is_indicator = statement.take("(")
-    declaration = inputs[inputs.names.find(statement.name("a number or an input"))]
+    declared = inputs.find(statement.name("a number or an input"))
     if not is_indicator:
-        if isinstance(declaration.variable, Category):
-            example = f"({spell(declaration.name)} is {spell(declaration.variable.levels[0])})"
-            raise InputError(
-                f"{spell(declaration.name)} is no number. Use a level, as in {example}."
-            )
-        return Column(declaration.name)
+        if declared.levels:
+            name, level = spell(declared.name), spell(next(iter(declared.levels)))
+            raise InputError(f"{name} is no number. Use a level, as in ({name} is {level}).")
+        return Column(declared.name)
     statement.expect("is")
-    if isinstance(declaration.variable, Category) and statement.peek().key != "missing":
-        level = declaration.levels.find(statement.name("a level"))
-        column = Column(declaration.name, declaration.variable.levels[level])
+    if declared.levels and statement.peek().key != "missing":
+        column = Column(declared.name, declared.levels.find(statement.name("a level")))
     else:
-        statement.expect("missing")
-        column = Column(declaration.name, missing=True)
+        column = Column(declared.name, missing=bool(statement.expect("missing")))
     statement.expect(")")
     return column

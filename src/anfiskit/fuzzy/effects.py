@@ -6,7 +6,9 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, suggest
-from anfiskit.fuzzy.variables import Category, Input
+from anfiskit.fuzzy.defuzzification import centroid_of
+from anfiskit.fuzzy.shape import RAMPS
+from anfiskit.fuzzy.variables import Category, Input, Output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,6 +41,13 @@ def used_inputs(system: "FuzzySystem") -> list[int]:
     read = {column.input for column in system.columns}
     tested = np.count_nonzero(system.antecedents, axis=0)
     return [j for j, variable in enumerate(system.inputs) if tested[j] or variable.name in read]
+
+
+def constant_of(system: "FuzzySystem", output: Output, number: int) -> float:
+    """Return a consequent's constant, or its shape's centroid. A rule with no say has 0."""
+    if number and system.is_mamdani:
+        return centroid_of(output, number, system.n_samples)
+    return output.terms[number - 1].intercept if number else 0.0
 
 
 def baseline_of(system: "FuzzySystem") -> Floats:
@@ -82,18 +91,16 @@ def curve_of(system: "FuzzySystem", name: str) -> "pd.DataFrame":
     if isinstance(variable, Category):
         x = np.arange(len(variable.levels), dtype=float)
     else:
-        corners = [p for t in variable.terms if t.shape.startswith("ramp") for p in t.parameters]
-        x = np.union1d(
-            np.linspace(*variable.range, _CURVE_POINTS), np.clip(corners, *variable.range)
-        )
-    effects = effect_at(system, j, x)
-    values = getattr(variable, "levels", x)
+        corners = [p for term in variable.terms if term.shape in RAMPS for p in term.parameters]
+        evenly = np.linspace(*variable.range, _CURVE_POINTS)
+        x = np.union1d(evenly, np.clip(corners, *variable.range))
+    outputs = [output.name for output in system.outputs]
     curves = {
-        output.name: pd.DataFrame({"value": values, "effect": effect})
-        for output, effect in zip(system.outputs, effects.T, strict=True)
+        "output": np.repeat(outputs, len(x)),
+        "value": np.tile(getattr(variable, "levels", x), len(outputs)),
+        "effect": effect_at(system, j, x).T.ravel(),
     }
-    table = pd.concat(curves, names=["output"]).reset_index("output", drop=len(curves) == 1)
-    return table.reset_index(drop=True)
+    return pd.DataFrame(curves).drop(columns="output" if len(outputs) == 1 else [])
 
 
 def effect_at(system: "FuzzySystem", j: int, x: Floats) -> Floats:

@@ -16,6 +16,7 @@ from anfiskit.fuzzy.defuzzification import Defuzzifier
 from anfiskit.fuzzy.kernels import infer, infer_one
 from anfiskit.fuzzy.summation import Summation
 from anfiskit.fuzzy.threads import in_threads
+from anfiskit.fuzzy.variables import Input
 
 if TYPE_CHECKING:
     from anfiskit.fuzzy.system import FuzzySystem
@@ -29,16 +30,10 @@ class Evaluator:
     """Runs one system on matrices of floats. It keeps no results, so threads may share it."""
 
     def __init__(self, system: "FuzzySystem") -> None:
-        self.names = [variable.name for variable in system.inputs]
-        self.link = system.link
-        self.missing_codes = [
-            (j, code)
-            for j, variable in enumerate(system.inputs)
-            for code in variable.missing_codes
-            if not isinstance(code, str)
-        ]
-        self._bounds = np.array([(o.floor, o.ceiling) for o in system.outputs], float).T
         self._system = system
+        bounds = np.array([(output.floor, output.ceiling) for output in system.outputs], float)
+        self._bounds = np.where(np.isnan(bounds), [-np.inf, np.inf], bounds).T
+        self._is_bounded = not np.isnan(bounds).all()
 
     @cached_property
     def summation(self) -> Summation:
@@ -75,19 +70,18 @@ class Evaluator:
 
     def scores(self, X: Floats, *, warn: bool = True) -> Floats:
         """Return the outputs before the link, shaped (rows, outputs), and warn of clipping."""
+        limits = [getattr(variable, "limits", None) for variable in self._system.inputs]
         if self._system.is_additive:
-            out, n_clipped = self.summation.scores(X), np.zeros(len(self.names))
-            for j, limits in enumerate(self._limits()):
-                n_clipped[j] = (
-                    ((X[:, j] < limits[0]) | (X[:, j] > limits[1])).sum() if limits else 0
-                )
+            out = self.summation.scores(X)
+            pairs = zip(X.T, limits, strict=True)
+            n_clipped = [((x < ends[0]) | (x > ends[1])).sum() if ends else 0 for x, ends in pairs]
         else:
             out, n_clipped = self._run(X)
-        if warn and n_clipped.any():
+        if warn and any(n_clipped):
             clipped = [
-                f"{name} in {count_of(int(count), 'row')} (limits {limits[0]:g} to {limits[1]:g})"
-                for name, count, limits in zip(self.names, n_clipped, self._limits(), strict=True)
-                if count
+                f"{v.name} in {count_of(int(count), 'row')} (limits {ends[0]:g} to {ends[1]:g})"
+                for v, count, ends in zip(self._system.inputs, n_clipped, limits, strict=True)
+                if count and ends
             ]
             message = f"Inputs beyond the model's limits were clipped: {first_few(clipped)}."
             warnings.warn(message, ClippedInputWarning, stacklevel=3)
@@ -95,16 +89,10 @@ class Evaluator:
 
     def answers(self, scores: Floats) -> Floats:
         """Apply the link, then any floors and ceilings, to scores shaped (rows, outputs)."""
-        answers = apply_link(self.link, scores)
-        if np.isnan(self._bounds).all():
-            return answers
-        floors, ceilings = self._bounds
-        return np.where(answers < floors, floors, np.where(answers > ceilings, ceilings, answers))
+        answers = apply_link(self._system.link, scores)
+        return answers.clip(*self._bounds) if self._is_bounded else answers
 
-    def _limits(self) -> list[Any]:
-        return [getattr(variable, "limits", None) for variable in self._system.inputs]
-
-    def _run(self, X: Floats) -> tuple[Floats, Floats]:
+    def _run(self, X: Floats) -> tuple[Floats, Any]:
         out, layout = self._out(len(X)), self.layout
 
         def run(start: int) -> Floats:
@@ -113,7 +101,7 @@ class Evaluator:
             self._infer(X[rows], block, out[rows])
             return block.n_clipped
 
-        return out, sum(in_threads(run, range(0, len(X), _TASK_ROWS)), np.zeros(len(self.names)))
+        return out, sum(in_threads(run, range(0, len(X), _TASK_ROWS)), np.zeros(X.shape[1]))
 
     def inspect(self, X: Floats) -> Iterator[tuple[slice, at.Block]]:
         """Yield runs of rows, each with the network's inner layers for exactly those rows."""
@@ -129,13 +117,15 @@ class Evaluator:
         layout, parameters, coefficients = self.layout, self.parameters, self.coefficients
         block = at.new_block(layout, 1)._replace(width=None)
         sets = self.sets and self.sets.with_scratch(1)
-        link, shape, n_outputs = self.link, (len(self.names),), len(self._system.outputs)
-        codes, float64, discarded = self.missing_codes, np.dtype(float), np.empty((1, n_outputs))
+        inputs, link, n_outputs = self._system.inputs, self._system.link, len(self._system.outputs)
+        numeric = ((j, v) for j, v in enumerate(inputs) if isinstance(v, Input))
+        codes = [(j, code) for j, variable in numeric for code in variable.missing_codes]
+        shape, float64, discarded = (len(inputs),), np.dtype(float), self._out(1)
         any_row = np.broadcast_to(0.0, 2)  # strided and read-only: the most general kind
         run = entry_point(
             infer_one, layout, parameters, coefficients, sets, any_row, block, discarded
         )
-        plain = link == "identity" and n_outputs == 1 and not codes and np.isnan(self._bounds).all()
+        plain = link == "identity" and n_outputs == 1 and not codes and not self._is_bounded
 
         def predict_one(row: Floats) -> Any:
             if plain and type(row) is np.ndarray and row.dtype is float64 and row.shape == shape:

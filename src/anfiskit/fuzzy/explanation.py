@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from anfiskit.arrays import Floats, Ints
+from anfiskit.arrays import Bools, Floats, Ints
 from anfiskit.display import Displayed
-from anfiskit.fuzzy.defuzzification import centroid_of
-from anfiskit.fuzzy.effects import baseline_of, effects_of
+from anfiskit.errors import first_few
+from anfiskit.fuzzy.effects import baseline_of, constant_of, effects_of
 from anfiskit.fuzzy.evaluator import apply_link
 from anfiskit.fuzzy.row_text import Phrases, leading, sentences
 from anfiskit.fuzzy.variables import grades_of
@@ -80,8 +80,7 @@ class Explanation(Displayed):
         else:
             for rows, block in system.evaluator.inspect(self.X):
                 strengths[rows] = block.strengths.T
-        required = [variable.missing is None for variable in system.inputs]
-        strengths[np.isnan(self.X[:, required]).any(axis=1)] = 0
+        strengths[self._lacking.any(axis=1)] = 0
         return strengths
 
     @cached_property
@@ -94,17 +93,15 @@ class Explanation(Displayed):
         """What each rule says before the link: (n_rows, n_rules, n_outputs). A shape's centroid."""
         system = self.system
         conclusions = np.empty((len(self.X), *system.consequents.shape))
-        if system.is_mamdani:
-            for k, output in enumerate(system.outputs):
-                for number in np.unique(said := system.consequents[:, k]).tolist():
-                    centroid = centroid_of(output, number, system.n_samples) if number else 0.0
-                    conclusions[:, said == number, k] = centroid
-        elif not system.columns:
-            conclusions[:] = system.evaluator.coefficients[:, :, 0].T  # type: ignore[index]
-        else:
+        if system.columns:
             for rows, block in system.evaluator.inspect(self.X):
                 by_output = block.conclusions.reshape(len(system.outputs), system.n_rules, -1)
                 conclusions[rows] = by_output.T
+            return conclusions
+        for k, output in enumerate(system.outputs):
+            numbers, places = np.unique(system.consequents[:, k], return_inverse=True)
+            constants = np.array([constant_of(system, output, number) for number in numbers])
+            conclusions[:, :, k] = constants[places]
         return conclusions
 
     @cached_property
@@ -132,10 +129,8 @@ class Explanation(Displayed):
 
     def reason_column(self, top: int = 3) -> Any:
         """Return `reasons` as an Arrow array, which suits a long table."""
-        marks = [", inferred" if inferred else "" for inferred in self.system.inferred]
-        rules = [
-            f"rule {r + 1}{marks[r]}: {text} -> " for r, text in enumerate(self._antecedents())
-        ]
+        marks = np.where(self.system.inferred, ", inferred", "")
+        rules = [f"rule {r + 1}{marks[r]}: {text} -> " for r, text in enumerate(self._antecedents)]
         say = self._additions if self.system.is_additive else self._strongest
         return sentences(say(rules, max(top, 1)))
 
@@ -152,7 +147,7 @@ class Explanation(Displayed):
             {
                 "row": rows,
                 "rule": rules + 1,
-                "antecedent": np.array(self._antecedents(), object)[rules],
+                "antecedent": np.array(self._antecedents, object)[rules],
                 "inferred": self.system.inferred[rules],
                 "share": self.shares[rows, rules],
                 "output": np.array([out.name for out in self.system.outputs], object)[outputs],
@@ -165,10 +160,24 @@ class Explanation(Displayed):
     def __str__(self) -> str:
         return "\n".join(self.reasons())
 
+    @cached_property
+    def _lacking(self) -> Bools:
+        """Where an input with no stand-in is missing, shaped (rows, those inputs)."""
+        return np.isnan(self.X[:, [variable.missing is None for variable in self.system.inputs]])
+
+    @cached_property
     def _antecedents(self) -> list[str]:
         from anfiskit.fuzzy.text import antecedent_text
 
         return [antecedent_text(self.system, rule) for rule in range(self.system.n_rules)]
+
+    def _silence(self, reason: str, is_silent: Any) -> Phrases:
+        """Say why a row has no rule to name: it lacks an input, or else for this reason."""
+        names = np.array([v.name for v in self.system.inputs if v.missing is None], object)
+        codes, rows = np.where(is_silent, 0, -1), np.flatnonzero(self._lacking.any(axis=1))
+        codes[rows] = 1 + np.arange(len(rows))
+        lacks = (f"no value for {first_few(names[flags])}" for flags in self._lacking[rows])
+        return Phrases([reason, *lacks], codes)
 
     def _additions(self, rules: list[str], top: int) -> Iterator[Phrases]:
         """Say what rules add: to the first output or, of several classes, to the likeliest."""
@@ -179,7 +188,7 @@ class Explanation(Displayed):
             amounts = amounts - amounts.mean(axis=1, keepdims=True)
             about = system.evaluator.scores(self.X, warn=False).argmax(axis=1)
         added = self.strengths * (amounts.T * system.antecedents.any(axis=1))[about]
-        yield Phrases(["no rule adds anything"], -added.any(axis=1).astype(int))
+        yield self._silence("no rule adds anything", ~added.any(axis=1))
         for place, chosen in enumerate(leading(abs(added), top)):
             amount, lead = added[each, chosen], "; " * (place > 0)
             yield Phrases([lead + rule for rule in rules], chosen).where(amount)
@@ -189,7 +198,7 @@ class Explanation(Displayed):
         from anfiskit.fuzzy.text import consequent_text
 
         system, each = self.system, np.arange(len(self.X))
-        yield Phrases(["no rule fires"], -self.shares.any(axis=1).astype(int))
+        yield self._silence("no rule fires", ~self.shares.any(axis=1))
         for place, chosen in enumerate(leading(self.shares.copy(), top)):
             shares, lead = self.shares[each, chosen], "; " * (place > 0)
             parts = [Phrases.of(shares.round(2), f"{lead}{{:.0%}} ".format), Phrases(rules, chosen)]

@@ -92,7 +92,7 @@ class Shape:
         log_grades, derivatives = np.empty(len(x)), np.empty(MAX_PARAMETERS * len(x))
         arrays = np.array(x, float), np.array(parameters, float), log_grades, derivatives
         self._compiled.ctypes(len(x), *(ctypes.c_double.from_buffer(a.data) for a in arrays))
-        return np.exp(log_grades)
+        return np.exp(np.minimum(log_grades, 0))  # that of NaN may be any number
 
     def middle(self, parameters: Sequence[float]) -> float:
         """Say where a term sits on its axis: the mean of its positions, nearer its full side."""

@@ -1,8 +1,7 @@
 """Inference for additive systems, in NumPy: ramps and sums need nothing to be compiled."""
 
-import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -33,8 +32,7 @@ class Summation:
     @property
     def baseline(self) -> Floats:
         """The outputs of a typical row, shaped (outputs,)."""
-        strengths = [np.prod([self._typical[c] for c in rule]) for rule in self._rules]
-        return np.asarray(strengths @ self._amounts)
+        return self._fire(self._typical, 1)[:, 0] @ self._amounts
 
     def scores(self, X: Floats) -> Floats:
         """Return the outputs before the link, shaped (rows, outputs)."""
@@ -45,18 +43,12 @@ class Summation:
 
     def strengths(self, X: Floats) -> Iterator[tuple[slice, Floats]]:
         """Yield runs of rows, each with its rules' strengths, shaped (rules, rows)."""
-        for rows, grades in self._grades(X):
-            strengths = np.ones((len(self._rules), len(X[rows])))
-            for strength, rule in zip(strengths, self._rules, strict=True):
-                for clause in rule:
-                    strength *= grades[clause]
-            yield rows, strengths
+        return ((rows, self._fire(grades, len(X[rows]))) for rows, grades in self._grades(X))
 
     def curve(self, j: int, x: Floats) -> Floats:
         """Return input j's effect at each value while the others are typical: (values, outputs)."""
         grades = self._typical | {c: self._grade(c, x) for c in self._typical if c[0] == j}
-        strengths = [math.prod((grades[c] for c in r), start=np.ones(len(x))) for r in self._rules]
-        return np.asarray(np.array(strengths).T @ self._amounts - self.baseline)
+        return np.asarray(self._fire(grades, len(x)).T @ self._amounts - self.baseline)
 
     def effects(self, X: Floats) -> Floats:
         """Share each row's distance from the baseline among the inputs: (rows, inputs, outputs).
@@ -73,19 +65,21 @@ class Summation:
                     others = np.ones((len(nodes), 1))
                     for c in (other for other in rule if other != clause):
                         others = others * (self._typical[c] + (nodes[:, None] + 1) / 2 * changes[c])
-                    out[clause[0], :, rows] += np.outer(
-                        adds, weights / 2 @ others * changes[clause]
-                    )
+                    part = weights / 2 @ others * changes[clause]
+                    out[clause[0], :, rows] += np.outer(adds, part)
         return self._without_incomplete(X, out.transpose(2, 0, 1))
+
+    def _fire(self, grades: dict[tuple[int, int], Any], n_rows: int) -> Floats:
+        strengths = np.ones((len(self._rules), n_rows))
+        for strength, rule in zip(strengths, self._rules, strict=True):
+            for clause in rule:
+                strength *= grades[clause]
+        return strengths
 
     def _grades(self, X: Floats) -> Iterator[tuple[slice, dict[tuple[int, int], Floats]]]:
         for start in range(0, len(X), _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            columns = X[rows].T.copy()
-            yield (
-                rows,
-                {clause: self._grade(clause, columns[clause[0]]) for clause in self._typical},
-            )
+            columns = X[rows := slice(start, start + _BLOCK)].T.copy()
+            yield rows, {(j, k): self._grade((j, k), columns[j]) for j, k in self._typical}
 
     def _grade(self, clause: tuple[int, int], x: Floats) -> Floats:
         variable, k = self._inputs[clause[0]], clause[1]

@@ -249,9 +249,9 @@ class FuzzySystem(Displayed):
 
     def check(self, X: Table = None) -> "Audit":
         """Find gaps, duplicates, conflicts, unused terms and, given rows, rules that never fire."""
-        from anfiskit.fuzzy.audit import check
+        from anfiskit.fuzzy.audit import Audit
 
-        return check(self, X)
+        return Audit(self, None if X is None else as_matrix(X, self.inputs))
 
     def complete(self) -> "FuzzySystem":
         """Return a system whose gaps are filled from the nearest rules, marked as inferred."""

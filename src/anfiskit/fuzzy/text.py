@@ -5,16 +5,17 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any, get_args
-
-import numpy as np
+from itertools import compress
+from typing import Any
 
 from anfiskit.errors import count_of
-from anfiskit.fuzzy.additive import Clause, Rule, additive_rules, additive_system
+from anfiskit.fuzzy.additive import Clause, Rule, additive_rules, additive_system, clauses_of
 from anfiskit.fuzzy.comments import Comment, with_comments
+from anfiskit.fuzzy.declarations import EXACT
+from anfiskit.fuzzy.shape import RAMPS
 from anfiskit.fuzzy.shapes import SHAPES
-from anfiskit.fuzzy.system import Aggregation, FuzzySystem, Implication, OutputMethod
-from anfiskit.fuzzy.tokens import spell
+from anfiskit.fuzzy.system import FuzzySystem
+from anfiskit.fuzzy.tokens import SETTINGS, spell
 from anfiskit.fuzzy.variables import (
     Category,
     Column,
@@ -31,15 +32,6 @@ from anfiskit.fuzzy.variables import (
 
 Speller = Callable[[str], str]
 
-# What follows `use`, for each choice of each of a system's settings.
-SETTINGS = {
-    "and_method": {"product": "product for and", "min": "min for and"},
-    "or_method": {"probor": "probor for or", "max": "max for or"},
-    "implication": {choice: f"{choice} for implication" for choice in get_args(Implication)},
-    "aggregation": {choice: f"{choice} for aggregation" for choice in get_args(Aggregation)},
-    "output_method": {choice: f"{choice} for outputs" for choice in get_args(OutputMethod)},
-    "link": {"identity": "identity link", "logistic": "logistic link", "softmax": "softmax link"},
-}
 # What a system's outputs are before each link.
 SCALES = {"identity": "", "logistic": "log-odds", "softmax": "score"}
 # Names that programs give to terms, which tell a reader nothing.
@@ -49,21 +41,13 @@ _CORNERED = ("triangle", "trapezoid")
 
 
 def write_rules(system: FuzzySystem, digits: int | None = None) -> str:
-    """Write a system as rule text.
-
-    Parameters
-    ----------
-    system : FuzzySystem
-    digits : int, optional
-        Round to this many significant digits, under a comment that says so. By default the text
-        reads back as exactly the same system.
-    """
-    sentences = _as_sentences(system)
+    """Write a system as rule text, which reads back exactly unless it is rounded to `digits`."""
+    appendix = _appendix(system)
     heading = [f"system {spell(system.name)}"] if system.name else []
-    for setting, phrases in SETTINGS.items():
+    for setting, phrase in SETTINGS.items():
         choice = getattr(system, setting)
-        if choice != getattr(FuzzySystem, setting) and not (sentences and choice == "sum"):
-            heading.append(f"use {phrases[choice]}")
+        if choice != getattr(FuzzySystem, setting) and not (appendix and choice == "sum"):
+            heading.append(f"use {phrase.format(choice)}")
     if system.n_samples != FuzzySystem.n_samples:
         heading.append(f"use {system.n_samples} samples")
     comments = list(system.comments)
@@ -79,10 +63,9 @@ def write_rules(system: FuzzySystem, digits: int | None = None) -> str:
         return [(f"rule {number}", rule) for number, rule in enumerate(rules, start=1)]
 
     parts = [[("", line) for line in heading]]
-    if sentences:  # the rules are the model, and the inputs an appendix
-        inputs, rules = sentences
+    if appendix:
         parts[0] += declared(replace(output, terms=()) for output in system.outputs)
-        parts += [placed(_additive_lines(system, rules, digits)), declared(inputs)]
+        parts += [placed(_additive_lines(system, digits)), declared(appendix)]
     else:
         lines = (_rule_line(system, rule, digits) for rule in range(system.n_rules))
         parts += [declared([*system.inputs, *system.outputs]), placed(lines)]
@@ -91,25 +74,21 @@ def write_rules(system: FuzzySystem, digits: int | None = None) -> str:
 
 def antecedent_text(system: FuzzySystem, rule: int) -> str:
     """Say when a rule applies, as in "age is old and cough is not low", or "always"."""
-    clauses = [_clause_text(c, v, str) for v, c in _clauses(system, rule)]
-    if system.uses_or[rule]:
-        return " or ".join(clauses) or "never"
-    return " and ".join(clauses) or "always"
+    return _joined(_clause_texts(system, rule, str), system.uses_or[rule])
 
 
 def consequent_text(system: FuzzySystem, rule: int, digits: int | None = 3) -> str:
     """Say what a rule concludes, as in "risk is low (0.1)" or "y = 1 + 2 * x"."""
     if system.is_additive:
-        return _addition(system, system.amounts[rule].tolist(), digits, str)
+        return _addition(system, rule, digits, str)
     scale = SCALES[system.link] and f"{SCALES[system.link]} of "
     conclusions = []
-    for output, term, negation in _conclusions(system, rule):
-        if isinstance(term, Term):
-            said = f"is {negation}{term.name}"
-        else:
+    for name, term, negated in clauses_of(system.outputs, system.consequents[rule]):
+        said = f"is {'not ' * negated}{term.name}"
+        if isinstance(term, OutputTerm):
             formula = formula_text(term, digits)
-            said = f"is {term.name} ({formula})" if is_word(term.name) else f"= {formula}"
-        conclusions.append(f"{scale}{output.name} {said}")
+            said = f"{said} ({formula})" if is_word(term.name) else f"= {formula}"
+        conclusions.append(f"{scale}{name} {said}")
     return " and ".join(conclusions) or "nothing"
 
 
@@ -194,101 +173,98 @@ def _declare(variable: Input | Category | Output, digits: int | None) -> Iterato
         if isinstance(term, OutputTerm):
             meaning = formula_text(term, digits, spell)
         else:
-            meaning = f"{term_text(term, digits)} {_if_missing([term])}".rstrip()
+            meaning = f"{term_text(term, digits)} {_if_missing([Clause('', term)])}".rstrip()
         yield f"{side} {variable.name}: {term.name}", f"  {spell(term.name):<{width}} = {meaning}"
 
 
-def _if_missing(terms: Iterable[Term | LevelSet]) -> str:
-    stored = [t.missing for t in terms if t.missing is not None and not is_missing_term(t)]
-    shares = ", ".join(f"{Decimal(number_text(share)).scaleb(2):f}%" for share in stored)
-    return f"({shares} true if missing)" if stored else ""
+def _if_missing(clauses: Iterable[Clause]) -> str:
+    """Say how true each clause is of a missing value."""
+    percents = []
+    for _, term, negated in clauses:
+        if term.missing is not None and not is_missing_term(term):
+            membership = Decimal(number_text(term.missing))
+            truth = EXACT.subtract(1, membership) if negated else membership
+            percents.append(f"{truth.scaleb(2, EXACT):f}%")
+    return f"({', '.join(percents)} true if missing)" if percents else ""
 
 
 def _is_inline(term: Term | LevelSet) -> bool:
     """Tell whether a term is better spelled out in its clause than named."""
-    is_simple = isinstance(term, LevelSet) or term.shape in ("ramp_up", "ramp_down", "nowhere")
+    is_simple = isinstance(term, LevelSet) or term.shape in (*RAMPS, "nowhere")
     return is_simple and bool(re.fullmatch(r"(term\d+_*)?", term.name))
 
 
-def _as_sentences(system: FuzzySystem) -> tuple[list[Input | Category], list[Rule]] | None:
-    """Take a system apart as rules that add, if it would read back exactly from those."""
+def _appendix(system: FuzzySystem) -> list[Input | Category] | None:
+    """Return the inputs to declare after rules that add, if the system reads back from those."""
     if not system.is_additive:
         return None
     inputs = [with_terms(v, (t for t in v.terms if not _is_inline(t))) for v in system.inputs]
-    rules = []
-    for clauses, adds in additive_rules(system):
-        if any(c.negated and _is_inline(c.term) and _is_ramp(c.term) for c in clauses):
-            return None
-        rules.append(Rule(tuple(map(_unnamed, clauses)), adds))
+    rules = [Rule(tuple(map(_as_read, clauses)), adds) for clauses, adds in additive_rules(system)]
     rebuilt = additive_system(inputs, system.outputs, rules, link=system.link, name=system.name)
-    return (inputs, rules) if rebuilt == system else None
+    return inputs if rebuilt == system else None
 
 
-def _unnamed(clause: Clause) -> Clause:
-    term = clause.term
-    return clause._replace(term=replace(term, name="")) if _is_inline(term) else clause
+def _as_read(clause: Clause) -> Clause:
+    """Drop what a clause loses by being spelled out: its term's name, and a ramp's negation."""
+    name, term, negated = clause
+    if not _is_inline(term):
+        return clause
+    is_ramp = isinstance(term, Term) and term.shape in RAMPS
+    return Clause(name, replace(term, name=""), negated and not is_ramp)
 
 
-def _is_ramp(term: Term | LevelSet) -> bool:
-    return isinstance(term, Term) and bool(term.parameters)
-
-
-def _additive_lines(system: FuzzySystem, rules: list[Rule], digits: int | None) -> list[str]:
+def _additive_lines(system: FuzzySystem, digits: int | None) -> list[str]:
     by_name, rows = {variable.name: variable for variable in system.inputs}, []
-    for clauses, adds in rules:
-        said = [_clause_text(c, by_name[c.input], spell, digits) for c in clauses]
-        own = [c for c in clauses if not c.term.name and not is_missing_term(c.term)]
-        is_usual = all(
-            c.term == or_typical(by_name[c.input], replace(c.term, missing=None)) for c in own
-        )
+    for rule, (clauses, adds) in enumerate(additive_rules(system)):
+        own = [c for c in clauses if _is_inline(c.term) and not is_missing_term(c.term)]
+        is_usual = all(or_typical(by_name[n], replace(t, missing=None)) == t for n, t, _ in own)
         has_odds = system.link == "logistic" and clauses and len(adds) == 1
-        rows.append(
-            (
-                f"if {' and '.join(said)}" if clauses else "always",
-                _addition(system, adds, digits, spell),
-                "" if is_usual else _if_missing(c.term for c in own),
-                f"# odds ratio {number_text(math.exp(min(adds[0], 700)), 2)}" if has_odds else "",
-            )
-        )
+        odds = f"# odds ratio {number_text(math.exp(min(adds[0], 700)), 2)}" if has_odds else ""
+        condition = "if " * bool(clauses) + _joined(_clause_texts(system, rule, spell, digits))
+        addition = _addition(system, rule, digits, spell)
+        rows.append((condition, addition, "" if is_usual else _if_missing(own), odds))
     # A long cell overflows its column, so that it does not widen every line.
     widths = [max(len(c) * (len(c) <= 60) for c in cells) for cells in zip(*rows, strict=True)]
     cells = ([c.ljust(w) for c, w in zip(row, widths, strict=True) if c or w] for row in rows)
     return ["  ".join(row).rstrip() for row in cells]
 
 
-def _addition(system: FuzzySystem, adds: Any, digits: int | None, spelled: Speller) -> str:
-    if len(adds) == 1:
+def _addition(system: FuzzySystem, rule: int, digits: int | None, spelled: Speller) -> str:
+    if len(adds := system.amounts[rule].tolist()) == 1:
         return f"add {number_text(adds[0] + 0.0, digits)}"
     names = short_names([output.name for output in system.outputs])
     parts = [(add, name) for add, name in zip(adds, names, strict=True) if add] or [(0, names[0])]
     return "add " + ", ".join(f"{number_text(a, digits)} to {spelled(name)}" for a, name in parts)
 
 
-def _clause_text(
-    clause: Clause, variable: Input | Category, spelled: Speller, digits: int | None = None
-) -> str:
-    """Write a clause by its term's meaning or, if it has a name of its own, by that."""
-    name, term = spelled(clause.input), clause.term
-    if not _is_inline(term):
-        meaning = _bare(term.name, spelled)
-    elif is_missing_term(term):
-        meaning = "missing"
-    elif isinstance(term, Term):
-        low, high = (number_text(corner, digits) for corner in term.parameters)
-        rises = (term.shape == "ramp_up") != clause.negated
-        return (
-            f"{name} rises from {low} to {high}" if rises else f"{name} falls from {high} to {low}"
-        )
-    elif len(term.levels) == 1 and all(map(_is_inline, variable.terms)):  # or a name may hide it
-        meaning = _bare(term.levels[0], spelled)
-    else:
-        meaning = "in {" + ", ".join(_bare(level, spelled) for level in term.levels) + "}"
-    return f"{name} is {'not ' * clause.negated}{meaning}"
+def _clause_texts(
+    system: FuzzySystem, rule: int, spelled: Speller, digits: int | None = None
+) -> Iterator[str]:
+    """Write each clause by its term's meaning or, if the term has a name of its own, by that."""
+
+    def bare(name: str) -> str:  # a whole number needs no quotes here
+        return name if re.fullmatch("[0-9]+", name) else spelled(name)
+
+    tested = compress(system.inputs, row := system.antecedents[rule])
+    for variable, (name, term, negated) in zip(tested, clauses_of(system.inputs, row), strict=True):
+        verb = "is not" if negated else "is"
+        if not _is_inline(term):
+            meaning = bare(term.name)
+        elif is_missing_term(term):
+            meaning = "missing"
+        elif isinstance(term, Term):
+            rises = (term.shape == "ramp_up") != negated
+            verb, ends = ("rises", term.parameters) if rises else ("falls", term.parameters[::-1])
+            meaning = f"from {number_text(ends[0], digits)} to {number_text(ends[1], digits)}"
+        elif len(term.levels) == 1 and all(map(_is_inline, variable.terms)):
+            meaning = bare(term.levels[0])  # no term's name can hide this level
+        else:
+            meaning = "in {" + ", ".join(map(bare, term.levels)) + "}"
+        yield f"{spelled(name)} {verb} {meaning}"
 
 
-def _bare(name: str, spelled: Speller) -> str:
-    """Spell a term or a level in a clause, where a whole number needs no quotes."""
-    return name if re.fullmatch("[0-9]+", name) else spelled(name)
+def _joined(clauses: Iterable[str], uses_or: bool = False) -> str:
+    return (" or " if uses_or else " and ").join(clauses) or ("never" if uses_or else "always")
 
 
 def _level_set(levels: Iterable[str]) -> str:
@@ -296,37 +272,19 @@ def _level_set(levels: Iterable[str]) -> str:
 
 
 def _rule_line(system: FuzzySystem, rule: int, digits: int | None) -> str:
-    clauses = [
-        f"{spell(c.input)} is {'not ' * c.negated}{spell(c.term.name)}"
-        for _, c in _clauses(system, rule)
-    ]
-    condition = (" or " if system.uses_or[rule] else " and ").join(clauses)
-    if system.uses_or[rule] and len(clauses) == 1:
-        # It differs from the same AND rule where the input is missing.
-        condition = f"either {condition}"
-    conclusions = (
-        f"{spell(o.name)} is {no}{spell(t.name)}" for o, t, no in _conclusions(system, rule)
-    )
-    weight = system.weights[rule]
+    def named(clauses: list[Clause]) -> list[str]:
+        return [f"{spell(c.input)} is {'not ' * c.negated}{spell(c.term.name)}" for c in clauses]
+
+    clauses = named(clauses_of(system.inputs, system.antecedents[rule]))
+    conclusions = named(clauses_of(system.outputs, system.consequents[rule]))
+    opening, weight = _joined(clauses, system.uses_or[rule]), system.weights[rule]
+    if clauses:
+        # An OR rule of one clause differs from the AND rule where the input is missing.
+        is_lone_or = system.uses_or[rule] and len(clauses) == 1
+        opening = f"if {'either ' if is_lone_or else ''}{opening} then"
     return (
-        f"{_opening(system, rule, condition)} {' and '.join(conclusions) or 'nothing'}"
+        f"{opening} {' and '.join(conclusions) or 'nothing'}"
         + (f" with {number_text(weight, digits)}" if weight != 1 else "")
         + (" (inferred)" if system.inferred[rule] else "")
         + f"  # rule {rule + 1}"
     )
-
-
-def _opening(system: FuzzySystem, rule: int, condition: str) -> str:
-    has_clauses = system.antecedents[rule].any()
-    return f"if {condition} then" if has_clauses else antecedent_text(system, rule)
-
-
-def _clauses(system: FuzzySystem, rule: int) -> Iterator[tuple[Input | Category, Clause]]:
-    for j in np.flatnonzero(system.antecedents[rule]).tolist():
-        variable, k = system.inputs[j], int(system.antecedents[rule, j])
-        yield variable, Clause(variable.name, variable.terms[abs(k) - 1], k < 0)
-
-
-def _conclusions(system: FuzzySystem, rule: int) -> list[tuple[Output, Any, str]]:
-    chosen = zip(system.outputs, system.consequents[rule].tolist(), strict=True)
-    return [(output, output.terms[abs(k) - 1], "not " * (k < 0)) for output, k in chosen if k]

@@ -2,13 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple, TypeVar
 
 from anfiskit.errors import InputError, suggest
 from anfiskit.fuzzy.faults import LineError, numbered_lines
 
+Named = TypeVar("Named")
+
+# What follows `use`, for a choice of each of a system's settings.
+SETTINGS = {
+    "and_method": "{} for and",
+    "or_method": "{} for or",
+    "implication": "{} for implication",
+    "aggregation": "{} for aggregation",
+    "output_method": "{} for outputs",
+    "link": "{} link",
+}
 # A name that is one of these words is written in quotes.
 _RESERVED = frozenset(
     {"if", "then", "is", "not", "and", "or", "with", "either", "always", "never", "missing"}
@@ -29,7 +39,7 @@ _ESCAPE = re.compile(r'\\(?:["\\nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|1
 _TYPESET = {"\u2212": "-", "\u2013": "-", "\u00d7": "*", "\u00b7": "*"}
 _THRESHOLD = (
     "Define a term, as in old = ramp_up(75, 85), and write: age is old. "
-    "In a rule that adds, write: age rises from 75 to 85"
+    "Or write: age rises from 75 to 85"
 )
 _ELSE = "For a catch-all, write: always risk is low with 0.001"
 # Advice for what people write from habit, wherever it is out of place.
@@ -70,33 +80,31 @@ class Token(NamedTuple):
     line: int
 
 
-class Names:
-    """The positions of names: found as spelled or, where that is unambiguous, in any case."""
+class Names(dict[str, Named]):
+    """Things by name: found as spelled or, where that is unambiguous, in any case."""
 
-    def __init__(self, what: str, names: Iterable[str] = ()) -> None:
-        self.what = what
-        self.exact: dict[str, int] = {}
-        self._folded: dict[str, int | None] = {}
-        for name in names:
-            self.add(name)
+    def __init__(self, what: str, things: Mapping[str, Named] | None = None) -> None:
+        self.what, self._spellings = what, dict[str, list[str]]()
+        for name, thing in (things or {}).items():
+            self.add(name, thing)
 
-    def add(self, name: str) -> None:
-        """Give a new name the next position."""
-        if name in self.exact:
+    def add(self, name: str, thing: Named) -> None:
+        """Enter a thing under a new name."""
+        if name in self:
             raise InputError(f"{spell(name)} is already {self.what}.")
-        self.exact[name] = len(self.exact)
-        folded = _fold(name)
-        self._folded[folded] = None if folded in self._folded else self.exact[name]
+        self[name] = thing
+        self._spellings.setdefault(_fold(name), []).append(name)
 
-    def get(self, name: str) -> int | None:
-        """Return the position of a name, if it has one."""
-        return self.exact.get(name, self._folded.get(_fold(name)))
+    def match(self, name: str) -> Named | None:
+        """Return the thing of this name, if there is one."""
+        alike = [name] if name in self else self._spellings.get(_fold(name), [])
+        return self[alike[0]] if len(alike) == 1 else None
 
-    def find(self, token: Token) -> int:
-        """Return the position of a name, or fail with the nearest one."""
-        if (position := self.get(token.text)) is not None:
-            return position
-        advice = suggest(token.text, map(spell, self.exact)) if self.exact else "declare it first."
+    def find(self, token: Token) -> Named:
+        """Return the thing of this name, or fail with the nearest name."""
+        if (thing := self.match(token.text)) is not None:
+            return thing
+        advice = suggest(token.text, map(spell, self)) if self else "declare it first."
         raise LineError(token.line, f"{spell(token.text)} is not {self.what}: {advice}")
 
 
@@ -105,21 +113,19 @@ def _fold(name: str) -> str:
 
 
 class Statement:
-    """The tokens of one declaration or rule, taken from left to right, and its comments."""
+    """The tokens of one declaration or rule, taken from left to right."""
 
-    def __init__(self, tokens: list[Token], above: list[str], beside: list[str]) -> None:
-        self.line, self.above, self.beside = tokens[0].line, above, beside
-        self.below: list[str] = []
-        self._tokens = [*tokens, Token("end", "", "", tokens[-1].line)]
-        self._position = 0
+    def __init__(self, tokens: list[Token]) -> None:
+        self.line, self.last_line = tokens[0].line, tokens[-1].line
+        self._tokens, self._position = [*tokens, Token("end", "", "", self.last_line)], 0
 
     def peek(self, ahead: int = 0) -> Token:
         """Look at a coming token."""
         return self._tokens[min(self._position + ahead, len(self._tokens) - 1)]
 
-    def pairs(self) -> Iterator[tuple[Token, Token]]:
-        """Look at every token, with the one after it."""
-        return pairwise(self._tokens)
+    def rest(self) -> list[Token]:
+        """Look at all the tokens that are left."""
+        return self._tokens[self._position : -1]
 
     def take(self, *keys: str) -> str:
         """Take the next token if it is one of these keywords or signs, and say which."""
@@ -129,20 +135,16 @@ class Statement:
         self._position += 1
         return key
 
-    def take_last(self, key: str) -> bool:
-        """Take this keyword off the end of the statement, if it is there."""
-        return self._tokens[-2].key == key and bool(self._tokens.pop(-2))
-
     def expect(self, *keys: str, advice: str = "") -> str:
         """Take one of these keywords or signs, or fail."""
         if key := self.take(*keys):
             return key
         raise self.unexpected(" or ".join(f"'{key}'" for key in keys), advice)
 
-    def name(self, wanted: str) -> Token:
-        """Take a name. Numbers count, since levels are often 0 and 1."""
+    def name(self, wanted: str, kinds: tuple[str, ...] = ("word", "quoted", "number")) -> Token:
+        """Take a name, or a token of the given kinds. Numbers name things, as levels 0 and 1 do."""
         token = self._tokens[self._position]
-        if token.kind not in ("word", "quoted", "number"):
+        if token.kind not in kinds:
             raise self.unexpected(wanted)
         self._position += 1
         return token
@@ -153,33 +155,22 @@ class Statement:
 
     def number(self) -> float:
         """Take a number with its sign."""
-        sign = self.sign()
-        token = self._tokens[self._position]
-        if token.kind != "number":
-            raise self.unexpected("a number")
-        self._position += 1
-        return sign * float(token.text)
+        return self.sign() * float(self.name("a number", ("number",)).text)
 
-    def items(self, opening: str, closing: str) -> Iterator[int]:
+    def items(self, opening: str, closing: str, advice: str = "") -> Iterator[None]:
         """Step through a bracketed list, leaving each item for the caller to take."""
         self.expect(opening)
-        count = 0
         while not self.take(closing):
-            yield count
-            count += 1
+            yield
             if self.peek().key != closing:
-                self.expect(",", closing)
-
-    def rest(self) -> str:
-        """Return the keywords that are left."""
-        return " ".join(token.key for token in self._tokens[self._position : -1])
+                lacks_comma = self.peek().kind == "number"
+                self.expect(",", closing, advice=advice or "Put a comma before it." * lacks_comma)
 
     def end(self) -> None:
         """Fail if anything but punctuation is left."""
         self.take(".", ";", ":")
         if self.peek().kind != "end":
-            comma = self.peek().key == "," and self.peek(1).kind == "number"
-            raise self.unexpected("the end of the line", "Write 0.5, not 0,5." if comma else "")
+            raise self.unexpected("the end of the line")
 
     def unexpected(self, wanted: str, advice: str = "") -> LineError:
         """Describe the next token as a fault."""
@@ -187,39 +178,31 @@ class Statement:
         found = "the line ends" if token.kind == "end" else f"found {token.text[:40]!r}"
         if token.kind == "sign" and token.text[0] in "\"'\u201c\u2018":
             advice = "The quote is never closed."
+        elif token.key == "," and self.peek(1).kind == "number":
+            advice = "Write 0.5 and 1000, not 0,5 and 1,000."
         elif token.key in _HABITS:
             advice = _HABITS[token.key]
         elif token.kind == "word" and token.key not in _RESERVED and not advice:
-            advice = self._quoting_advice()
+            before = self._tokens[self._position - 1]
+            name = f"{before.text} {token.text}"[:80]
+            advice = f'A name of several words needs quotes: "{name}".' * (before.kind == "word")
         return LineError(token.line, f"expected {wanted}, but {found}. {advice}".rstrip())
 
-    def _quoting_advice(self) -> str:
-        before = self._tokens[self._position - 1]
-        name = f"{before.text} {self.peek().text}"[:80]
-        return f'A name of several words needs quotes: "{name}".' if before.kind == "word" else ""
 
-
-def statements(text: str) -> Iterator[Statement]:
-    """Split text into statements. Each has the comments before it, and the last those after."""
-    pending, above, beside, waiting = list[Token](), list[str](), list[str](), list[str]()
+def statements(text: str, comments: list[tuple[int, str, bool]]) -> Iterator[Statement]:
+    """Split text into statements. Note each comment's line, and whether it is beside a token."""
+    pending: list[Token] = []
     for number, line in numbered_lines(text):
-        tokens, comments = [_token(match, number) for match in _TOKEN.finditer(line)], []
+        tokens = [_token(match, number) for match in _TOKEN.finditer(line)]
         if tokens and tokens[-1].kind == "comment":
-            comments.append(re.sub(r"^\s*(#|//|%) ?", "", tokens.pop().text).rstrip())
-        if not tokens:
-            waiting += comments
-            continue
-        if pending and not _runs_on(pending, tokens):
-            yield Statement(pending, above, beside)
-            pending, above, beside = [], [], []
+            comment = re.sub(r"^\s*(#|//|%) ?", "", tokens.pop().text).rstrip()
+            comments.append((number, comment, bool(tokens)))
+        if pending and tokens and not _runs_on(pending, tokens):
+            yield Statement(pending)
+            pending = []
         pending += tokens
-        above += waiting
-        beside += comments
-        waiting = []
     if pending:
-        last = Statement(pending, above, beside)
-        last.below = waiting
-        yield last
+        yield Statement(pending)
 
 
 def _runs_on(before: list[Token], after: list[Token]) -> bool:

@@ -161,12 +161,7 @@ class OutputTerm:
     name: str
     intercept: float
     columns: tuple[Column, ...] = ()
-    coefficients: tuple[float, ...] = ()
-
-    @property
-    def slopes(self) -> tuple[float, ...]:
-        """The coefficients."""
-        return self.coefficients
+    slopes: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         if not math.isfinite(sum(self.slopes, self.intercept)):  # quick, as there may be thousands
