@@ -165,7 +165,7 @@ def predicted_change(system: FuzzySystem, X: Floats) -> Floats:
     X, names = within_limits(system, X), [variable.name for variable in system.inputs]
     terms: Any = system.outputs[0].terms
     by_term = [
-        term.intercept + X[:, [names.index(c.input) for c in term.columns]] @ term.coefficients
+        term.intercept + X[:, [names.index(c.input) for c in term.columns]] @ term.slopes
         for term in terms
     ]
     by_rule = np.array(by_term)[system.consequents[:, 0] - 1]

@@ -10,7 +10,6 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
-from anfiskit.errors import first_few
 from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.effects import used_inputs
 from anfiskit.fuzzy.explanation import Explanation
@@ -54,12 +53,7 @@ def reasons(model: Model, matrix: Floats, answers: Floats) -> dict[str, ArrayLik
     """Give each row its leading rules, its inferred share, and its inputs' effects."""
     system, runs = model.system, model.blocks(len(matrix))
     parts = [_explained(Explanation(system, matrix[rows]), answers[rows]) for rows in runs]
-    table = pa.concat_tables(map(pa.table, parts)).to_pandas()
-    lacking = np.isnan(matrix) & [variable.missing is None for variable in system.inputs]
-    if len(rows := np.flatnonzero(lacking.any(axis=1))):
-        names = np.array([variable.name for variable in system.inputs], object)
-        table.loc[rows, "reasons"] = [f"no value for {first_few(names[f])}" for f in lacking[rows]]
-    return dict(table.items())
+    return dict(pa.concat_tables(map(pa.table, parts)).to_pandas().items())
 
 
 def _explained(explanation: Explanation, answers: Floats) -> dict[str, Any]:
