@@ -48,7 +48,7 @@ def test_every_classifier_runs_on_an_unprepared_table():
 
 def test_every_regressor_beats_the_mean_whatever_the_units():
     X, score, _ = patients()
-    result = compare(X, 1e6 + 1e4 * score, cv=2)
+    result = compare(X[:60], 1e6 + 1e4 * score[:60], test=(X[60:], 1e6 + 1e4 * score[60:]))
     assert [entry.name for entry in result.entries][9:] == ["mean"]
     assert result["SVR"].scores["r2"] > 0.6
 
@@ -159,7 +159,7 @@ def test_rates_and_r2_are_those_of_all_the_held_out_rows():
     entry = compare(X, outcome, models="fine KNN").best
     counts = entry.held_out.outcome_counts()
     assert entry.scores["precision"] == counts["tp"] / (counts["tp"] + counts["fp"])
-    entry = compare(X, score, models="ridge", cv=10).best
+    entry = compare(X, score, models=[LinearRegression()], cv=10).best
     held = entry.held_out
     assert entry.scores["r2"] == pytest.approx(r2_score(held.actual, held.predicted))
 
@@ -189,7 +189,7 @@ def test_slow_rivals_are_sampled_or_skipped_and_say_so(monkeypatch):
         == 1000
     )
     monkeypatch.setattr(leaderboard, "MAX_ROWS_FOR_SLOW_RIVALS", 100)
-    result = compare(X, score, cv=2, anfis=DummyRegressor())
+    result = compare(X, score, test=(X[:5], score[:5] + 1), anfis=DummyRegressor())
     assert list(result.skipped) == ["SVR", "LSSVM", "GRNN", "KNN", "neural network"]
 
 

@@ -5,7 +5,7 @@ from joblib import parallel_config
 from scipy.stats import ttest_rel
 
 from anfiskit import ANFISClassifier, ANFISRegressor, InputError, race
-from anfiskit.comparison.standings import Run, standings
+from anfiskit.comparison.standings import standings
 from anfiskit.metrics import rmse
 from anfiskit.model_selection.significance import paired_p_value
 from anfiskit.optimize import PSO, RSA
@@ -41,7 +41,9 @@ def test_curves_start_together_and_fall_to_the_training_error(result):
 
 def test_a_test_table_is_scored_as_a_plain_fit_would_be():
     train, test = (X[:60], Y[:60]), (X[60:], Y[60:])
-    result = race(*train, "hybrid", estimator=ANFISRegressor.matlab(), test=test, runs=2)
+    result = race(
+        *train, "hybrid", estimator=ANFISRegressor.matlab(), test=test, runs=2, max_evals=30
+    )
     expected = rmse(test[1], ANFISRegressor.matlab().fit(*train).predict(test[0]))
     assert result.summary.set_index("solver")["test"]["hybrid"] == pytest.approx(expected)
     assert "one split" in str(result)
@@ -67,9 +69,9 @@ def test_ctrl_c_ends_the_race_and_does_not_shorten_one_run():
 
 
 def standings_of(errors, n_splits):
-    none, rows = np.empty(0), np.arange(100)
+    rows, rest = np.arange(100), {"train": 0.0, "seconds": 0.0, "rules": 1, "curve": None}
     runs = [
-        Run(solver, run, 0.0, error, 0.0, 1, 0, none, none)
+        {"solver": solver, "run": run, "test": error, **rest}
         for solver, by_run in errors.items()
         for run, error in enumerate(by_run)
     ]

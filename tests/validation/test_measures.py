@@ -18,14 +18,19 @@ def cohort(rng, n_patients, visits=1):
     return Sample(patient), event, expit(1.25 * log_odds + 0.5)
 
 
-@pytest.mark.parametrize("visits", [1, 4])
-def test_intervals_cover_the_truth_95_times_in_100(visits):
-    def measure(sample, event, risk):
-        decisions = measures.decision_measures(sample, event, risk >= 0.3)
-        return measures.risk_measures(sample, event, risk) | decisions
+def measure(sample, event, risk):
+    decisions = measures.decision_measures(sample, event, risk >= 0.3)
+    return measures.risk_measures(sample, event, risk) | decisions
 
-    rng = np.random.default_rng(0)
-    truth = measure(*cohort(rng, 300_000))
+
+@pytest.fixture(scope="module")
+def truth():
+    return measure(*cohort(np.random.default_rng(0), 300_000))
+
+
+@pytest.mark.parametrize("visits", [1, 4])
+def test_intervals_cover_the_truth_95_times_in_100(visits, truth):
+    rng = np.random.default_rng(visits)
     found = [measure(*cohort(rng, 400, visits)) for _ in range(600)]
     covered = {
         name: np.mean([not each[name].excludes(true.value) for each in found])

@@ -21,6 +21,7 @@ from anfiskit import (
 )
 from anfiskit.errors import DataWarning
 from anfiskit.reports import fit_report, validation_report
+from anfiskit.wording import number
 from anfiskit.workflows import Predictor, Selection, fit_table, validate_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.AnfisWarning")
@@ -34,6 +35,7 @@ output risk in [0, 1]
 if age is not old then risk is low
 if age is old then risk is high
 """
+MAMDANI = EXPERT.replace("0.1", "triangle(0, 0.1, 0.3)").replace("0.6", "triangle(0.4, 0.6, 1)")
 
 
 def ward(n=600, seed=0, shift=0.0):
@@ -138,6 +140,7 @@ def test_validating_on_the_training_rows_is_pointed_out():
         (lambda: fitted("died", "kmeans"), "died"),
         (lambda: fitted("stay"), "stay"),
         (lambda: FuzzySystem.from_text(EXPERT), "died"),
+        (lambda: FuzzySystem.from_text(MAMDANI), "died"),
     ],
 )
 def test_a_recalibrated_model_is_calibrated_and_the_original_is_unchanged(
@@ -227,6 +230,24 @@ def test_fit_stores_a_threshold_that_the_test_table_has_no_say_in(tmp_path):
         validate_table(tested.model, site, by=["grade"]).measures
     )
     assert "underestimates the risk" in " ".join(fit_report(tested).opening)
+
+
+@pytest.mark.parametrize("index", [np.tile(np.arange(100), 2), [f"p{k}" for k in range(200)]])
+def test_a_fits_subgroups_are_the_right_rows_whatever_the_index(index):
+    table = ward(200).set_axis(index)
+    result = fit_table(table, Selection("stay", inputs=["age"]), by=["sex"], cv=2)
+    women = result.performance.subgroups["sex=F"]["observed"].value
+    assert women == pytest.approx(table["stay"][table["sex"] == "F"].mean())
+    pooled = number(result.performance["rmse"].value)
+    assert f"(RMSE {pooled} against" in " ".join(fit_report(result).opening)
+
+
+def test_the_starting_rules_count_a_missing_input_as_typical():
+    table = ward(100).assign(age=np.tile([30, 30, 30, 80, np.nan], 20))
+    start = FuzzySystem.from_text(EXPERT)
+    result = fit_table(table, Selection("died"), start=start, test=table[:5])
+    risks = result.validation["starting rules"].held_out.probabilities[:, 1]
+    assert risks == pytest.approx([0.1, 0.1, 0.1, 0.6, 0.75 * 0.1 + 0.25 * 0.6])
 
 
 def test_a_rare_outcome_is_never_reported_by_its_accuracy():

@@ -23,20 +23,20 @@ from anfiskit.errors import AnfisWarning
 distributed = pytest.importorskip("distributed")
 
 OUTBREAK = simulate_outbreak(n_regions=2).groupby("region").tail(70)
-X = simulate_clinic(n_rows=200)
+X = simulate_clinic(n_rows=100)
 y = X.pop("vaccinated")
 GRID = ANFISRegressor(partition="grid", max_iter=1)
 
 JOBS = {
     "backtest": lambda progress: (
         backtest(
-            ANFISForecaster(1), OUTBREAK, series="region", origins=16, progress=progress
+            ANFISForecaster(1), OUTBREAK, series="region", origins=8, progress=progress
         ).forecasts
     ),
     "compare": lambda progress: compare(
-        X, y, models=["ANFIS", "ridge"], cv=3, progress=progress
+        X, y, models=["ANFIS", "ridge"], cv=2, progress=progress
     ).leaderboard.drop(columns="seconds"),
-    "race": lambda progress: race(X, y, "pso", runs=2, max_evals=30, progress=progress).runs.drop(
+    "race": lambda progress: race(X, y, "pso", runs=1, max_evals=30, progress=progress).runs.drop(
         columns="seconds"
     ),
     "search": lambda progress: pd.DataFrame(

@@ -3,9 +3,8 @@
 `fit` uses only the linear model, so the others are imported when they are built.
 """
 
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -32,8 +31,7 @@ MAX_TREES = 200
 _GAMMAS = np.array([1, 10, 100, 1000, 10_000])
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(NamedTuple):
     """The rows that a rival is about to learn from, and the matrix that they are encoded as."""
 
     cases: Cases
@@ -75,10 +73,8 @@ def splines(training: Training) -> BaseEstimator:
     ]
     basis = ColumnTransformer([("lines", "passthrough", list(range(training.width))), *curves])
     if training.cases.classes:
-        model = _tuned(logistic(training), training, C=[0.3, 0.03, 3])
-    else:
-        model = _tuned(Ridge(), training, alpha=[1, 0.01, 0.1, 10, 100])
-    return make_pipeline(basis, model)
+        return make_pipeline(basis, _tuned(logistic(training), training, C=[0.3, 0.03, 3]))
+    return make_pipeline(basis, _tuned(Ridge(), training, alpha=[1, 0.01, 0.1, 10, 100]))
 
 
 def boosting(training: Training) -> BaseEstimator:

@@ -11,14 +11,7 @@ from pandas.api.types import is_numeric_dtype
 
 from anfiskit.arrays import Floats, Ints
 from anfiskit.errors import InputError, count_of, first_few, suggest
-from anfiskit.model_selection.splits import (
-    Folds,
-    Splitter,
-    even_sample,
-    make_folds,
-    stretches_of_time,
-    units_of,
-)
+from anfiskit.model_selection.splits import CV, Folds, even_sample, make_folds
 from anfiskit.tables.columns.classes import (
     MAX_CODED_CLASSES,
     codes_of,
@@ -36,34 +29,17 @@ MAX_CLASSES = 100
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """A table of inputs with its target. Make one with `build`.
-
-    Attributes
-    ----------
-    X : DataFrame
-    y, rows : ndarray of shape (n_rows,)
-        Numbers, or positions in `classes`; and each row's position in the table that was given.
-    target : str or None
-        The target's name.
-    classes : tuple
-        The sorted labels; empty where the target is a number.
-    positive : int or None
-        The position of the class that is scored against the rest.
-    groups, time : ndarray or None
-        They govern every split, those inside a model's `fit` too.
-    ahead : int
-        If the inputs are a series' own lags, the steps from them to the target. Otherwise 0.
-    """
+    """A table of inputs with its target. Make one with `build`."""
 
     X: pd.DataFrame
-    y: Floats | Ints
-    rows: Ints
+    y: Floats | Ints  # numbers, or positions in `classes`
+    rows: Ints  # positions in the table that was given
     target: str | None
-    classes: tuple[Hashable, ...]
-    positive: int | None
-    groups: NDArray[np.generic] | None
+    classes: tuple[Hashable, ...]  # sorted; none where the target is a number
+    positive: int | None  # the class that is scored against the rest
+    groups: NDArray[np.generic] | None  # these two govern every split, inside a model's `fit` too
     time: NDArray[np.generic] | None
-    ahead: int
+    ahead: int  # if the inputs are a series' own lags, the steps to the target; otherwise 0
 
     @classmethod
     def build(
@@ -86,12 +62,8 @@ class Cases:
         if inputs.empty:
             raise InputError("X has no rows or no columns.")
         target = _column(y, "y", len(inputs))
-        values: Floats | Ints
-        classes: tuple[Hashable, ...] = ()
-        if task == "classification" or (task == "auto" and holds_classes(target)):
-            values, classes = _encode(target)
-        else:
-            values = _numbers(target)
+        are_classes = task == "classification" or (task == "auto" and holds_classes(target))
+        values, classes = _encode(target) if are_classes else (_numbers(target), ())
         if positive is not None and not classes:
             raise InputError("A positive class was given, but the target is read as a number.")
         counts = np.bincount(values).tolist() if classes else []
@@ -153,7 +125,7 @@ class Cases:
         keys = pd.DataFrame({"inputs": fingerprints(self.X), "target": self.y})
         return self.take(np.flatnonzero(~keys.duplicated()))
 
-    def folds(self, cv: int | Splitter | Folds = 5, random_state: int | None = 0) -> Folds:
+    def folds(self, cv: CV = 5, random_state: int | None = 0) -> Folds:
         """Split the rows, by class, group and time as far as they have them."""
         return make_folds(
             self.y,
@@ -165,14 +137,8 @@ class Cases:
             random_state=random_state,
         )
 
-    def units(self) -> Ints:
-        """Give rows that are not independent the same number: a group, or a stretch of time."""
-        if self.groups is not None:
-            return units_of(self.groups)
-        return np.arange(len(self)) if self.time is None else stretches_of_time(self.time)
-
     def split(
-        self, cv: int | Splitter | Folds, test: tuple[Any, Any] | None, random_state: int | None
+        self, cv: CV, test: tuple[Any, Any] | None, random_state: int | None
     ) -> tuple[Self, Folds]:
         """Give the rows and their folds. A test table is appended, and makes the only fold."""
         if test is None:
@@ -214,14 +180,19 @@ def fingerprints(table: pd.DataFrame) -> NDArray[np.uint64]:
     return np.asarray(pd.util.hash_pandas_object(table, index=False))
 
 
-def _column(values: Any, name: str, n_rows: int) -> pd.Series:
+def as_column(values: Any, name: str, n_rows: int) -> pd.Series:
+    """Take any kind of array that has a value for each row of X."""
     table = pd.DataFrame(as_pandas(values)).infer_objects()
     if table.shape != (n_rows, 1):
         raise InputError(
             f"{name} needs one value for each of the {count_of(n_rows, 'row')} of X, "
             f"but has shape {np.shape(values)}."
         )
-    column = table.iloc[:, 0]
+    return table.iloc[:, 0]
+
+
+def _column(values: Any, name: str, n_rows: int) -> pd.Series:
+    column = as_column(values, name, n_rows)
     if len(bad := np.flatnonzero(column.isna() | column.isin([np.inf, -np.inf]))):
         raise InputError(
             f"{name} is missing or infinite in {count_of(len(bad), 'row')}, at positions "

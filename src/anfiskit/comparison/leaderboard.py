@@ -21,7 +21,7 @@ from anfiskit.comparison.trials import FittedRival, Trial
 from anfiskit.errors import DataWarning, InputError, count_of, first_few, suggest
 from anfiskit.model_selection.cross_validation import fit_and_score
 from anfiskit.model_selection.parallel import Progress
-from anfiskit.model_selection.splits import Folds, Splitter
+from anfiskit.model_selection.splits import CV, Folds, units_of
 
 CLASS_RATES = ("sensitivity", "specificity", "precision", "f1")
 # Ratios whose divisor may be tiny or zero in one fold, so that their mean over folds misleads.
@@ -46,7 +46,7 @@ def compare(
     anfis: BaseEstimator | None = None,
     task: Task = "auto",
     positive: Hashable | None = None,
-    cv: int | Splitter | Folds = 5,
+    cv: CV = 5,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     test: tuple[ArrayLike, ArrayLike] | None = None,
@@ -96,10 +96,6 @@ def compare(
         As in joblib. The scores do not depend on it.
     progress : callable, optional
         Called with the fits done and their total. Raise from it to cancel.
-
-    Returns
-    -------
-    Comparison
 
     Examples
     --------
@@ -153,7 +149,8 @@ def compare(
     notes |= {name: f"skipped, as {why}" for name in skipped if name not in running}
     for note in dict.fromkeys(notes.values()):
         notices.append(f"{', '.join(name for name in notes if notes[name] == note)}: {note}.")
-    tested = np.concatenate([positions for _, positions in folds])
+    tested = rows.take(np.concatenate([positions for _, positions in folds]))
+    units = np.arange(len(tested)) if test else units_of(len(tested), tested.groups, tested.time)
     return Comparison(
         entries=tuple(entries),
         rank_by=rank,
@@ -162,7 +159,7 @@ def compare(
         positive=cases.positive_label,
         n_rows=len(cases),
         validation=folds.description,
-        units=np.arange(len(tested)) if test else cases.take(tested).units(),
+        units=units,
         overlap=0.0 if test else float(np.mean([len(b) / len(a) for a, b in folds])),
         skipped=skipped,
         duplicates=duplicates,
@@ -214,7 +211,5 @@ def _entry(rival: Rival, trials: list[Any], cases: Cases, folds: Folds) -> Entry
         notes.append(f"trained on a sample of {most:,} rows")
     if count := sum(unanswered):
         notes.append(f"no answer for {count_of(count, 'row')}, scored as the training average")
-    mean_rules = float(np.mean(n_rules))
-    return Entry(
-        rival.name, held_out, scores, fold_scores, sum(seconds), mean_rules, "; ".join(notes)
-    )
+    rules, note = float(np.mean(n_rules)), "; ".join(notes)
+    return Entry(rival.name, held_out, scores, fold_scores, sum(seconds), rules, note)

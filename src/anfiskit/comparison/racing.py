@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import chain, count, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,26 +13,20 @@ from anfiskit import estimators
 from anfiskit.comparison.cases import Cases, Task
 from anfiskit.comparison.leaderboard import SCORES, default_anfis
 from anfiskit.comparison.rivals import Rival
-from anfiskit.comparison.standings import CONTROL, DEFAULT, Race, Run, standings
+from anfiskit.comparison.standings import CONTROL, DEFAULT, Race, standings
 from anfiskit.comparison.trials import FittedRival
 from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
 from anfiskit.learning.options import GRADIENT_SOLVERS
 from anfiskit.model_selection.cross_validation import fit_and_score
 from anfiskit.model_selection.parallel import Progress
-from anfiskit.model_selection.splits import Splitter
+from anfiskit.model_selection.splits import CV
 from anfiskit.optimize import OPTIMIZERS, Method, optimizer_name
 from anfiskit.optimize.driver import check_count
 
 Solvers = str | Sequence[Method] | Mapping[str, Method]
 
 # These settings say what the data mean, not how to learn, so the default learner gets them too.
-ABOUT_THE_DATA = (
-    "categorical",
-    "missing_values",
-    "keep_outliers",
-    "class_weight",
-    "positive_class",
-)
+_ON_THE_DATA = ("categorical", "missing_values", "keep_outliers", "class_weight", "positive_class")
 
 
 def race(
@@ -43,7 +38,7 @@ def race(
     runs: int = 10,
     max_evals: int | None = None,
     task: Task = "auto",
-    cv: int | Splitter = 5,
+    cv: CV = 5,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     test: tuple[ArrayLike, ArrayLike] | None = None,
@@ -106,7 +101,7 @@ def race(
     ]
     results = fit_and_score(_run, jobs, rows, n_jobs=n_jobs, progress=progress)
     notices = []
-    if unanswered := sum(result.unanswered for result in results):
+    if unanswered := sum(result.pop("unanswered") for result in results):
         lacking = count_of(unanswered, "test row")
         notices.append(f"No rule fired for {lacking} in all, so the training average stood in.")
         warnings.warn(notices[0], AnfisWarning, stacklevel=2)
@@ -116,7 +111,7 @@ def race(
 def entrant(model: BaseEstimator, solver: Method, max_evals: int | None = None) -> BaseEstimator:
     """Set up a copy of a model for one solver, or the default learner for the same data."""
     if solver == DEFAULT:
-        shared = (*ABOUT_THE_DATA, "random_state")
+        shared = (*_ON_THE_DATA, "random_state")
         kind = estimators.ANFISClassifier if is_classifier(model) else estimators.ANFISRegressor
         return kind(**{key: value for key, value in model.get_params().items() if key in shared})
     budget = {} if max_evals is None else {"max_evals": max_evals, "max_iter": "auto"}
@@ -146,12 +141,19 @@ def _checked(solver: Method) -> Method:
     return solver.lower()
 
 
-def _run(job: tuple[str, int, BaseEstimator], training: Cases, test: Cases) -> Run:
-    name, run, model = job
-    fitted = FittedRival(Rival.of(name, model), training)
-    seen, unseen = fitted.trial(training), fitted.trial(test)
-    train, tested = (trial.held_out.scores()[SCORES[test.task][0]] for trial in (seen, unseen))
-    history = {} if name == DEFAULT else fitted.model.history_
-    evaluations, errors = (history.get(key, np.empty(0)) for key in ("evaluations", "train"))
-    rules, unanswered = int(unseen.n_rules), unseen.unanswered
-    return Run(name, run, train, tested, fitted.seconds, rules, unanswered, evaluations, errors)
+def _run(job: tuple[str, int, BaseEstimator], training: Cases, test: Cases) -> dict[str, Any]:
+    """Give a row of `Race.runs`, and a curve: the training error by the count of evaluations."""
+    (solver, run, model), metric = job, SCORES[test.task][0]
+    fitted = FittedRival(Rival.of(solver, model), training)
+    trial, history = fitted.trial(test), {} if solver == DEFAULT else fitted.model.history_
+    counts = history.get("evaluations", ())
+    return {
+        "solver": solver,
+        "run": run,
+        "train": fitted.trial(training).held_out.scores()[metric],
+        "test": trial.held_out.scores()[metric],
+        "seconds": fitted.seconds,
+        "rules": trial.n_rules,
+        "unanswered": trial.unanswered,
+        "curve": (counts, history["train"]) if len(counts) else None,
+    }

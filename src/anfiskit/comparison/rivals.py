@@ -31,23 +31,13 @@ FEWEST_ROWS = 500
 
 @dataclass(frozen=True)
 class Rival:
-    """A model in a comparison.
-
-    Attributes
-    ----------
-    name : str
-    build : callable
-        Makes the unfitted estimator for some training rows.
-    max_rows, max_cells : int, optional
-        A larger training set is sampled down to so many rows, or rows times columns.
-    takes : {"scaled", "gaps", "table"}
-        Standardised numbers with no gaps; numbers with their gaps; or the table as it is.
-    """
+    """A model in a comparison."""
 
     name: str
-    build: Callable[[Training], BaseEstimator]
-    max_rows: int | None = None
-    max_cells: int | None = None
+    build: Callable[[Training], BaseEstimator]  # makes it, unfitted, for some training rows
+    max_rows: int | None = None  # a longer training set is sampled
+    max_cells: int | None = None  # so is one with more rows times columns
+    # Standardised numbers with no gaps; numbers with their gaps; or the table as it is.
     takes: Literal["scaled", "gaps", "table"] = "scaled"
 
     @classmethod

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from anfiskit.arrays import Floats
 from anfiskit.display import Displayed
 from anfiskit.errors import count_of, first_few
 from anfiskit.model_selection.significance import SIGNIFICANCE, holm, paired_p_value
@@ -17,20 +16,6 @@ from anfiskit.model_selection.splits import Split
 CONTROL = "random"
 DEFAULT = "default"
 _CURVE_POINTS = 200
-
-
-class Run(NamedTuple):
-    """One solver's run, with its training error after each count of evaluations."""
-
-    solver: str
-    run: int
-    train: float
-    test: float
-    seconds: float
-    rules: int
-    unanswered: int
-    evaluations: Floats
-    errors: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,17 +57,16 @@ class Race(Displayed):
 
 
 def standings(
-    results: Sequence[Run],
+    results: list[dict[str, Any]],
     splits: Sequence[Split],
     metric: str,
     validation: str,
     notices: list[str],
 ) -> Race:
-    """Summarise the runs, given each run's split."""
-    runs = pd.DataFrame(results).drop(columns=["errors", "unanswered"])
-    runs["evaluations"] = [
-        each.evaluations[-1] if len(each.evaluations) else np.nan for each in results
-    ]
+    """Summarise the runs, which are rows of `Race.runs` with a curve, given each run's split."""
+    runs = pd.DataFrame(results)
+    curves = runs.pop("curve").dropna()
+    runs["evaluations"] = curves.map(lambda curve: curve[0][-1]).astype(float)
     keys = np.array([hash((train.tobytes(), test.tobytes())) for train, test in splits])
     runs.insert(2, "split", pd.factorize(keys)[0][runs["run"]])
 
@@ -111,7 +95,7 @@ def standings(
     return Race(
         summary=summary.reset_index(),
         runs=runs,
-        curves=_curves([each for each in results if len(each.evaluations)]),
+        curves=_curves(curves, runs["solver"]),
         pairs=pairs,
         metric=metric,
         validation=f"{count_of(len(splits), 'run')} on {validation}",
@@ -144,15 +128,14 @@ def _verdict(pairs: pd.DataFrame, best: str, *others: str) -> str:
     )
 
 
-def _curves(results: Sequence[Run]) -> pd.DataFrame:
+def _curves(curves: pd.Series, solvers: pd.Series) -> pd.DataFrame:
     rows = []
-    for solver in dict.fromkeys(each.solver for each in results):
-        own = [each for each in results if each.solver == solver]
-        marks = np.unique(np.concatenate([each.evaluations for each in own]))
+    for solver, own in curves.groupby(solvers, sort=False):
+        marks = np.unique(np.concatenate([evaluations for evaluations, _ in own]))
         marks = marks[np.linspace(0, len(marks) - 1, min(len(marks), _CURVE_POINTS)).astype(int)]
         reached = [
-            np.minimum.accumulate(each.errors)[each.evaluations[1:].searchsorted(marks, "right")]
-            for each in own
+            np.minimum.accumulate(errors)[evaluations[1:].searchsorted(marks, "right")]
+            for evaluations, errors in own
         ]
         quartiles = np.quantile(reached, [0.5, 0.25, 0.75], axis=0)
         rows += [(solver, *point) for point in zip(marks, *quartiles, strict=True)]

@@ -1,6 +1,7 @@
 """Run independent jobs in order, on any joblib backend, and report progress."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 Progress = Callable[[int, int], None]
@@ -26,7 +27,8 @@ def parallel_map(
 
     results: list[_Result] = []
     in_order = Parallel(n_jobs=n_jobs, return_as="generator")
-    for result in in_order(delayed(function)(*job) for job in jobs):
+    # Dask would park a large argument on one worker, and lose it with that worker.
+    for result in in_order(delayed(partial(function, *job))() for job in jobs):
         results.append(result)
         if progress:
             progress(len(results), len(jobs))

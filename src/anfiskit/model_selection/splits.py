@@ -6,7 +6,7 @@ The learner uses this module too, so pandas and scikit-learn are imported only w
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,36 +44,25 @@ class Folds:
         return Folds(self.splits[-count:], f"{count} of {self.description}")
 
 
+CV: TypeAlias = int | Splitter | Folds
+
+
 def make_folds(
     y: ArrayLike,
     *,
     stratify: bool,
-    cv: int | Splitter | Folds = 5,
+    cv: CV = 5,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     gap: int = 0,
     random_state: int | None = 0,
 ) -> Folds:
-    """Split rows for cross-validation.
+    """Split rows into `cv` folds, or fewer if the rows, groups or times run out.
 
-    Parameters
-    ----------
-    y : array-like of shape (n_rows,)
-    stratify : bool
-        Whether `y` holds classes, to be spread evenly over the folds.
-    cv : int, a scikit-learn splitter, or folds that are ready
-        The number of folds. There are fewer if the rows, groups or times run out.
-    groups : array-like, optional
-        No group is on both sides of a split.
-    time : array-like, optional
-        Each fold trains on the past and tests on the stretch that follows. The earlier half only
-        ever trains, so that no fold is judged on a short history.
-    gap : int
-        How many distinct times to leave unused before each test stretch.
-    random_state : int or None
+    No group is on both sides of a split. With a `time`, each fold trains on the past and, after a
+    `gap` of so many distinct times, tests on the stretch that follows. The earlier half only ever
+    trains, so that no fold is judged on a short history.
 
-    Examples
-    --------
     >>> folds = make_folds(range(8), stratify=False, cv=2, time=range(8))
     >>> [(train.tolist(), test.tolist()) for train, test in folds]
     [([0, 1, 2, 3], [4, 5]), ([0, 1, 2, 3, 4, 5], [6, 7])]
@@ -172,15 +161,15 @@ def folds_by_time(
     return np.asarray((middles * n_folds).astype(np.int64)[ranks])
 
 
-def stretches_of_time(time: ArrayLike) -> Ints:
-    """Cut time into twenty stretches, which count as independent where single times do not."""
-    return _ranks(folds_by_time(time, 20))
+def units_of(n_rows: int, groups: ArrayLike | None, time: ArrayLike | None) -> Ints:
+    """Give rows that are not independent the same number, from 0: a group, or a stretch of time.
 
-
-def units_of(groups: ArrayLike) -> Ints:
-    """Give each group a number, from 0. A row with none is a group of its own."""
+    Twenty stretches count as independent where single times do not. A row with no group is its own.
+    """
     import pandas as pd
 
+    if groups is None:
+        return np.arange(n_rows) if time is None else _ranks(folds_by_time(time, 20))
     codes, found = pd.factorize(np.asarray(groups))
     return np.asarray(np.where(codes < 0, len(found) - 1 + (codes < 0).cumsum(), codes))
 

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from anfiskit import plots
 from anfiskit.errors import count_of
-from anfiskit.reports.blocks import Block, Bullets, Chart, Format, Table, decimals_for
+from anfiskit.reports.blocks import Block, Chart, Format, Table, decimals_for
 from anfiskit.reports.report import Report, Section, data_section
 from anfiskit.wording import number, percent, score_name
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
     from anfiskit.comparison.held_out import HeldOut
     from anfiskit.comparison.results import Comparison, Entry
@@ -62,26 +61,20 @@ def prediction_charts(
 ) -> list[Block]:
     """Draw one model's predictions from counts and means, which are made only for a page."""
     if not held.classes:
+        caption = "Perfect predictions would lie on the dashed line."
         return [
-            Chart(
-                partial(_draw, plots.density, held.density, label=label),
-                "Perfect predictions would lie on the dashed line.",
-            ),
-            Chart(partial(_draw, plots.residuals, held.residuals, label=label), "The errors."),
+            Chart(lambda: plots.density(held.density(), label=label), caption),
+            Chart(lambda: plots.residuals(held.residuals(), label=label), "The errors."),
         ]
     caption = "ROC: nearer the top left is better. The dashed line is chance."
-    charts: list[Block] = [Chart(partial(_draw, plots.roc, curves or held.roc), caption)]
+    charts: list[Block] = [Chart(lambda: plots.roc((curves or held.roc)()), caption)]
     if held.has_probabilities:
         caption = "Calibration: true probabilities lie on the dashed line."
-        charts.append(Chart(partial(_draw, plots.calibration, held.calibration), caption))
+        charts.append(Chart(lambda: plots.calibration(held.calibration()), caption))
     if curves or held.positive is None:
         caption = "The answers, counted in rows."
-        charts.append(Chart(partial(_draw, plots.confusion, held.confusion), caption))
+        charts.append(Chart(lambda: plots.confusion(held.confusion()), caption))
     return charts
-
-
-def _draw(plot: Callable[..., Figure], data: Callable[[], Any], **options: Any) -> Figure:
-    return plot(data(), **options)
 
 
 def _roc_curves(comparison: Comparison, entry: Entry) -> Any:
@@ -91,7 +84,7 @@ def _roc_curves(comparison: Comparison, entry: Entry) -> Any:
     return {model.name: model.held_out.roc() for model in (entry, *others[: _MOST_CURVES - 1])}
 
 
-def score_text(entry: Entry, score: str) -> str:
+def _score_text(entry: Entry, score: str) -> str:
     """Write one score with its name, as in "RMSE 4.52"."""
     write = percent if score in _SHARES else number
     return f"{score_name(score)} {write(entry.scores[score])}"
@@ -100,28 +93,19 @@ def score_text(entry: Entry, score: str) -> str:
 def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> Report:
     board, rank = comparison.leaderboard, comparison.rank_by
     featured = next((entry for entry in comparison.entries if entry.name == MODEL), comparison.best)
-    remarks = [f"{entry.name}: {entry.note}" for entry in comparison.entries if entry.note]
-    remarks += [f"{name} was skipped: {why}" for name, why in comparison.skipped.items()]
     further = [c for c in board if c not in (*_LEADING, "note") and not c.endswith("_sd")]
     dots = partial(plots.leaderboard, board, rank, top=12)
+    trust: list[Block] = [
+        Chart(dots, "Best first. Where scores are close, the order may be chance."),
+        f"The predictions of {featured.name}:",
+        *prediction_charts(featured.held_out, target, partial(_roc_curves, comparison, featured)),
+    ]
     return Report(
         f"Models of {target}, compared" if target else "Models compared",
         _standing(comparison, featured),
         [
-            Section(
-                "Leaderboard", [score_table(comparison), *([Bullets(remarks)] if remarks else [])]
-            ),
-            Section(
-                "How far to trust it",
-                [
-                    Chart(dots, "Best first. Where scores are close, the order may be chance."),
-                    f"The predictions of {featured.name}:",
-                    *prediction_charts(
-                        featured.held_out, target, partial(_roc_curves, comparison, featured)
-                    ),
-                ],
-                page_only=True,
-            ),
+            Section("Leaderboard", [score_table(comparison)]),
+            Section("How far to trust it", trust, page_only=True),
             data,
             Section("Further scores", [_table(board, rank, further)], page_only=True, folded=True),
         ],
@@ -132,11 +116,11 @@ def _leaderboard_report(comparison: Comparison, target: str, data: Section) -> R
 def _standing(comparison: Comparison, featured: Entry) -> list[str]:
     best, rank, count = comparison.best, comparison.rank_by, len(comparison.entries)
     sentences = [
-        f"Of {count_of(count, 'model')}, {best.name} did best, with {score_text(best, rank)}."
+        f"Of {count_of(count, 'model')}, {best.name} did best, with {_score_text(best, rank)}."
     ]
     if featured is not best:
         place = comparison.entries.index(featured) + 1
-        sentences.append(f"{featured.name} is number {place}, with {score_text(featured, rank)}.")
+        sentences.append(f"{featured.name} is number {place}, with {_score_text(featured, rank)}.")
     if count > 1:
         other = comparison.entries[1] if featured is best else featured
         is_real = comparison.gap(best.name, other.name).is_real

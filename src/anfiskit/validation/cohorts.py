@@ -1,6 +1,7 @@
 """How a cohort's inputs differ from the rows that a model was trained on."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,13 +18,13 @@ from anfiskit.wording import number, percent
 _NOTABLE, _SERIOUS = 0.05, 0.2
 
 
-def profile(schema: Schema) -> pd.DataFrame:
+def profile(schema: Schema, suffix: str = "") -> dict[str, list[Any]]:
     """Describe each `input` of summarised rows: what is `typical`, and the share `missing`."""
-    rows = [
-        (c.name, _typical(c, schema.n_rows), c.summary.missing_share if c.summary else np.nan)
-        for c in schema.inputs
-    ]
-    return pd.DataFrame(rows, columns=["input", "typical", "missing"])
+    return {
+        "input": list(schema.names),
+        f"typical{suffix}": [_typical(column, schema.n_rows) for column in schema.inputs],
+        f"missing{suffix}": [getattr(c.summary, "missing_share", np.nan) for c in schema.inputs],
+    }
 
 
 def differences(
@@ -36,10 +37,11 @@ def differences(
     rows, a system still has its ranges and levels.
     """
     cohort = Schema(schema.inputs, schema.inputs[:1]).summarising(matrix, matrix[:, :1])
+    columns = np.ascontiguousarray(matrix.T)
     in_formulas = {column.input for column in system.columns}
     outside, notices = list[float](), list[Notice]()
     for j, (before, now) in enumerate(zip(schema.inputs, cohort.inputs, strict=True)):
-        name, values, levels = before.name, matrix[:, j].copy(), unseen.get(before.name, {})
+        name, values, levels = before.name, columns[j], unseen.get(before.name, {})
         n_known = int(np.count_nonzero(values == values)) + sum(levels.values())
         found = list(_gap_notices(before, len(values) - n_known, len(values)))
         if ends := getattr(system.inputs[j], "range", None):
@@ -51,11 +53,11 @@ def differences(
         if not (system.antecedents[:, j].any() or name in in_formulas):
             found = [Notice("{it} No rule uses it.", kind=each.kind, it=each) for each in found]
         notices += found
-    table = profile(cohort).join(profile(schema).iloc[:, 1:].add_suffix("_in_training"))
-    if len(matrix) == schema.n_rows and table["typical"].equals(table["typical_in_training"]):
+    table = profile(cohort) | profile(schema, "_in_training")
+    if len(matrix) == schema.n_rows and table["typical"] == table["typical_in_training"]:
         text = "These seem to be the rows that the model was trained on, so the figures flatter it."
         notices.append(Notice(text, kind="copied_rows", changes_answer=True))
-    return table.assign(outside=outside), notices
+    return pd.DataFrame(table | {"outside": outside}), notices
 
 
 def _typical(column: ColumnSchema, n_rows: int) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -64,15 +64,13 @@ def describe(
 def scarcity(held: HeldOut, members: Mapping[str, Ints]) -> list[Notice]:
     """Name the cohort and the subgroups whose rarest outcome has too few rows to judge by."""
 
-    def rarest(actual: Any) -> int:
-        if held.positive is not None:
-            return int(np.bincount(actual == held.positive, minlength=2).min())
-        return (
-            int(np.bincount(actual, None, len(held.classes)).min()) if held.classes else len(actual)
-        )
+    def rarest(rows: Ints | slice) -> int:
+        actual = held.actual[rows] if held.positive is None else held.actual[rows] == held.positive
+        n_classes = len(held.classes) if held.positive is None else 2
+        return int(np.bincount(actual, minlength=n_classes).min()) if n_classes else len(actual)
 
-    overall, what = rarest(held.actual), " of the rarest outcome" * bool(held.classes)
-    fewest = {name: rarest(held.actual[rows]) for name, rows in members.items()}
+    overall, what = rarest(slice(None)), " of the rarest outcome" * bool(held.classes)
+    fewest = {name: rarest(rows) for name, rows in members.items()}
     notices = []
     if overall < ENOUGH_EVENTS:
         text = (
@@ -100,8 +98,8 @@ def _is_off(ratio: Estimate) -> bool:
 def _risk_findings(result: "Validation", suffix: str, label: object) -> Iterator[str]:
     observed = result[f"observed{suffix}"].value
     rate = f"{result.target} is {label} in {_share(observed)} of the rows"
-    if (before := result.training_rates.get(label)) is not None:
-        rate += f" ({_share(before)} in training)"
+    if result.trained_on and (rates := result.trained_on.frequencies):
+        rate += f" ({_share(rates[result.held_out.classes.index(label)])} in training)"
     if not result.held_out.has_probabilities:
         yield f"Its answers are scores, not risks, so they have no calibration. Here {rate}."
         return

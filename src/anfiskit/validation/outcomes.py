@@ -32,16 +32,12 @@ def blanked(y: pd.Series, codes: Sequence[MissingCode]) -> pd.Series:
 
 
 def predictions(
-    system: FuzzySystem,
-    schema: Schema,
-    matrix: Floats,
-    answers: Floats,
-    y: pd.Series,
-    positive: Hashable | None,
-) -> tuple[HeldOut, list[Notice]]:
-    """Pair answers with outcomes, and count the rows that lack one or the other."""
+    system: FuzzySystem, schema: Schema, matrix: Floats, y: pd.Series, positive: Hashable | None
+) -> tuple[HeldOut, Floats, list[Notice]]:
+    """Pair answers with outcomes. Also give every output, and count the rows that are left out."""
     y = blanked(y, [code for target in schema.targets for code in target.missing_codes])
     values, classes = _outcomes(y, system, schema, positive)
+    answers = answers_of(system, matrix)
     known, answered = np.isfinite(values), np.isfinite(answers).all(axis=1)
     if lags := schema.lags:
         answered &= ~np.isnan(matrix[:, np.isin(schema.names, lags.names)]).any(axis=1)
@@ -54,10 +50,10 @@ def predictions(
     if len(rows := np.flatnonzero(known & answered)) < 2:
         raise InputError(" ".join([*texts, "Too few rows are left to validate on."]))
     notices = [Notice(text, kind="rows_dropped", changes_answer=not lags) for text in texts]
-    actual, answers = values[rows], answers[rows]
+    actual, answers = values[rows], answers.take(rows, axis=0)
     if not classes:
         predicted = answers[:, output_for(str(y.name), system)]
-        return HeldOut(rows, actual, predicted, answers[:, :0], False, (), None), notices
+        return HeldOut(rows, actual, predicted, answers[:, :0], False, (), None), answers, notices
 
     own = output_class(schema)
     about = find_class(positive, classes) if schema.classes and positive is not None else own
@@ -67,7 +63,8 @@ def predictions(
     if answers.shape[1] == 1:
         chances = np.hstack([1 - chances, chances] if own else [chances, 1 - chances])
     codes = actual.astype(np.int64)
-    return HeldOut(rows, codes, decide(chances, about), chances, is_risk, classes, about), notices
+    held = HeldOut(rows, codes, decide(chances, about), chances, is_risk, classes, about)
+    return held, answers, notices
 
 
 def output_class(schema: Schema) -> int | None:

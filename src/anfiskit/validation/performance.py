@@ -1,7 +1,7 @@
 """A model's answers on a cohort, measured for everyone and by subgroup."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -18,6 +18,7 @@ from anfiskit.errors import InputError, count_of, suggest
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.notices import Option
 from anfiskit.tables.columns.levels import factorize
+from anfiskit.tables.schema import Summary
 from anfiskit.validation import findings
 from anfiskit.validation.estimates import Estimate, Sample
 from anfiskit.validation.measures import Measures, measure
@@ -50,8 +51,8 @@ class Validation(Displayed):
         Rows are flagged from this risk up.
     inside : ndarray of bool, optional
         Whether each number lies in its prediction interval, whose level is `level`.
-    training_rates : mapping
-        Each class's share of the training rows, if those were others.
+    trained_on : Summary, optional
+        The target in the training rows, if those were others.
     recalibrated : estimator, FuzzySystem or None
         A copy of the model, refitted to this cohort. The measures are those of the original.
     choices : tuple of str
@@ -67,7 +68,7 @@ class Validation(Displayed):
     threshold: float | None
     inside: Bools | None = None
     level: float = 0.9
-    training_rates: Mapping[Hashable, float] = field(default_factory=dict)
+    trained_on: Summary | None = None
     recalibrated: Any = None
     choices: tuple[str, ...] = ()
     data_notices: tuple[str, ...] = ()

@@ -123,8 +123,11 @@ def _solve(
 
     found = root(equations, np.zeros(n_shifts + slope), method="lm", options={"factor": 1})
     shifts, scale = unpack(found.x)
-    if (is_risk and not outcomes.std(axis=0).all()) or not np.abs(found.fun).max() < _SOLVED:
+    if is_risk and not outcomes.std(axis=0).all():
         raise InputError("These rows cannot recalibrate the model: they hold too few of a class.")
+    if not np.abs(found.fun).max() < _SOLVED:
+        what = "intercept and slope" if slope else "intercept"
+        raise InputError(f"No {what} can calibrate these rules on these rows. Tune them instead.")
     if scale <= 0:
         raise InputError(
             "On these rows, higher predictions go with lower outcomes. No slope can mend that: "

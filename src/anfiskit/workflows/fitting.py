@@ -174,19 +174,16 @@ def fit_table(
             start=Option("start"),
             search=Option("search"),
         )
+    if by:  # labels may repeat, as in stacked tables, so the rows are numbered to be found again
+        table, test = tidy(table, ""), None if test is None else tidy(test, "the test table")
     dataset = prepare(table, selection, test, start=start)
     cases = dataset.cases
     check_choice(threshold, sensitivity, is_risk=True, can_keep=len(cases.classes) == 2)
-    subgroups = []
-    if by:
-        whole = tidy(table if test is None else test, "")
-        rows = dataset.index if dataset.test_index is None else dataset.test_index
-        subgroups = [whole[name].loc[rows] for name in find_columns(whole, by)]
+    scored, rows = (table, dataset.index) if test is None else (test, dataset.test_index)
+    subgroups = [scored[name].loc[rows] for name in find_columns(scored, by)] if by else []
     estimator = estimator_for(dataset, settings, random_state)
-    baseline, linear = (
-        ("majority class", "logistic regression") if cases.classes else ("mean", "ridge")
-    )
-    models: list[Choice] = [ANFIS, baseline, linear]
+    baseline = "majority class" if cases.classes else "mean"
+    models: list[Choice] = [ANFIS, baseline, "logistic regression" if cases.classes else "ridge"]
     if lags := dataset.lags:
         baseline, latest = LAST_VALUE, lags.names[lags.steps.index(min(lags.steps))]
         models[1] = Rival.of(baseline, LastValue(latest))
@@ -198,14 +195,8 @@ def fit_table(
         estimator = StructureSearch(grid, optimizer=search, random_state=random_state)
 
     report = progress or (lambda done, total: None)
-    run = partial(
-        compare,
-        cases,
-        None,
-        anfis=estimator,
-        drop_duplicates=selection.drop_duplicates,
-        n_jobs=n_jobs,
-    )
+    shared = {"anfis": estimator, "drop_duplicates": selection.drop_duplicates, "n_jobs": n_jobs}
+    run = partial(compare, cases, None, **shared)
     if test is None or sensitivity is not None:
         folds = training_cases(dataset, selection).folds(cv, random_state)
         run = partial(run, cv=folds.last(1) if len(cases) > ONE_FOLD_ROWS else folds)
@@ -236,7 +227,7 @@ def fit_table(
                 held_out=held_out,
                 units=validation.units,
                 members=members_of(subgroups, held_out.rows),
-                differences=profile(model.schema_),
+                differences=pd.DataFrame(profile(model.schema_)),
                 threshold=choose_threshold(held_out, getattr(model, "threshold", None), None)[0],
             )
     summary = summarize(model, cases.X, cases.labels)

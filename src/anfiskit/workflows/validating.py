@@ -11,9 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
+from anfiskit.comparison.cases import as_column
 from anfiskit.comparison.held_out import HeldOut
 from anfiskit.errors import DataWarning, InputError
-from anfiskit.model_selection.splits import stretches_of_time, units_of
+from anfiskit.model_selection.splits import units_of
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns.filters import filter_notices, filter_rows
 from anfiskit.tables.columns.kinds import find_column, find_columns
@@ -22,7 +23,7 @@ from anfiskit.tables.frames import Table, as_pandas, match_labels
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.schema import ColumnSchema, read_matrix
 from anfiskit.validation.cohorts import differences
-from anfiskit.validation.outcomes import answers_of, blanked, output_class, output_for, predictions
+from anfiskit.validation.outcomes import blanked, output_class, output_for, predictions
 from anfiskit.validation.performance import Validation, members_of
 from anfiskit.validation.recalibration import Recalibration, recalibrated
 from anfiskit.validation.thresholds import check_choice, choose_threshold
@@ -94,43 +95,39 @@ def validate(
     frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(matrix, columns=schema.names)
 
     def column(name: str, given: Any) -> pd.Series:
-        given = frame[find_column(frame, given)] if isinstance(given, str) else as_pandas(given)
-        values = given if isinstance(given, pd.Series) else pd.DataFrame(given).squeeze(axis=1)
-        if values.shape != (len(matrix),):
-            raise InputError(f"{name} needs one value for each of the {len(matrix):,} rows of X.")
+        given = frame[find_column(frame, given)] if isinstance(given, str) else given
+        values = as_column(given, name, len(matrix))
         return values if isinstance(values.name, str) else values.rename(name)
 
     are_several = isinstance(by, list | tuple) and (len(by) != len(matrix) or np.ndim(by[0]) > 0)
     keys: Any = by if are_several else [] if by is None else [by]
     subgroups = [column("by", key) for key in keys]
-    outcomes, choices = column("y", y), []
-    target, answers = str(outcomes.name), answers_of(system, matrix)
-    held, notices = predictions(system, schema, matrix, answers, outcomes, positive)
+    units = units_of(
+        len(matrix),
+        None if groups is None or schema.lags else column("groups", groups),
+        np.arange(len(matrix)) if schema.lags else None,
+    )
+    outcomes, choices = column("y", y), list[str]()
+    target = str(outcomes.name)
+
+    held, answers, notices = predictions(system, schema, matrix, outcomes, positive)
+    usable = matrix if len(held.rows) == len(matrix) else matrix[held.rows]
+    table, differing = differences(system, schema, usable, unseen)
     if held.classes and not schema.classes:
         choices.append(f"The rules' answer is about {target} being {held.classes[1]}.")
-    units = np.arange(len(matrix)) if groups is None else units_of(column("groups", groups))
-    units = stretches_of_time(np.arange(len(matrix))) if schema.lags else units
-    usable = matrix if len(held.rows) == len(matrix) else matrix[held.rows]
-
     stored = parts.threshold if held.positive == parts.positive else None
     cut, chosen = choose_threshold(held, threshold, sensitivity, stored)
-    inside, renewed = None, None
+    inside, renewed, remarks = None, None, list[Notice]()
     if not held.classes and parts.estimator is not None:
-        ends = parts.intervals(usable, answers[held.rows], level)
-        low, high = ends[:, output_for(target, system)].T
+        low, high = parts.intervals(usable, answers, level)[:, output_for(target, system)].T
         inside = (low <= held.actual) & (held.actual <= high)
-    table, differing = differences(system, schema, usable, unseen)
-    notices += differing
     if recalibrate:
         renewed, change = recalibrated(system, usable, held, output_class(schema), recalibrate)
         chosen.append(change)
         if parts.estimator is not None:
-            after, _ = predictions(
-                renewed, schema, matrix, answers_of(renewed, matrix), outcomes, positive
-            )
+            after, *_ = predictions(renewed, schema, matrix, outcomes, positive)
             moved = replace(parts, system=renewed)
-            renewed = _renewed(moved, matrix, after, threshold, sensitivity, notices)
-    summary = schema.targets[0].summary if schema.classes and schema.targets else None
+            renewed, remarks = _renewed(moved, matrix, after, threshold, sensitivity)
     result = Validation(
         system=system,
         target=target,
@@ -141,12 +138,10 @@ def validate(
         threshold=cut,
         inside=inside,
         level=level,
-        training_rates=dict(zip(schema.classes, summary.frequencies, strict=True))
-        if summary
-        else {},
+        trained_on=schema.targets[0].summary if schema.targets else None,
         recalibrated=renewed,
         choices=(*choices, *chosen),
-        data_notices=tuple(notices),
+        data_notices=(*notices, *differing, *remarks),
     )
     for notice in result.notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
@@ -212,13 +207,8 @@ def _target_column(model: Model, table: pd.DataFrame, target: str | None) -> Has
 
 
 def _renewed(
-    model: Model,
-    matrix: Floats,
-    held: HeldOut,
-    threshold: float | None,
-    sensitivity: float | None,
-    notices: list[Notice],
-) -> Any:
+    model: Model, matrix: Floats, held: HeldOut, threshold: float | None, sensitivity: float | None
+) -> tuple[Any, list[Notice]]:
     """Copy an estimator around recalibrated rules, with intervals or any threshold set anew."""
     estimator = copy.copy(model.estimator)
     estimator.system_ = model.system
@@ -239,5 +229,5 @@ def _renewed(
             "To choose it again, give {option}."
         )
         facts: dict[str, Any] = {"cut": model.threshold, "option": Option("sensitivity")}
-        notices.append(Notice(template, kind="threshold", changes_answer=True, **facts))
-    return estimator
+        return estimator, [Notice(template, kind="threshold", changes_answer=True, **facts)]
+    return estimator, []
