@@ -45,7 +45,7 @@ def main() -> None:
 
     print("| view | median (ms) | 95th percentile (ms) |\n|---|---:|---:|")
     with studio_at() as address, chromium() as browser:
-        user = Visitor(browser.new_context(), address)
+        user = Visitor(browser.new_page(), address)
         user.follow("Patients (simulated) Predict")
         user.follow("Predict a column")
         user.follow("Fit a model")
@@ -53,7 +53,7 @@ def main() -> None:
         row("Waterfall")
         user.turn_to("Score")
         user.follow("Score", "main")
-        row("Decision curve", "#decision")
+        row("Decision curve", "#measures")
         user.turn_to("Rules")
         user.unfold("Start new rules from…")
         user.follow("The example")

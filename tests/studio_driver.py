@@ -31,30 +31,36 @@ def chromium():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-background-networking"]
+            executable_path=CHROMIUM, args=["--disable-background-networking", "--disable-gpu"]
         )
 
 
 class Visitor:
     """One tab. It records script errors, refusals by the page's policy, and outside requests."""
 
-    def __init__(self, context, address):
-        self.page, self.faults = context.new_page(), []
-        self.page.set_default_timeout(PATIENCE_MS)
-        self.page.on("pageerror", lambda event: self.faults.append(event))
-        self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
-        self.page.on("request", lambda r: address in r.url or self.faults.append(r.url))
-        self.page.goto(address)
+    def __init__(self, page, address):
+        self.page, self.faults = page, []
+        self._listeners = {
+            "pageerror": lambda event: self.faults.append(event),
+            "console": lambda m: m.type == "error" and self.faults.append(m.text),
+            "request": lambda r: address in r.url or self.faults.append(r.url),
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+        page.set_default_timeout(PATIENCE_MS)
+        page.goto(address)
+
+    def close(self):
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
 
     def __getitem__(self, selector):
         return self.page.locator(selector)
 
     def control(self, label, within="body"):
         """Find a button or a link by its words."""
-        button, link = (
-            self[within].get_by_role(r, name=label, exact=True) for r in ("button", "link")
-        )
-        return button.or_(link)
+        words = re.compile(rf"^\s*{re.escape(label)}\s*$")
+        return self[within].locator("button, a").filter(has_text=words, visible=True)
 
     def press(self, label, within="body"):
         self.control(label, within).click()

@@ -1,6 +1,6 @@
 import pytest
 
-from anfiskit import FuzzySystem, load
+from anfiskit import FuzzySystem, load, save
 
 
 def test_what_show_prints_reads_back_as_the_same_system(run):
@@ -37,6 +37,14 @@ def test_convert_goes_round_all_three_formats(run):
     for line in ("risk.rules a.fis", "a.fis b.json", "b.json c.rules"):
         assert run(f"convert {line}").code == 0
     assert run("predict c.rules patients.csv").out == run("predict risk.rules patients.csv").out
+
+
+def test_an_export_is_the_librarys_own_and_never_rebuilds_the_estimator(run, folder, monkeypatch):
+    run("fit clinic.csv --target vaccinated --cv 2 --rules 2 --out m.json")
+    save(load("m.json"), "expected.sql")
+    monkeypatch.delattr("anfiskit.formats.models.load")
+    assert run("convert m.json m.sql").code == 0
+    assert (folder / "m.sql").read_bytes() == (folder / "expected.sql").read_bytes()
 
 
 def test_convert_makes_a_sugeno_system_and_says_how_far_it_differs(run, folder):

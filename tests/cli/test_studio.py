@@ -35,6 +35,7 @@ def test_it_listens_on_loopback_opens_the_browser_and_stops_quietly(run, monkeyp
 
     monkeypatch.setattr("webbrowser.open", opened.put)
     monkeypatch.setattr("uvicorn.Server.run", serve_until_interrupted)
+    monkeypatch.setattr("anfiskit.studio.workers._Worker.start", lambda _: None)
     monkeypatch.setattr("anfiskit.studio.warm_up.prepare_to_draw", lambda: None)
     outcome = run("studio")
     [(host, port)] = bound

@@ -1,5 +1,5 @@
 import os
-from contextlib import ExitStack
+from contextlib import closing
 
 import pytest
 
@@ -30,18 +30,19 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for all the tests, since Chromium starts several processes for each."""
+    return browser.new_page(reduced_motion="reduce")  # an animation keeps a core busy
+
+
 @pytest.fixture
-def visit(browser, address):
-    """Open separate browsers. None may meet a script error or an outside request."""
-    visitors = []
-    with ExitStack() as stack:
-
-        def visit(**options):
-            context = browser.new_context(**options)
-            stack.callback(context.close)
-            visitors.append(Visitor(context, address))
-            return visitors[-1]
-
-        yield visit
-        for visitor in visitors:
-            assert visitor.faults == []
+def user(tab, address):
+    """A visitor with an empty workspace, who may meet no script error and no outside request."""
+    tab.goto("about:blank")
+    tab.context.clear_cookies()
+    tab.set_viewport_size({"width": 1000, "height": 600})
+    tab.emulate_media(color_scheme="light")
+    with closing(Visitor(tab, address)) as visitor:
+        yield visitor
+    assert visitor.faults == []

@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import chdir, closing
+from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import pandas as pd
@@ -54,10 +55,9 @@ def assert_the_script_writes(user, *files, place="main"):
     assert {file: file.read_bytes() for file in files} == kept
 
 
-def test_a_forecast_from_file_to_download_survives_reload_and_back(visit, folder):
+def test_a_forecast_from_file_to_download_survives_reload_back_and_a_wrong_column(user, folder):
     long = places().melt("date", var_name="Country", value_name="cases")
     file = written(long.assign(code=long["Country"].str[:2].str.upper()), folder / "who.csv")
-    user = visit()
     user.open(file)
     expect(user["#preview .primary"]).to_have_text("Forecast a series")
     user.follow("Forecast a series")
@@ -78,9 +78,17 @@ def test_a_forecast_from_file_to_download_survives_reload_and_back(visit, folder
     np.testing.assert_allclose(pd.read_csv(saved)[numbers], expected.predict()[numbers], rtol=1e-9)
     assert_the_script_writes(user, saved, user.download("Model (.json)", folder))
 
+    user.field("Date column").select_option("cases")
+    user.follow("Forecast", "main")
+    expect(user["#forecast_time_field .fault"]).to_contain_text("cases")
+    user.field("Date column").select_option("")
+    user.tick("forecast_value", "date")
+    user.follow("Forecast", "main")
+    expect(user["#forecast_value_field .fault"]).to_contain_text("date")
+    expect(user[".results a"]).to_have_text(["who-forecast"])
 
-def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folder):
-    user = visit()
+
+def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(user, folder):
     user.open(written(ward(), folder / "ward.csv"))
     user.follow("Predict a column")
     with user.page.expect_event("load"):
@@ -93,11 +101,12 @@ def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folde
     expect(user[".results a"]).to_have_text(["ward-fit-2", "ward-fit"])
 
     names = []
-    user.page.on("download", lambda download: names.append(download.suggested_filename))
+    user.page.on("download", note := lambda download: names.append(download.suggested_filename))
     for label in ("Predictions (.csv)", "Report (.html)", "Model (.json)"):
         user.press(label)
     while len(names) < 3:
         user.page.wait_for_event("download")
+    user.page.remove_listener("download", note)
     assert sorted(names) == [
         "ward-fit-2-predictions.csv",
         "ward-fit-2-report.html",
@@ -117,11 +126,20 @@ def test_each_fit_is_kept_under_its_own_name_and_the_latest_is_used(visit, folde
     assert list(scored["prediction"]) == list(model.predict(ward()[["glucose"]]))
 
 
-def test_a_result_outlasts_a_refusal_at_its_field_and_a_comparison(visit, folder):
-    user = visit()
-    user.open(written(ward(50), folder / "ward.csv"))
+def test_a_word_is_made_missing_and_the_fit_outlasts_a_refusal_and_a_comparison(user, folder):
+    table = ward(50).astype({"glucose": object})
+    table.loc[3, "glucose"] = word = "pending"
+    user.open(written(table, folder / "ward.csv"))
+    user.follow(f"Treat “{word}” as missing")
+    expect(user["#preview .notices"]).to_have_count(0)
     user.follow("Predict a column")
     user.follow("Fit a model")
+    scored = pd.read_csv(user.download("Predictions (.csv)", folder))
+    model = load(user.download("Model (.json)", folder))
+    assert scored["glucose"][3] == word
+    gap = pd.DataFrame({"glucose": [np.nan], "age": table["age"][3]})
+    assert scored["probability_yes"][3] == pytest.approx(model.predict_proba(gap)[0, 1])
+
     user.unfold("More options")
     for typed in ("a few", "0"):
         user.field("Number of rules").fill(typed)
@@ -139,10 +157,9 @@ def test_a_result_outlasts_a_refusal_at_its_field_and_a_comparison(visit, folder
     assert user.download("Report (.html)", folder).name == "ward-comparison-report.html"
 
 
-def test_a_renamed_column_is_matched_and_cells_come_back_as_typed(visit, folder):
+def test_a_renamed_column_is_matched_and_cells_come_back_as_typed(user, folder):
     save(model := fit_table(ward(), Selection("died")).model, folder / "risk.json")
     (folder / "new.csv").write_text("seen,sugar,age\n30/01/2024,150,61\n31/01/2024,,7e1\n")
-    user = visit()
     user.open(folder / "risk.json")
     user.open(folder / "new.csv")
     user.follow("Score with a model")
@@ -162,8 +179,7 @@ def test_a_renamed_column_is_matched_and_cells_come_back_as_typed(visit, folder)
     assert_the_script_writes(user, saved)
 
 
-def test_from_the_risk_rules_to_a_moved_slider_and_an_edited_rule(visit, folder):
-    user = visit()
+def test_from_the_risk_rules_to_a_moved_slider_and_an_edited_rule(user, folder):
     user.open_risk_rules()
     for name, value in CASE.items():
         user.slider(name).fill(str(value))
@@ -201,9 +217,8 @@ def test_from_the_risk_rules_to_a_moved_slider_and_an_edited_rule(visit, folder)
     expect(user["#rule_text"]).to_have_value(text)
 
 
-def test_tuned_rules_are_the_ones_that_the_rules_screen_then_gives(visit, folder):
-    file = written(simulate_patients(120), folder / "patients.csv")
-    user = visit()
+def test_tuned_rules_are_the_ones_that_the_rules_screen_then_gives(user, folder):
+    file = written(simulate_patients(60), folder / "patients.csv")
     user.open(file)
     user.open_risk_rules()
     user.field("Class that matters").select_option("mild")
@@ -217,9 +232,8 @@ def test_tuned_rules_are_the_ones_that_the_rules_screen_then_gives(visit, folder
 
 
 def test_an_expert_starts_from_a_table_or_a_blank_page_and_a_lost_connection_loses_nothing(
-    visit, folder
+    user, folder
 ):
-    user = visit()
     user.open(written(ward(), folder / "ward.csv"))
     user.turn_to("Rules")
     user.follow("The columns of ward.csv")
@@ -239,12 +253,11 @@ def test_an_expert_starts_from_a_table_or_a_blank_page_and_a_lost_connection_los
     user.faults[:] = [fault for fault in user.faults if "DISCONNECTED" not in str(fault)]
 
 
-def test_markup_in_names_stays_text_on_every_screen(visit, folder):
+def test_markup_in_names_stays_text_on_every_screen(user, folder):
     script, maths, image = "<script>", "$x^$", "<img src=x>"
     x = np.random.default_rng(0).uniform(size=(60, 2))
     table = pd.DataFrame({script: x[:, 0], maths: x[:, 1], "ward": [image, "b"] * 30})
     table["<i>y"] = x[:, 0] + x[:, 1] + (table["ward"] == image)
-    user = visit()
     user.open(written(table, folder / "it's <i> #1?.csv"))
     markup = user["main script, main img, main i"]
     expect(user["#preview th"]).to_have_text(list(table))
@@ -268,8 +281,7 @@ def test_markup_in_names_stays_text_on_every_screen(visit, folder):
     expect(markup).to_have_count(0)
 
 
-def test_a_refused_file_changes_nothing_and_a_reread_keeps_the_forms(visit, scratch, folder):
-    user = visit()
+def test_a_refused_file_changes_nothing_and_a_reread_keeps_the_forms(user, scratch, folder):
     user.open(written(ward(), folder / "good.csv"))
     user.follow("Predict a column")
     user.tick("fit_drop", "age")
@@ -296,64 +308,26 @@ def test_a_refused_file_changes_nothing_and_a_reread_keeps_the_forms(visit, scra
     assert [path for path in scratch.rglob("*") if path.is_file()] == []
 
 
-def test_jobs_queue_and_browsers_are_apart(visit, folder):
-    busy, other = visit(), visit()
-    busy.open(written(ward(30_000), folder / "large.csv"))
-    busy.follow("Predict a column")
-    busy.press("Compare models")
-    busy.press("Fit a model")
-    expect(busy[".working p"]).to_have_text(["Comparing…", "Fitting is waiting its turn."])
-    busy.open(written(ward(), folder / "meanwhile.csv"))
-    expect(busy[".working"]).to_have_count(2)
-
-    other.page.goto(busy.page.url)
-    expect(other["main h1"]).to_have_text("Start with a table")
-    assert "meanwhile" not in other.page.content()
-    assert "Comparing" not in other.page.content()
-    for left in (1, 0):
-        busy.control("Cancel").last.click()
-        expect(busy[".working"]).to_have_count(left)
-
-
-def test_a_word_among_numbers_can_be_made_missing_at_a_click(visit, folder):
-    table = ward().astype({"glucose": object})
-    table.loc[3, "glucose"] = word = "pending"
-    user = visit()
-    user.open(written(table, folder / "ward.csv"))
-    user.follow(f"Treat “{word}” as missing")
-    expect(user["#preview .notices"]).to_have_count(0)
+def test_jobs_queue_and_browsers_are_apart(user, folder):
+    user.open(written(ward(30_000), folder / "large.csv"))
     user.follow("Predict a column")
-    user.follow("Fit a model")
-    scored = pd.read_csv(user.download("Predictions (.csv)", folder))
-    model = load(user.download("Model (.json)", folder))
-    assert scored["glucose"][3] == word
-    gap = pd.DataFrame({"glucose": [np.nan], "age": table["age"][3]})
-    assert scored["probability_yes"][3] == pytest.approx(model.predict_proba(gap)[0, 1])
+    user.press("Compare models")
+    user.press("Fit a model")
+    expect(user[".working p"]).to_have_text(["Comparing…", "Fitting is waiting its turn."])
+    user.open(written(ward(), folder / "meanwhile.csv"))
+    expect(user[".working"]).to_have_count(2)
+
+    stranger = build_opener(ProxyHandler({}))  # it has no cookie
+    page = stranger.open(user.page.url).read().decode()
+    assert "Start with a table" in page
+    assert "meanwhile" not in page
+    assert "Comparing" not in page
+    for left in (1, 0):
+        user.control("Cancel").last.click()
+        expect(user[".working"]).to_have_count(left)
 
 
-def test_several_places_are_forecast_and_a_wrong_column_is_named_at_its_field(visit, folder):
-    user = visit()
-    user.open(written(places(), folder / "places.csv"))
-    user.turn_to("Forecast")
-    ticked = user["#forecast_value_field :checked"].evaluate_all("all => all.map(e => e.value)")
-    user.tick("forecast_value", *({"India", "Peru"} ^ set(ticked)))
-    user.field("Steps ahead").fill("2 days")
-    user.follow("Forecast", "main")
-    forecast = pd.read_csv(user.download("Forecast (.csv)", folder))
-    assert list(forecast["series"]) == ["India", "India", "Peru", "Peru"]
-
-    user.field("Date column").select_option("Namibia")
-    user.follow("Forecast", "main")
-    expect(user["#forecast_time_field .fault"]).to_contain_text("Namibia")
-    user.field("Date column").select_option("")
-    user.tick("forecast_value", "India", "Peru", "date")
-    user.follow("Forecast", "main")
-    expect(user["#forecast_value_field .fault"]).to_contain_text("date")
-    expect(user[".results a"]).to_have_text(["places-forecast"])
-
-
-def test_from_a_monotone_fit_to_a_threshold_and_an_export(visit, folder):
-    user = visit()
+def test_from_a_monotone_fit_to_a_threshold_and_an_export(user, folder):
     user.open(written(ward(200), folder / "ward.csv"))
     user.follow("Predict a column")
     user.unfold("Inputs with a known direction")
@@ -376,12 +350,16 @@ def test_from_a_monotone_fit_to_a_threshold_and_an_export(visit, folder):
     shares = flagged.mean(), flagged[new["died"] == "yes"].mean()
     for k, share in enumerate(shares):
         expect(user["#decision dd"].nth(k)).to_have_text(percent(share))
+    mark = "mark => parseFloat(getComputedStyle(mark, '::after').left) / mark.offsetWidth"
+    validation = validate(model, new, new["died"])
+    top = validation.decision_curve["threshold"].max()
+    assert user["#decision .mark"].evaluate(mark) == pytest.approx(0.2 / top, abs=0.01)
     user.follow("Score at this threshold")
     files = [user.download(label, folder) for label in ("Predictions (.csv)", "Measures (.csv)")]
     decisions = list(np.where(flagged, "yes", "no"))
     assert list(pd.read_csv(files[0])["prediction"]) == decisions
     auc = pd.read_csv(files[1]).set_index("measure")["value"]["auc"]
-    assert auc == pytest.approx(validate(model, new, new["died"])["auc"].value)
+    assert auc == pytest.approx(validation["auc"].value)
     assert_the_script_writes(user, *files)
 
     query = user.download("SQL (.sql)", folder)
@@ -393,18 +371,24 @@ def test_from_a_monotone_fit_to_a_threshold_and_an_export(visit, folder):
     )
 
 
-def test_a_mamdani_system_shows_its_aggregated_set(visit, folder):
+def test_a_mamdani_set_is_drawn_and_messages_cover_nothing(user, address, folder):
     (folder / "tip.rules").write_text(
         "use centroid for outputs\ninput food in [0, 10]\n  good = ramp_up(0, 10)\n"
         "output tip in [0, 30]\n  fair = triangle(10, 15, 20)\nif food is good then tip is fair\n"
     )
-    user = visit()
     user.open(folder / "tip.rules")
     expect(user["#answer b"]).to_have_text("15")
     expect(user["#figure"]).to_contain_text("all rules together")
 
+    for name in ("a.json", "b.json", "c.json"):
+        user.page.request.post(f"{address}/data/upload/{name}", data="{}")
+    expect(user["#status .error"]).to_have_count(3)
+    user.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    last, messages = (user[part].bounding_box() for part in ("#files", "#status"))
+    assert last["y"] + last["height"] <= messages["y"]
 
-def test_a_hub_submission_with_names_a_threshold_and_a_ceiling(visit, folder):
+
+def test_a_hub_submission_with_names_a_threshold_and_a_ceiling(user, folder):
     days = pd.date_range("2024-01-06", periods=30, freq="7D")
     series = {"date": days, "location": "01", "value": np.linspace(40, 98, 30).round()}
     round_ = f"{days[-1] + pd.Timedelta(weeks=1):%Y-%m-%d}"
@@ -419,7 +403,6 @@ def test_a_hub_submission_with_names_a_threshold_and_a_ceiling(visit, folder):
     tasks = {"round_id": "reference_date", "round_id_from_variable": True, "model_tasks": [task]}
     (folder / "tasks.json").write_text(json.dumps({"rounds": [tasks]}))
     (folder / "names.csv").write_text("location,name\n01,Northshire\n")
-    user = visit()
     for file in (folder / "names.csv", written(pd.DataFrame(series), folder / "beds.csv")):
         user.open(file)
     user.open(folder / "tasks.json")
@@ -441,13 +424,15 @@ def test_a_hub_submission_with_names_a_threshold_and_a_ceiling(visit, folder):
     assert_the_script_writes(user, saved)
 
 
-def test_a_job_is_done_by_keyboard_alone_on_a_dark_phone(visit):
-    user = visit(viewport={"width": 360, "height": 700}, color_scheme="dark")
+def test_each_screens_job_is_done_by_keyboard_alone_on_a_dark_phone(user, folder):
+    user.page.set_viewport_size({"width": 360, "height": 700})
+    user.page.emulate_media(color_scheme="dark")
     keyboard = user.page.keyboard
 
     def tab_to(locator):
+        element = locator.element_handle()
         for _ in range(80):
-            if locator.evaluate("element => element === document.activeElement"):
+            if element.evaluate("element => element === document.activeElement"):
                 return
             keyboard.press("Tab")
         pytest.fail(f"Tab does not reach {locator}")
@@ -458,13 +443,16 @@ def test_a_job_is_done_by_keyboard_alone_on_a_dark_phone(visit):
             keyboard.press("Enter")
         assert user.page.evaluate("document.documentElement.scrollWidth") <= 360
 
+    def tick(id_, choice):
+        tab_to(user[f"#{id_}"])
+        keyboard.press("Enter")
+        tab_to(user[f"#{id_}_field"].get_by_role("checkbox", name=choice, exact=True))
+        keyboard.press("Space")
+        keyboard.press("Escape")
+
     enter("Patients (simulated) Predict")
     enter("Predict a column")
-    tab_to(user["#fit_inputs"])
-    keyboard.press("Enter")
-    tab_to(user["#fit_inputs_field"].get_by_role("checkbox", name="age", exact=True))
-    keyboard.press("Space")
-    keyboard.press("Escape")
+    tick("fit_inputs", "age")
     enter("Fit a model")
     enter("Explore the rules")
     before = user["#answer b"].text_content()
@@ -473,4 +461,16 @@ def test_a_job_is_done_by_keyboard_alone_on_a_dark_phone(visit):
     expect(user["#answer b"]).not_to_have_text(before)
     enter("Score", "#menu")
     enter("Score")
+
+    user.open(written(places(), folder / "places.csv"))
     enter("Forecast", "#menu")
+    ticked = user["#forecast_value_field :checked"].evaluate_all("all => all.map(e => e.value)")
+    for place in {"India", "Peru"} ^ set(ticked):
+        tick("forecast_value", place)
+    tab_to(user.field("Steps ahead"))
+    keyboard.type("2 days")
+    enter("Forecast")
+    tab_to(user.control("Forecast (.csv)"))
+    with user.page.expect_download() as started:
+        keyboard.press("Enter")
+    assert list(pd.read_csv(started.value.path())["series"]) == ["India", "India", "Peru", "Peru"]

@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from anfiskit import ANFISForecaster, FuzzySystem, InputError
+from anfiskit import ANFISClassifier, ANFISForecaster, FuzzySystem, InputError
 from anfiskit.datasets import EXAMPLES, china_cases, covid_risk, simulate_patients
 from anfiskit.studio import downloads, items, opening, starters, warm_up
-from anfiskit.studio.screens.explorer import starting_case
-from anfiskit.studio.script import File
+from anfiskit.studio.screens.explorer import input_fields, starting_case
+from anfiskit.studio.screens.forecast import ForecastScreen
+from anfiskit.studio.script import File, assign
+from anfiskit.studio.workspace import Workspace
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.AnfisWarning")
 
@@ -46,6 +48,25 @@ def test_the_sliders_start_where_a_rule_fires():
     assert first.predict(starting_case(first)) == pytest.approx([0.9])
     negated = replace(first, antecedents=[[-1, -2, 0, 0, 0]])
     assert negated.predict(starting_case(negated)) == pytest.approx([0.9])
+
+
+def test_a_fitted_models_sliders_start_at_a_case_that_could_exist():
+    X = simulate_patients(60)[["temperature"]].assign(smoker=[0, 1, 1] * 20)
+    fitted = ANFISClassifier(n_rules=1).fit(X, [0, 1] * 30)
+    temperature, smoker = input_fields(items.Model.of("m", "", assign("model", fitted)))
+    assert (smoker.default, smoker.span) == ("1", (0, 1, 1))
+    assert float(temperature.default) == pytest.approx(X["temperature"].median(), abs=0.05)
+    assert temperature.span[2] < 1
+
+
+def test_a_tables_targets_are_on_offer_and_a_round_needs_a_hub():
+    workspace = Workspace(tasks=None)
+    workspace.add(defaults("date,target,value\n2024-01-06,visits,1\n2024-01-06,beds,2"))
+    screen = ForecastScreen(workspace, {})
+    assert list(screen.form.fields["target"].choices) == ["beds", "visits"]
+    screen.form.keep({"reference_date": ["2024-01-13"]})
+    with pytest.raises(InputError, match="Choose a hub"):
+        screen.on_forecast()
 
 
 def test_a_format_that_cannot_hold_a_model_is_not_offered():

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from typer import Argument
 
@@ -58,8 +59,9 @@ def reproduce(
 ) -> None:
     """Run a published study, beside its printed figures."""
     chosen = given(columns)
-    planning = {k: v for k, v in {"slots": slots, "rate": rate}.items() if v is not None}
-    if strays := sorted({*chosen, *planning} - {"target", "where", *_OWN_OPTIONS[study]}):
+    options: dict[str, object] = {"slots": slots, "rate": rate}
+    options = {keyword: value for keyword, value in options.items() if value is not None}
+    if strays := sorted({*chosen, *options} - {"target", "where", *_OWN_OPTIONS[study]}):
         raise InputError(f"The {study} study does not take --{strays[0]}.")
     if chosen and data is None:
         raise InputError(f"--{next(iter(chosen))} is about a table of your own: give --data too.")
@@ -69,30 +71,18 @@ def reproduce(
     from anfiskit.workflows import Selection
     from anfiskit.workflows.series import SeriesChoice
 
-    table = None if data is None else reading.table(data)
-    target, dates = chosen.pop("target", None), reading.date_format
-    result: rsa.Result | risk.Result | bbo.Result
+    table, target = None if data is None else reading.table(data), chosen.pop("target", None)
+    if slots:
+        options["slots"] = reading.table(slots)
+    if study is Study.RSA:
+        options["cumulative"] = chosen.pop("cumulative", None)
+        choice: object = SeriesChoice(value=target, date_format=reading.date_format, **chosen)
+    else:
+        choice = Selection(target or "", date_format=reading.date_format, **chosen)
+    module: Any = {Study.RSA: rsa, Study.RISK: risk, Study.BBO: bbo}[study]
     with terminal.progress(f"Running {study}") as progress:
-        if study is Study.RSA:
-            totals = chosen.pop("cumulative", None)
-            series = SeriesChoice(value=target, date_format=dates, **chosen)
-            result = rsa.run(table, series, cumulative=totals, random_state=seed, progress=progress)
-            page = rsa.report(result)
-        elif study is Study.RISK:
-            selection = Selection(target or "", date_format=dates, **chosen)
-            result = risk.run(table, selection, random_state=seed, progress=progress)
-            page = risk.report(result)
-        else:
-            result = bbo.run(
-                table,
-                Selection(target or "", date_format=dates, **chosen),
-                slots=None if slots is None else reading.table(slots),
-                rate=bbo.DEFAULT_RATE if rate is None else rate,
-                random_state=seed,
-                progress=progress,
-            )
-            page = bbo.report(result)
-
+        result = module.run(table, choice, **options, random_state=seed, progress=progress)
+        page = module.report(result)
     terminal.account(result.choices if data else (), result.notices)
     if str(out) != "-":
         terminal.show(page)

@@ -2,7 +2,7 @@
 
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 HOST = "127.0.0.1"
 MAX_FILE_BYTES = 200 * 2**20
@@ -10,16 +10,15 @@ TOO_LARGE = (
     f"The studio takes files of up to {MAX_FILE_BYTES // 2**20} MB. "
     "Use the command line for a larger one."
 )
-_HEADERS = [
-    (
-        b"content-security-policy",
-        b"default-src 'self'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
-        b"img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+RESPONSE_HEADERS = {
+    "content-security-policy": (
+        "default-src 'self'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
-    (b"cross-origin-resource-policy", b"same-origin"),
-    (b"x-content-type-options", b"nosniff"),
-    (b"cache-control", b"no-store"),  # rows stay off the disk, and Back shows the present state
-]
+    "cross-origin-resource-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",  # rows stay off the disk, and Back shows the present state
+}
 
 
 class Guard:
@@ -35,15 +34,8 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Answer a request, as an ASGI application."""
-
-        async def send_with_policy(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message = {**message, "headers": [*message.get("headers", ()), *_HEADERS]}
-            await send(message)
-
-        refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
-        app = refusal or self._app
-        await app(scope, receive, send_with_policy)
+        app = self._refusal(Headers(scope=scope)) or self._app
+        await app(scope, receive, send)
 
     def _refusal(self, headers: Headers) -> PlainTextResponse | None:
         host = headers.get("host")

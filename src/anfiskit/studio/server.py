@@ -12,7 +12,7 @@ import uvicorn
 from anfiskit.errors import AnfisWarning, InputError
 from anfiskit.files import read_bytes
 from anfiskit.notices import Option
-from anfiskit.studio.guard import HOST, MAX_FILE_BYTES
+from anfiskit.studio.guard import HOST, MAX_FILE_BYTES, RESPONSE_HEADERS
 from anfiskit.studio.script import File
 from anfiskit.studio.workers import Workers
 
@@ -34,7 +34,14 @@ def serve(file: str | None, *, port: int, on_ready: Callable[[str], None]) -> No
 
         port = listener.getsockname()[1]
         app = build_app(port, for_files, for_analyses, File(file, data) if file else None)
-        config = uvicorn.Config(app, ws="none", log_level="warning", timeout_graceful_shutdown=2)
+        config = uvicorn.Config(
+            app,
+            headers=list(RESPONSE_HEADERS.items()),
+            ws="none",
+            lifespan="off",
+            log_level="warning",
+            timeout_graceful_shutdown=2,
+        )
         on_ready(f"http://{HOST}:{port}")
         # This process only draws, and a figure shows for itself where no rule fires.
         quiet = warnings.catch_warnings(action="ignore", category=AnfisWarning)

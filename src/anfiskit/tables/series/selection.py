@@ -157,6 +157,9 @@ class SeriesFinder:
     def _times(self) -> pd.Series | None:
         """Read the time of each row, and drop the rows that have none."""
         if not self.time:
+            for value in self.values:
+                if self.kinds[value] == "date":  # refuse that choice, and not the lack of dates
+                    screening.read_values(self.table[value])
             self.time = timelines.infer_time(self.table, self._free())
             self.choices.append(f"Time: {_and(self.time) or 'the order of the rows'}.")
         if not self.time:
