@@ -149,6 +149,20 @@ def test_a_plane_is_one_line_for_each_input_out_to_the_tails():
     assert model.score(X, 3 * X[:, 0] + X[:, 1]) > 0.9999
 
 
+def test_a_noiseless_curve_gets_no_tiny_rules_on_other_inputs():
+    X = np.random.default_rng(0).uniform(0, 7, (800, 4))
+    system = ANFISRegressor(partition="additive").fit(X, np.sin(X[:, 0])).system_
+    assert not system.antecedents[:, 1:].any()
+
+
+def test_the_long_tail_of_a_skewed_target_earns_hardly_an_interaction():
+    rng, interactions = np.random.default_rng(0), 0
+    for X in rng.random((4, 1000, 5)):
+        system = ANFISRegressor().fit(X, np.exp(2 * X[:, 0]) * rng.lognormal(0, 1, 1000)).system_
+        interactions += (np.count_nonzero(system.antecedents, axis=1) > 1).sum()
+    assert interactions <= 2
+
+
 def test_a_step_stays_level_on_both_sides():
     rng = np.random.default_rng(4)
     X = pd.DataFrame({"bmi": rng.uniform(18, 42, 1000), "smoker": rng.integers(0, 2, 1000)})

@@ -83,7 +83,7 @@ def effect_errors(
         axis, variable = terms.axes[j], inputs[j]
         if isinstance(axis, NumericAxis):
             found[variable.name] = axis.knots.tolist(), errors
-        elif isinstance(variable, Category):
+        elif isinstance(axis, CategoryAxis) and isinstance(variable, Category):
             found[variable.name] = list(variable.levels), errors[axis.ranks]
     return found
 
@@ -97,7 +97,7 @@ def _usually_false(premise: Premise, others: Sequence[Premise], terms: Candidate
         sets = [other for other in others if len(other) == 1 and other[0].input == clause.input]
         turn = len(sets) == 1 and terms.typical(clause) > 0.5
     else:
-        turn = clause.high < axis.last_edge and float(axis.mean(clause.high, clause.high + 1)) > 0.5
+        turn = clause.high < axis.last_edge and axis.mean(clause.high, clause.high + 1) > 0.5
     return (clause.opposite(),) if turn else premise
 
 
@@ -108,11 +108,12 @@ def _worded(
     axis, variable, typical = terms.axes[j], inputs[j], terms.typical(clause)
     if (low, high) == MISSING:
         return text.absent(variable.name)._replace(negated=negated)
-    if not isinstance(axis, CategoryAxis):
+    if isinstance(axis, NumericAxis):
         start, end = axis.knots[[high, low] if negated else [low, high]]
         if axis.is_binary:
             return text.equals(variable.name, end, start, typical)
         return text.ramp(variable.name, start, end, typical)
+    assert isinstance(axis, CategoryAxis)
     assert isinstance(variable, Category)
     holds = ((low <= axis.ranks) & (axis.ranks < high)) != negated
     if by_exception := bool(2 * holds.sum() > len(holds) + 1):

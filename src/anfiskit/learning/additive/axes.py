@@ -1,9 +1,7 @@
-"""Where an input's terms may begin and end: knots for a number, ranks for a category's levels."""
+"""An input's candidate terms: ramps between a number's knots, or runs of a category's levels."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar
+from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -22,159 +20,134 @@ _STEP_VARIANCE = 0.25
 _LEVEL_PRIOR_ROWS = 10.0
 
 
-@dataclass(frozen=True)
-class NumericAxis:
-    """A number, whose term (low, high) is the ramp from ``knots[low]`` up to ``knots[high]``.
+class Axis(ABC):
+    """An input cut into bins, with a term for each pair of edges.
 
     Attributes
     ----------
-    knots : array
-        Round numbers, ascending, within the range of the rows.
-    capped_means : array
-        For each knot, the mean of the lesser of it and a row. A ramp's mean follows from two.
-    spread : float
-        The standard deviation.
-    is_binary : bool
-        Whether the knots are the only two values.
+    edges : list of (int, int)
+        The terms. `places` gives each one's position in this list and in the arrays.
+    grades, squares : array, shape (bins + 1, terms)
+        Memberships and their squares. The last bin is for missing, and has the rows' mean.
+    costs : array
+        What each term is charged, in deviance, for having been picked from among many.
+    variances : array
+        The prior variance of what each adds.
     """
 
-    knots: Floats
-    capped_means: Floats
-    spread: float
-    is_binary: bool
-    first_edge: ClassVar[int] = 0
+    n_bins: int
+    first_edge: int
+    last_edge: int
 
-    @classmethod
-    def of(cls, x: Floats, weights: Floats, least_rows: float) -> "NumericAxis":
-        """Place knots on values that are all known."""
+    def __init__(
+        self, low: Ints, high: Ints, grades: Floats, costs: Floats, variances: Floats
+    ) -> None:
+        self.edges = list(zip(low.tolist(), high.tolist(), strict=True))
+        self.places = {edges: place for place, edges in enumerate(self.edges)}
+        self.grades, self.squares = grades, grades**2
+        self.costs, self.variances = costs, variances
+
+    def allow_missing(self) -> None:
+        """Add the term "is missing"."""
+        self.places[MISSING] = len(self.edges)
+        self.edges.append(MISSING)
+        self.grades = np.column_stack([self.grades, np.arange(self.n_bins + 1) == self.n_bins])
+        self.squares = self.grades**2
+        self.costs, self.variances = np.append(self.costs, 1.0), np.append(self.variances, 1.0)
+
+    def mean(self, low: int, high: int) -> float:
+        """Return a term's mean membership."""
+        return float(self.grades[-1, self.places[low, high]])
+
+    @abstractmethod
+    def bins(self, x: Floats) -> Ints:
+        """Return each known value's bin."""
+
+    @abstractmethod
+    def memberships(self, x: Floats, low: int, high: int) -> Floats:
+        """Return a term's memberships, which mean nothing where x is NaN."""
+
+
+class NumericAxis(Axis):
+    """A number, whose term (low, high) is the ramp from ``knots[low]`` up to ``knots[high]``.
+
+    The knots are round numbers within the range of the rows, or else an input's only two values.
+    """
+
+    def __init__(self, x: Floats, weights: Floats, least_rows: float) -> None:
         values, places = np.unique(x, return_inverse=True)
         counts = np.bincount(places, weights).astype(float)
-        is_binary = len(values) == 2
-        knots = values if is_binary else _rounded_knots(_knots(values, counts, least_rows))
+        self.is_binary = len(values) == 2
+        knots = values if self.is_binary else _rounded_knots(_knots(values, counts, least_rows))
         shares, inside = counts / counts.sum(), values.clip(knots[0], knots[-1])
         span = knots[-1] - knots[0] or 1.0
-        spread = span * math.sqrt(shares @ ((inside - shares @ inside) / span) ** 2)
-        return cls(knots, np.minimum.outer(knots, inside) @ shares, spread, is_binary)
+        self.spread = span * math.sqrt(shares @ ((inside - shares @ inside) / span) ** 2)
+        self.knots, self.n_bins = knots, len(knots)
+        self.first_edge, self.last_edge = 0, len(knots) - 1
 
-    @property
-    def n_bins(self) -> int:
-        """The number of knots."""
-        return len(self.knots)
-
-    @property
-    def last_edge(self) -> int:
-        """The highest end that a term may have."""
-        return len(self.knots) - 1
+        low, high = np.triu_indices(len(knots), 1)
+        # A ramp is the difference of x capped at its two ends, so means need no pass for each.
+        capped_means = np.minimum.outer(knots, inside) @ shares
+        capped = np.vstack([np.minimum.outer(knots, knots), capped_means])
+        grades = ((capped[:, high] - capped[:, low]) / (knots[high] - knots[low])).clip(0, 1)
+        # A ramp pays for each end that is not the input's own, and for being narrow.
+        widths, chosen = self.width(low, high), (low > 0).astype(float) + (high < self.last_edge)
+        narrowness = np.log(_WIDE / widths).clip(0, 2)
+        costs = 0.8 * math.log(min(len(knots), 12)) * chosen + 1.5 * narrowness
+        # A wide ramp may add more than a narrow one, as a random walk would.
+        super().__init__(low, high, grades, costs, _STEP_VARIANCE + widths)
 
     def bins(self, x: Floats) -> Ints:
         """Return each value's nearest knot."""
         return np.searchsorted(self.knots[:-1] / 2 + self.knots[1:] / 2, x)
 
-    def grades(self, x: Floats, low: Ints | int, high: Ints | int) -> Floats:
-        """Return memberships, which are NaN where x is."""
-        foot = self.knots[low]
-        return np.asarray(((x - foot) / (self.knots[high] - foot)).clip(0, 1))
-
-    def grades_of_bins(self, low: Ints, high: Ints) -> Floats:
-        """Return memberships, shaped (bins, terms)."""
-        return self.grades(self.knots[:, None], low, high)
-
-    def mean(self, low: Ints | int, high: Ints | int) -> Floats:
-        """Return the mean membership of the rows."""
-        rise = self.capped_means[high] - self.capped_means[low]
-        return np.asarray(rise / (self.knots[high] - self.knots[low]))
-
-    def search_cost(self, low: Ints, high: Ints) -> Floats:
-        """Charge, in deviance, for each end that is not the input's own, and for being narrow."""
-        chosen = (low > 0).astype(float) + (high < self.last_edge)
-        narrowness = np.log(_WIDE / self.width(low, high)).clip(0, 2)
-        return np.asarray(0.8 * math.log(min(self.n_bins, 12)) * chosen + 1.5 * narrowness)
-
-    def prior_variance(self, low: Ints, high: Ints) -> Floats:
-        """Let a wide ramp add more than a narrow one, as a random walk would."""
-        return np.asarray(_STEP_VARIANCE + self.width(low, high))
+    def memberships(self, x: Floats, low: int, high: int) -> Floats:
+        """Follow a ramp."""
+        foot, top = self.knots[low], self.knots[high]
+        return np.asarray(((x - foot) / (top - foot)).clip(0, 1))
 
     def width(self, low: Ints | int, high: Ints | int) -> Floats:
         """Return a ramp's width in standard deviations."""
         return np.asarray((self.knots[high] - self.knots[low]) / self.spread)
 
 
-@dataclass(frozen=True)
-class CategoryAxis:
+class CategoryAxis(Axis):
     """A category, whose term (low, high) holds for the levels ranked from low to below high.
 
-    Attributes
-    ----------
-    ranks : array of int
-        Each level's place by its mean target. Where there are many levels, some share a place.
-    shares : array
-        Each level's share of the rows.
+    Levels get their `ranks` by a centred target. Where there are many, some share a rank.
     """
 
-    ranks: Ints
-    shares: Floats
-    # The lowest rank is the reference, so that no set is the complement of another.
-    first_edge: ClassVar[int] = 1
-
-    @classmethod
-    def of(cls, x: Floats, weights: Floats, target: Floats, n_levels: int) -> "CategoryAxis":
-        """Rank levels that are all known by a centred target."""
+    def __init__(self, x: Floats, weights: Floats, target: Floats, n_levels: int) -> None:
         codes = x.astype(np.intp)
         counts = np.bincount(codes, weights, n_levels)
         means = np.bincount(codes, weights * target, n_levels) / (counts + _LEVEL_PRIOR_ROWS)
         order, shares = np.argsort(means.round(12), kind="stable"), counts / counts.sum()
-        ranks = np.empty(n_levels, np.int64)
-        ranks[order] = np.arange(n_levels)
+        self.ranks = order.argsort()
         if n_levels > _MOST_BINS:
-            middles = shares[order].cumsum() - shares[order] / 2
-            ranks[order] = np.unique((middles * (_MOST_BINS - 1)).round(), return_inverse=True)[1]
-        return cls(ranks, shares)
+            middles = (shares[order].cumsum() - shares[order] / 2) * (_MOST_BINS - 1)
+            self.ranks[order] = np.unique(middles.round(), return_inverse=True)[1]
+        # The lowest rank is the reference, so that no set is the complement of another.
+        self.first_edge = 1
+        self.n_bins = self.last_edge = int(self.ranks.max()) + 1
 
-    @cached_property
-    def n_bins(self) -> int:
-        """The number of ranks."""
-        return int(self.ranks.max()) + 1
-
-    @property
-    def last_edge(self) -> int:
-        """The highest end that a term may have."""
-        return self.n_bins
+        low, high = np.add(np.triu_indices(self.n_bins, 1), 1)
+        bins = np.arange(self.n_bins)[:, None]
+        holds = (low <= bins) & (bins < high)
+        grades = np.vstack([holds, (np.bincount(self.ranks, shares) @ holds).clip(0, 1)])
+        # A set pays by the number of sets of its size that the ranking could have given.
+        seen, sizes = np.count_nonzero(shares), np.bincount(self.ranks, shares > 0) @ holds
+        costs = [math.log(math.comb(seen, round(size))) * (seen > 2) for size in sizes.tolist()]
+        # It may add as much as a ramp over a balanced yes-or-no number.
+        super().__init__(low, high, grades, np.array(costs), np.full(len(low), _STEP_VARIANCE + 2))
 
     def bins(self, x: Floats) -> Ints:
         """Return each level's rank."""
         return self.ranks[np.fmax(x, 0).astype(np.intp)]
 
-    def grades(self, x: Floats, low: int, high: int) -> Floats:
-        """Return memberships, which mean nothing where x is NaN."""
+    def memberships(self, x: Floats, low: int, high: int) -> Floats:
+        """Mark the rows whose level is in a run."""
         ranks = self.bins(x)
         return np.asarray((low <= ranks) & (ranks < high), float)
-
-    def grades_of_bins(self, low: Ints, high: Ints) -> Floats:
-        """Return memberships, shaped (bins, terms)."""
-        ranks = np.arange(self.n_bins)[:, None]
-        return np.asarray((low <= ranks) & (ranks < high), float)
-
-    def mean(self, low: Ints | int, high: Ints | int) -> Floats:
-        """Return the share of rows for which a term holds."""
-        return self._sum_between(self.shares, low, high)
-
-    def search_cost(self, low: Ints, high: Ints) -> Floats:
-        """Charge, in deviance, by the number of sets of that size that the ranking could give."""
-        total = np.count_nonzero(self.shares)
-        sizes = self._sum_between(np.sign(self.shares), low, high).tolist()
-        ways = [math.log(math.comb(total, round(size))) if total > 2 else 0 for size in sizes]
-        return np.asarray(ways, float)
-
-    def prior_variance(self, low: Ints, high: Ints) -> Floats:
-        """Let a set add as much as a ramp over a balanced yes-or-no number."""
-        return np.full(len(low), _STEP_VARIANCE + 2)
-
-    def _sum_between(self, by_level: Floats, low: Ints | int, high: Ints | int) -> Floats:
-        below = np.append(0, np.bincount(self.ranks, by_level).cumsum())
-        return np.asarray(below[high] - below[low])
-
-
-Axis = NumericAxis | CategoryAxis
 
 
 def rounded(value: float, tolerance: float) -> float:

@@ -40,6 +40,8 @@ _WORTH = (1, 1 / 4, 1 / 16, 1 / 64)
 # Held-out rows are few, so an error counts as higher only from this factor up.
 _HIGHER = 1.01
 _MOST_ROUNDS = 16
+# However little the noise, a rule must explain this share of a target's variance to be read.
+_LEAST_SHARE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -172,6 +174,8 @@ class _Run:
             most = max(most, teacher.n_lines)
         lesson = teacher.lesson()
         student = replace(search, likelihood=lesson, ridge=search.ridge / 50, is_distilling=True)
+        if (precisions := search.likelihood.precisions) is not None:
+            student.least_charge = _LEAST_SHARE * terms.total * float(precisions.mean())
         # The teacher has no noise to fit, so a rule need only be worth reading.
         deviance = search.likelihood.deviance(teacher.scores)
         discount = min(max(0.03, 7e-5 * deviance), discount / 2)
@@ -179,7 +183,7 @@ class _Run:
         *_, rules = rules, *student.rounds(rules, most, discount, 2 + most // MOST_RULES)
         rules = student.finished(rules, discount)
         if self._sample is not rows:
-            whole = replace(self._likelihood(rows), precisions=search.likelihood.precisions)
+            whole = replace(self._likelihood(rows), precisions=precisions)
             premises, adds, _ = replace(search, likelihood=whole).fitted(
                 rules.premises, rules.adds, rows.X
             )
@@ -190,7 +194,6 @@ class _Run:
         if self.unlearned:
             self.unlearned = unlearned_share(terms, likelihood, rules)
 
-        precisions = search.likelihood.precisions
         self.noise = self._scale if precisions is None else self._scale / np.sqrt(precisions)
         self.errors = {j: teacher.errors(j, rules) * self._scale for j in terms.axes}
         self.rules = rules._replace(adds=rules.adds * self._scale)

@@ -45,13 +45,13 @@ class Prior:
         charge += (len(premise) - 1) * (3 + 2.2 * log_inputs + 0.6 * math.log1p(self._terms.total))
         variance, signs = 1.0, set()
         for j, low, high, negated in premise:
-            table = self._terms.tables[j]
-            charge += table.costs[place := table.places[low, high]]
-            if negated and high == self._terms.axes[j].last_edge:
+            axis = self._terms.axes[j]
+            charge += axis.costs[place := axis.places[low, high]]
+            if negated and high == axis.last_edge:
                 charge += 2  # "falls from the maximum" is hard to read
             if len(premise) > 1:  # on its common side, it would mostly cancel a simpler rule
                 charge += 12 * max(self._terms.typical(Clause(j, low, high, negated)) - 0.6, 0)
-            variance *= table.variances[place]
+            variance *= axis.variances[place]
             if self._monotone.get(j) and (low, high) != MISSING:
                 signs.add(-self._monotone[j] if negated else self._monotone[j])
         more = self._n_free - 1  # chance gains more for a rule with more numbers

@@ -66,7 +66,7 @@ class Proposer:
         gains, clauses = [], []
         for j, net in self._terms.scan(inputs, curvatures, residuals, ridge).items():
             gains.append(net.max(axis=1))
-            clauses.append([Clause(j, *self._terms.tables[j].edges[p]) for p in net.argmax(axis=1)])
+            clauses.append([Clause(j, *self._terms.axes[j].edges[p]) for p in net.argmax(axis=1)])
         return np.array(gains), clauses
 
     def _neighbours(self, premise: Premise) -> Iterator[Premise]:

@@ -1,7 +1,7 @@
 """The search for rules: rounds of proposing candidates, choosing among them, and refitting."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, islice
 from typing import NamedTuple
 
@@ -45,6 +45,8 @@ class Search:
     is_distilling : bool
         Whether the targets are a teacher's scores. They have no noise to estimate, and no
         interactions but those that were found already.
+    least_charge : float
+        What every rule pays on top, whatever the discount.
     """
 
     terms: CandidateTerms
@@ -53,6 +55,8 @@ class Search:
     proposer: Proposer
     ridge: float = 1 / _USUAL_VARIANCE
     is_distilling: bool = False
+    least_charge: float = 0.0
+    _row_noise: Floats | None = field(default=None, init=False)
 
     def rounds(
         self, rules: RuleBase, most_rules: int, discount: float, count: int
@@ -102,9 +106,18 @@ class Search:
         return self.fitted(premises[:worst] + premises[worst + 1 :], np.delete(adds, worst, 0), X)
 
     def _objective(self, rules: RuleBase, discount: float) -> float:
-        charges, variances, _ = self.prior(rules.premises)
-        loss = self.likelihood.penalised(rules.strengths, self.ridge / variances, rules.adds)
-        return loss + discount * float(charges.sum())
+        penalties = self.ridge / self.prior(rules.premises).variances
+        loss = self.likelihood.penalised(rules.strengths, penalties, rules.adds)
+        return loss + float(self._charges(rules.premises, rules.strengths, discount).sum())
+
+    def _charges(self, premises: list[Premise], strengths: Floats, discount: float) -> Floats:
+        """Charge an interaction more if its rows are noisier than most: chance gains more there."""
+        charges = discount * self.prior(premises).charges + self.least_charge
+        if self._row_noise is not None:
+            joint = [r for r, premise in enumerate(premises) if len(premise) > 1]
+            masses = strengths[joint] ** 2 * self.likelihood.weights.astype(strengths.dtype)
+            charges[joint] *= np.fmax(masses @ self._row_noise / (masses.sum(axis=1) + 1e-12), 1)
+        return charges
 
     def _estimate_variances(self, rules: RuleBase) -> None:
         """Update the noise and the ridge by their evidence (MacKay 1992)."""
@@ -113,6 +126,10 @@ class Search:
         gram = weighted_gram(rules.strengths, self.likelihood.quadratic(scores).curvature)
         freedom = float((1 - penalties * inverse_of(gram, penalties).diagonal())[1:].sum())
         self.likelihood = self.likelihood.with_noise_of(scores, freedom + 1)
+        if self.likelihood.precisions is not None:
+            squared = self.likelihood.precisions @ (self.likelihood.y - scores) ** 2
+            usual = np.average(squared, weights=self.likelihood.weights) or 1
+            self._row_noise = (squared / usual).astype(np.float32)
         squares = float(self.likelihood.mean_squares(rules.adds[1:]) @ (1 / variances))
         self.ridge = (freedom + _USUAL_WEIGHT) / (squares + _USUAL_WEIGHT * _USUAL_VARIANCE)
 
@@ -154,8 +171,9 @@ class Search:
         gram = weighted_gram(strengths, loss.curvature)
         sums = strengths @ loss.residuals.T.astype(strengths.dtype) / roots
         sums += gram[:, :n_present] @ rules.adds * roots
-        charges, variances, signs = self.prior(premises)
+        _, variances, signs = self.prior(premises)
         gram += np.diag(self.ridge / variances)
-        stepwise = Stepwise(gram, sums, discount * charges, signs, conflicts(premises))
+        charges = self._charges(premises, strengths, discount)
+        stepwise = Stepwise(gram, sums, charges, signs, conflicts(premises))
         stepwise.run(n_present, most_rules, most_moves)
         return self.fitted(list(compress(premises, stepwise.chosen)), stepwise.adds / roots)

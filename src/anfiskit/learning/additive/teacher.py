@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from anfiskit.arrays import Floats
-from anfiskit.learning.additive.axes import MISSING, NumericAxis
+from anfiskit.learning.additive.axes import MISSING, CategoryAxis, NumericAxis
 from anfiskit.learning.additive.likelihood import Likelihood, inverse_of, weighted_gram
 from anfiskit.learning.additive.search import RuleBase, Search
 from anfiskit.learning.additive.terms import CandidateTerms, Clause, Premise, parts
@@ -83,12 +83,12 @@ class Teacher:
 
     def _effects(self, j: int, premises: list[Premise]) -> Floats:
         """Return how far each rule's strength is from its mean, at each bin of an input."""
-        table = self._terms.tables[j]
-        effects = np.zeros((len(table.grades) - 1, len(premises)))
+        axis = self._terms.axes[j]
+        effects = np.zeros((axis.n_bins, len(premises)))
         for r, premise in enumerate(premises):
             for rest, clause in parts(premise):
                 if clause.input == j and (clause.low, clause.high) != MISSING:
-                    grades = table.grades[:, table.places[clause.low, clause.high]]
+                    grades = axis.grades[:, axis.places[clause.low, clause.high]]
                     others = np.prod([self._terms.typical(other) for other in rest])
                     sign = -1 if clause.negated else 1
                     effects[:, r] = sign * others * (grades[:-1] - grades[-1])
@@ -102,7 +102,7 @@ def _basis(search: Search, found: RuleBase) -> tuple[list[Premise], np.ndarray, 
     for place, j in enumerate(search.proposer.leading_inputs(found.premises)[:_MOST_LINES]):
         axis = terms.axes[j]
         edges: dict[tuple[int, int], tuple[int, float]] = {}
-        if MISSING in terms.tables[j].places:
+        if MISSING in axis.places:
             edges[MISSING] = _LINE, 2.0
         if isinstance(axis, NumericAxis) and axis.n_bins > 1:
             ends = np.unique(
@@ -111,7 +111,7 @@ def _basis(search: Search, found: RuleBase) -> tuple[list[Premise], np.ndarray, 
             for low, high in pairwise(ends if place < _MOST_CURVES else ()):
                 edges[low, high] = _BEND, float(axis.width(low, high) + 4 / len(ends)) / 2
             edges[0, axis.last_edge] = _LINE, float(axis.width(0, axis.last_edge)) ** 2
-        elif not isinstance(axis, NumericAxis) and axis.n_bins == len(axis.ranks) > 1:
+        elif isinstance(axis, CategoryAxis) and axis.n_bins == len(axis.ranks) > 1:
             # Levels that share a rank were grouped by the target, and would only repeat its noise.
             singles = [(1, axis.last_edge), *pairwise(range(1, axis.last_edge + 1))]
             edges |= dict.fromkeys(singles if place < _MOST_CURVES else (), (_LINE, 4.0))

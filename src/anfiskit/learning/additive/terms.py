@@ -36,25 +36,6 @@ def parts(premise: Premise) -> Iterator[tuple[Premise, Clause]]:
     return ((premise[:k] + premise[k + 1 :], clause) for k, clause in enumerate(premise))
 
 
-class TermTable:
-    """All the terms of one input, with their memberships by bin. The last bin is for missing."""
-
-    def __init__(self, axis: Axis, may_be_missing: bool) -> None:
-        pairs = np.triu_indices(axis.last_edge + 1 - axis.first_edge, 1)
-        low, high = (edge + axis.first_edge for edge in pairs)
-        means = axis.mean(low, high).clip(0, 1)
-        self.edges = list(zip(low.tolist(), high.tolist(), strict=True))
-        self.grades = np.vstack([axis.grades_of_bins(low, high), means])
-        self.costs = axis.search_cost(low, high)
-        self.variances = axis.prior_variance(low, high)
-        if may_be_missing:
-            self.edges.append(MISSING)
-            self.grades = np.column_stack([self.grades, np.arange(axis.n_bins + 1) == axis.n_bins])
-            self.costs, self.variances = np.append(self.costs, 1.0), np.append(self.variances, 1.0)
-        self.places = {edges: place for place, edges in enumerate(self.edges)}
-        self.squares = self.grades**2
-
-
 class CandidateTerms:
     """Rows, and the terms that rules on them may use.
 
@@ -74,20 +55,20 @@ class CandidateTerms:
         self.least_rows = min(max(self.total / 150, 10), 30, self.total / 8)
         self.weights, self._support = weights, cache(self._support_of)
         self.axes: dict[int, Axis] = {}
-        self.tables: dict[int, TermTable] = {}
         self.bins: dict[int, np.ndarray] = {}
         target = _leading_component(y, weights)
         for j, x in enumerate(self.columns):
             if not (known := ~np.isnan(x)).any():
                 continue
             axis: Axis = (
-                CategoryAxis.of(x[known], weights[known], target[known], len(levels[j]))
+                CategoryAxis(x[known], weights[known], target[known], len(levels[j]))
                 if j in levels
-                else NumericAxis.of(x[known], weights[known], self.least_rows)
+                else NumericAxis(x[known], weights[known], self.least_rows)
             )
-            may_be_missing = weights[~known].sum() >= self.least_rows
-            if axis.n_bins > 1 or may_be_missing:
-                self.axes[j], self.tables[j] = axis, TermTable(axis, may_be_missing)
+            if weights[~known].sum() >= self.least_rows:
+                axis.allow_missing()
+            if axis.edges:
+                self.axes[j] = axis
                 self.bins[j] = np.where(known, axis.bins(x), axis.n_bins).astype(np.int32)
         self.membership = lru_cache(max(64, _CACHED_CELLS // len(X)))(self._membership)
 
@@ -109,14 +90,13 @@ class CandidateTerms:
         if (low, high) == MISSING:
             grades = np.isnan(x).astype(float)
         else:
-            grades = self.axes[j].grades(x, low, high)
+            grades = self.axes[j].memberships(x, low, high)
             grades[np.isnan(x)] = self.typical(clause._replace(negated=False))
         return 1 - grades if negated else grades
 
     def typical(self, clause: Clause) -> float:
         """Return the membership of a missing value, to two digits."""
-        table = self.tables[clause.input]
-        mean = float(f"{table.grades[-1, table.places[clause.low, clause.high]]:.2g}")
+        mean = float(f"{self.axes[clause.input].mean(clause.low, clause.high):.2g}")
         return round(1 - mean, 12) if clause.negated else mean
 
     def strengths(self, premises: Sequence[Premise], X: Floats | None = None) -> Floats:
@@ -160,20 +140,20 @@ class CandidateTerms:
         the parent's strength already. Only the parent is projected out, so this is a screening.
         """
         values = np.hstack([curvatures, *residuals], dtype=np.float32)
-        starts = np.cumsum([0, *(len(self.tables[j].grades) for j in inputs)], dtype=np.int32)
+        starts = np.cumsum([0, *(self.axes[j].n_bins + 1 for j in inputs)], dtype=np.int32)
         bins = np.column_stack([self.bins[j] for j in inputs]) + starts[:-1]
         row_starts = np.arange(0, bins.size + 1, len(inputs), dtype=np.int32)
         arrays = np.ones(bins.size, np.float32), bins.ravel(), row_starts
         histograms = sparse.csc_array(arrays, shape=(starts[-1], len(bins))) @ values
         gains = {}
         for j, flat in zip(inputs, np.split(histograms.astype(float), starts[1:-1]), strict=True):
-            table, sums = self.tables[j], flat.T.reshape(1 + len(residuals), -1, len(flat))
+            axis, sums = self.axes[j], flat.T.reshape(1 + len(residuals), -1, len(flat))
             totals = sums.sum(axis=2, keepdims=True)
             shares = sums[0] / (totals[0] + 1e-12)
-            squares = sums[0] @ table.squares - totals[0] * (shares @ table.grades) ** 2
-            explained = (((sums[1:] - totals[1:] * shares) @ table.grades) ** 2).sum(axis=0)
-            tests = explained / (np.abs(squares) + ridge / table.variances + 1e-6 * totals[0])
-            gains[j] = tests - table.costs
+            squares = sums[0] @ axis.squares - totals[0] * (shares @ axis.grades) ** 2
+            explained = (((sums[1:] - totals[1:] * shares) @ axis.grades) ** 2).sum(axis=0)
+            tests = explained / (np.abs(squares) + ridge / axis.variances + 1e-6 * totals[0])
+            gains[j] = tests - axis.costs
         return gains
 
     def _support_of(self, premise: Premise) -> float:

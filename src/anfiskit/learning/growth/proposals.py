@@ -112,14 +112,14 @@ class Proposer:
         is_full = (tested.sum(axis=1) >= _MOST_CLAUSES) | (len(tested) == 1)
         for j, own in gains.items():
             own[:-1][is_full | tested[:, j]] = -np.inf
-            own[:, [edges == MISSING for edges in self._terms.tables[j].edges]] = -np.inf
+            own[:, [edges == MISSING for edges in self._terms.axes[j].edges]] = -np.inf
         while True:
             j = max(gains, key=lambda j: gains[j].max())
-            table = self._terms.tables[j]
-            region, place = divmod(int(gains[j].argmax()), len(table.edges))
-            yield region, j, table.edges[place]
+            axis = self._terms.axes[j]
+            region, place = divmod(int(gains[j].argmax()), len(axis.edges))
+            yield region, j, axis.edges[place]
             # Like terms go to the back of the queue, so that it never runs out.
-            centred = table.grades[:-1] - table.grades[:-1].mean(axis=0)
+            centred = axis.grades[:-1] - axis.grades[:-1].mean(axis=0)
             sizes = np.linalg.norm(centred, axis=0)
             gains[j][region, centred[:, place] @ centred >= _ALIKE * sizes * sizes[place]] -= 1e12
 
