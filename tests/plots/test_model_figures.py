@@ -8,6 +8,7 @@ from drawn import FEVER, line, texts
 from anfiskit import FuzzySystem, InputError, plots
 from anfiskit.datasets import covid_risk
 from anfiskit.fuzzy import Term
+from anfiskit.fuzzy.shape import Shape
 
 BRANDS = FuzzySystem.from_text("""
 input brand in {A, B, C} missing [0.2, 0.7, 0.1]
@@ -153,6 +154,21 @@ def test_a_waterfall_steps_from_the_baseline_to_the_answer():
 def test_a_waterfall_has_no_bar_for_a_rounding_error():
     (ax,) = plots.waterfall(SUM, {"age": 60 + 1e-13, "smoker": "yes"}).axes
     assert [bar.get_width() for bar in ax.patches] == [6]
+
+
+def test_long_names_leave_room_for_a_waterfalls_values():
+    name = "mean_arterial_pressure_on_the_third_day"
+    system = FuzzySystem.from_text(
+        f"output cost_of_{name} in [0, 9]\nif {name} rises from 0 to 100 add 8"
+    )
+    (ax,) = plots.waterfall(system, {name: 75}).axes
+    assert ax.get_yticklabels()[1].get_text() == "mean_arterial_pre… is 75"
+    assert ax.get_title("left").endswith("…: 6")
+
+
+def test_a_ramp_is_drawn_with_no_kernel(monkeypatch):
+    monkeypatch.setattr(Shape, "membership", pytest.fail)
+    assert len(plots.terms(FEVER).axes) == 2
 
 
 def test_the_viewer_draws_a_mamdani_systems_aggregated_set():

@@ -33,7 +33,6 @@ def test_support_and_outcome_match_a_hand_calculation():
     ]
     assert summary.importance.index.tolist() == ["age", "sex", "shoe"]
     assert (summary.importance.sum(), summary.importance["shoe"]) == pytest.approx((1, 0))
-    assert summary.levels["sex"].to_dict() == {"f": 1, "m": 3}
     assert summary.histograms["age"].counts.sum() == 4
 
 

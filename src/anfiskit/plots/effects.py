@@ -76,16 +76,17 @@ def waterfall(
     (baseline,), (by_input,) = explanation.effects_on(np.array([k]))
     least = _ROUNDING * (abs(baseline) + abs(by_input).sum())
     order = [j for j in np.argsort(-abs(by_input), kind="stable") if abs(by_input[j]) > least]
-    bars = {
-        f"{system.inputs[j].name} is {space.value_text(system.inputs[j], row[j])}": by_input[j]
-        for j in order[:_MOST_BARS]
-    }
+    names, steps = ["typical case"], by_input[order[:_MOST_BARS]]
+    for j in order[:_MOST_BARS]:  # a long name gives way to its value
+        value = style.shortened(space.value_text(system.inputs[j], row[j]), 10)
+        names.append(f"{style.shortened(system.inputs[j].name, 20 - len(value))} is {value}")
     if rest := order[_MOST_BARS:]:
-        bars[f"{len(rest)} more"] = by_input[rest].sum()
-    names, steps = ["typical case", *bars, "this case"], np.array(list(bars.values()))
+        names.append(f"{len(rest)} more")
+        steps = np.r_[steps, by_input[rest].sum()]
+    names.append("this case")
     stops, places = baseline + np.r_[0, steps.cumsum()], np.arange(len(names))
 
-    left = 0.2 + 0.075 * min(max(map(len, names)), 24)
+    left = 0.2 + 0.075 * max(map(len, names))
     ax = style.rows(ax, names, 0.25, width=5.0, margins=(left, 0.48, 0.3, 0.27))
     colours = np.where(steps > 0, style.ORANGE, style.BLUE)
     ax.barh(places[1:-1], steps, 0.6, stops[:-1], color=colours)
@@ -96,7 +97,8 @@ def waterfall(
     for text, right, place in zip(texts, rights, places, strict=True):
         style.annotate(ax, text, (right, place), (5, 0))
     ax.margins(x=0.18)
-    title = f"{space.answer_name(system, k)}: {space.answer_text(system, answer)}"
+    said = space.answer_text(system, answer)
+    title = f"{style.shortened(space.answer_name(system, k), 38 - len(said))}: {said}"
     return style.finish(ax, x=SCALES[system.link] or system.outputs[k].name, title=title)
 
 

@@ -80,7 +80,7 @@ def fans(
     for panel, name in zip(axes, names, strict=False):
         _draw_fan(panel, history, forecast, name, None)
         note = f"The largest {top} of {len(names):,} series" * (len(names) > top)
-        title = name if len(name) < 25 else f"{name[:23]}…"
+        title = style.shortened(name, 24)
         figure = style.finish(panel, title=title, note=note if panel is axes[-1] else "")
     return figure
 

@@ -97,14 +97,19 @@ def svg(figure: Figure) -> str:
     return inline_svg(figure)
 
 
+def shortened(text: object, most: int) -> str:
+    """Put a user's text on one line of at most so many letters."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
 def plain(text: object, most: int = 40) -> str:
-    r"""Put a user's text on one line of at most so many letters, and keep it from being mathtext.
+    r"""Shorten a user's text, and keep it from being mathtext.
 
     >>> print(plain("$x^$"), plain("shortness of breath", 10))
     \$x^\$ shortness…
     """
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
-    return (line if len(line) <= most else line[: most - 1].rstrip() + "…").replace("$", r"\$")
+    return shortened(text, most).replace("$", r"\$")
 
 
 def write(

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
+from heapq import nlargest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from anfiskit import plots
-from anfiskit.arrays import Ints
-from anfiskit.fuzzy import FuzzySystem, Input, OutputTerm
+from anfiskit.fuzzy import FuzzySystem, Input, OutputTerm, text
 from anfiskit.fuzzy.effects import as_case
-from anfiskit.fuzzy.text import SCALES, antecedent_text, consequent_text, is_word, number_text
 from anfiskit.plots.memberships import tested_inputs
 from anfiskit.plots.space import leading_names, sweep, system_in
 from anfiskit.reports.blocks import Block, Chart, Code, Rule, Rules, Table
@@ -40,25 +38,23 @@ def rule_list(
     """
     if system.is_additive:
         return _rule_table(system, summary)
-    order = np.arange(system.n_rules)
+    order, importance = np.arange(system.n_rules), {}
     if summary is not None:
         order = np.argsort(-summary.rules["support"].to_numpy(), kind="stable")
-    shown = order[:most].tolist()
-    brief = _with_short_formulas(system, shown, {} if summary is None else dict(summary.importance))
+        importance = dict(summary.importance)
     items = []
-    for rule in shown:
-        antecedent = "if " * bool(system.antecedents[rule].any()) + antecedent_text(system, rule)
-        consequent = consequent_text(brief, rule).replace(" * ", " × ")  # noqa: RUF001
-        is_cut = consequent_text(brief, rule) != consequent_text(system, rule)
+    for rule in order[:most].tolist():
+        when = "if " * bool(system.antecedents[rule].any()) + text.antecedent_text(system, rule)
         if summary is not None and "class" in summary.rules and len(system.outputs) > _MOST_SCORES:
-            consequent, is_cut = f"the likeliest class is {summary.rules['class'][rule]}", False
-        remark = _remark(system, rule, summary)
-        items.append(Rule(rule + 1, antecedent, consequent + " + …" * is_cut, remark))
+            then = f"the likeliest class is {summary.rules['class'][rule]}"
+        else:
+            then = _short_consequent(system, rule, importance)
+        items.append(Rule(rule + 1, when, then, _remark(system, rule, summary)))
     notes = []
     if system.n_rules > most:
         chosen = f"first {most}" if summary is None else f"{most} leading"
         notes.append(f"The {chosen} of {system.n_rules:,} rules.")
-    if any(item.consequent.endswith("…") for item in items):
+    if any("…" in item.consequent for item in items):
         notes.append(f"Formulas are rounded, and cut to their {_MOST_COEFFICIENTS} leading parts.")
     if any(item.consequent.startswith("the likeliest") for item in items):
         notes.append("That is on average: each rule has a formula for every class.")
@@ -69,7 +65,9 @@ def terms_section(
     system: FuzzySystem, *, before: FuzzySystem | None = None, data: Mapping[str, Any] | None = None
 ) -> Section:
     """Draw the terms of the numeric inputs that most rules test."""
-    is_worded = any(is_word(term.name) for variable in system.inputs for term in variable.terms)
+    is_worded = any(
+        text.is_word(term.name) for variable in system.inputs for term in variable.terms
+    )
     tested = tested_inputs(system) if is_worded or not system.is_additive else []
     sentences = ["Each curve shows how true its word is, from 0 to 1, along an input."]
     sentences += ["Grey bars show where the data lie."] * bool(data)
@@ -139,11 +137,11 @@ def _rule_table(system: FuzzySystem, summary: ModelSummary | None) -> Table:
     table = rules.filter(regex="^(rule|antecedent|adds.*|odds_ratio|support)$")
     names = {"antecedent": "when", "odds_ratio": "odds ratio", "support": "applies to"}
     table = table.rename(columns=lambda c: names.get(c, c.replace("adds_", "adds to ", 1)))
-    formats: dict[str, Any] = {c: lambda x: number_text(x, 6) if x else "" for c in table}
+    formats: dict[str, Any] = {c: lambda x: text.number_text(x, 6) if x else "" for c in table}
     formats |= {"when": str, "odds ratio": partial(number, digits=2), "applies to": percent}
     caption = (
-        f"The rules add up to the {SCALES[system.link] or 'answer'}. A ramp adds nothing at its "
-        "first number, all at its second, and no more beyond."
+        f"The rules add up to the {text.SCALES[system.link] or 'answer'}. A ramp adds nothing at "
+        "its first number, all at its second, and no more beyond."
     )
     caption += " An odds ratio is for the whole of its rule." * ("odds ratio" in table)
     return Table(table, caption, formats=formats, most=_MOST_SUMMANDS)
@@ -172,32 +170,25 @@ def _remark(system: FuzzySystem, rule: int, summary: ModelSummary | None) -> str
     return " ".join(sentences)
 
 
-def _with_short_formulas(
-    system: FuzzySystem, rules: list[int], importance: Mapping[str, float]
-) -> FuzzySystem:
+def _short_consequent(system: FuzzySystem, rule: int, importance: Mapping[str, float]) -> str:
     """Keep the coefficients of the most important inputs, or else those that reach furthest.
 
-    A category that a rule tests comes last: where that rule fires, its coefficients hardly vary.
+    A category that the rule tests comes last: where the rule fires, its coefficients hardly vary.
     """
-    if not system.columns:
-        return system
     spans = {v.name: np.ptp(v.range) for v in system.inputs if isinstance(v, Input)}
+    tested = {system.inputs[j].name for j in np.flatnonzero(system.antecedents[rule])} - set(spans)
 
-    def short(term: OutputTerm, clauses: Ints) -> OutputTerm:
-        tested = {v.name for v, k in zip(system.inputs, clauses, strict=True) if k} - set(spans)
-        settled = [column.input in tested for column in term.columns]
-        reach = [1 if column.missing else spans.get(column.input, 1) for column in term.columns]
-        effects = np.abs(term.slopes) * reach
-        shares = np.sign(effects) * [importance.get(column.input, 0) for column in term.columns]
-        kept = sorted(np.lexsort((-effects, -shares, settled))[:_MOST_COEFFICIENTS])
-        columns, coefficients = (
-            tuple(part[k] for k in kept) for part in (term.columns, term.slopes)
-        )
-        return OutputTerm(term.name, term.intercept, columns, coefficients)
+    def weight(part: tuple[Any, float]) -> tuple[bool, float, float]:
+        column, coefficient = part
+        reach = abs(coefficient) * (1 if column.missing else spans.get(column.input, 1))
+        return column.input not in tested, reach and importance.get(column.input, 0), reach
 
-    outputs = []
-    for output, used in zip(system.outputs, system.consequents[rules].T.tolist(), strict=True):
-        clauses = dict(zip(used, system.antecedents[rules], strict=True))
-        terms = (short(t, clauses[k]) if k in clauses else t for k, t in enumerate(output.terms, 1))
-        outputs.append(replace(output, terms=tuple(terms)))
-    return replace(system, outputs=tuple(outputs))
+    said = text.consequent_text(system, rule)
+    for output, k in zip(system.outputs, system.consequents[rule], strict=True):
+        term = output.terms[k - 1] if k > 0 else None
+        if isinstance(term, OutputTerm) and len(term.columns) > _MOST_COEFFICIENTS:
+            parts = list(zip(term.columns, term.coefficients, strict=True))
+            kept = sorted(nlargest(_MOST_COEFFICIENTS, parts, key=weight), key=parts.index)
+            short = OutputTerm(term.name, term.intercept, *zip(*kept, strict=True))
+            said = said.replace(text.formula_text(term, 3), text.formula_text(short, 3) + " + …")
+    return said.replace(" * ", " \N{MULTIPLICATION SIGN} ")

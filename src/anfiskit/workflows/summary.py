@@ -12,12 +12,11 @@ from anfiskit.arrays import Floats
 from anfiskit.comparison.held_out import Histogram
 from anfiskit.comparison.importance import importance
 from anfiskit.errors import AnfisWarning, InputError, first_few
-from anfiskit.fuzzy.additive import additive_rules
 from anfiskit.fuzzy.explanation import Explanation
 from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.fuzzy.text import antecedent_text
-from anfiskit.fuzzy.variables import Category, short_names
+from anfiskit.fuzzy.variables import Input, short_names
 from anfiskit.tables.columns.classes import codes_of
 from anfiskit.workflows.models import Model
 
@@ -42,8 +41,6 @@ class ModelSummary:
         Each input's share of the movement in predictions when inputs are shuffled, largest first.
     histograms : dict of Histogram
         One per numeric input.
-    levels : dict of Series
-        Each category's rows by level.
     target : Histogram, Series of rows by class, or None
     """
 
@@ -51,20 +48,14 @@ class ModelSummary:
     outcome: str
     importance: pd.Series
     histograms: dict[str, Histogram]
-    levels: dict[str, pd.Series]
     target: Histogram | pd.Series | None
 
 
 def summarize(model: object, X: Table, y: ArrayLike | None = None) -> ModelSummary:
     """Measure each rule's support and outcome, and each input's importance, on some data.
 
-    Parameters
-    ----------
-    model : fitted estimator or FuzzySystem
-        With several numeric outputs, the outcome is the first.
-    X : data frame or array
-    y : array-like, optional
-        Without it, the observed outcomes are NaN.
+    `model` is a fitted estimator or a system. Of several numeric outputs the outcome is the first,
+    and without `y` the observed outcomes are NaN.
 
     Examples
     --------
@@ -82,35 +73,29 @@ def summarize(model: object, X: Table, y: ArrayLike | None = None) -> ModelSumma
         shares = importance(
             lambda rows: parts.answers(np.ascontiguousarray(rows)), pd.DataFrame(matrix)
         )
-    histograms, levels = {}, {}
-    for variable, values in zip(system.inputs, matrix.T, strict=True):
-        if isinstance(variable, Category):
-            counts = np.bincount(values[values >= 0].astype(int), minlength=len(variable.levels))
-            levels[variable.name] = pd.Series(counts, variable.levels)
-        else:
-            histograms[variable.name] = Histogram.of(values)
-    target: Histogram | pd.Series | None = None
-    if y is not None:
-        by_class = pd.Series(np.ravel(y)).value_counts().sort_index() if parts.classes else None
-        target = Histogram.of(observed[:, 0]) if by_class is None else by_class
+    columns = zip(system.inputs, matrix.T, strict=True)
+    histograms = {v.name: Histogram.of(values) for v, values in columns if isinstance(v, Input)}
+    outcome, target = f"mean {system.outputs[0].name}", Histogram.of(observed[:, 0])
+    if parts.classes:
+        labels = np.asarray(y).ravel()
+        is_each = system.link == "softmax"
+        about = "the rule's likeliest class" if is_each else parts.classes[parts.positive or 0]
+        outcome, target = f"share of {about}", pd.Series(labels).value_counts().sort_index()
     shares = shares.rename(lambda position: system.inputs[position].name)
     if system.is_additive:
         table = additive_table(system, shares.index)
         rules = table.merge(rules.drop(columns="antecedent"), on="rule").set_axis(table.index)
-    return ModelSummary(rules, _outcome(parts), shares, histograms, levels, target)
+    return ModelSummary(rules, outcome, shares, histograms, None if y is None else target)
 
 
 def additive_table(system: FuzzySystem, ranking: Iterable[str]) -> pd.DataFrame:
     """List additive rules: the intercept, then by their inputs' places in the ranking."""
-    places = {name: place for place, name in enumerate(ranking)}
-    rules = additive_rules(system)
-    inputs = [
-        sorted((clause.input for clause in rule.clauses), key=places.__getitem__) for rule in rules
-    ]
+    ranking, names = list(ranking), np.array([variable.name for variable in system.inputs])
+    places = [sorted(map(ranking.index, names[clauses != 0])) for clauses in system.antecedents]
     table = pd.DataFrame(
         {
             "rule": np.arange(system.n_rules) + 1,
-            "input": [next(iter(names), "") for names in inputs],
+            "input": [ranking[own[0]] if own else "" for own in places],
             "antecedent": [antecedent_text(system, rule) for rule in range(system.n_rules)],
         }
     )
@@ -118,16 +103,7 @@ def additive_table(system: FuzzySystem, ranking: Iterable[str]) -> pd.DataFrame:
     table[[f"adds_{label}" for label in labels] if len(labels) > 1 else ["adds"]] = system.amounts
     if system.link == "logistic" and "adds" in table:
         table["odds_ratio"] = np.exp(table["adds"].clip(upper=700)).where(table["input"] != "")
-    keys = [[places[name] for name in names] for names in inputs]
-    return table.iloc[sorted(range(len(rules)), key=keys.__getitem__)]
-
-
-def _outcome(model: Model) -> str:
-    if model.system.link == "softmax":
-        return "share of the rule's likeliest class"
-    if model.classes:
-        return f"share of {model.classes[model.positive or 0]}"
-    return f"mean {model.system.outputs[0].name}"
+    return table.iloc[sorted(range(system.n_rules), key=places.__getitem__)]
 
 
 def _observed(model: Model, y: ArrayLike | None, n_rows: int) -> Floats:
