@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,7 +25,11 @@ def numbers(axis: Axis, *, whole: bool = False) -> None:
 
     fewest = 1 if whole else 3
     axis.set_major_locator(MaxNLocator(6, steps=ROUND_STEPS, integer=whole, min_n_ticks=fewest))
-    axis.set_major_formatter(lambda value, _: label(value, axis.get_view_interval()))
+    axis.set_major_formatter(partial(_number_label, axis))
+
+
+def _number_label(axis: Axis, value: float, _position: int | None) -> str:
+    return label(value, axis.get_view_interval())
 
 
 def label(value: float, scale: Iterable[float]) -> str:

@@ -89,6 +89,7 @@ def rule_viewer(
     cells = list(_clause_cells(explanation, rules, inputs, grades))
     if system.is_mamdani:
         cells += _output_cells(explanation, rules, k, len(inputs))
+        write(ax, right, len(rules) + 0.52, "all rules together", INK, weight="bold")
         low, high = map(number, system.outputs[k].range)
         write(ax, right, len(rules) + 1.5, low, size=SMALL)
         write(ax, 0.99, len(rules) + 1.5, high, size=SMALL, ha="right")
@@ -140,7 +141,7 @@ def _output_cells(
     aggregated = system.evaluator.aggregated(explanation.X[0])[k]
     box, fill = np.ones(system.n_samples), aggregated / max(aggregated.max(), 1)
     mark = np.interp(np.ravel(explanation.prediction)[k], space.span(output), (0, 1))
-    yield _Cell(len(rules) + 0.26, column, "all rules together", box, fill, mark)
+    yield _Cell(len(rules) + 0.26, column, "", box, fill, mark)
 
 
 def _draw_cells(ax: Axes, cells: list[_Cell], edges: Floats, most_letters: int) -> None:

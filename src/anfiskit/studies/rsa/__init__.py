@@ -1,6 +1,6 @@
 """Outbreak forecasting with ANFIS and Reptile Search (Jithendra and Sharief Basha, 2023)."""
 
 from anfiskit.studies.rsa.page import report
-from anfiskit.studies.rsa.study import Result, run
+from anfiskit.studies.rsa.study import Outbreak, Result, run
 
-__all__ = ["Result", "report", "run"]
+__all__ = ["Outbreak", "Result", "report", "run"]
