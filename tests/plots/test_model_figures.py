@@ -167,7 +167,7 @@ def test_long_names_leave_room_for_a_waterfalls_values():
 
 
 def test_a_ramp_is_drawn_with_no_kernel(monkeypatch):
-    monkeypatch.setattr(Shape, "membership", pytest.fail)
+    monkeypatch.setattr(Shape, "_compiled", property(lambda _: pytest.fail("compiled")))
     assert len(plots.terms(FEVER).axes) == 2
 
 

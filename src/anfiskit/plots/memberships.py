@@ -11,8 +11,8 @@ import numpy as np
 from anfiskit.arrays import Floats
 from anfiskit.errors import InputError
 from anfiskit.fuzzy import Category, FuzzySystem, Input, Term
+from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.text import term_label
-from anfiskit.fuzzy.variables import grades_of
 from anfiskit.plots import style
 from anfiskit.plots.distributions import binned
 from anfiskit.plots.space import find, ranked_inputs, span, system_in
@@ -85,7 +85,7 @@ def _draw(ax: Axes, variable: Any, named: list[int], earlier: Sequence[Term]) ->
     x = np.linspace(*span(variable), 301)
 
     def curve(term: Term) -> Floats:
-        y = grades_of(Input(variable.name, variable.range), term, x)
+        y = SHAPES[term.shape].grades(x, term.parameters)
         return np.where(np.convolve(y, [1, 1, 1], "same") > 0, y, np.nan)  # none along the axis
 
     curves = list(map(curve, variable.terms))

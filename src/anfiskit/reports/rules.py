@@ -11,6 +11,7 @@ import numpy as np
 
 from anfiskit import plots
 from anfiskit.fuzzy import FuzzySystem, Input, OutputTerm, text
+from anfiskit.fuzzy.additive import clauses_of
 from anfiskit.fuzzy.effects import as_case
 from anfiskit.plots.memberships import tested_inputs
 from anfiskit.plots.space import leading_names, sweep, system_in
@@ -176,7 +177,7 @@ def _short_consequent(system: FuzzySystem, rule: int, importance: Mapping[str, f
     A category that the rule tests comes last: where the rule fires, its coefficients hardly vary.
     """
     spans = {v.name: np.ptp(v.range) for v in system.inputs if isinstance(v, Input)}
-    tested = {system.inputs[j].name for j in np.flatnonzero(system.antecedents[rule])} - set(spans)
+    tested = {c.input for c in clauses_of(system.inputs, system.antecedents[rule])} - set(spans)
 
     def weight(part: tuple[Any, float]) -> tuple[bool, float, float]:
         column, coefficient = part
@@ -184,10 +185,9 @@ def _short_consequent(system: FuzzySystem, rule: int, importance: Mapping[str, f
         return column.input not in tested, reach and importance.get(column.input, 0), reach
 
     said = text.consequent_text(system, rule)
-    for output, k in zip(system.outputs, system.consequents[rule], strict=True):
-        term = output.terms[k - 1] if k > 0 else None
+    for _, term, _ in clauses_of(system.outputs, system.consequents[rule]):
         if isinstance(term, OutputTerm) and len(term.columns) > _MOST_COEFFICIENTS:
-            parts = list(zip(term.columns, term.coefficients, strict=True))
+            parts = list(zip(term.columns, term.slopes, strict=True))
             kept = sorted(nlargest(_MOST_COEFFICIENTS, parts, key=weight), key=parts.index)
             short = OutputTerm(term.name, term.intercept, *zip(*kept, strict=True))
             said = said.replace(text.formula_text(term, 3), text.formula_text(short, 3) + " + …")

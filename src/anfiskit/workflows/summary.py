@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from anfiskit.arrays import Floats
+from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison.held_out import Histogram
 from anfiskit.comparison.importance import importance
 from anfiskit.errors import AnfisWarning, InputError, first_few
+from anfiskit.fuzzy.additive import clauses_of
 from anfiskit.fuzzy.explanation import Explanation
 from anfiskit.fuzzy.rows import Table, as_matrix
 from anfiskit.fuzzy.system import FuzzySystem
@@ -147,7 +148,7 @@ def _rules(model: Model, matrix: Floats, observed: Floats) -> pd.DataFrame:
             "rule": each + 1,
             "antecedent": [antecedent_text(system, rule) for rule in range(system.n_rules)],
             "clauses": np.count_nonzero(system.antecedents, axis=1),
-            "coefficients": [_coefficients(system, terms) for terms in system.consequents.tolist()],
+            "coefficients": [_coefficients(system, row) for row in system.consequents],
             "support": sums[:, 0] / len(matrix),
             "rows": leads,
             "predicted": expected[each, about],
@@ -160,6 +161,6 @@ def _rules(model: Model, matrix: Floats, observed: Floats) -> pd.DataFrame:
     return table
 
 
-def _coefficients(system: FuzzySystem, terms: list[int]) -> int:
-    said = [out.terms[abs(k) - 1] for out, k in zip(system.outputs, terms, strict=True) if k]
-    return sum(1 + int(np.count_nonzero(getattr(term, "coefficients", ()))) for term in said)
+def _coefficients(system: FuzzySystem, consequent: Ints) -> int:
+    said = clauses_of(system.outputs, consequent)
+    return sum(1 + int(np.count_nonzero(getattr(term, "slopes", ()))) for _, term, _ in said)
