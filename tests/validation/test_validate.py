@@ -172,6 +172,23 @@ def test_recalibrating_log_odds_adds_the_calibration_intercept_and_keeps_the_rul
     assert found.mean() == pytest.approx(0.9, abs=0.01)
 
 
+def test_a_new_slope_scales_each_curve_with_its_band():
+    site, model = ward(seed=3), fitted("stay")
+    halved = validate(model, site, site["stay"] / 2, recalibrate="slope").recalibrated
+    before, after = (each.effect("age")[["effect", "lower", "upper"]] for each in (model, halved))
+    scale = after["effect"].iloc[0] / before["effect"].iloc[0]
+    assert scale == pytest.approx(0.5, abs=0.05)
+    np.testing.assert_allclose(after, scale * before, atol=0.01)
+
+
+def test_a_weighted_sum_with_no_intercept_gains_one():
+    rules = replace(FuzzySystem.from_text(EXPERT), output_method="sum")
+    site = ward(seed=3)
+    shifted = validate(rules, site, site["stay"], recalibrate="intercept").recalibrated
+    assert shifted.n_rules == 3
+    assert shifted.predict(site).mean() == pytest.approx(site["stay"].mean(), abs=0.01)
+
+
 def test_several_classes_are_scored_together_and_each_against_the_rest():
     site, model = ward(seed=4, shift=1), fitted("grade")
     result = validate(model, site, site["grade"], recalibrate="slope")

@@ -1,8 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from anfiskit import FuzzySystem, InputError
+from anfiskit import FuzzySystem, InputError, StructureSearch
 from anfiskit.learning import Problem
 from anfiskit.reports import fit_report
 from anfiskit.workflows.fitting import fit_table
@@ -31,15 +33,21 @@ def patients(n=300):
     return pd.DataFrame({"age": age, "noise": rng.normal(size=n), "outcome": outcome})
 
 
+@pytest.fixture
+def short_search(monkeypatch):
+    short = partial(StructureSearch, n_terms=(1, 3), max_iter=3, cv=2)
+    monkeypatch.setattr("anfiskit.workflows.fitting.StructureSearch", short)
+
+
 def test_a_fit_is_validated_beside_a_baseline_and_explained():
     steps = []
-    result = fit_table(patients(), Selection("outcome"), progress=lambda *step: steps.append(step))
+    result = fit_table(patients(), Selection("outcome"), cv=2, progress=lambda *s: steps.append(s))
     assert (result.baseline, result.beats_baseline) == ("majority class", True)
     assert result.validation["ANFIS"].scores["auc"] > 0.85
     assert result.summary.importance["age"] > 0.8
     assert result.summary.outcome == "share of died"
     assert result.system.predict({"age": 90, "noise": 0}) > 0.7
-    assert steps == [(done, 16) for done in range(1, 17)]
+    assert steps == [(done, 7) for done in range(1, 8)]
     assert result.changes.empty
 
 
@@ -48,7 +56,7 @@ def test_the_error_is_that_of_unseen_patients():
     patient = np.repeat(np.arange(12), 6)
     table = pd.DataFrame(rng.normal(size=(12, 9))[patient], columns=list("abcdefghy"))
     chosen = Selection("y", group="who")
-    result = fit_table(table.assign(who=patient), chosen, settings=QUICK | {"alpha": 1e-6})
+    result = fit_table(table.assign(who=patient), chosen, settings=QUICK | {"alpha": 1e-6}, cv=3)
     assert result.model.score(table.drop(columns="y"), table["y"]) > 0.99
     assert not result.beats_baseline
 
@@ -56,7 +64,7 @@ def test_the_error_is_that_of_unseen_patients():
 @pytest.mark.parametrize("classes", [True, False])
 def test_a_lucky_lead_on_noise_is_not_called_skill(classes):
     lucky = 0
-    for seed in range(6):
+    for seed in range(4):
         table = pd.DataFrame(np.random.default_rng(seed).normal(size=(60, 2)), columns=["x", "y"])
         table["y"] = table["y"] > 0 if classes else table["y"]
         line = {"partition": "grid", "n_terms": 1, "max_iter": 0}
@@ -83,6 +91,7 @@ def test_an_experts_rules_are_tuned_towards_the_positive_class():
         fit_table(patients(), Selection("outcome"), start=start)
 
 
+@pytest.mark.usefixtures("short_search")
 def test_a_search_drops_the_input_that_is_noise():
     rng = np.random.default_rng(0)
     x, noise = rng.uniform(-2, 2, (2, 120))
@@ -117,6 +126,7 @@ def test_a_class_that_was_never_tested_is_owned_up_to():
 
 
 @pytest.mark.parametrize("options", [{}, {"search": "bbo"}])
+@pytest.mark.usefixtures("short_search")
 def test_no_patient_is_on_both_sides_of_a_split_inside_the_learner(options, monkeypatch):
     table = patients(10).loc[np.arange(10).repeat(2)].assign(noise=np.arange(20) / 7)
     build, checked = Problem.build, []

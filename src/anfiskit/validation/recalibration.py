@@ -28,8 +28,8 @@ _ALL_DIGITS = 17
 
 def recalibrated(
     system: FuzzySystem, matrix: Floats, held: HeldOut, about: int | None, what: Recalibration
-) -> tuple[FuzzySystem, str]:
-    """Return the system whose scores are ``shift + scale * score``, and a sentence on that.
+) -> tuple[FuzzySystem, float, str]:
+    """Return the system whose scores are ``shift + scale * score``, the scale, and a sentence.
 
     Rules that conclude risks directly, as an expert's do, have each conclusion moved on the scale
     of log-odds. `matrix` holds the inputs of the held rows, and a single output is `about`
@@ -60,7 +60,8 @@ def recalibrated(
     scaled = f" multiplied by {scale:.3g} and" * (what == "slope")
     moved = listed(f"{shift:+.3g}" for shift in shifts)
     system = _rounded(partial(move, shifts, scale), matrix, targets, is_risk)
-    return system, f"The recalibrated model has its {scores}{scaled} moved by {moved}.{converted}"
+    change = f"The recalibrated model has its {scores}{scaled} moved by {moved}.{converted}"
+    return system, scale, change
 
 
 def _rounded(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from anfiskit.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from anfiskit.validation.performance import Validation
     from anfiskit.workflows.comparing import CompareResult, compare_table
     from anfiskit.workflows.fitting import FitResult, fit_table
     from anfiskit.workflows.predicting import Predictor
@@ -20,6 +21,7 @@ __all__ = [
     "ModelSummary",
     "Predictor",
     "Selection",
+    "Validation",
     "compare_table",
     "fit_table",
     "prepare",
@@ -38,6 +40,6 @@ __getattr__ = lazy_names(
         "preparation": "prepare",
         "selection": "Dataset Selection",
         "summary": "ModelSummary summarize",
-        "validating": "validate validate_table",
+        "validating": "Validation validate validate_table",
     },
 )

@@ -122,12 +122,13 @@ def validate(
         low, high = parts.intervals(usable, answers, level)[:, output_for(target, system)].T
         inside = (low <= held.actual) & (held.actual <= high)
     if recalibrate:
-        renewed, change = recalibrated(system, usable, held, output_class(schema), recalibrate)
+        about = output_class(schema)
+        renewed, scale, change = recalibrated(system, usable, held, about, recalibrate)
         chosen.append(change)
         if parts.estimator is not None:
             after, *_ = predictions(renewed, schema, matrix, outcomes, positive)
             moved = replace(parts, system=renewed)
-            renewed, remarks = _renewed(moved, matrix, after, threshold, sensitivity)
+            renewed, remarks = _renewed(moved, scale, matrix, after, threshold, sensitivity)
     result = Validation(
         system=system,
         target=target,
@@ -207,11 +208,18 @@ def _target_column(model: Model, table: pd.DataFrame, target: str | None) -> Has
 
 
 def _renewed(
-    model: Model, matrix: Floats, held: HeldOut, threshold: float | None, sensitivity: float | None
+    model: Model,
+    scale: float,
+    matrix: Floats,
+    held: HeldOut,
+    threshold: float | None,
+    sensitivity: float | None,
 ) -> tuple[Any, list[Notice]]:
     """Copy an estimator around recalibrated rules, with intervals or any threshold set anew."""
     estimator = copy.copy(model.estimator)
     estimator.system_ = model.system
+    if bands := getattr(estimator, "effect_errors_", None):
+        estimator.effect_errors_ = {name: (at, scale * se) for name, (at, se) in bands.items()}
     if not held.classes:
         from anfiskit.estimators.calibration import calibrate
         from anfiskit.learning.fit import HeldOut as Errors
