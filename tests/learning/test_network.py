@@ -85,10 +85,8 @@ def test_consequents_are_the_ridge_solution(n_rows, penalty):
     rng = np.random.default_rng(3)
     X, y = rng.normal(size=(n_rows, 2)), rng.normal(size=(n_rows, 2))
     prior = np.array([[1.0, 2, -1], [0, 0.5, 0]])
-    problem = Problem.build(
-        X, y, names="uv", outputs="ab", weights=rng.random(n_rows), prior=prior, scale=False
-    )
-    problem, system = grid(problem, 3, ["gaussian"] * 2)
+    problem = Problem.build(X, y, names="uv", outputs="ab", weights=rng.random(n_rows), scale=False)
+    problem, system = grid(replace(problem, prior=prior[:, None]), 3, ["gaussian"] * 2)
     consequents = Consequents(problem, Network(problem, system))
     assert consequents.prefers_dual == (n_rows == 20)
 
@@ -133,10 +131,9 @@ def test_logistic_consequents_of_one_rule_are_logistic_regression():
 def test_the_dual_form_of_a_grid_agrees_with_the_primal(n_terms):
     rng = np.random.default_rng(5)
     X, y = rng.normal(size=(50, 3)), rng.normal(size=50)
-    given = {"weights": rng.random(50), "prior": np.array([1.0, 2, 0, -1])}
-    problem, system = grid(
-        Problem.build(X, y, names="uvw", outputs="y", **given), n_terms, ["triangle"] * 3
-    )
+    problem = Problem.build(X, y, names="uvw", outputs="y", weights=rng.random(50))
+    problem = replace(problem, prior=np.array([[[1.0, 2, 0, -1]]]))
+    problem, system = grid(problem, n_terms, ["triangle"] * 3)
     dual, primal = (Consequents(problem, Network(problem, system)) for _ in range(2))
     primal.prefers_dual = False
     assert dual.prefers_dual

@@ -87,12 +87,10 @@ class Problem:
         levels: Mapping[int, Sequence[str]] | None = None,
         loss: Loss = "squared",
         weights: Floats | None = None,
-        premise: Sequence[int] | None = None,
         consequent: Sequence[int] | None = None,
         groups: Any = None,
         time: Any = None,
         validation: tuple[Floats, Floats] | None = None,
-        prior: Floats | None = None,
         penalty: float | None = None,
         shared_penalty: float | None = None,
         scale: bool = True,
@@ -102,9 +100,8 @@ class Problem:
         """Arrange and scale a table. The arrays given are left unchanged.
 
         `X` has NaN for missing, and a level's index in the columns that `levels` lists. For the
-        logistic loss, `y` is 0 or 1 in one column, or in a column for each class. `premise` and
-        `consequent` pick inputs, all by default. `prior` is in the user's units: an intercept,
-        then a slope for each consequent input, which must all be numeric and complete.
+        logistic loss, `y` is 0 or 1 in one column, or in a column for each class. `consequent`
+        picks the inputs that may have slopes, all by default.
         """
         levels, y = levels or {}, y.reshape(len(y), -1)
         rows, arrangement = _arranged(X, y, weights, groups, time, loss, seed)
@@ -124,22 +121,13 @@ class Problem:
         in_units.convert(rows.X)
         out_units.convert(rows.y)
 
-        def among(chosen: Sequence[int] | None) -> list[int]:
-            return list(range(len(names)) if chosen is None else chosen)
-
         varies = of_X.high > of_X.low
-        sloped = among(consequent)
+        sloped = range(len(names)) if consequent is None else consequent
         has_gaps = np.any([np.isnan(run).any(axis=1) for _, run in by_column(rows.X)], axis=0)
-        columns = consequent_columns(given, sloped, varies | (prior is not None), has_gaps, rows)
-        if prior is None:
-            base = np.zeros((y.shape[1], 1 + len(columns)))
-            if penalty is None:
-                base[:, 0] = _best_constant(of_y.mean, loss) if not scales_y else 0.0
-        else:
-            slopes = np.atleast_2d(prior)[:, 1:]
-            level = np.atleast_2d(prior)[:, 0] + slopes @ in_units.shift[sloped] - out_units.shift
-            base = np.column_stack([level, slopes * in_units.scale[sloped]])
-            base /= out_units.scale[:, None]
+        columns = consequent_columns(given, sloped, varies, has_gaps, rows)
+        prior = np.zeros((y.shape[1], 1, 1 + len(columns)))
+        if penalty is None and not scales_y:
+            prior[:, 0, 0] = _best_constant(of_y.mean, loss)
 
         held = None
         if validation is not None:
@@ -162,10 +150,10 @@ class Problem:
             inputs=tuple(in_units.learner_input(j, variable) for j, variable in enumerate(given)),
             given_inputs=given,
             outputs=tuple(Output(name, (low, high), ()) for name, low, high in ranges),
-            premise=tuple(j for j in among(premise) if varies[j]),
+            premise=tuple(np.flatnonzero(varies).tolist()),
             gaps=tuple(np.flatnonzero(has_gaps).tolist()),
             columns=columns,
-            prior=base[:, None, :],
+            prior=prior,
             penalty=penalty,
             shared_penalty=np.inf if penalty is not None and not shared_penalty else shared_penalty,
             input_units=in_units,
