@@ -15,13 +15,12 @@ from anfiskit.comparison.leaderboard import SCORES, default_anfis
 from anfiskit.comparison.rivals import Rival
 from anfiskit.comparison.standings import CONTROL, DEFAULT, Race, standings
 from anfiskit.comparison.trials import FittedRival
-from anfiskit.errors import AnfisWarning, InputError, count_of, suggest
+from anfiskit.errors import AnfisWarning, InputError, count_of, require_whole, suggest
 from anfiskit.learning.options import GRADIENT_SOLVERS
 from anfiskit.model_selection.cross_validation import fit_and_score
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.model_selection.splits import CV
 from anfiskit.optimize import OPTIMIZERS, Method, optimizer_name
-from anfiskit.optimize.driver import check_count
 
 Solvers = str | Sequence[Method] | Mapping[str, Method]
 
@@ -84,7 +83,7 @@ def race(
     if estimator is not None and task == "auto":
         task = "classification" if is_classifier(estimator) else "regression"
     cases = Cases.build(X, y, groups=groups, time=time, task=task)
-    check_count("runs", runs, least=1)
+    require_whole("runs", runs, least=1)
     kind = type(default := default_anfis(cases))
     if not isinstance(model := default if estimator is None else estimator, kind):
         raise InputError(f"A race on this target needs an {kind.__name__} to train.")

@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from anfiskit.errors import AnfisWarning, InputError, count_of
+from anfiskit.errors import AnfisWarning, InputError, count_of, require_whole
 from anfiskit.estimators.base import ANFISEstimator
 from anfiskit.estimators.regressor import ANFISRegressor
 from anfiskit.estimators.settings import Auto, Settings, check_settings
@@ -22,7 +22,6 @@ from anfiskit.estimators.validation import FitArguments, ScoreCache
 from anfiskit.fuzzy import Explanation
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.optimize import Method, minimize
-from anfiskit.optimize.driver import check_count
 from anfiskit.tables.frames import Table, as_pandas, keeping_types
 from anfiskit.tables.schema import Schema
 
@@ -197,7 +196,7 @@ class StructureSearch(MetaEstimatorMixin, BaseEstimator):
     def _checked_grid(self, shapes: list[str]) -> Any:
         """Check the search's own settings, and return a copy of the estimator, set to a grid."""
         if self.max_rules != "auto":
-            check_count("max_rules", self.max_rules, least=1)
+            require_whole("max_rules", self.max_rules, least=1)
         check_settings(
             Settings(membership=shapes, population=self.population, max_iter=self.max_iter)
         )

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from anfiskit.arrays import Floats
-from anfiskit.errors import InputError, InterruptWarning, count_of
-from anfiskit.notices import Option
+from anfiskit.errors import InputError, InterruptWarning, count_of, require_whole
 from anfiskit.optimize.base import AskTell, Run
 from anfiskit.optimize.box import Box
 from anfiskit.optimize.catalogue import Method, new_optimizer
@@ -107,10 +105,10 @@ def minimize(
     >>> result.x.round(3), result.nfev
     (array([3., 3.]), 5000)
     """
-    check_count("max_evals", max_evals, least=1)
-    check_count("population", population, least=2)
+    require_whole("max_evals", max_evals, least=1)
+    require_whole("population", population, least=2)
     if patience is not None:
-        check_count("patience", patience, least=1)
+        require_whole("patience", patience, least=1)
     optimizer, box = new_optimizer(method), Box(bounds, integrality)
     run = Run(box.lower, box.upper, population, max_evals, seed)
     if start is not None:
@@ -150,13 +148,6 @@ def passing_interrupts() -> Iterator[None]:
         yield
     finally:
         _PASS_INTERRUPTS.reset(token)
-
-
-def check_count(name: str, value: object, *, least: int) -> None:
-    """Refuse a setting that is not a whole number of at least `least`."""
-    if not isinstance(value, Integral) or int(value) < least:
-        why = f"must be a whole number, {least} or more, not {value!r}."
-        raise InputError("{option} {why}", option=Option(name), why=why)
 
 
 class _Scorer:
