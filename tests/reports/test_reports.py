@@ -5,7 +5,6 @@ import sys
 import warnings
 from dataclasses import replace
 from functools import cache, partial
-from inspect import ismethod
 
 import numpy as np
 import pandas as pd
@@ -123,15 +122,17 @@ def test_a_fit_that_loses_to_a_guess_says_so():
     assert "do not rely on it" not in words(reports.fit_report(fitted()))
 
 
-def test_no_chart_on_patients_is_handed_a_value_for_each_row():
-    n_rows = len(patients())
-    blocks = [
-        block for section in reports.fit_report(fitted()).sections for block in section.blocks
-    ]
-    given = [value for block in blocks if isinstance(block, Chart) for value in block.draw.args]
-    given = [value() if ismethod(value) else value for value in given]
+def test_no_chart_on_patients_is_handed_a_value_for_each_row(monkeypatch):
+    given = []
+    for name in plots.__all__:
+        monkeypatch.setattr(
+            plots, name, lambda *args, **more: given.extend([*args, *more.values()])
+        )
+    for section in reports.fit_report(fitted()).sections:
+        for chart in (block for block in section.blocks if isinstance(block, Chart)):
+            chart.draw()
     assert len(given) > 8
-    assert not [value for value in given if hasattr(value, "shape") and len(value) == n_rows]
+    assert len(patients()) not in [len(value) for value in given if hasattr(value, "shape")]
 
 
 def test_notices_name_lines_without_quoting_a_patients_cells():
