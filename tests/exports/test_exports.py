@@ -12,9 +12,12 @@ from export_runners import RUNNERS, in_sqlite, program, text_of
 from playwright.sync_api import expect, sync_playwright
 
 from anfiskit import ANFISClassifier, ANFISRegressor, FuzzySystem, InputError, load, save
+from anfiskit.exports.answers import lower
+from anfiskit.exports.expressions import Operation
 from anfiskit.fuzzy import SHAPES, Category, Column, Input, LevelSet, Output, OutputTerm, Term
 from anfiskit.fuzzy.additive import Rule, absent, additive_system, among, ramp
 from anfiskit.workflows import Predictor
+from anfiskit.workflows.models import Model
 
 NASTY_NAME, NASTY_LEVEL = """it's "x"; --""", "</script>"
 LEVELS = (NASTY_LEVEL, "=1+1", "??/ é\\", "Aa", "aa")
@@ -147,10 +150,27 @@ def assert_agrees(model, table, said):
             assert _cells(said[name]) == _cells(values), name
 
 
+def operations(some):
+    def within(x):
+        return {x.name}.union(*map(within, x.operands)) if isinstance(x, Operation) else set()
+
+    programs = [lower(Model.of(model)) for model, _ in some]
+    return set().union(*(within(step.expression) for p in programs for step in p.steps + p.answers))
+
+
+# All languages print the same steps. The slow ones need only models that use every operation.
+SLOW = ("in_duckdb", "in_c", "in_workbook")
+
+
+def test_the_models_for_slow_languages_use_every_operation():
+    assert operations(cases()[::3]) == operations(cases())
+
+
 @pytest.mark.parametrize("run", RUNNERS)
 def test_exports_agree_with_predict_when_really_run(run, tmp_path, monkeypatch):
     monkeypatch.setattr("anfiskit.exports.workbook._READY_ROWS", 20)
-    for (model, table), said in zip(cases(), run(cases(), tmp_path), strict=True):
+    some = cases()[:: 3 if run.__name__ in SLOW else 1]
+    for (model, table), said in zip(some, run(some, tmp_path), strict=True):
         assert_agrees(model, table, said)
 
 

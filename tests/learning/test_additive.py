@@ -142,6 +142,14 @@ def test_a_handful_of_gaps_gets_no_rule():
     assert "age is missing" not in str(ANFISClassifier().fit(X, y).system_)
 
 
+@pytest.mark.parametrize("partition", ["additive", "grown"])
+def test_an_input_known_in_a_handful_of_rows_gets_no_rule(partition):
+    X, score, _ = ward(3, 300)
+    X["vessels"] = pd.Series([0.0, 1.0, 2.0])
+    system = ANFISRegressor(partition=partition).fit(X, score + X.vessels.fillna(0)).system_
+    assert not system.antecedents[:, -1].any()
+
+
 def test_a_plane_is_one_line_for_each_input_out_to_the_tails():
     X = np.random.default_rng(0).normal(size=(300, 3))
     model = ANFISRegressor().fit(X, 3 * X[:, 0] + X[:, 1])
@@ -160,7 +168,7 @@ def test_the_long_tail_of_a_skewed_target_earns_hardly_an_interaction():
     for X in rng.random((4, 1000, 5)):
         system = ANFISRegressor().fit(X, np.exp(2 * X[:, 0]) * rng.lognormal(0, 1, 1000)).system_
         interactions += (np.count_nonzero(system.antecedents, axis=1) > 1).sum()
-    assert interactions <= 2
+    assert interactions <= 1
 
 
 def test_a_step_stays_level_on_both_sides():

@@ -9,10 +9,11 @@ import pandas as pd
 
 from anfiskit.errors import AnfisWarning
 from anfiskit.estimators.intervals import half_width, prediction_names
-from anfiskit.exports.expressions import NO_TEXT, NULL, Expression, apply
+from anfiskit.exports.expressions import NO_TEXT, NULL, Expression, apply, exp
 from anfiskit.exports.inference import Inference
 from anfiskit.exports.inputs import clipped
 from anfiskit.exports.program import Case, Field, Program
+from anfiskit.exports.tracing import log_membership
 from anfiskit.fuzzy import Term
 from anfiskit.fuzzy.additive import additive_rules
 from anfiskit.fuzzy.text import write_rules
@@ -69,22 +70,19 @@ def _predicted(model: object, table: pd.DataFrame) -> pd.DataFrame:
 def _add_outside_range(program: Program, model: Model, inference: Inference) -> None:
     marks: list[Expression] = []
     for j, ends in model.training_ranges.items():
-        name = model.schema.names[j]
-        value, (low, high) = (
-            inference.inputs[name].unclipped,
-            (float(f"{e:.14g}") for e in widened(*ends)),
-        )
+        name, (low, high) = model.schema.names[j], (float(f"{e:.14g}") for e in widened(*ends))
+        value = inference.inputs[name].unclipped
         is_outside = apply("or", apply("<", value, low), apply(">", value, high))
         known = apply("if", is_outside, f"; {name}", "")
         mark = apply("if", apply("is_null", value), "", known)
-        marks.append(program.let(f"{name}_outside", mark, "", is_text=True))
-    program.answer("outside_range", apply("listed", *marks), is_text=True)
+        marks.append(program.let(f"{name}_outside", mark, is_text=True))
+    program.answer("outside_range", apply("listed", apply("concat", *marks)), is_text=True)
 
 
 def _add_classes(program: Program, model: Model, inference: Inference) -> None:
     is_answered, chances = inference.is_answered[0], inference.answers
     if model.system.link == "identity":  # an expert's formula can stray beyond
-        chances = [program.let("chance", clipped(chance, 0, 1), "") for chance in chances]
+        chances = [program.let("chance", clipped(chance, 0, 1)) for chance in chances]
     if len(chances) == 1:
         chances = [
             chances[0] if k == model.positive else apply("-", 1.0, chances[0]) for k in (0, 1)
@@ -99,7 +97,7 @@ def _add_classes(program: Program, model: Model, inference: Inference) -> None:
             f"The prediction is {model.classes[positive]} from a probability of {threshold:g} up."
         )
     else:
-        top = program.let("top_chance", program.joined("max", chances, "top_chance"), "")
+        top = program.let("top_chance", program.joined("max", chances, "top_chance"))
         choice = program.first_where([apply("==", p, top) for p in chances], labels, "class")
     nothing = NO_TEXT if is_text else NULL
     program.answer("prediction", apply("if", is_answered, choice, nothing), is_text=is_text)
@@ -119,7 +117,7 @@ def _add_numbers(program: Program, model: Model, inference: Inference, added: pd
                 float(e) if np.isfinite(e) else None for e in model.estimator.target_limits_[k]
             ]
             for name, sign in (("lower", "-"), ("upper", "+")):
-                end = program.let(f"{name}_end", apply(sign, answer, reach), "")
+                end = program.let(f"{name}_end", apply(sign, answer, reach))
                 columns[name] = clipped(end, *limits)
         for name, value in columns.items():
             value = apply("if", inference.is_answered[k], value, NULL)
@@ -130,23 +128,18 @@ def _error_scale(program: Program, model: Model, inference: Inference, k: int) -
     """Add up the rules for the size of an output's errors. Each is a ramp or a level."""
     scale = model.estimator.error_scale_
     predictions = dict(zip(prediction_names(model.system), inference.answers, strict=True))
+
+    def truth(name: str, term: Any, _: bool) -> Expression:
+        if (x := inference.inputs.get(name)) is None:
+            return exp(log_membership(term, predictions[name]))
+        is_ramp = isinstance(term, Term)
+        known = exp(log_membership(term, x.value)) if is_ramp else x.indicator(term.levels)
+        return apply("if", x.is_missing, term.missing, known)
+
     rules = [rule for rule in additive_rules(scale) if rule.adds[k]]
-    truths: list[Expression] = []
-    for rule in rules:
-        truth: Expression = 1.0
-        for name, term, _ in rule.clauses:
-            x: Any = inference.inputs.get(name)
-            if isinstance(term, Term):
-                start, end = term.parameters
-                value = predictions[name] if x is None else x.value
-                truth = clipped(apply("/", apply("-", value, start), end - start), 0, 1)
-            else:
-                truth = x.indicator(term.levels)
-            if x is not None:
-                truth = apply("if", x.is_missing, term.missing, truth)
-        truths.append(truth)
+    truths = [truth(*rule.clauses[0]) if rule.clauses else 1.0 for rule in rules]
     comment = "How large errors tend to be for such a row, as a multiple of their mean"
-    total = program.total("error_scale", [rule.adds[k] for rule in rules], truths, comment)
+    total = program.total("error_scale", truths, comment, times=[rule.adds[k] for rule in rules])
     return clipped(total, scale.outputs[k].floor, None)
 
 
@@ -158,7 +151,7 @@ def _add_word(
         program.let(f"{word}_distance", apply("abs", gap), f"How far the answer is from {word}")
         for word, gap in zip(words, gaps, strict=True)
     ]
-    least = program.let("least_distance", program.joined("min", distances, "distance"), "")
+    least = program.let("least_distance", program.joined("min", distances, "distance"))
     are_nearest = [apply("<=", distance, apply("*", least, NEAR_TIE)) for distance in distances]
     nearest = program.first_where(are_nearest, words, "word")
     word = apply("if", inference.is_answered[k], nearest, NO_TEXT)

@@ -35,11 +35,8 @@ def write_c(program: Program) -> str:
 
 
 class _CFamily(Printer):
-    symbols: ClassVar = {"and": "&&", "or": "||"}
+    symbols: ClassVar = {"and": "&&", "or": "||", "concat": "+"}
     has_ternary = True
-
-    def print_step(self, identifier: str) -> str:
-        return identifier
 
     def print_if(self, condition: Expression, then: Expression, otherwise: Expression) -> str:
         return f"{self(condition, 1)} ? {self(then, 1)} : {self(otherwise)}"
@@ -56,6 +53,9 @@ class _JavaScript(_CFamily):
         "number": "Number({0})",
         "text": "text({0})",
         "is_number": "isNumber({0})",
+        "listed": "({0}).slice(2)",
+        "one_of": "[{1}].includes({0})",
+        "one_of_any_case": "[{1}].includes({0}.toLowerCase())",
         **{name: f"Math.{name}({{all}})" for name in ("abs", "exp", "log1p", "min", "max")},
     }
 
@@ -68,12 +68,6 @@ class _JavaScript(_CFamily):
 
     def print_field(self, field: Field) -> str:
         return f"row[{self.text(field.name)}]"
-
-    def print_listed(self, *parts: Expression) -> str:
-        return f"({' + '.join(map(self, parts))}).slice(2)"
-
-    def print_one_of(self, text: Expression, any_case: bool, words: list[str]) -> str:
-        return f"[{self.row(words)}].includes({self(text)}{'.toLowerCase()' * any_case})"
 
 
 class _C(_CFamily):
@@ -89,6 +83,10 @@ class _C(_CFamily):
         "number": "{0}",
         "text": "{0}",
         "is_number": "isfinite({0})",
+        "is_blank": "isnan({0})",
+        "listed": '""',  # an array, which the template then fills
+        "one_of": "one_of({0}, 0, (const char *[]){{{1}, 0}})",
+        "one_of_any_case": "one_of({0}, 1, (const char *[]){{{1}, 0}})",
     }
 
     def text(self, value: str) -> str:
@@ -115,12 +113,3 @@ class _C(_CFamily):
 
     def print_max(self, *operands: Expression) -> str:
         return self.print_min(*operands, function="fmax")
-
-    def print_listed(self, *_: Expression) -> str:
-        return '""'  # an array, which the template then fills
-
-    def print_one_of(self, text: Expression, any_case: bool, words: list[str]) -> str:
-        return f"one_of({self(text)}, {any_case:d}, (const char *[]){{{self.row(words)}, 0}})"
-
-    def print_is_blank(self, field: Expression, _: list[str]) -> str:
-        return f"isnan({self(field)})"

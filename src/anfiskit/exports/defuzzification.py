@@ -20,7 +20,7 @@ def defuzzified(
     """Return an output's answer, and the condition that its set has some area."""
     name, method = system.outputs[k].name, system.output_method
     points, heights = _aggregated(program, system, k, strengths)
-    area = program.total(f"{name}_area", [1.0] * len(heights), heights, "The set's area")
+    area = program.total(f"{name}_area", heights, "The set's area")
     has_area = apply(">", area, 0.0)
     if not heights:
         return 0.0, has_area
@@ -35,7 +35,7 @@ def defuzzified(
         at_top = [apply(">=", height, apply("*", TIE, top)) for height in heights]
         if method == "mom":
             marks = [apply("if", condition, 1.0, 0.0) for condition in at_top]
-            count = program.total(f"{name}_maxima", [1.0] * len(marks), marks, "")
+            count = program.total(f"{name}_maxima", marks)
             answer = _mean(program, points, marks, count, name)
         else:
             order = 1 if method == "som" else -1
@@ -67,7 +67,7 @@ def _aggregated(
 def _mean(
     program: Program, points: list[float], weights: list[Expression], total: Expression, name: str
 ) -> Expression:
-    moment = program.total(f"{name}_moment", points, weights, "")
+    moment = program.total(f"{name}_moment", weights, times=points)
     return apply("if", apply(">", total, 0.0), apply("/", moment, total), 0.0)
 
 
@@ -76,5 +76,5 @@ def _running_sums(program: Program, values: list[Expression], name: str) -> list
     for start in range(0, len(values), _RUN):
         run = values[start : start + _RUN]
         sums += [program.joined("+", [*before, *run[: n + 1]], name) for n in range(len(run))]
-        before = [program.let(f"{name}_so_far", sums[-1], "")]
+        before = [program.let(f"{name}_so_far", sums[-1])]
     return sums

@@ -1,7 +1,7 @@
 """A fuzzy system's inference as steps: memberships, firing strengths, and outputs."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from anfiskit.exports.defuzzification import defuzzified
@@ -10,6 +10,7 @@ from anfiskit.exports.inputs import CategoryInput, NumberInput, clipped
 from anfiskit.exports.program import Field, Program
 from anfiskit.exports.tracing import log_membership
 from anfiskit.fuzzy import Category, Column, FuzzySystem, Term
+from anfiskit.fuzzy.additive import Clause, clauses_of
 from anfiskit.fuzzy.defuzzification import centroid_of
 from anfiskit.fuzzy.shapes import shape_named
 from anfiskit.fuzzy.text import antecedent_text, consequent_text
@@ -42,12 +43,17 @@ class Inference:
         # Logarithms keep the rules' ranks for a row that is far from every term.
         terms = (term for v in system.inputs for term in v.terms if isinstance(term, Term))
         self._in_logs = not all(shape_named(term.shape).bounded for term in terms)
-        self._is_valid = self._validity()
-        conclude = self._mamdani if system.is_mamdani else self._sugeno
-        scores, fired = self._sums() if system.is_additive else conclude(self._strengths())
-        if system.link == "softmax":
-            fired = [[condition for conditions in fired for condition in conditions]] * len(fired)
-        self.is_answered = [apply("and", self._is_valid, *conditions) for conditions in fired]
+        scores: Sequence[Expression]
+        fired: Sequence[Expression]
+        is_valid, outputs = self._validity(), range(len(system.outputs))
+        if system.is_additive:
+            scores, fired = self._sums(), []
+        else:
+            conclude = partial(defuzzified, program, system) if system.is_mamdani else self._sugeno
+            strengths = self._strengths()
+            scores, fired = zip(*(conclude(k, strengths) for k in outputs), strict=True)
+        needed = (fired if system.link == "softmax" else fired[k : k + 1] for k in outputs)
+        self.is_answered = [apply("and", is_valid, *conditions) for conditions in needed]
         self.answers = self._linked(scores)
 
     def term_alone(self, output: int, term: int) -> Expression:
@@ -57,7 +63,7 @@ class Inference:
             conclusion: Expression = centroid_of(declared, term + 1, self._system.n_samples)
         else:
             conclusion = self._conclusion(output, declared.terms[term])
-        return self._bounded(output, self._logistic(conclusion))
+        return clipped(self._logistic(conclusion), declared.floor, declared.ceiling)
 
     def _read_inputs(self, schemas: Sequence[ColumnSchema], also_used: set[str]) -> dict[str, Any]:
         system, inputs = self._system, {}
@@ -85,10 +91,9 @@ class Inference:
         comment = "Counts the inputs that are no numbers, or are missing where the model needs them"
         return apply("==", program.let("input_faults", faults, comment), 0.0)
 
-    def _clause(self, j: int, number: int, *, under_or: bool) -> Expression:
-        """Return a clause's truth, or its logarithm. A negative number negates the term."""
-        variable = self._system.inputs[j]
-        x, term, negated = self.inputs[variable.name], variable.terms[abs(number) - 1], number < 0
+    def _clause(self, clause: Clause, *, under_or: bool) -> Expression:
+        """Return a clause's truth, or its logarithm."""
+        (name, term, negated), x = clause, self.inputs[clause.input]
         if term.missing is None:  # the clause drops out of its rule
             if_missing: Expression = float(not under_or)
         else:
@@ -97,17 +102,17 @@ class Inference:
         if not isinstance(term, Term):
             truth = x.indicator(term.levels, scale(float(not negated)), scale(float(negated)))
         else:
-            truth = log_membership(shape_named(term.shape), term.parameters, x.value)
+            truth = log_membership(term, x.value)
             if not self._in_logs:
                 truth = apply("-", 1.0, exp(truth)) if negated else exp(truth)
             elif negated:
                 known = apply("if", x.is_missing, 0.0, truth)
-                step = self._once(f"{variable.name}_{term.name}_log", known, "")
+                step = self._once(f"{name}_{term.name}_log", known)
                 truth = log(apply("one_minus_exp", step))
         truth = apply("if", x.is_missing, scale(if_missing), truth)
         if self._system.is_additive and not self._in_logs:
             return truth
-        words = f"{variable.name} is {'not ' * negated}{term.name}"
+        words = f"{name} is {'not ' * negated}{term.name}"
         comment = f"How true it is that {words}" + ", as a logarithm" * self._in_logs
         return self._once(words, truth, comment)
 
@@ -115,8 +120,8 @@ class Inference:
         """Join a rule's clauses. Its weight is not in the result."""
         system, name = self._system, f"rule_{rule + 1}"
         under_or = bool(system.uses_or[rule])
-        numbered = enumerate(system.antecedents[rule].tolist())
-        clauses = [self._clause(j, k, under_or=under_or) for j, k in numbered if k]
+        written = clauses_of(system.inputs, system.antecedents[rule])
+        clauses = [self._clause(clause, under_or=under_or) for clause in written]
         if not clauses:  # "never" or "always"
             return log(float(not under_or)) if self._in_logs else float(not under_or)
         method = system.or_method if under_or else system.and_method
@@ -127,34 +132,30 @@ class Inference:
 
     def _either(self, first: Expression, second: Expression, name: str) -> Expression:
         """Apply the probabilistic OR to two logarithms."""
-        low, high = (self._once(f"{name}_{f}", apply(f, first, second), "") for f in ("min", "max"))
+        low, high = (self._once(f"{name}_{f}", apply(f, first, second)) for f in ("min", "max"))
         rest = apply("*", exp(apply("-", low, high)), apply("one_minus_exp", high))
-        return self._program.let(f"{name}_or", apply("+", high, apply("log1p", rest)), "")
+        return self._program.let(f"{name}_or", apply("+", high, apply("log1p", rest)))
 
     def _rule_step(self, rule: int, value: Expression) -> Expression:
         words = antecedent_text(self._system, rule), consequent_text(self._system, rule, None)
         comment = f"Rule {rule + 1}: {'if ' * (words[0] != 'always')}{words[0]}, {words[1]}"
         return self._program.let(f"rule_{rule + 1}", value, comment)
 
-    def _sums(self) -> tuple[list[Expression], list[list[Expression]]]:
+    def _sums(self) -> list[Expression]:
         """Add up an additive system. With one output, a rule's step is what the rule adds."""
-        system, amounts = self._system, self._system.amounts.tolist()
+        system, program, amounts = self._system, self._program, self._system.amounts.tolist()
         strengths = [self._strength(r) for r in range(system.n_rules)]
         if self._in_logs:
-            strengths = [
-                exp(self._once(f"rule_{r + 1}_log", s, "")) for r, s in enumerate(strengths)
-            ]
+            strengths = [exp(self._once(f"rule_{r + 1}_log", s)) for r, s in enumerate(strengths)]
         if len(system.outputs) == 1:
             strengths = [apply("*", add, s) for (add,), s in zip(amounts, strengths, strict=True)]
             amounts = [[1.0]] * len(amounts)
         steps = [self._rule_step(r, strength) for r, strength in enumerate(strengths)]
-        scores = [
-            self._program.total(
-                f"{output.name}_score", adds, steps, f"The sum of the rules for {output.name}"
-            )
-            for output, adds in zip(system.outputs, zip(*amounts, strict=True), strict=True)
+        names = [output.name for output in system.outputs]
+        return [
+            program.total(f"{name}_score", steps, f"The sum of the rules for {name}", times=adds)
+            for name, adds in zip(names, zip(*amounts, strict=True), strict=True)
         ]
-        return scores, [[] for _ in scores]
 
     def _strengths(self) -> list[Expression]:
         system, program, rules = self._system, self._program, []
@@ -168,38 +169,23 @@ class Inference:
             greatest = program.joined("max", [*rules, LOG_ZERO / 10], "strongest")
             top = program.let("strongest_rule", greatest, "Strengths are relative to the greatest")
         return [
-            program.let(f"strength_{r + 1}", exp(apply("-", rule, top)), "")
+            program.let(f"strength_{r + 1}", exp(apply("-", rule, top)))
             for r, rule in enumerate(rules)
         ]
 
-    def _mamdani(
-        self, strengths: list[Expression]
-    ) -> tuple[list[Expression], list[list[Expression]]]:
-        outputs = range(len(self._system.outputs))
-        results = [defuzzified(self._program, self._system, k, strengths) for k in outputs]
-        return [score for score, _ in results], [[has_area] for _, has_area in results]
-
-    def _sugeno(
-        self, strengths: list[Expression]
-    ) -> tuple[list[Expression], list[list[Expression]]]:
-        system, scores, fired = self._system, [], []
-        for k, output in enumerate(system.outputs):
-            taking_part = [(r, t) for r, t in enumerate(system.consequents[:, k].tolist()) if t]
-            own = [strengths[r] for r, _ in taking_part]
-            said = [self._conclusion(k, output.terms[t - 1]) for _, t in taking_part]
-            name = output.name
-            total = self._program.total(
-                f"{name}_strength", [1.0] * len(own), own, "The sum of the strengths"
-            )
-            score = self._program.total(
-                f"{name}_sum", said, own, "The conclusions, times their strengths"
-            )
-            fired.append([apply(">", total, 0.0)])
-            if system.output_method == "average":
-                mean = apply("if", fired[-1][0], apply("/", score, total), 0.0)
-                score = self._program.let(f"{name}_score", mean, "Their weighted average")
-            scores.append(score)
-        return scores, fired
+    def _sugeno(self, k: int, strengths: Sequence[Expression]) -> tuple[Expression, Expression]:
+        """Return an output's answer, and the condition that one of its rules fired."""
+        system, program, output = self._system, self._program, self._system.outputs[k]
+        taking_part = [(r, t) for r, t in enumerate(system.consequents[:, k].tolist()) if t]
+        own, name = [strengths[r] for r, _ in taking_part], output.name
+        said = [self._conclusion(k, output.terms[t - 1]) for _, t in taking_part]
+        total = program.total(f"{name}_strength", own, "The sum of the strengths")
+        score = program.total(f"{name}_sum", own, "Conclusions times their strengths", times=said)
+        fired = apply(">", total, 0.0)
+        if system.output_method == "average":
+            mean = apply("if", fired, apply("/", score, total), 0.0)
+            score = program.let(f"{name}_score", mean, "Their weighted average")
+        return score, fired
 
     def _conclusion(self, output: int, term: Any) -> Expression:
         if not term.columns:
@@ -208,9 +194,8 @@ class Inference:
         if (key := (output, term.name)) not in self._steps:
             values = [1.0, *map(self._column, term.columns)]
             factors = [float(c) for c in (term.intercept, *term.slopes)]
-            self._steps[key] = self._program.total(
-                name, factors, values, f"What is meant by {name}"
-            )
+            comment = f"What is meant by {name}"
+            self._steps[key] = self._program.total(name, values, comment, times=factors)
         return self._steps[key]
 
     def _column(self, column: Column) -> Expression:
@@ -222,34 +207,25 @@ class Inference:
         elif level is None:
             known = x.value
         else:
-            known, stand_in = (
-                x.indicator([level]),
-                stand_in and stand_in[x.variable.levels.index(level)],
-            )
+            known = x.indicator([level])
+            stand_in = stand_in and stand_in[x.variable.levels.index(level)]
         name = f"{column.input}_{'absent' if column.missing else level or 'filled'}"
-        return self._once(name, apply("if", x.is_missing, float(stand_in or 0), known), "")
+        return self._once(name, apply("if", x.is_missing, float(stand_in or 0), known))
 
-    def _linked(self, scores: list[Expression]) -> list[Expression]:
-        system, program = self._system, self._program
-        names = [output.name for output in system.outputs]
+    def _linked(self, scores: Sequence[Expression]) -> list[Expression]:
+        program, outputs = self._program, self._system.outputs
         answers = list(map(self._logistic, scores))
-        if system.link == "softmax":
-            top = program.let(
-                "top_score", program.joined("max", scores, "top_score"), "The softmax"
-            )
-            odds = [
-                program.let(f"{name}_odds", exp(apply("-", score, top)), "")
-                for name, score in zip(names, scores, strict=True)
-            ]
-            total = self._program.total("total_odds", [1.0] * len(odds), odds, "")
+        if self._system.link == "softmax":
+            top = program.let("top_score", program.joined("max", scores, "top"), "The softmax")
+            pairs = zip(outputs, scores, strict=True)
+            odds = [program.let(f"{o.name}_odds", exp(apply("-", s, top))) for o, s in pairs]
+            total = program.total("total_odds", odds)
             answers = [apply("/", part, total) for part in odds]
-        bounded = [self._bounded(k, answer) for k, answer in enumerate(answers)]
-        return [
-            score
-            if answer == score
-            else self._once(f"{name}_answer", answer, f"The answer for {name}")
-            for name, score, answer in zip(names, scores, bounded, strict=True)
-        ]
+        for k, (output, score) in enumerate(zip(outputs, scores, strict=True)):
+            if (answer := clipped(answers[k], output.floor, output.ceiling)) != score:
+                comment = f"The answer for {output.name}"
+                answers[k] = program.let(f"{output.name}_answer", answer, comment)
+        return answers
 
     def _logistic(self, score: Expression) -> Expression:
         if self._system.link != "logistic":
@@ -258,11 +234,7 @@ class Inference:
         power = apply("exp", apply("negative", clipped(score, -700, 700)))
         return apply("/", 1.0, apply("+", 1.0, power))
 
-    def _bounded(self, output: int, answer: Expression) -> Expression:
-        declared = self._system.outputs[output]
-        return clipped(answer, declared.floor, declared.ceiling)
-
-    def _once(self, name: str, value: Expression, comment: str) -> Expression:
+    def _once(self, name: str, value: Expression, comment: str = "") -> Expression:
         """Add a step, unless one has this value already."""
         key = repr(value)
         if key not in self._steps:

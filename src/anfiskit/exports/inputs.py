@@ -1,7 +1,7 @@
 """The steps that read a row: its numbers, its levels, and whatever is missing."""
 
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from anfiskit.exports.expressions import NULL, Expression, apply
 from anfiskit.exports.program import Field, Program
@@ -68,13 +68,11 @@ class CategoryInput:
         words = {text.strip() for text, level in self._level_of.items() if level in wanted}
         if self._any_case:
             words = _lowered(words - ({level.swapcase() for level in wanted} - wanted))
-        return apply("one_of", self._text, self._any_case, sorted(words))
+        return apply("one_of_any_case" if self._any_case else "one_of", self._text, sorted(words))
 
-    def indicator(self, levels: Iterable[str], true: float = 1.0, false: float = 0.0) -> Expression:
+    def indicator(self, levels: Sequence[str], true: float = 1.0, false: float = 0.0) -> Expression:
         """Return one number for these levels, and another for the rest."""
-        return (
-            apply("if", self.is_among(wanted), true, false) if (wanted := list(levels)) else false
-        )
+        return apply("if", self.is_among(levels), true, false) if levels else false
 
 
 def clipped(value: Expression, low: float | None, high: float | None) -> Expression:

@@ -1,7 +1,6 @@
 """What the languages share: the precedence of operators, and a template for each file."""
 
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
@@ -13,20 +12,28 @@ from anfiskit.wording import printable
 
 _ATOM = 9
 _PRECEDENCE = {"or": 2, "and": 3, "<": 4, "<=": 4, ">": 4, ">=": 4, "==": 4}
-_PRECEDENCE |= {"+": 5, "-": 5, "*": 6, "/": 6}
+_PRECEDENCE |= {"concat": 5, "+": 5, "-": 5, "*": 6, "/": 6}
 
 # For languages with no log1p or expm1. Unlike ln(1 + x) and 1 - e**x, they keep a small x exact.
 HYPERBOLIC = {
     "log1p": "(2 * atanh(({0}) / (2 + ({0}))))",
     "one_minus_exp": "(2 * tanh({0} / 2) / (tanh({0} / 2) - 1))",
 }
+_TEMPLATES = Environment(
+    loader=PackageLoader("anfiskit.exports"),
+    autoescape=select_autoescape(["html"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
 
 
 class Printer:
     """Writes expressions in one language.
 
-    An operation is printed by its method, such as ``print_if``, or else by its pattern in
-    `patterns`, where {0} is the first operand and {all} is the list of them.
+    An operation is printed by its pattern in `patterns`, where {0} is the first operand and {all}
+    is the list of them; or else by its method, such as ``print_if``; or else between its operands.
     """
 
     patterns: ClassVar[Mapping[str, str]]
@@ -42,12 +49,12 @@ class Printer:
             text = self.literal(expression)
             return f"({text})" if text.startswith("-") and context > _PRECEDENCE["*"] else text
         name, operands = expression
-        if method := getattr(self, f"print_{name}", None):
-            text = str(method(*operands))
-            return f"({text})" if name == "if" and context and self.has_ternary else text
         if name in self.patterns:
             printed = [self(operand) for operand in operands]
             return self.patterns[name].format(*printed, all=", ".join(printed))
+        if method := getattr(self, f"print_{name}", None):
+            text = str(method(*operands))
+            return f"({text})" if name == "if" and context and self.has_ternary else text
         rank, symbol = _PRECEDENCE[name], self.symbols.get(name, name)
         parts = [self(operand, rank + (k > 0)) for k, operand in enumerate(operands)]
         text = f" {symbol} ".join(parts)
@@ -59,17 +66,19 @@ class Printer:
 
     def print_is_blank(self, field: Expression, words: list[str]) -> str:
         """Print the test that a cell holds a word for missing."""
-        return self(apply("one_of", apply("text", field), True, words))
+        return self(apply("one_of_any_case", apply("text", field), words))
+
+    def print_step(self, identifier: str) -> str:
+        """Refer to an earlier step."""
+        return identifier
 
     def literal(self, value: Any) -> str:
-        """Print a number, a text, or None for a missing value."""
+        """Print a number, a text, a list of them, or None for a missing value."""
+        if isinstance(value, list):
+            return ", ".join(map(self.literal, value))
         if value is None:
             return self.patterns["null"]
         return self.text(value) if isinstance(value, str) else repr(float(value))
-
-    def row(self, values: Iterable[Any]) -> str:
-        """Print a list of literals."""
-        return ", ".join(map(self.literal, values))
 
     def text(self, value: str) -> str:
         """Quote a text, so that nothing in it is taken for code."""
@@ -81,22 +90,5 @@ class Printer:
 
     def render(self, template: str, **values: object) -> str:
         """Fill a template, in which `code` is this printer."""
-        return (
-            _templates()
-            .get_template(template)
-            .render(
-                program=self.program, code=self, version=__version__, tolerance=TOLERANCE, **values
-            )
-        )
-
-
-@cache
-def _templates() -> Environment:
-    return Environment(
-        loader=PackageLoader("anfiskit.exports"),
-        autoescape=select_autoescape(["html"]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+        values |= {"version": __version__, "tolerance": TOLERANCE}
+        return _TEMPLATES.get_template(template).render(values, program=self.program, code=self)

@@ -57,7 +57,7 @@ class Program:
     _taken: set[str] = field(default_factory=set)
 
     def let(
-        self, name: str, value: Expression, comment: str, *, is_text: bool = False
+        self, name: str, value: Expression, comment: str = "", *, is_text: bool = False
     ) -> Operation:
         """Add a step, and return a reference to it."""
         self.steps.append(Step(self.identifier(name), value, comment, is_text))
@@ -89,11 +89,12 @@ class Program:
         return total
 
     def total(
-        self, name: str, factors: Sequence[Any], values: Sequence[Expression], comment: str
+        self, name: str, values: Sequence[Expression], comment: str = "", *, times: Any = None
     ) -> Expression:
-        """Add a step that sums products."""
-        products = [apply("*", f, value) for f, value in zip(factors, values, strict=True)]
-        return self.let(name, self.joined("+", products, name), comment)
+        """Add a step that sums values, each perhaps `times` a factor."""
+        if times is not None:
+            values = [apply("*", f, value) for f, value in zip(times, values, strict=True)]
+        return self.let(name, self.joined("+", values, name), comment)
 
     def first_where(
         self, conditions: Sequence[Expression], values: Sequence[Any], name: str
@@ -103,7 +104,7 @@ class Program:
         for k in reversed(range(len(values) - 1)):
             choice = apply("if", conditions[k], values[k], choice)
             if k and k % _LONGEST_CHAIN == 0:
-                choice = self.let(f"{name}_later", choice, "", is_text=isinstance(values[k], str))
+                choice = self.let(f"{name}_later", choice, is_text=isinstance(values[k], str))
         return choice
 
     def identifier(self, name: str) -> str:

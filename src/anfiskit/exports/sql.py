@@ -51,7 +51,7 @@ def _operands(expression: Expression, operator: str) -> Iterator[Any]:
 
 
 class _Sql(Printer):
-    symbols: ClassVar = {"==": "=", "and": "AND", "or": "OR"}
+    symbols: ClassVar = {"==": "=", "and": "AND", "or": "OR", "concat": "||"}
     patterns: ClassVar = HYPERBOLIC | {
         "null": "NULL",
         "no_text": "NULL",
@@ -61,6 +61,9 @@ class _Sql(Printer):
         "ln": f"CASE WHEN {{0}} > 0 THEN ln({{0}}) ELSE {LOG_ZERO} END",
         "number": "CAST({0} AS DOUBLE PRECISION)",
         "text": "coalesce(trim(CAST({0} AS TEXT)), '')",
+        "listed": "substr({0}, 3)",
+        "one_of": "{0} IN ({1})",
+        "one_of_any_case": "lower({0}) IN ({1})",
         # SQLite would read any other word as 0.
         "is_number": "(ltrim(CAST({0} AS TEXT), '0123456789.+-eE ') = '' "
         "AND ltrim(CAST({0} AS TEXT), '.+-eE ') <> '')",
@@ -106,10 +109,3 @@ class _Sql(Printer):
 
     def print_max(self, *operands: Expression) -> str:
         return self.print_min(*operands, order=">=")
-
-    def print_listed(self, *parts: Expression) -> str:
-        return f"substr({' || '.join(map(self, parts))}, 3)"
-
-    def print_one_of(self, text: Expression, any_case: bool, words: list[str]) -> str:
-        subject = f"lower({self(text)})" if any_case else self(text)
-        return f"{subject} IN ({self.row(words)})"

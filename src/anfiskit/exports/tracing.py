@@ -2,21 +2,24 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partialmethod
 from types import FunctionType
 from typing import Any
 
 from anfiskit.exports import expressions
 from anfiskit.exports.expressions import LOG_ZERO, Expression, Operation, apply
-from anfiskit.fuzzy.shape import MAX_PARAMETERS, Shape
+from anfiskit.fuzzy import Term
+from anfiskit.fuzzy.shape import MAX_PARAMETERS
+from anfiskit.fuzzy.shapes import shape_named
 
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def log_membership(shape: Shape, parameters: Iterable[float], x: Expression) -> Expression:
+def log_membership(term: Term, x: Expression) -> Expression:
     """Return the logarithm of a term's membership, with an "if" for each branch that x can take."""
-    function, numbers = _symbolic(shape.grade), [*map(float, parameters), *[0.0] * MAX_PARAMETERS]
+    function = _symbolic(shape_named(term.shape).grade)
+    numbers = [*map(float, term.parameters), *[0.0] * MAX_PARAMETERS]
 
     def explore(path: dict[Operation, bool]) -> Expression:
         try:

@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from anfiskit import __version__
 from anfiskit.errors import InputError
-from anfiskit.exports.expressions import LOG_ZERO, Expression
+from anfiskit.exports.expressions import LOG_ZERO
 from anfiskit.exports.printing import HYPERBOLIC, Printer
 from anfiskit.exports.program import TOLERANCE, Case, Field, Program
 
@@ -99,7 +99,7 @@ def _cell(column: int) -> str:
 
 
 class _Excel(Printer):
-    symbols: ClassVar = {"==": "="}
+    symbols: ClassVar = {"==": "=", "concat": "&"}
     patterns: ClassVar = {name: pattern.upper() for name, pattern in HYPERBOLIC.items()} | {
         "null": '""',
         "no_text": '""',
@@ -108,6 +108,9 @@ class _Excel(Printer):
         "number": "{0}",
         "text": "TRIM({0})",
         "is_number": "ISNUMBER({0})",
+        "listed": "MID({0}, 3, 32767)",
+        "one_of": "SUMPRODUCT(--EXACT({0}, {{{1}}})) > 0",
+        "one_of_any_case": "SUMPRODUCT(--EXACT(LOWER({0}), {{{1}}})) > 0",
         **{n: f"{n.upper()}({{all}})" for n in ("if", "and", "or", "abs", "exp", "min", "max")},
     }
 
@@ -124,10 +127,3 @@ class _Excel(Printer):
 
     def print_field(self, field: Field) -> str:
         return self._cells[field.identifier]
-
-    def print_listed(self, *parts: Expression) -> str:
-        return f"MID({' & '.join(map(self, parts))}, 3, 32767)"
-
-    def print_one_of(self, text: Expression, any_case: bool, words: list[str]) -> str:
-        subject = f"LOWER({self(text)})" if any_case else self(text)
-        return f"SUMPRODUCT(--EXACT({subject}, {{{','.join(map(self.text, words))}}})) > 0"

@@ -57,7 +57,7 @@ model_result predict(const model_row *row)
 {% endfor %}
     };
 {% for answer in listed %}
-    const char *marks[] = { {% for mark in answer.expression.operands %}{{ code(mark) }}, {% endfor %} };
+    const char *marks[] = { {% for mark in answer.expression.operands[0].operands %}{{ code(mark) }}, {% endfor %} };
     char *end = result.{{ answer.identifier }};
     for (unsigned k = 0; k < sizeof marks / sizeof *marks; k++)
         for (const char *c = marks[k] + 2 * (*marks[k] && !*result.{{ answer.identifier }}); *c; c++) *end++ = *c;

@@ -4,10 +4,10 @@
 {% endfor %}
 
 /** The keys that a row must have. Give null for a value that is missing. */
-export const inputs = [{{ code.row(program.fields | map(attribute="name")) }}];
+export const inputs = [{{ code.literal(program.fields | map(attribute="name") | list) }}];
 
 /** The keys of what `predict` returns. They are all null where the model has no answer. */
-export const answers = [{{ code.row(program.answers | map(attribute="name")) }}];
+export const answers = [{{ code.literal(program.answers | map(attribute="name") | list) }}];
 
 const text = (value) => String(value ?? "").trim();
 const isNumber = (value) => text(value) !== "" && Number.isFinite(Number(value));
@@ -34,7 +34,7 @@ export function predict(row) {
 /** Made-up rows, in the order of `inputs`, and what anfiskit gives, in the order of `answers`. */
 export const testCases = [
 {% for case in program.cases %}
-  [[{{ code.row(case.inputs) }}], [{{ code.row(case.answers) }}]],
+  [[{{ code.literal(case.inputs) }}], [{{ code.literal(case.answers) }}]],
 {% endfor %}
 ];
 

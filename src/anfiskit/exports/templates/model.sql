@@ -32,7 +32,7 @@ CREATE TABLE {{ table }} (
 {%- for answer in program.answers %}{{ code.name("expected " ~ answer.name) }} {{ "TEXT" if answer.is_text else "DOUBLE PRECISION" }}{{ ", " if not loop.last }}{% endfor %});
 INSERT INTO {{ table }} VALUES
 {% for case in program.cases %}
-  ({{ code.row(case.inputs + case.answers) }}){{ ";" if loop.last else ",\n" }}
+  ({{ code.literal(case.inputs + case.answers) }}){{ ";" if loop.last else ",\n" }}
 {%- endfor %}
 {% endfilter %}
 

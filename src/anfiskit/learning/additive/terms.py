@@ -58,8 +58,8 @@ class CandidateTerms:
         self.bins: dict[int, np.ndarray] = {}
         target = _leading_component(y, weights)
         for j, x in enumerate(self.columns):
-            if not (known := ~np.isnan(x)).any():
-                continue
+            if weights[known := ~np.isnan(x)].sum() < self.least_rows:
+                continue  # any rule on it would rest on a handful of rows
             axis: Axis = (
                 CategoryAxis(x[known], weights[known], target[known], len(levels[j]))
                 if j in levels
