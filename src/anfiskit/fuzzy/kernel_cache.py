@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -71,7 +71,12 @@ def _ingredients(function: Any, seen: set[object]) -> Iterator[bytes]:
     """List what is compiled into a function: its file and constants, and its callees' too."""
     seen.add(function)
     yield _file_digest(Path(function.__code__.co_filename))
-    named = [function.__globals__.get(name) for name in _names(function.__code__)]
+    names, scopes = list(_names(function.__code__)), [function.__globals__]
+    # Some are read as attributes of a module of the same package, as in ``layout.TILE``.
+    package = function.__module__.partition(".")[0] + "."
+    modules = (m for m in map(function.__globals__.get, names) if isinstance(m, ModuleType))
+    scopes += [vars(module) for module in modules if module.__name__.startswith(package)]
+    named = [scope.get(name) for scope in scopes for name in names]
     for value in (*named, *(cell.cell_contents for cell in function.__closure__ or ())):
         callee = getattr(value, "py_func", value)
         if isinstance(callee, FunctionType) and callee not in seen:
