@@ -261,14 +261,22 @@ def test_an_input_that_was_never_measured_counts_as_its_stand_in_and_not_as_true
     assert with_mean_memberships(variable, np.full(5, np.nan)).terms[0].missing == 0.2
 
 
-def test_any_system_can_ask_whether_an_input_is_missing():
+def test_a_rule_for_a_missing_input_is_not_diluted_by_the_inputs_other_rules():
     system = read(
-        "input x in [0, 9]\n low = ramp_down(1, 2)\n high = ramp_up(7, 8) (0% true if missing)\n"
+        "input x in [0, 9]\n low = ramp_down(1, 2)\n high = ramp_up(7, 8)\n"
         "output y in [0, 9]\n a = 1\n b = 5\nif x is missing then y is b\nif x is high then y is a"
     )
     assert system.predict([np.nan, 9]).tolist() == [5, 1]
     assert read(str(system)) == system
     assert system.complete().predict([0, 5]) == pytest.approx(1)
+
+
+def test_a_percentage_for_a_missing_value_lets_its_input_be_missing():
+    system = read(
+        "input x in [0, 9]\n high = ramp_up(1, 8) (30% true if missing)\noutput y in [0, 9]\n"
+        " a = 0\n b = 10\nif x is high then y is b\nif x is not high then y is a"
+    )
+    assert system.predict([np.nan]) == pytest.approx(3)
 
 
 @pytest.mark.parametrize("seed", range(3))

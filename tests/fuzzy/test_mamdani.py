@@ -144,6 +144,14 @@ def test_check_finds_gaps_and_empty_shapes_and_complete_goes_by_centroids():
     assert outside.check().empty_terms == (("y", "large"),)
 
 
+def test_a_rule_whose_shape_has_no_area_covers_nothing():
+    rules = "if x is mid then y is medium"
+    system = FuzzySystem.from_text(GAPPED.replace("(60, 80, 100)", "(100, 120, 140)") + rules)
+    assert [gap.region for gap in system.check().gaps] == ["x >= 8"]
+    assert system.check([5, 9]).unanswered_rows == (1,)
+    assert system.complete().predict([9]) == pytest.approx(50)
+
+
 def test_an_explanation_names_the_shapes_and_adds_up():
     explanation = TIPPER.explain([[2, 1], [7, 8]])
     assert (

@@ -170,6 +170,8 @@ def test_any_rule_may_spell_out_a_ramp_or_a_set_of_levels():
         ("input band in {18-29, 30+}", "Quote a level"),
         ("input grade in {-1, 0, 1}", "Quote a level"),
         ("use 20 samples or so", "found 'or'"),
+        ("if cough is low or high then risk is low", "each clause in full"),
+        ("  mid = fever / 2", "Multiply instead"),
         ("inptu age in [0, 100]", "Did you mean input"),
         ("use minimum for and", "did you mean min for and"),
     ],

@@ -10,6 +10,7 @@ from anfiskit.errors import count_of, first_few
 from anfiskit.formats import fis_dialects as fis
 from anfiskit.formats.fis_categories import code_categories
 from anfiskit.fuzzy import SHAPES, Category, FuzzySystem, Input, Output, OutputTerm, Term
+from anfiskit.fuzzy.additive import with_term
 from anfiskit.fuzzy.text import number_text
 
 # Probabilities from 0.00005 to 0.99995. Its middle, MATLAB's fallback, is a probability of a half.
@@ -74,13 +75,10 @@ def _fill_blanks(system: FuzzySystem) -> FuzzySystem:
     """Give every rule a clause and every input a term, which changes no answer."""
     inputs, antecedents = list(system.inputs), system.antecedents.copy()
     blank = ~antecedents.any(axis=1)
-    for j, variable in enumerate(inputs):
-        assert isinstance(variable, Input)
-        if not variable.terms or (j == 0 and blank.any()):
-            names = [*(term.name for term in variable.terms), fis.ANYTHING.name]
-            anything = replace(fis.ANYTHING, name=fis.unique_names(names, "mf")[-1])
-            inputs[j] = replace(variable, terms=(*variable.terms, anything))
-    antecedents[blank, 0] = np.where(system.uses_or[blank], -1, 1) * len(inputs[0].terms)
+    if blank.any():
+        inputs[0], number = with_term(inputs[0], fis.ANYTHING)
+        antecedents[blank, 0] = np.where(system.uses_or[blank], -number, number)
+    inputs = [v if v.terms else with_term(v, fis.ANYTHING)[0] for v in inputs]
     return replace(system, inputs=tuple(inputs), antecedents=antecedents)
 
 

@@ -82,13 +82,13 @@ class Audit:
         self.coverage = min(coverage.share for _, coverage in found)
         self.firm_coverage = min(firm.share for _, firm in coverages(system, axes, _FAINT))
         self.is_exhaustive = all(coverage.is_certain for _, coverage in found)
-        self.duplicates, self.conflicts = _twins(system)
+        self.duplicates, self.conflicts = _repeated_rules(system)
         self.unused_terms = tuple(_unused_terms(system))
         self.empty_terms = tuple(_empty_terms(system))
         self.cancelling = tuple(_cancelling(system))
         fires, answered = (_can_fire(system, axes), True) if X is None else _fired(system, X)
-        self.idle_rules = _lacking(fires & live_rules(system).any(axis=0))
-        self.unanswered_rows = _lacking(np.atleast_1d(answered))
+        self.idle_rules = _where_false(fires & live_rules(system).any(axis=0))
+        self.unanswered_rows = _where_false(np.atleast_1d(answered))
 
     @property
     def ok(self) -> bool:
@@ -186,7 +186,7 @@ def _stretch(name: str, points: Floats, cells: Bools) -> tuple[float, str]:
     return example, f"{start}{name} {below} {number_text(high, 10)}"
 
 
-def _twins(system: FuzzySystem) -> tuple[Groups, Groups]:
+def _repeated_rules(system: FuzzySystem) -> tuple[Groups, Groups]:
     """Group the rules that duplicate one another, and those that conflict."""
     antecedents = _by_meaning(system.antecedents, system.inputs)
     consequents = _by_meaning(system.consequents, system.outputs)
@@ -266,17 +266,17 @@ def _can_fire(system: FuzzySystem, axes: list[Axis]) -> Bools:
 def _fired(system: FuzzySystem, X: Floats) -> tuple[Bools, Bools]:
     """Say which rules are of use for these rows, and which rows have an answer."""
     largest, answered = np.zeros(system.n_rules), np.zeros(len(X), bool)
-    step = max(1, _CELLS_AT_ONCE // system.n_rules)
+    step, live = max(1, _CELLS_AT_ONCE // system.n_rules), live_rules(system)
     for start in range(0, len(X), step):
         shares = Explanation(system, X[start : start + step]).shares
         largest = np.maximum(largest, shares.max(axis=0))
-        answered[start : start + step] = (shares @ (system.consequents != 0) > 0).all(axis=1)
+        answered[start : start + step] = (shares @ live.T > 0).all(axis=1)
     # Inferred rules and the catch-all are there for rows unlike these.
     in_reserve = system.inferred | ~(system.antecedents.any(axis=1) | system.uses_or)
     return (largest >= _NO_SAY) | in_reserve, answered
 
 
-def _lacking(flags: Bools) -> tuple[int, ...]:
+def _where_false(flags: Bools) -> tuple[int, ...]:
     return tuple(np.flatnonzero(~flags).tolist())
 
 

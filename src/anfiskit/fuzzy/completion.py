@@ -33,12 +33,12 @@ _COPY_WEIGHT, _LAST_COPY_WEIGHT = 1e-6, 1e-12
 _TAIL = 0.1
 
 
-class _Words(NamedTuple):
-    """The words among which a grid chooses for one input."""
+class _GridAxis(NamedTuple):
+    """The clauses among which a grid chooses for one input."""
 
     variable: Input | Category
     clauses: Ints
-    distances: Floats  # from any antecedent's number to each word: 0 if it holds, at most 1
+    distances: Floats  # from any antecedent's number to each clause: 0 if it holds, at most 1
 
 
 def complete(system: FuzzySystem) -> FuzzySystem:
@@ -73,15 +73,15 @@ def _informative(system: FuzzySystem) -> Bools:
 
 def _fill_grid(system: FuzzySystem) -> FuzzySystem:
     used = np.flatnonzero(system.antecedents.any(axis=0))
-    words = [_words(system.inputs[j]) for j in used]
-    counts = [len(choice.clauses) for choice in words]
+    axes = [_grid_axis(system.inputs[j]) for j in used]
+    counts = [len(axis.clauses) for axis in axes]
     if math.prod(counts) > MAX_GRID:
         return system
     grid = np.array(list(product(*map(range, counts)))).T
     distances = np.zeros((system.n_rules, grid.shape[1]))
     nearest_clause = np.full_like(distances, np.inf)
-    for numbers, choice, chosen in zip(system.antecedents.T[used], words, grid, strict=True):
-        steps = choice.distances[numbers][:, chosen]
+    for numbers, axis, chosen in zip(system.antecedents.T[used], axes, grid, strict=True):
+        steps = axis.distances[numbers][:, chosen]
         distances += steps
         nearest_clause = np.minimum(nearest_clause, np.where(numbers[:, None], steps, np.inf))
     distances = np.where(system.uses_or[:, None], nearest_clause, distances).round(9)
@@ -94,13 +94,13 @@ def _fill_grid(system: FuzzySystem) -> FuzzySystem:
         return system
     inputs = list(system.inputs)
     antecedents = np.zeros((grid.shape[1], len(inputs)), np.int64)
-    for j, choice, chosen in zip(used, words, grid, strict=True):
-        inputs[j], antecedents[:, j] = choice.variable, choice.clauses[chosen]
+    for j, axis, chosen in zip(used, axes, grid, strict=True):
+        inputs[j], antecedents[:, j] = axis.variable, axis.clauses[chosen]
     ones = np.ones(new.sum())
     return _extended(system, inputs, antecedents[new], consequents[new], ones, ones == 0)
 
 
-def _words(variable: Input | Category) -> _Words:
+def _grid_axis(variable: Input | Category) -> _GridAxis:
     if isinstance(variable, Category):
         alone = {term.levels: term for term in variable.terms}
         terms: list[Any] = [LevelSet(level, (level,)) for level in variable.levels]
@@ -108,7 +108,7 @@ def _words(variable: Input | Category) -> _Words:
             terms = [or_typical(variable, term) for term in terms]
         rows = [[Clause(variable.name, alone.get(term.levels, term))] for term in terms]
         (variable,), clauses = tabulated([variable], rows)
-        return _Words(variable, clauses.ravel(), 1 - Axis.of(variable).grades)
+        return _GridAxis(variable, clauses.ravel(), 1 - Axis.of(variable).grades)
     axis = Axis.of(variable)
     numbers = 1 + np.flatnonzero([not is_missing_term(term) for term in variable.terms])
     if len(numbers) < 2:  # a lone term and its negation, or else "is not missing"
@@ -119,7 +119,8 @@ def _words(variable: Input | Category) -> _Words:
     holds = axis.grades[:, peaks] > _MOSTLY
     holds[numbers, places] = True
     steps = abs(places[:, None] - places) / max(places[-1], 1)
-    return _Words(variable, numbers, np.array([steps[row].min(axis=0, initial=1) for row in holds]))
+    distances = np.array([steps[row].min(axis=0, initial=1) for row in holds])
+    return _GridAxis(variable, numbers, distances)
 
 
 def _middle_of_top(grades: Floats) -> int:

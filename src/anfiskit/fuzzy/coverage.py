@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from anfiskit.arrays import Bools, Floats, Ints
+from anfiskit.fuzzy.defuzzification import sampled
 from anfiskit.fuzzy.shape import POSITION, STEEPNESS
 from anfiskit.fuzzy.shapes import SHAPES
 from anfiskit.fuzzy.system import FuzzySystem
@@ -173,7 +174,12 @@ def has_gaps(system: FuzzySystem) -> bool:
 
 def live_rules(system: FuzzySystem) -> Bools:
     """Say which rules can have a say in which output, shaped (outputs, rules)."""
-    return np.logical_and(system.consequents.T, system.weights)
+    live = np.logical_and(system.consequents.T, system.weights)
+    for k, output in enumerate(system.outputs if system.is_mamdani else ()):
+        for number in np.unique(system.consequents[live[k], k]).tolist():
+            if not sampled(output, number, system.n_samples).any():
+                live[k, system.consequents[:, k] == number] = False
+    return live
 
 
 def tests_missing(system: FuzzySystem) -> Bools:

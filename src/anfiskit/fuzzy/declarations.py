@@ -42,12 +42,12 @@ class Declaration:
         self.terms = Names[Any](f"a term of {spell(name)}")
         self.levels = Names[str](f"a level of {spell(name)}")
         self.corners: list[float] = []  # of the ramps that rules spell out
-        self.may_lack = False
+        self.may_be_missing = False
 
     def finished(self) -> Any:
         """Return the variable with its terms. If only ramps declare it, they give its range."""
         variable = self.variable or Input(self.name, (min(self.corners), max(self.corners)))
-        variable = allowing_gaps(variable) if self.may_lack else variable
+        variable = allowing_gaps(variable) if self.may_be_missing else variable
         return replace(variable, terms=tuple(self.terms.values()))
 
     def read_input(self, statement: Statement) -> None:
@@ -64,7 +64,7 @@ class Declaration:
             elif statement.take("when"):
                 fields["missing_codes"] = _levels(statement) if has_levels else _numbers(statement)
             elif statement.peek().kind in ("end", "word"):
-                self.may_lack = True
+                self.may_be_missing = True
             else:
                 fields["missing"] = _numbers(statement) if has_levels else statement.number()
         self.variable = (Category if has_levels else Input)(self.name, values, **fields)
@@ -96,6 +96,8 @@ class Declaration:
                 term = _shaped_term(name, statement)
         if not isinstance(term, OutputTerm) and (stated := truths_if_missing(statement)):
             term = replace(term, missing=float(stated[0]))
+        if not isinstance(self.variable, Output):
+            self.may_be_missing |= term.missing is not None
         self.terms[name] = term
         statement.end()
 

@@ -171,10 +171,10 @@ class Explanation(Displayed):
 
         return [antecedent_text(self.system, rule) for rule in range(self.system.n_rules)]
 
-    def _silence(self, reason: str, is_silent: Any) -> Phrases:
+    def _unexplained(self, reason: str, has_no_rule: Any) -> Phrases:
         """Say why a row has no rule to name: it lacks an input, or else for this reason."""
         names = np.array([v.name for v in self.system.inputs if v.missing is None], object)
-        codes, rows = np.where(is_silent, 0, -1), np.flatnonzero(self._lacking.any(axis=1))
+        codes, rows = np.where(has_no_rule, 0, -1), np.flatnonzero(self._lacking.any(axis=1))
         codes[rows] = 1 + np.arange(len(rows))
         lacks = (f"no value for {first_few(names[flags])}" for flags in self._lacking[rows])
         return Phrases([reason, *lacks], codes)
@@ -188,7 +188,7 @@ class Explanation(Displayed):
             amounts = amounts - amounts.mean(axis=1, keepdims=True)
             about = system.evaluator.scores(self.X, warn=False).argmax(axis=1)
         added = self.strengths * (amounts.T * system.antecedents.any(axis=1))[about]
-        yield self._silence("no rule adds anything", ~added.any(axis=1))
+        yield self._unexplained("no rule adds anything", ~added.any(axis=1))
         for place, chosen in enumerate(leading(abs(added), top)):
             amount, lead = added[each, chosen], "; " * (place > 0)
             yield Phrases([lead + rule for rule in rules], chosen).where(amount)
@@ -198,7 +198,7 @@ class Explanation(Displayed):
         from anfiskit.fuzzy.text import consequent_text
 
         system, each = self.system, np.arange(len(self.X))
-        yield self._silence("no rule fires", ~self.shares.any(axis=1))
+        yield self._unexplained("no rule fires", ~self.shares.any(axis=1))
         for place, chosen in enumerate(leading(self.shares.copy(), top)):
             shares, lead = self.shares[each, chosen], "; " * (place > 0)
             parts = [Phrases.of(shares.round(2), f"{lead}{{:.0%}} ".format), Phrases(rules, chosen)]

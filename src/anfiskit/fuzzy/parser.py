@@ -18,11 +18,13 @@ from anfiskit.fuzzy.variables import (
     is_missing_term,
     missing_term,
     short_names,
+    with_terms,
 )
 
 # Short rules on many inputs make a table far larger than their text.
 MAX_CELLS = 20_000_000
 
+_Clauses = dict[str, Clause]  # by their variables' names
 _RULE_STARTS = ("if", "always", "never")
 _RAMP_VERBS = ("rises", "falls")
 _CLAUSE_ADVICE = "Write each clause in full, as in: smoker is yes, or: age is not old"
@@ -48,6 +50,7 @@ class _Reader:
         self.rules: list[Statement] = []
         self.current: tuple[str, Declaration] | None = None  # with its place for comments
         self.is_additive = False
+        self.tested_for_missing: set[str] = set()
 
     def read(self, text: str) -> FuzzySystem:
         faults, comments, places = Faults(), list[Any](), {}
@@ -86,6 +89,7 @@ class _Reader:
             settings.setdefault("output_method", "centroid")
         clauses, conclusions, *marks = zip(*rules, strict=True)
         inputs, antecedents = tabulated(inputs, clauses)
+        inputs = [_false_if_missing(v) if v.name in self.tested_for_missing else v for v in inputs]
         outputs, consequents = tabulated(outputs, conclusions)
         tables: list[Any] = [antecedents, consequents, *marks]
         return FuzzySystem(tuple(inputs), tuple(outputs), *tables, **settings)
@@ -160,7 +164,7 @@ class _Reader:
         if clauses:
             advice = "Is 'then' left out?" if statement.peek(1).key == "is" else ""
             statement.expect("and", "or", "then", advice=advice)
-        conclusions: list[Clause] = []
+        conclusions: _Clauses = {}
         if statement.peek(1).key == "is" or not statement.take("nothing"):
             self._clause(statement, self.outputs, conclusions)
         while statement.take(",") or statement.peek().key in ("and", "("):
@@ -169,7 +173,7 @@ class _Reader:
             statement.take("and")
             self._clause(statement, self.outputs, conclusions)
         weight, inferred = _ending(statement)
-        return clauses, conclusions, weight, uses_or, inferred
+        return clauses, list(conclusions.values()), weight, uses_or, inferred
 
     def _adding(self, statement: Statement) -> Rule:
         """Read ``if ... add 1.5`` or, for several outputs, ``add 1.5 to high, -0.2 to low``."""
@@ -204,25 +208,26 @@ class _Reader:
 
     def _antecedent(self, statement: Statement) -> tuple[list[Clause], bool]:
         """Read ``always``, ``never``, or ``if`` and its clauses. Say whether it is an OR rule."""
-        clauses: list[Clause] = []
         if (start := statement.take(*_RULE_STARTS)) != "if":
-            return clauses, start == "never"
+            return [], start == "never"
+        clauses: _Clauses = {}
         connective = "or" if statement.take("either") else ""
         while True:
             self._clause(statement, self.inputs, clauses)
             statement.take(",")
             if not (word := statement.take("and", "or")):
-                return clauses, connective == "or"
+                return list(clauses.values()), connective == "or"
             if connective not in ("", word):
                 raise InputError("a rule cannot mix 'and' with 'or'. Split it into several rules.")
             connective = word
 
-    def _clause(self, statement: Statement, side: Names[Declaration], said: list[Clause]) -> None:
+    def _clause(self, statement: Statement, side: Names[Declaration], said: _Clauses) -> None:
         """Read ``variable is [not] term``, or a ramp, perhaps in brackets, and add it to `said`."""
         bracketed, word = statement.take("("), statement.name(side.what)
         verbs = ("is", *_RAMP_VERBS) if side is self.inputs else ("is",)
         if statement.peek().kind == "word" and statement.peek().key not in verbs:
             is_whole = side.match(word.text) and statement.peek(1).key not in verbs
+            is_whole = is_whole or statement.peek().key in ("and", "or", "then")
             raise statement.unexpected("'is'", _CLAUSE_ADVICE if is_whole else "")
         if statement.peek().kind == "end" and side is self.outputs:
             raise LineError(word.line, f"name the output too, as in: risk is {spell(word.text)}")
@@ -238,10 +243,10 @@ class _Reader:
             term = self._input_term(declared, statement.name("a term"))
         if negated and isinstance(term, OutputTerm):
             raise LineError(word.line, "a formula cannot have 'not'. Name the term that holds.")
-        if any(clause.input == declared.name for clause in said):
+        if declared.name in said:
             advice = "Define one term that covers both."
             raise LineError(word.line, f"{spell(word.text)} comes twice in one rule. {advice}")
-        said.append(Clause(declared.name, term, negated))
+        said[declared.name] = Clause(declared.name, term, negated)
         if bracketed:
             statement.expect(")")
 
@@ -252,7 +257,8 @@ class _Reader:
         """
         term, level = declared.terms.match(word.text), declared.levels.match(word.text)
         if word.key == "missing" and (self.is_additive or (term is None and level is None)):
-            declared.may_lack = True
+            declared.may_be_missing = True
+            self.tested_for_missing.add(declared.name)
             return missing_term("" if self.is_additive else "missing", declared.variable)
         if term is None and level is not None:
             return LevelSet("" if self.is_additive else level, (level,))
@@ -260,6 +266,11 @@ class _Reader:
             words = declared.terms | declared.levels
             return Names(f"a term or level of {spell(declared.name)}", words).find(word)
         return declared.terms.find(word)
+
+
+def _false_if_missing(variable: Any) -> Any:
+    """Leave a missing value to its own rules. Other clauses would drop out, and so fire in full."""
+    return with_terms(variable, (replace(t, missing=t.missing or 0.0) for t in variable.terms))
 
 
 def _adds_a_number(statement: Statement) -> bool:

@@ -47,6 +47,7 @@ _HABITS = {
     **dict.fromkeys("<>\u2264\u2265", _THRESHOLD),
     **dict.fromkeys(("else", "otherwise"), _ELSE),
     "%": "Write 10% as 0.1.",
+    "/": "Multiply instead, as in: 0.5 * age",
     "=": "A rule says 'is', as in: smoker is yes",
     "&": "Write 'and'.",
     "|": "Write 'or'.",
