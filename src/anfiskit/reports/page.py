@@ -62,14 +62,13 @@ def _draw(chart: Chart) -> Drawing:
     svg = Markup(plots.svg(figure))
     if width <= _WIDEST_TILE:
         return Drawing("tile", svg, None, chart.caption)
-    places = [ax.get_subplotspec() for ax in figure.axes]
-    if not all(place and len(place.colspan) * len(place.rowspan) == 1 for place in places):
+    places: list[Any] = list(dict.fromkeys(ax.get_subplotspec() for ax in figure.axes))
+    if not places or not all(place and place.num1 == place.num2 for place in places):
         return Drawing("diagram", svg, None, chart.caption)
-    grid: Any = figure.axes[0].get_gridspec()
-    if grid.ncols > 1:  # panels side by side go one under another
+    if (grid := places[0].get_gridspec()).ncols > 1:  # panels side by side go one under another
         column = figure.add_gridspec(len(places))
-        for row, ax in enumerate(figure.axes):
-            ax.set_subplotspec(column[row])
+        for ax in figure.axes:
+            ax.set_subplotspec(column[places.index(ax.get_subplotspec())])
         height *= len(places) / grid.nrows
     figure.set_size_inches(TILE[0], height)
     return Drawing("wide", svg, Markup(plots.svg(figure)), chart.caption)
