@@ -4,10 +4,11 @@ import pytest
 from scipy.stats import poisson
 
 from anfiskit import ANFISForecaster, backtest, load, save
-from anfiskit.forecasting import NaiveForecaster, general
-from anfiskit.forecasting.anomalies import stretched, unstretched
+from anfiskit.forecasting import NaiveForecaster, Panel, Period, general
+from anfiskit.forecasting.anomalies import conditioned, stretched, unstretched
 from anfiskit.forecasting.features import Features
 from anfiskit.forecasting.general_inputs import INPUTS_OF, GeneralInputs
+from anfiskit.forecasting.repairs import History
 from anfiskit.forecasting.scales import Scales
 
 pytestmark = pytest.mark.filterwarnings("ignore::anfiskit.errors.DataWarning")
@@ -165,3 +166,11 @@ def test_unsteady_revisions_move_nothing_and_widen_the_intervals():
     assert revised["forecast"].to_numpy() == pytest.approx(final["forecast"])
     assert final["q0.025"][0] == final["q0.975"][0] == 1000
     assert (revised["q0.75"] - revised["q0.25"] > 100 + final["q0.75"] - final["q0.25"]).all()
+
+
+def test_counting_noise_does_not_hide_a_step_from_small_counts():
+    rng = np.random.default_rng(0)
+    counts = np.hstack([rng.poisson(10, (100, 60)), rng.poisson(100, (100, 3))]).astype(float)
+    panel = Panel(tuple(map(str, range(100))), Period("day"), 0, counts)
+    restated = conditioned(History(panel, None, {}), signed=False).panel.values
+    assert (restated[:, :60].mean(axis=1) > 50).mean() > 0.9

@@ -142,3 +142,10 @@ def test_reasons_for_values_below_zero_are_in_their_own_units():
     assert np.isnan(why["change"])
     assert why["reason"].startswith("Down ")
     assert "%" not in why["reason"]
+
+
+def test_series_are_surprised_together_more_often_than_normal_errors_would_be():
+    means = ErrorCorrelation.guess(1).draw(200, 4000, 0, seed=0).mean(axis=0)
+    middle, far = np.quantile(np.abs(means), [0.5, 0.95])
+    assert middle == pytest.approx(0.6745 * 0.4**0.5, rel=0.1)
+    assert far > 1.15 * 1.96 * 0.4**0.5

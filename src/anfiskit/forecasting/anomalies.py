@@ -20,6 +20,7 @@ _STEP, _WILD = 3, 5  # the least ratios: of a step, and of a doubtful value to a
 _TOWERING = 10  # a last value this many times all the others is doubtful, however erratic they are
 # Added to counts before ratios are taken, as a share of their mean if they are not whole.
 _FEW, _FEW_AS_SHARE = 3, 0.02
+_CHANCE = 1.5  # deviations of counting noise, which are taken off each change
 _HEADROOM = 1.005  # so that a value at its ceiling stays finite
 _TINY = 1e-300
 _NOTICES = {
@@ -68,7 +69,10 @@ def _without_jumps(panel: Panel) -> Panel:
         weeks = logs[:, : logs.shape[1] // span * span].reshape(len(logs), -1, span)
         usual = np.median(weeks - np.median(weeks, axis=2, keepdims=True), axis=1)
         logs -= usual[:, np.arange(logs.shape[1]) % span]
-    changes = np.diff(logs)
+    # Small counts swing widely by chance, which must neither hide a jump nor make it a run.
+    chance = _CHANCE * whole[:, None] * np.sqrt(filled) / (filled + _FEW)
+    changes, noise = np.diff(logs), np.hypot(chance[:, 1:], chance[:, :-1])
+    changes -= changes.clip(-noise, noise)
     second, largest = np.sort(np.abs(changes))[:, -2:].T
     ages, abrupt = np.abs(changes).argmax(axis=1), largest > _ABRUPT * second
 
@@ -82,7 +86,8 @@ def _without_jumps(panel: Panel) -> Panel:
         age, since = ages[row], ages[row] + 1
         after, before = logs[row, :since], logs[row, since : since + _BEFORE]
         jump, run = after.mean() - before.mean(), changes[row, max(age - 1, 0) : age + 2].sum()
-        alone = run / changes[row, age] < _RUN and largest[row] > _ABRUPT * np.ptp(after)
+        swing = np.ptp(after) - 2 * chance[row, :since].mean()
+        alone = run / changes[row, age] < _RUN and largest[row] > _ABRUPT * swing
         if alone and abs(jump) > np.log(_STEP) and np.isfinite(values[row, -since:]).sum() > 1:
             restated = ((values[row, :-since] + few[row]) * np.exp(jump) - few[row]).clip(0)
             values[row, :-since] = restated.round() if whole[row] else restated

@@ -11,11 +11,12 @@ from anfiskit.arrays import Floats, Ints
 # Before errors are seen, they are those of a random walk, and all series share this much of them.
 _PRIOR_SHARED = 0.4
 _PRIOR_ORIGINS = 10  # how many origins that guess is worth
+_FREEDOM, _SHARED_SCALE = 4, 3  # which leave that part's quartiles about where a normal's are
 
 
 @dataclass(frozen=True, eq=False)
 class ErrorCorrelation:
-    """A Gaussian copula: each series' errors are a part that all share, plus a part of its own.
+    """A copula: each series' errors are a part that all share, plus a part of its own.
 
     Attributes
     ----------
@@ -57,12 +58,14 @@ class ErrorCorrelation:
         )
 
     def draw(self, n_series: int, n_paths: int, back: int, seed: int) -> Floats:
-        """Draw normal scores, shaped (series, back + horizons, paths).
+        """Draw scores, shaped (series, back + horizons, paths).
 
         A revision of the `back` latest values goes in part with the first step's error.
         """
         rng, size = np.random.default_rng(seed), len(self.own)
         scores = _factor(self.shared) @ rng.standard_normal((size, n_paths))
+        # A turn takes all the series by surprise at once, so the shared part has a t's long tails.
+        scores *= np.sqrt(_SHARED_SCALE / rng.chisquare(_FREEDOM, n_paths))
         scores = scores + _factor(self.own) @ rng.standard_normal((n_series, size, n_paths))
         revisions = scores[:, :1] + rng.standard_normal((n_series, back, n_paths))
         return np.concatenate([revisions, scores], axis=1)
