@@ -18,7 +18,7 @@ def test_the_filter_is_holts_recursion(monkeypatch):
 
 def test_the_blend_follows_a_clean_series_and_averages_a_noisy_one():
     clean, noisy = np.sin(np.arange(60) / 5), (-1.0) ** np.arange(60)
-    level = smoothing.smooth(np.array([clean, noisy]), damping=0.9, half_life=10).level
+    level = smoothing.smooth(np.array([clean, noisy]), damping=0.9, half_life=10)[0]
     assert level[0, -1] == pytest.approx(clean[-1], abs=0.01)
     assert abs(level[1, -1]) < 0.4
 

@@ -69,20 +69,21 @@ def _without_jumps(panel: Panel) -> Panel:
         weeks = logs[:, : logs.shape[1] // span * span].reshape(len(logs), -1, span)
         usual = np.median(weeks - np.median(weeks, axis=2, keepdims=True), axis=1)
         logs -= usual[:, np.arange(logs.shape[1]) % span]
-    # Small counts swing widely by chance, which must neither hide a jump nor make it a run.
-    chance = _CHANCE * whole[:, None] * np.sqrt(filled) / (filled + _FEW)
-    changes, noise = np.diff(logs), np.hypot(chance[:, 1:], chance[:, :-1])
-    changes -= changes.clip(-noise, noise)
-    second, largest = np.sort(np.abs(changes))[:, -2:].T
-    ages, abrupt = np.abs(changes).argmax(axis=1), largest > _ABRUPT * second
+    changes = np.diff(logs)
 
     values, (wild, steps) = panel.values.copy(), np.zeros((2, *panel.values.shape), bool)
     beyond = np.abs(logs[:, 0] - logs[:, 0].clip(logs[:, 1:].min(axis=1), logs[:, 1:].max(axis=1)))
     towers = filled[:, 0] > _TOWERING * (filled[:, 1:].max(axis=1) + _TOWERING * few)
-    surging = np.abs(changes[:, :3].sum(axis=1)) > _RUN * largest
-    wild[:, -1] = towers | abrupt & ~surging & (beyond > np.log(_WILD))
+    lone = np.abs(changes[:, :3].sum(axis=1)) < _RUN * _abrupt(changes)
+    wild[:, -1] = towers | lone & (beyond > np.log(_WILD))
     values[wild] = np.nan
-    for row in np.flatnonzero(abrupt & (ages < max(_RECENT, 4 * span))):
+
+    # Small counts swing widely by chance, which must neither hide a step nor make it a run.
+    chance = _CHANCE * whole[:, None] * np.sqrt(filled) / (filled + _FEW)
+    noise = np.hypot(chance[:, 1:], chance[:, :-1])
+    changes -= changes.clip(-noise, noise)
+    ages, largest = np.abs(changes).argmax(axis=1), _abrupt(changes)
+    for row in np.flatnonzero((largest > 0) & (ages < max(_RECENT, 4 * span))):
         age, since = ages[row], ages[row] + 1
         after, before = logs[row, :since], logs[row, since : since + _BEFORE]
         jump, run = after.mean() - before.mean(), changes[row, max(age - 1, 0) : age + 2].sum()
@@ -101,3 +102,9 @@ def _without_jumps(panel: Panel) -> Panel:
         if cells.any()
     ]
     return replace(panel, values=values).noting(*notices)
+
+
+def _abrupt(changes: Floats) -> Floats:
+    """Return the size of each series' largest change if it dwarfs the rest, and otherwise 0."""
+    second, largest = np.sort(np.abs(changes))[:, -2:].T
+    return np.where(largest > _ABRUPT * second, largest, 0)

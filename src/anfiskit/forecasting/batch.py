@@ -1,6 +1,6 @@
 """The forecasts from one origin: their quantiles and paths."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from anfiskit.errors import InputError, first_few
 from anfiskit.forecasting.anomalies import unstretched
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.general import GeneralRules
-from anfiskit.forecasting.members import Member, blend
+from anfiskit.forecasting.members import Member, SteadyLevel, TableRules
 from anfiskit.forecasting.paths import ErrorCorrelation
 from anfiskit.forecasting.repairs import History
 from anfiskit.forecasting.revisions import Nowcast
@@ -23,6 +23,7 @@ from anfiskit.tables.series.periods import date_text
 # Totals and probabilities come from this many paths, or from fewer if the cells would be more.
 _PATHS, _FEWEST_PATHS, _MOST_CELLS = 500, 100, 4_000_000
 _SHORTFALL = 0.02  # by which the parts that are forecast may miss their total
+_WIDTH_BETWEEN, _NARROWEST = (0.5, 0.85), 1e-6  # quantile levels, and the least width in roots
 # A revision of the last value changes the growth as well as the level.
 _REVISION_CARRIED = 1.5
 
@@ -37,7 +38,9 @@ class ForecastBatch:
 
     history: History
     features: Features
-    members: Sequence[Member]
+    table: TableRules
+    general: GeneralRules | None
+    steady: SteadyLevel | None
     correlation: ErrorCorrelation
     nowcast: Nowcast
     seed: int
@@ -104,12 +107,17 @@ class ForecastBatch:
         return values
 
     def roots(self, levels: Floats, without: Collection[str] = ()) -> Floats:
-        """Blend the members, shaped (cases, levels), and widen for the revisions to come."""
-        roots = blend(self.members, self.cases, np.r_[0.5, levels], without)
-        for member in self.members:
-            if isinstance(member, GeneralRules):
-                roots = member.tempered(self.cases, roots[:, :1], roots)
-        median, roots = roots[:, :1], roots[:, 1:]
+        """Average the members' quantiles, shaped (cases, levels), and widen them for revisions."""
+        cases, wanted = self.cases, np.r_[_WIDTH_BETWEEN, levels]
+        roots = self.table.quantiles(cases, wanted, without)
+        others: tuple[Member | None, ...] = self.general, self.steady
+        for member in filter(None, others):
+            own = member.quantiles(cases, wanted, without)
+            theirs, ours = (np.maximum(q[:, 1] - q[:, 0], _NARROWEST) for q in (roots, own))
+            roots += member.weight(cases, np.log(theirs / ours))[:, None] * (own - roots)
+        if self.general:
+            roots = self.general.tempered(cases, roots[:, :1], roots)
+        median, roots = roots[:, :1], roots[:, len(_WIDTH_BETWEEN) :]
         if not (spread := self.nowcast.spread[self.cases.series, -1:]).any():
             return roots
         revision = _REVISION_CARRIED * median * spread / 4 * t_quantiles(levels)

@@ -17,12 +17,12 @@ from anfiskit.forecasting.anomalies import conditioned
 from anfiskit.forecasting.batch import ForecastBatch
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.frames import dated_rows, quantile_columns, quantile_levels
-from anfiskit.forecasting.horizons import DEFAULT_RULES, GRIDS, TrainingSet
-from anfiskit.forecasting.members import Member, SteadyLevel, TableRules
+from anfiskit.forecasting.grid import DEFAULT_RULES, GRIDS, evaluate, input_names
+from anfiskit.forecasting.horizons import TrainingSet
+from anfiskit.forecasting.members import SteadyLevel, TableRules
 from anfiskit.forecasting.paths import ErrorCorrelation
 from anfiskit.forecasting.probabilities import probabilities
 from anfiskit.forecasting.reasons import reasons
-from anfiskit.forecasting.regression import Grid, within_limits
 from anfiskit.forecasting.repairs import History, is_signed, repair, require_agreement
 from anfiskit.forecasting.revisions import MAX_BACK, Nowcast
 from anfiskit.forecasting.scales import Scales
@@ -167,11 +167,10 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         seen = _announced(conditioned(history, signed=signed)).panel
         scales = Scales.measure(seen, signed=signed)
         features = Features(seen, scales, cumulative=panel.cumulative)
-        training = TrainingSet.gather(features, self.random_state or 0)
-        grid, learned = training.grid(n_rules), []
-        reach = seen.reach(self.horizon)
+        training = TrainingSet(features, n_rules, self.random_state or 0)
+        reach, learned = seen.reach(self.horizon), []
         for horizon in range(1, reach + 1):
-            learned.append(training.learn(horizon, grid, tuning))
+            learned.append(training.learn(horizon, tuning))
             if progress:
                 progress(horizon, reach)
 
@@ -283,8 +282,8 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
             negative. Last come the table's strongest `rule` (from 1) and its `share`.
         """
         batch, system = self._batch(data, future), self.systems_[0]
-        X = within_limits(system, batch.features.inputs(batch.cases, _input_names(system)))
-        shares = Grid.of(system).shares(X).reshape(*batch.shape, -1)
+        _, shares = evaluate(system, batch.features.inputs(batch.cases, input_names(system)))
+        shares = shares.reshape(*batch.shape, -1)
         rules = {"rule": shares.argmax(axis=-1) + 1, "share": shares.max(axis=-1)}
         return dated_rows(batch.history.panel, reasons(batch, top) | rules)
 
@@ -297,7 +296,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         features = Features(panel, self._scales(panel), cumulative=self.cumulative_)
         wanted = np.isin(panel.names, panel.names if only is None else only)
         series, origins = np.nonzero(features.observed & wanted[:, None])
-        names = _input_names(self.systems_[horizon - 1])
+        names = input_names(self.systems_[horizon - 1])
         X = features.inputs(Cases(series, origins, np.full(len(series), horizon)), names)
         index = pd.MultiIndex.from_frame(panel.select(wanted).to_frame()[["series", "date"]])
         return pd.DataFrame(X, index, names)
@@ -307,7 +306,7 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
     ) -> pd.DataFrame:
         """Say which rule was in charge at each date: `rule`, its `share` and its `antecedent`."""
         inputs, system = self.inputs(data, horizon=horizon, only=only), self.systems_[horizon - 1]
-        shares = Grid.of(system).shares(within_limits(system, inputs.to_numpy()))
+        _, shares = evaluate(system, inputs.to_numpy())
         strongest = shares.argmax(axis=1)
         words = np.array([antecedent_text(system, r) for r in range(system.n_rules)], object)
         rows = inputs.index.to_frame(index=False)
@@ -399,21 +398,13 @@ class ANFISForecaster(DisplayedWhenFitted, BaseEstimator):
         correlation, reach = self.correlation_, history.panel.reach(len(self.systems_))
         if correlation is None or reach > len(self.systems_):
             correlation = ErrorCorrelation.guess(reach)
-        members, seed = self._members(features), self.random_state or 0
-        return ForecastBatch(history, features, members, correlation, nowcast, seed)
-
-    def _members(self, features: Features) -> list[Member]:
-        members: list[Member] = [TableRules(features, self.systems_, self.spreads_)]
+        table, rules = TableRules(features, self.systems_, self.spreads_), None
         if self.general_rules_:
-            (change, error), table = self.general_rules_, (self.n_periods_, self.relative_error_)
-            members.append(general.GeneralRules(features, change, error, *table))
-        if self.blended_ and (steady := SteadyLevel(features)).steadiness.any():
-            members.append(steady)
-        return members
-
-
-def _input_names(system: FuzzySystem) -> list[str]:
-    return [variable.name for variable in system.inputs]
+            (change, error), record = self.general_rules_, (self.n_periods_, self.relative_error_)
+            rules = general.GeneralRules(features, change, error, *record)
+        level, seed = SteadyLevel(features), self.random_state or 0
+        steady = level if self.blended_ and level.steadiness.any() else None
+        return ForecastBatch(history, features, table, rules, steady, correlation, nowcast, seed)
 
 
 def _announced(history: History) -> History:

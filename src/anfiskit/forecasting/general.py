@@ -11,6 +11,7 @@ import pandas as pd
 from anfiskit.arrays import Floats, Ints
 from anfiskit.forecasting.features import Cases, Features
 from anfiskit.forecasting.general_inputs import INPUTS_OF, GeneralInputs
+from anfiskit.forecasting.grid import input_names
 from anfiskit.forecasting.spread import t_quantiles
 from anfiskit.fuzzy import FuzzySystem
 
@@ -102,4 +103,4 @@ class GeneralRules:
 
 
 def _answers(system: FuzzySystem, inputs: dict[str, Floats]) -> Floats:
-    return system.predict(np.column_stack([inputs[variable.name] for variable in system.inputs]))
+    return system.predict(np.column_stack([inputs[name] for name in input_names(system)]))

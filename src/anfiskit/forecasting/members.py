@@ -1,4 +1,4 @@
-"""The members of a forecast, and their blend."""
+"""The members of a forecast: the table's rules, and those that are blended into them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 
 from anfiskit.arrays import Floats
 from anfiskit.forecasting.features import Cases, Features
-from anfiskit.forecasting.regression import predicted_change
+from anfiskit.forecasting.grid import evaluate, input_names
 from anfiskit.forecasting.smoothing import lagged_by, trailing_mean
 from anfiskit.forecasting.spread import ResidualDistribution, t_quantiles
 from anfiskit.fuzzy import FuzzySystem
@@ -27,7 +27,6 @@ _REASONS = {
 }
 _REASON_OF = {name: reason for reason, names in _REASONS.items() for name in names}
 
-_WIDTH_BETWEEN, _NARROWEST = (0.5, 0.85), 1e-6  # quantile levels, and the least width in roots
 # A series is steady if its autocorrelation is below the first, and is not if above the second.
 _STEADY, _WANDERING = 0.1, 0.3
 # A steady level has no weight on this many periods, and its full weight on the second number.
@@ -38,7 +37,7 @@ _LEAST_NOISE = 0.35
 
 
 class Member(Protocol):
-    """One way to forecast the series of some `Features`, on the scale of their roots."""
+    """A way to forecast the series of some `Features`, on the scale of their roots."""
 
     def quantiles(self, cases: Cases, levels: Floats, without: Collection[str] = ()) -> Floats:
         """Return roots, shaped (cases, levels), with the inputs of some reasons set to zero."""
@@ -48,19 +47,6 @@ class Member(Protocol):
 
         `sharpness` is the log of the width of their interval over that of its own.
         """
-
-
-def blend(
-    members: Sequence[Member], cases: Cases, levels: Floats, without: Collection[str] = ()
-) -> Floats:
-    """Average the members' quantiles, level by level."""
-    levels = np.r_[_WIDTH_BETWEEN, levels]
-    roots = members[0].quantiles(cases, levels, without)
-    for member in members[1:]:
-        own = member.quantiles(cases, levels, without)
-        theirs, ours = (np.maximum(q[:, 1] - q[:, 0], _NARROWEST) for q in (roots, own))
-        roots += member.weight(cases, np.log(theirs / ours))[:, None] * (own - roots)
-    return roots[:, len(_WIDTH_BETWEEN) :]
 
 
 @dataclass(frozen=True)
@@ -78,17 +64,13 @@ class TableRules:
         for horizon in np.unique(horizons).tolist():
             rows = horizons == horizon
             some, system = cases.take(rows), self.systems[horizon - 1]
-            names = [variable.name for variable in system.inputs]
+            names = input_names(system)
             kept = [_REASON_OF.get(name, "covariates") not in without for name in names]
-            change = predicted_change(system, self.features.inputs(some, names) * kept)
+            change, _ = evaluate(system, self.features.inputs(some, names) * kept)
             forecasts, noise = self.features.forecasts(some, change), self.features.noise(some)
             widen = np.sqrt(some.steps / horizon)
             roots[rows] = self.spreads[horizon - 1].quantiles(forecasts, noise, levels, widen)
         return roots
-
-    def weight(self, cases: Cases, sharpness: Floats) -> Floats:
-        """See `Member`."""
-        return np.ones(len(cases.steps))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from anfiskit.forecasting.anomalies import unstretched
 from anfiskit.forecasting.batch import ForecastBatch
 from anfiskit.forecasting.features import Cases
 from anfiskit.forecasting.frames import dated_rows
-from anfiskit.forecasting.members import SteadyLevel
 from anfiskit.forecasting.smoothing import trailing_mean
 from anfiskit.notices import Option
 from anfiskit.tables.series.panel import interpolated
@@ -68,8 +67,9 @@ def _smoothed(batch: ForecastBatch) -> Floats:
     features, panel = batch.features, batch.history.panel
     series, back = np.indices((batch.shape[0], panel.period.span)).reshape(2, -1)
     now = Cases(series, batch.history.last[series], np.ones(len(series), np.int64))
-    level, steady = features.inputs(now, ["level"]), SteadyLevel(features)
-    level += steady.steadiness[series, None] * (steady.quantiles(now, np.array([0.5])) - level)
+    level = features.inputs(now, ["level"])
+    if steady := batch.steady:
+        level += steady.steadiness[series, None] * (steady.quantiles(now, np.array([0.5])) - level)
     factors = features.factor(now._replace(steps=back + 1 - panel.period.span))
     values = features.values(now, level, factors).reshape(batch.shape[0], -1)
     return unstretched(values, panel.maximum)

@@ -1,43 +1,21 @@
 """Linear consequents for a grid of level by growth, by ridge regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from anfiskit.arrays import Floats, Ints
-from anfiskit.fuzzy import FuzzySystem, Input, Output, OutputTerm, Term
+from anfiskit.forecasting.grid import Grid
+from anfiskit.fuzzy import FuzzySystem, Input, Output, OutputTerm
 from anfiskit.fuzzy.variables import Column
 from anfiskit.model_selection.splits import folds_by_time
 
 _FOLDS = 5
 _GROWTH = 1  # the input that gets no coefficient, as it is a sum of others
-
-
-class Grid(NamedTuple):
-    """The terms of level and of growth, and for each rule the numbers of its two terms, or 0."""
-
-    terms: tuple[tuple[Term, ...], ...]
-    antecedents: Ints
-
-    @classmethod
-    def of(cls, system: FuzzySystem) -> "Grid":
-        """Read the grid of a horizon's system."""
-        first: Sequence[Any] = system.inputs[:2]
-        return cls(tuple(variable.terms for variable in first), system.antecedents[:, :2])
-
-    def shares(self, X: Floats) -> Floats:
-        """Return normalised firing strengths. In NumPy, so that forecasting compiles no kernel."""
-        logs = np.zeros((len(X), len(self.antecedents)))
-        for terms, x, numbers in zip(self.terms, X.T, self.antecedents.T, strict=False):
-            if terms:
-                centres, widths = np.array([term.parameters for term in terms])[numbers - 1].T
-                logs -= 0.5 * ((x[:, None] - centres) / widths) ** 2
-        strengths = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return np.asarray(strengths / strengths.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
@@ -93,23 +71,20 @@ class Regression:
             return grid
         from anfiskit.learning import FitOptions, Partition, Problem, learn
 
-        sloped = np.delete(np.arange(len(self.names)), _GROWTH)
         problem = Problem.build(
             self.X,
             self.change - self.X @ self.prior,
             names=self.names,
             outputs=["change"],
             weights=self._robust_weights,
-            consequent=sloped.tolist(),
+            consequent=[j for j in range(len(self.names)) if j != _GROWTH],
             time=self.time,
             penalty=self.departure,
             shared_penalty=self.shared,
             bounded=False,
             seed=seed,
         )
-        terms = {j: terms for j, terms in enumerate(grid.terms) if terms}
-        partition = Partition(terms, self._antecedents(grid))
-        return Grid.of(learn(problem, FitOptions(partition, **options)).system)
+        return Grid.of(learn(problem, FitOptions(Partition(*grid), **options)).system)
 
     @cached_property
     def _standardised(self) -> tuple[Floats, Floats, Floats]:
@@ -132,17 +107,13 @@ class Regression:
         linear = columns @ _solve(weighted @ columns + ridge, weighted @ target)
         return _huber_weights(target - linear, self.weights)
 
-    def _antecedents(self, grid: Grid) -> Ints:
-        return np.pad(grid.antecedents, ((0, 0), (0, len(self.names) - 2)))
-
     def _system(self, grid: Grid, mean: Floats, intercepts: Floats, slopes: Floats) -> FuzzySystem:
         inputs = []
         for j, name in enumerate(self.names):
             low, high = float(self.X[:, j].min()), float(self.X[:, j].max())
             # A learned slope stops one range beyond the cases. The trend is followed anywhere.
             limits = (2 * low - high, 2 * high - low) if high > low and name != "trend" else None
-            terms = grid.terms[j] if j < len(grid.terms) else ()
-            inputs.append(Input(name, (low, high), terms, float(mean[j]), limits))
+            inputs.append(Input(name, (low, high), grid.terms.get(j, ()), float(mean[j]), limits))
         used = np.flatnonzero(slopes.any(axis=0))
         columns = tuple(Column(self.names[j]) for j in used)
         consequents = tuple(
@@ -151,25 +122,7 @@ class Regression:
         )
         output = Output("change", (float(self.change.min()), float(self.change.max())), consequents)
         numbers = np.arange(1, len(consequents) + 1)[:, None]
-        return FuzzySystem(tuple(inputs), (output,), self._antecedents(grid), numbers)
-
-
-def within_limits(system: FuzzySystem, X: Floats) -> Floats:
-    """Clip inputs as the system would, without its warning: a new wave is expected to pass them."""
-    limits = [getattr(variable, "limits", None) or (-np.inf, np.inf) for variable in system.inputs]
-    return np.asarray(X.clip(*np.transpose(limits)))
-
-
-def predicted_change(system: FuzzySystem, X: Floats) -> Floats:
-    """Return what `system.predict` would, for a horizon's system."""
-    X, names = within_limits(system, X), [variable.name for variable in system.inputs]
-    terms: Any = system.outputs[0].terms
-    by_term = [
-        term.intercept + X[:, [names.index(c.input) for c in term.columns]] @ term.slopes
-        for term in terms
-    ]
-    by_rule = np.array(by_term)[system.consequents[:, 0] - 1]
-    return np.asarray((Grid.of(system).shares(X) * by_rule.T).sum(axis=1))
+        return FuzzySystem(tuple(inputs), (output,), grid.antecedents, numbers)
 
 
 def _solve(gram: Floats, moment: Floats) -> Floats:

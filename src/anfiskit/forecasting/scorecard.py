@@ -84,12 +84,8 @@ class Backtest(Displayed):
             | {part: numbers[part][rows].mean() for part in _PARTS}
             for rows in groups
         )
-        models = list(self.tasks["model"].unique())
-        table = table.sort_values(
-            ["model", *columns],
-            key=lambda column: column.map(models.index) if column.name == "model" else column,
-            ignore_index=True,
-        )
+        models = self.tasks["model"].unique()
+        table = table.sort_values(list(columns)).set_index("model").loc[models].reset_index()
         # Every model has the same groups, so the baseline's rows line up with each model's.
         reference = np.tile(table.loc[table["model"] == self.baseline, "wis"], len(models))
         table.insert(len(columns) + 3, "relative_wis", relative_wis(table["wis"], reference))

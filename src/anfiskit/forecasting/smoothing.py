@@ -1,7 +1,5 @@
 """Filters along the dates of many series at once: level, trend, and the weekday pattern."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.signal import lfilter
 
@@ -14,14 +12,6 @@ _GAINS = ((1.0, 0.6), (0.8, 0.3), (0.5, 0.12), (0.25, 0.03))
 _SHARPNESS = 6
 _FIRST_TRUST = 0.5  # in a pattern that has been seen only once
 _TINY = 1e-9
-
-
-class Smoothed(NamedTuple):
-    """At each date: the level, its change per period, and the error of the step before."""
-
-    level: Floats
-    trend: Floats
-    error: Floats
 
 
 def lagged_by(table: Floats, periods: int) -> Floats:
@@ -41,8 +31,11 @@ def trailing_mean(table: Floats, length: int) -> Floats:
     return np.asarray(sums / np.minimum(np.arange(table.shape[1]) + 1, length))
 
 
-def smooth(table: Floats, damping: float, half_life: float) -> Smoothed:
-    """Blend damped-trend filters, at each date, by how well each has lately forecast one step."""
+def smooth(table: Floats, damping: float, half_life: float) -> Floats:
+    """Blend damped-trend filters, at each date, by how well each has lately forecast one step.
+
+    Return three tables: the level, its change per period, and the error of the step before.
+    """
     sums, total = np.zeros((3, *table.shape)), np.zeros(table.shape)
     for level_gain, trend_gain in _GAINS:
         # Holt's recursion, restated as one linear filter from the values to its own errors.
@@ -54,7 +47,7 @@ def smooth(table: Floats, damping: float, half_life: float) -> Smoothed:
         sums[2] += weight * error
         total += weight
     sums /= total
-    return Smoothed(*sums)
+    return sums
 
 
 class Pattern:
