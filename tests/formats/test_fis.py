@@ -79,6 +79,7 @@ def test_a_file_is_read_as_worked_by_hand_and_written_back():
         {"'probor'": "''", "-1, 2 (0.5) : 1": "# fuzzylite\n-1.000 , 2.000 (0.500) : 1"},
         {"NumMFs=2": "Enabled=1\nDefault=nan\nLockPrevious=0\nLockRange=0\nNumMFs=2"},
         {"[0 10 20]": "[0, 1e1, 20.0]", "sugeno": "Sugeno", "Version=2.0\n": ""},
+        {"'demo'": "'demo' % its name", "NumRules=2": "NumRules=2  # so far"},
     ],
 )
 def test_dialects_mean_the_same(changes):

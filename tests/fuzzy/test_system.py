@@ -160,6 +160,7 @@ def test_a_system_cannot_be_changed_and_pickles_after_use():
     [
         ({"antecedents": [[1], [-3]]}, "Rule 2 has a term that its input lacks"),
         ({"consequents": [[3], [1]]}, "Rule 1 has a term that its output lacks"),
+        ({"antecedents": [[1], [1.5]]}, "antecedents must be whole numbers"),
         ({"weights": [1, np.nan]}, "weight"),
         ({"and_method": "prod"}, "did you mean product"),
     ],

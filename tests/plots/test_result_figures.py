@@ -58,6 +58,13 @@ def test_fits_shades_the_test_dates():
     assert [text.get_text() for text in ax.texts] == ["actual", "SVR", "test"]
 
 
+@pytest.mark.parametrize("n_values", [1, 7, 120])
+def test_a_histogram_of_evenly_spread_whole_numbers_has_no_comb(n_values):
+    counts = Histogram.of(np.arange(n_values)).counts
+    assert counts.sum() == n_values
+    assert len(set(counts[:-1])) <= 1
+
+
 def test_density_has_actual_values_across():
     (ax,) = plots.density(Histogram(np.array([[0, 7], [0, 0]]), np.array([0.0, 10, 20]))).axes
     (cell,) = ax.collections[0].get_paths()

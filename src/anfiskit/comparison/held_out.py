@@ -27,9 +27,14 @@ class Histogram(NamedTuple):
 
     @classmethod
     def of(cls, values: ArrayLike) -> Self:
-        """Count the finite values in equal bins."""
+        """Count the finite values in equal bins. Small whole numbers get bins of whole widths."""
         numbers = np.asarray(values, dtype=np.float64)
-        return cls(*np.histogram(numbers[np.isfinite(numbers)], N_BINS))
+        numbers = numbers[np.isfinite(numbers)]
+        if not len(numbers) or (numbers % 1).any() or np.abs(numbers).max() > N_BINS**4:
+            return cls(*np.histogram(numbers, N_BINS))
+        low, count = numbers.min() - 0.5, np.ptp(numbers) + 1
+        width = np.ceil(count / N_BINS)
+        return cls(*np.histogram(numbers, low + width * np.arange(np.ceil(count / width) + 1)))
 
 
 @dataclass(frozen=True, eq=False)

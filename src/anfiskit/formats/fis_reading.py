@@ -100,7 +100,8 @@ def _sections(text: str) -> dict[str, _Section]:
     sections: dict[str, _Section] = {}
     section = None
     for number, line in numbered_lines(text):
-        line = line.strip()
+        quoted, quote, rest = line.rpartition("'")  # a name may hold a comment's marker
+        line = (quoted + quote + re.split(r"\s[#%]", rest)[0]).strip()
         if not line or line[0] in "#%":
             continue
         if heading := _HEADING.fullmatch(line):

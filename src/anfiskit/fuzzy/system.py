@@ -295,6 +295,8 @@ class FuzzySystem(Displayed):
         array: Any = np.full(shape, default, dtype) if given is None else np.array(given, dtype)
         if array.shape != shape:
             raise InputError(f"The {name} must have the shape {shape}, not {array.shape}.")
+        if dtype is np.int64 and given is not None and (array != given).any():
+            raise InputError(f"The {name} must be whole numbers, which count a variable's terms.")
         array.flags.writeable = False
         vars(self)[name] = array
 
