@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from anfiskit.arrays import Floats
@@ -166,15 +166,18 @@ class ANFISEstimator(Settings, DisplayedWhenFitted, BaseEstimator, ABC):
             require_unique(names := list(map(str, X.columns)), "names of the columns")
             if list(X.columns) != list(range(len(names))) and isinstance(self.partition, str):
                 X = X.set_axis(names, axis=1)  # labels such as years are names too
-            validate_data(self, X, y, skip_check_array=True)
             if 0 in X.shape:
                 raise InputError(f"X needs at least one row and one column, but is {X.shape}.")
         else:
-            if y is None:
-                validate_data(self, X, y)
-            X = validate_data(self, keeping_types(X), dtype=None, ensure_all_finite=False)
+            X = self._checked_array(X)
+        validate_data(self, X, y, skip_check_array=True)
         check_consistent_length(X, y if hasattr(y, "__len__") else np.asarray(y))
         return X
+
+    def _checked_array(self, X: Table) -> Any:
+        if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f":
+            return X  # scikit-learn's check would be a large part of a small fit
+        return check_array(keeping_types(X), dtype=None, ensure_all_finite=False, estimator=self)
 
     def _input_columns(self, X: Any, weights: Floats | None) -> tuple[ColumnSchema, ...]:
         names = list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(X.shape[1])]))
@@ -251,9 +254,8 @@ class ANFISEstimator(Settings, DisplayedWhenFitted, BaseEstimator, ABC):
             validate_data(self, X, reset=False, skip_check_array=True)
             return X.to_numpy(dtype=None if X.dtypes.nunique() == 1 else object)
         if not checked:
-            X = validate_data(
-                self, keeping_types(X), reset=False, dtype=None, ensure_all_finite=False
-            )
+            X = self._checked_array(X)
+            validate_data(self, X, reset=False, skip_check_array=True)
         if names is None or list(names) == schema.names:
             return X
         return dict(zip(names, X.T, strict=True))

@@ -49,8 +49,11 @@ class _Stage(NamedTuple):
 def grow(problem: Problem, options: FitOptions) -> tuple[Fit, Fit]:
     """Return the linear model that growth begins from, and the final fit."""
     start = _ridge(problem)
-    if len(sizes := _sizes(problem, options)) == sizes[-1] == 1:
-        return start, replace(start, history=_history_of(start, options))
+    sizes = _sizes(problem, options)
+    if sizes == [1]:
+        history, held_losses = History(1, options.watch), _held_losses(start, problem.validation)
+        history.add(problem, start.loss(problem.rows), held_losses.sum(), 1)
+        return start, replace(start, history=history.lines)
     steepness = np.abs(start.coefficients[:, 0, 1:]).sum(axis=0)
     whole = problem.with_columns((-steepness).argsort(kind="stable").argsort() < _MOST_COLUMNS)
     sample = whole.sample(min(_SAMPLE + len(whole.rows.X) // 50, _LARGEST_SAMPLE))
@@ -147,12 +150,6 @@ def _ridge(problem: Problem) -> Fit:
     if problem.penalty is None and problem.loss == "logistic":
         penalty = max(penalty or 0.0, _LEAST_PENALTY * problem.unit_weight)
     return starting_fit(linear_model(replace(problem, penalty=penalty, shared_penalty=math.inf)))
-
-
-def _history_of(fit: Fit, options: FitOptions) -> dict[str, list[float]]:
-    problem, history = fit.consequents.problem, History(1, options.watch)
-    history.add(problem, fit.loss(problem.rows), _held_losses(fit, problem.validation).sum(), 1)
-    return history.lines
 
 
 def _held_losses(fit: Fit, held: Rows | None) -> Floats:
