@@ -116,7 +116,7 @@ def test_a_wild_last_value_is_named_and_not_followed(freq, wild):
     [[45, 130, 400], [60, 170, 210, 230], [50, 150, 140, 160], [30, 50, 300], [40, 250, 600]],
 )
 def test_a_real_surge_is_neither_a_step_nor_wild(surge):
-    assert kinds(ANFISForecaster().fit(dated([*noise(20, 40), *surge]))) == []
+    assert kinds(ANFISForecaster(1).fit(dated([*noise(20, 40), *surge]))) == []
 
 
 @PERIODS

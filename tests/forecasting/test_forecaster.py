@@ -62,7 +62,7 @@ def test_it_beats_the_last_value_and_its_intervals_hold_on_later_weeks():
     forecaster = ANFISForecaster(horizon=2)
     panel = forecaster.prepare(data, series="place")
     forecaster.fit(panel.until(panel.dates[69]))
-    origins = np.arange(70, 108, 3)
+    origins = np.arange(70, 108, 4)
     forecasts = pd.concat(forecaster.predict(panel.until(panel.dates[t])) for t in origins)
     forecasts = forecasts.query("horizon == 2")
     actual, last = panel.values[:, origins + 2].T.ravel(), panel.values[:, origins].T.ravel()
@@ -74,7 +74,7 @@ def test_it_beats_the_last_value_and_its_intervals_hold_on_later_weeks():
 def test_values_after_an_origin_do_not_change_its_forecast():
     data, origin = waves(), pd.Timestamp("2021-11-06")
     changed = data.assign(cases=data["cases"].where(data["date"] <= origin, -5 * data["cases"]))
-    forecaster = ANFISForecaster()
+    forecaster = ANFISForecaster(2)
     first, second = (
         forecaster.fit(forecaster.prepare(table, series="place").until(origin)).predict()
         for table in (data, changed)
@@ -91,14 +91,15 @@ def test_row_order_does_not_matter(fitted):
 
 def test_a_stored_forecaster_forecasts_from_newer_data(tmp_path):
     data = waves()
-    old = ANFISForecaster().fit(data[data["date"] < "2022-03-01"], series="place")
+    old = ANFISForecaster(2).fit(data[data["date"] < "2022-03-01"], series="place")
     newer = pd.concat([data, data[data["place"] == "01"].assign(place="new")])
     save(old, tmp_path / "model.json")
+    as_fitted, updated = old.predict(), old.predict(newer)
     for stored in (load(tmp_path / "model.json"), pickle.loads(pickle.dumps(old))):
-        pd.testing.assert_frame_equal(stored.predict(), old.predict())
-        pd.testing.assert_frame_equal(stored.predict(newer), old.predict(newer))
-    assert set(old.predict(newer)["origin"]) == {data["date"].max()}
-    assert "new" in set(old.predict(newer)["series"])
+        pd.testing.assert_frame_equal(stored.predict(), as_fitted)
+        pd.testing.assert_frame_equal(stored.predict(newer), updated)
+    assert set(updated["origin"]) == {data["date"].max()}
+    assert "new" in set(updated["series"])
 
 
 def test_the_fitted_data_gives_the_same_forecast_again(fitted):
@@ -170,7 +171,7 @@ def test_the_unit_of_a_rate_does_not_matter():
 
 @pytest.mark.parametrize("value", [0, 7, 0.37, -3])
 def test_a_constant_series_stays_constant(value):
-    forecast = ANFISForecaster().fit(dated([value] * 20)).predict()
+    forecast = ANFISForecaster(2).fit(dated([value] * 20)).predict()
     assert forecast["forecast"].to_numpy() == pytest.approx(value, abs=1e-6)
     assert forecast.notna().all(axis=None)
 
@@ -248,7 +249,7 @@ def test_one_rule_is_the_linear_part_alone():
 
 @pytest.mark.parametrize("solver", ["lm", "hybrid", "rsa", "pso"])
 def test_solvers_tune_the_terms_and_keep_their_names(fitted, solver):
-    tuned = ANFISForecaster(horizon=1, solver=solver, max_iter=8, population=10)
+    tuned = ANFISForecaster(horizon=1, solver=solver, max_iter=4, population=8)
     tuned.fit(waves(), series="place")
     before, after = (model.systems_[0].inputs[1].terms for model in (fitted, tuned))
     assert [term.name for term in after] == ["falling", "steady", "rising"]

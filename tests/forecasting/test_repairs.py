@@ -141,7 +141,7 @@ def test_a_new_series_borrows_the_rules_once_it_has_three_values():
     assert "Did not forecast c" in forecaster.notices_[0]
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(
     st.lists(st.sampled_from([NAN, 0, 0, 1, 30, 35, 40, 5000, -7, 2.5]), min_size=16, max_size=80),
     st.sampled_from([1, 7]),

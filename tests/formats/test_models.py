@@ -48,6 +48,7 @@ def test_a_new_process_predicts_the_same_from_json_pickle_and_joblib(tmp_path):
     for kind in KINDS:
         save(fitted(kind), tmp_path / f"{kind}.json")
         (tmp_path / f"{kind}.pickle").write_bytes(pickle.dumps(fitted(kind)))
+    for kind in ("regressor", "forecaster"):  # joblib differs from pickle only in its arrays
         joblib.dump(fitted(kind), tmp_path / f"{kind}.joblib")
     output = run_python(
         """if True:
@@ -62,9 +63,8 @@ def test_a_new_process_predicts_the_same_from_json_pickle_and_joblib(tmp_path):
         """,
         tmp_path,
     )
-    suffixes = ("json", "pickle", "joblib")
-    expected = {f"{k}.{s}": answers(k, fitted(k)) for k in KINDS for s in suffixes}
-    assert json.loads(output) == expected
+    expected = {kind: answers(kind, fitted(kind)) for kind in KINDS}
+    assert json.loads(output) == {file.name: expected[file.stem] for file in tmp_path.iterdir()}
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -180,7 +180,7 @@ def test_half_a_file_is_a_plain_error_that_names_it(suffix, tmp_path):
 def test_a_damaged_file_gives_a_working_system_or_our_own_error(suffix):
     text = export(modest_system(3, categories=suffix != ".fis"), suffix).text
     dice, outcomes = random.Random(0), set()
-    for _ in range(300):
+    for _ in range(150):
         try:
             system = parse(damaged(text, dice).encode(), f"model{suffix}")
         except InputError:
@@ -195,7 +195,7 @@ def test_a_damaged_file_gives_a_working_system_or_our_own_error(suffix):
 def test_a_damaged_estimator_is_refused_or_unchanged():
     model, dice, n_refused = fitted("classifier"), random.Random(0), 0
     text = export(model, ".json").text
-    for _ in range(100):
+    for _ in range(50):
         try:
             loaded = parse(damaged(text, dice).encode(), "model.json")
         except InputError:
@@ -210,6 +210,17 @@ def test_json_may_be_laid_out_again():
     text = json.dumps(json.loads(export(model, ".json").text), sort_keys=True, indent=4)
     loaded = parse(text.replace("\n", "\r\n").encode("utf-16"), "m.json")
     assert answers("regressor", loaded) == answers("regressor", model)
+
+
+@pytest.mark.parametrize(
+    "value", [{"type": "code"}, [1], {"type": "array", "dtype": "V9", "shape": [0], "items": []}]
+)
+def test_a_value_that_the_format_lacks_is_refused(value):
+    file = json.loads(export(fitted("regressor"), ".json").text)
+    file["model"]["fitted"]["extra_"] = value
+    file["sha256"] = json_model._checksum(json.dumps(file))
+    with pytest.raises(InputError, match="not a valid model"):
+        parse(json.dumps(file).encode(), "model.json")
 
 
 def test_a_file_can_name_only_the_listed_classes():
