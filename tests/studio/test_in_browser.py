@@ -76,7 +76,8 @@ def test_a_forecast_from_file_to_download_survives_reload_back_and_a_wrong_colum
     expected = ANFISForecaster(horizon=3).fit(two, time="date", value="cases", series="Country")
     numbers = ["horizon", "forecast", "q0.025", "q0.975"]
     np.testing.assert_allclose(pd.read_csv(saved)[numbers], expected.predict()[numbers], rtol=1e-9)
-    assert_the_script_writes(user, saved, user.download("Model (.json)", folder))
+    others = (user.download(label, folder) for label in ("Model (.json)", "Report (.html)"))
+    assert_the_script_writes(user, saved, *others)
 
     user.field("Date column").select_option("cases")
     user.follow("Forecast", "main")

@@ -61,12 +61,25 @@ def test_a_fitted_models_sliders_start_at_a_case_that_could_exist():
 
 def test_a_tables_targets_are_on_offer_and_a_round_needs_a_hub():
     workspace = Workspace(tasks=None)
-    workspace.add(defaults("date,target,value\n2024-01-06,visits,1\n2024-01-06,beds,2"))
+    rows = (
+        f"2024-01-0{d},{t},{p},{d * d}" for d in (1, 2, 3) for t in ("visits", "beds") for p in "AB"
+    )
+    assert workspace.add(defaults("\n".join(["date,target,location,value", *rows]))).is_series
     screen = ForecastScreen(workspace, {})
     assert list(screen.form.fields["target"].choices) == ["beds", "visits"]
+    assert list(screen.form.fields["only"].choices) == ["A", "B"]
     screen.form.keep({"reference_date": ["2024-01-13"]})
     with pytest.raises(InputError, match="Choose a hub"):
         screen.on_forecast()
+
+
+def test_edited_rules_are_not_saved_under_the_name_of_the_file_that_they_came_from():
+    opened = opening.read_file(File("risk.rules", str(covid_risk()).encode()), {})
+    commented, edited = (
+        opened.edited(f"{opened.text}\n{line}") for line in ("#", "always risk is low")
+    )
+    assert downloads.rule_text(commented).name == "risk.rules"
+    assert downloads.rule_text(edited).name == "risk-edited.rules"
 
 
 def test_a_format_that_cannot_hold_a_model_is_not_offered():

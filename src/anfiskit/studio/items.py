@@ -16,7 +16,6 @@ from anfiskit.fuzzy import FuzzySystem
 from anfiskit.notices import Notice
 from anfiskit.reports.forecasts import RULES_EXPLAINED
 from anfiskit.studio.script import Call, File, Variable, assign
-from anfiskit.tables.columns.kinds import labels
 from anfiskit.tables.schema import Schema
 
 # Rule text is read again at each edit, and past this that is no longer quick.
@@ -67,11 +66,12 @@ class Table(Item):
     file: File | None = None  # an example has none
     reading: Mapping[str, Any] = field(default_factory=dict)  # the keywords for `read_table`
     missing: Sequence[str] = ()  # such as "glucose=0"
-    target: str  # a guess at the column to predict
+    target: str = ""  # a guess at the column to predict
     positive: str = ""
     value: str = ""  # a guess at the column to forecast, if the library would not choose
     inferred: Mapping[str, str] = field(default_factory=dict)  # the library's time, value, series
     series_names: Sequence[str] = ()
+    hub_targets: Sequence[str] = ()
     is_series: bool = False  # with a row for each date and series, it is there to be forecast
 
     @property
@@ -92,11 +92,6 @@ class Table(Item):
     def column(self, name: str) -> pd.Series:
         """Return a column by its name in `columns`."""
         return self.frame.iloc[:, self.columns.index(name)]
-
-    def values_of(self, name: str) -> list[str]:
-        """List a column's distinct values, or none if there is no such column."""
-        distinct = self.column(name).drop_duplicates() if name in self.columns else pd.Series()
-        return sorted(labels(distinct).dropna().unique())
 
     @property
     def dates(self) -> dict[str, Any]:
@@ -131,6 +126,11 @@ class Model(Item):
     def typed(cls, name: str, about: str, text: str) -> Self:
         """Take rule text, with or without faults."""
         return cls(name=name, about=about, text="")._with_text(text)
+
+    @property
+    def stem(self) -> str:
+        """Edited rules have their own, so their script cannot replace the file that was opened."""
+        return f"{self.name}-edited" if self.is_edited else self.name
 
     @cached_property
     def system(self) -> FuzzySystem | None:

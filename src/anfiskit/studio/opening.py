@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import chdir, suppress
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from anfiskit.studio.script import Call, File, Variable, assign
 from anfiskit.tables.columns.kinds import kind_of, names_identifiers, words_in
 from anfiskit.tables.columns.roles import why_not_an_input
 from anfiskit.tables.series.layouts import names_a_measure
+from anfiskit.tables.series.names import hub_targets
 from anfiskit.workflows.series import SeriesChoice, select_series
 
 _TARGET_WORDS = {"target", "outcome", "class", "label", "result", "diagnosis", "death", "died", "y"}
@@ -41,20 +43,15 @@ def read_table_file(file: File, reading: Mapping[str, Any]) -> Table:
     variable = assign("table", Call(read_table, file, **reading))
     frame = variable.value
     about = f"{count_of(len(frame), 'row')}, {count_of(frame.shape[1], 'column')}"
-    guesses = _series_in(frame, reading.get("date_format"))
-    guesses["target"] = _likely_target(frame)
-    return Table(
-        name=file.name, about=about, variable=variable, file=file, reading=reading, **guesses
-    )
+    table = Table(name=file.name, about=about, variable=variable, file=file, reading=reading)
+    return _with_series(replace(table, target=_likely_target(frame)))
 
 
 def example(key: str) -> Table:
     """Load one of the built-in tables."""
     known = EXAMPLES[key]
-    variable = assign("table", Call(known.load))
-    guesses = _series_in(variable.value)
-    guesses |= {"target": known.target, "positive": known.positive or ""}
-    return Table(name=key, about=known.title, variable=variable, **guesses)
+    table = Table(name=key, about=known.title, variable=assign("table", Call(known.load)))
+    return _with_series(replace(table, target=known.target, positive=known.positive or ""))
 
 
 def example_rules() -> Model:
@@ -75,24 +72,26 @@ def _read_model(file: File) -> Model | HubFile:
     return Model.of(name, about, Variable("model", Call(load, file), parse(file.data, file.name)))
 
 
-def _series_in(frame: pd.DataFrame, date_format: str | None = None) -> dict[str, Any]:
-    """Return the fields of a `Table` that say what a forecast would take from it."""
-    likely = _likely_value(frame)
+def _with_series(table: Table) -> Table:
+    """Note what a forecast would take from a table: of a hub's data, from its first target."""
+    frame, likely = table.frame, _likely_value(table.frame)
+    if (targets := hub_targets(frame)) is not None:
+        table = replace(table, hub_targets=sorted(targets.dropna().unique()))
+    choice = SeriesChoice(target=min(table.hub_targets, default=None), **table.dates)
     for value in dict.fromkeys(["", likely]):
         with suppress(InputError):
-            long = select_series(frame, SeriesChoice(value=value or None, date_format=date_format))
+            long = select_series(frame, replace(choice, value=value or None))
             parts = {"time": long.time, "series": long.series, "value": not value and long.value}
             keys = long.frame[list(filter(None, [long.series, long.time]))]
             is_dated = keys[long.time].dtype.kind == "M"
-            return {
-                "value": value,
-                "inferred": {
-                    part: str(name) for part, name in parts.items() if name in list(frame)
-                },
-                "series_names": sorted(keys[long.series].unique()) if long.series else (),
-                "is_series": is_dated and keys.duplicated().mean() < _MOST_REPEATS,
-            }
-    return {"value": likely}
+            return replace(
+                table,
+                value=value,
+                inferred={part: str(name) for part, name in parts.items() if name in list(frame)},
+                series_names=sorted(keys[long.series].unique()) if long.series else (),
+                is_series=is_dated and keys.duplicated().mean() < _MOST_REPEATS,
+            )
+    return replace(table, value=likely)
 
 
 def _likely_target(frame: pd.DataFrame) -> str:

@@ -10,6 +10,7 @@ from anfiskit.studio.items import HubFile, Table
 from anfiskit.studio.screens.analysis import AnalysisView
 from anfiskit.studio.screens.columns import WHERE, missing_field
 from anfiskit.studio.script import Call
+from anfiskit.tables.columns.kinds import labels
 from anfiskit.workflows.forecasts import forecast_table
 from anfiskit.workflows.series import SeriesChoice
 from anfiskit.workflows.submissions import submit_table
@@ -32,16 +33,12 @@ class ForecastScreen(AnalysisView):
         others = {each.id: each.name for each in self.workspace.all(Table) if each is not table}
         hubs = {each.id: each.name for each in self.workspace.all(HubFile)}
         hubs["flusight"] = "As for the CDC's FluSight"
-        series = [name for name in self.typed("series") if name]
-        names = table.series_names
-        if series:
-            names = table.values_of(series[0]) if len(series) == 1 else ()
-        targets = _if_a_menu(table.values_of("target"))
+        targets = table.hub_targets
         return [
             Field("value", "Columns to forecast", "several", blank["value"], columns, table.value),
             Field("time", "Date column", "one", blank["time"], columns),
             Field("series", "One series for each", "several", blank["series"], columns),
-            Field("only", "Only these series", "several", "All", _if_a_menu(names)),
+            Field("only", "Only these series", "several", "All", self._series_names()),
             Field("horizon", "Steps ahead", "text", "14 days, 4 weeks or 3 months"),
             "Thresholds and names",
             Field("threshold", "Thresholds", "lines", "One a line: 5000, Texas=400 or 3/100k"),
@@ -51,7 +48,7 @@ class ForecastScreen(AnalysisView):
             "Hub submission",
             Field("hub", "Hub", "one", "None", hubs, alias="tasks", hint=_HUB_HINT),
             Field("target", "Target", "one", "All that a hub takes", targets)
-            if targets
+            if len(targets) > 1
             else Field("target", "Target", "text", "All that the data serve"),
             Field("reference_date", "Round", "text", "The next, or as 2026-01-10"),
             Field("samples", "Sample paths", "count", "Only if required"),
@@ -86,6 +83,10 @@ class ForecastScreen(AnalysisView):
             call = Call(forecast_table, table.variable, choice, **options, report=True)
         self.learn("forecast", call, f"From {table.name}")
 
-
-def _if_a_menu(names: Sequence[str]) -> Sequence[str]:
-    return names if 1 < len(names) <= _MOST_SERIES else ()
+    def _series_names(self) -> Sequence[str]:
+        """List the series to pick from: those of the one column that is chosen, or the default."""
+        table, names = self.table, self.table.series_names
+        if chosen := [name for name in self.typed("series") if name in table.columns]:
+            distinct = labels(table.column(chosen[0]).drop_duplicates()).dropna().unique()
+            names = sorted(distinct) if len(chosen) == 1 else ()
+        return names if 1 < len(names) <= _MOST_SERIES else ()
