@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -19,6 +20,7 @@ from matplotlib.textpath import text_to_path
 
 # A hundredth of a point is finer than any screen, and halves the size of a page.
 _PATH, _SPARE_DIGITS = re.compile(r'<path d="[^"]*"'), re.compile(r"(?<=\.\d\d)\d+")
+_ID = re.compile(r'<\w+ id="(\w+)"')
 _ANCHORS = {"left": ("start", 0), "center": ("middle", 0.5), "right": ("end", 1)}
 # matplotlib remembers a text's size for one drawing, and the next has much the same words.
 _measure = lru_cache(maxsize=4096)(text_to_path.get_text_width_height_descent)
@@ -61,8 +63,18 @@ def inline_svg(figure: Figure) -> str:
     drawing = _PATH.sub(lambda path: _SPARE_DIGITS.sub("", " ".join(path[0].split())), drawing)
     return (
         f'<svg viewBox="0 0 {width:g} {height:g}" stroke-linejoin="round" '
-        f'style="display:block;width:100%;height:auto;overflow:visible">{drawing}'
+        f'style="display:block;width:100%;height:auto;overflow:visible">{_named(drawing)}'
     )
+
+
+def _named(drawing: str) -> str:
+    """Replace matplotlib's random ids by ones made from the drawing, so that a page repeats."""
+    if not (ids := _ID.findall(drawing)):
+        return drawing
+    random = re.compile("|".join(ids))
+    checksum = zlib.crc32(random.sub("", drawing).encode(errors="replace"))
+    names = {id_: f"f{checksum:x}-{k}" for k, id_ in enumerate(ids)}
+    return random.sub(lambda found: names[found[0]], drawing)
 
 
 class _PageRenderer(RendererSVG):
