@@ -1,6 +1,10 @@
+"""All that needs a running studio. It is one file, so that a parallel run starts only one."""
+
 import json
 import sqlite3
 from contextlib import chdir, closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -309,25 +313,6 @@ def test_a_refused_file_changes_nothing_and_a_reread_keeps_the_forms(user, scrat
     assert [path for path in scratch.rglob("*") if path.is_file()] == []
 
 
-def test_jobs_queue_and_browsers_are_apart(user, folder):
-    user.open(written(ward(30_000), folder / "large.csv"))
-    user.follow("Predict a column")
-    user.press("Compare models")
-    user.press("Fit a model")
-    expect(user[".working p"]).to_have_text(["Comparing…", "Fitting is waiting its turn."])
-    user.open(written(ward(), folder / "meanwhile.csv"))
-    expect(user[".working"]).to_have_count(2)
-
-    stranger = build_opener(ProxyHandler({}))  # it has no cookie
-    page = stranger.open(user.page.url).read().decode()
-    assert "Start with a table" in page
-    assert "meanwhile" not in page
-    assert "Comparing" not in page
-    for left in (1, 0):
-        user.control("Cancel").last.click()
-        expect(user[".working"]).to_have_count(left)
-
-
 def test_from_a_monotone_fit_to_a_threshold_and_an_export(user, folder):
     user.open(written(ward(200), folder / "ward.csv"))
     user.follow("Predict a column")
@@ -475,3 +460,69 @@ def test_each_screens_job_is_done_by_keyboard_alone_on_a_dark_phone(user, folder
     with user.page.expect_download() as started:
         keyboard.press("Enter")
     assert list(pd.read_csv(started.value.path())["series"]) == ["India", "India", "Peru", "Peru"]
+
+
+def ask(address, path="/", method="GET", **headers):
+    """Send only headers, and always to the test's own server, whatever they say."""
+    place = urlsplit(address)
+    headers = {name: value.format(port=place.port) for name, value in headers.items()}
+    with closing(HTTPConnection(place.hostname, place.port, timeout=120)) as connection:
+        connection.request(method, path, headers=headers)
+        return connection.getresponse()
+
+
+@pytest.mark.parametrize(
+    ("headers", "is_served"),
+    [
+        ({}, True),
+        ({"Origin": "http://127.0.0.1:{port}"}, True),
+        ({"Host": "localhost:{port}", "Origin": "http://localhost:{port}"}, True),
+        ({"Host": "other.invalid:{port}"}, False),
+        ({"Host": "other.invalid:{port}", "Origin": "http://other.invalid:{port}"}, False),
+        ({"Origin": "http://other.invalid"}, False),
+        ({"Origin": "http://127.0.0.1:1"}, False),
+        ({"Origin": "null"}, False),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "image"}, False),
+        ({"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, True),
+    ],
+)
+def test_only_its_own_host_and_origin_are_served(address, headers, is_served):
+    assert ask(address, **headers).status == (200 if is_served else 403)
+    assert ask(address, "/data/status", "POST", **headers).status == (410 if is_served else 403)
+
+
+def test_an_upload_is_refused_before_its_body_is_read(address):
+    def status(**headers):
+        return ask(address, "/data/upload/a.csv", "POST", **headers).status
+
+    assert status(**{"Content-Length": str(MAX_FILE_BYTES + 1)}) == 413
+    assert status(**{"Transfer-Encoding": "chunked"}) == 411
+    assert status(**{"Content-Length": str(MAX_FILE_BYTES)}) == 410  # past the guard
+
+
+def test_the_page_may_load_only_from_the_studio(address):
+    policy = ask(address).headers["Content-Security-Policy"]
+    directives = dict(part.strip().split(" ", 1) for part in policy.split(";"))
+    assert directives["default-src"] == "'self'"
+    assert "unsafe" not in directives["script-src"]
+    assert directives["frame-ancestors"] == "'none'"
+
+
+# Last, since a cancel starts a new worker, which takes seconds to warm up.
+def test_jobs_queue_and_browsers_are_apart(user, folder):
+    user.open(written(ward(30_000), folder / "large.csv"))
+    user.follow("Predict a column")
+    user.press("Compare models")
+    user.press("Fit a model")
+    expect(user[".working p"]).to_have_text(["Comparing…", "Fitting is waiting its turn."])
+    user.open(written(ward(), folder / "meanwhile.csv"))
+    expect(user[".working"]).to_have_count(2)
+
+    stranger = build_opener(ProxyHandler({}))  # it has no cookie
+    page = stranger.open(user.page.url).read().decode()
+    assert "Start with a table" in page
+    assert "meanwhile" not in page
+    assert "Comparing" not in page
+    for left in (1, 0):
+        user.control("Cancel").last.click()
+        expect(user[".working"]).to_have_count(left)
