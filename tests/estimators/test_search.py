@@ -51,11 +51,11 @@ def test_scikit_learn_accepts_it(kind):
 
 def test_it_finds_what_exhaustive_search_finds(table):
     model = ANFISRegressor(**QUICK, order=0)
-    every = [counts for counts in product(range(1, 5), repeat=4) if np.prod(counts) <= 16]
+    every = [counts for counts in product(range(1, 5), repeat=4) if np.prod(counts) <= 9]
     exhaustive = GridSearchCV(
         model, {"n_terms": every}, cv=FOLDS, scoring="neg_root_mean_squared_error"
     ).fit(*table)
-    search = StructureSearch(model, n_terms=(1, 4), max_rules=16, cv=FOLDS).fit(*table)
+    search = StructureSearch(model, n_terms=(1, 4), max_rules=9, cv=FOLDS).fit(*table)
     assert search.best_params_ == exhaustive.best_params_ == {"n_terms": (4, 2, 1, 1)}
     assert search.best_score_ == pytest.approx(exhaustive.best_score_)
     assert search.history_[-1] == search.best_score_

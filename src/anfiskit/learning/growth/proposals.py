@@ -112,7 +112,8 @@ class Proposer:
         is_full = (tested.sum(axis=1) >= _MOST_CLAUSES) | (len(tested) == 1)
         for j, own in gains.items():
             own[:-1][is_full | tested[:, j]] = -np.inf
-            own[:, [edges == MISSING for edges in self._terms.axes[j].edges]] = -np.inf
+            if MISSING in (places := self._terms.axes[j].places):
+                own[:, places[MISSING]] = -np.inf
         while True:
             j = max(gains, key=lambda j: gains[j].max())
             axis = self._terms.axes[j]
@@ -147,7 +148,8 @@ class Proposer:
     ) -> _Candidate:
         shares, (X, _, weights) = regions[:-1], self._problem.rows
         parent, grades = region % len(shares), grades_of(fit.system.inputs[j], term, X[:, j])
-        grades = np.nan_to_num(grades, nan=float(np.nanmean(grades)))
+        if j in self._problem.gaps:
+            grades = np.nan_to_num(grades, nan=float(np.nanmean(grades)))
         covered = weights * regions[region] * grades + 1e-300
         covered /= covered.sum()
         # Its rival is its parent or, if it works everywhere, all the rules there.
@@ -169,27 +171,26 @@ def _edges(variable: Input, shape: str, middle: float, half: float) -> list[Term
 def _best_in_turn(
     candidates: list[_Candidate], layers: Layers, penalties: Floats, count: int
 ) -> list[_Candidate]:
-    """Pick candidates, each by what its columns add to the present rules and the earlier picks."""
-    root, width = np.sqrt(layers.hessian.mean(axis=0)), len(layers.columns)
+    """Pick candidates, each by what its columns add to the present rules and the earlier picks.
+
+    The Gram matrix is formed only on its diagonal blocks and in the rows of the rules so far.
+    """
+    root, n_present = np.sqrt(layers.hessian.mean(axis=0)), len(layers.shares)
     shares = np.vstack([layers.shares, *(candidate.shares for candidate in candidates)])
-    design = ((shares * root)[:, None] * layers.columns).reshape(-1, len(root))
-    gram, old = design @ design.T, len(layers.shares) * width
-    gram += np.diag(np.tile(penalties, len(shares)))
-    hessian = gram[old:, old:] - gram[old:, :old] @ solve_symmetric(
-        gram[:old, :old], gram[:old, old:]
-    )
-    gradient = design[old:] @ (layers.gradient / root).T
-    left = {c: slice(c * width, (c + 1) * width) for c in range(len(candidates))}
-
-    def gain(c: int) -> float:
-        own = left[c]
-        return float(np.vdot(gradient[own], solve_symmetric(hessian[own, own], gradient[own])))
-
-    picks = []
-    for _ in range(count):
-        own = left.pop(best := max(left, key=gain))
-        absorbed = solve_symmetric(hessian[own, own], hessian[own])
-        gradient -= absorbed.T @ gradient[own]
-        hessian -= hessian[:, own] @ absorbed
-        picks.append(candidates[best])
-    return picks
+    design = (shares * root)[:, None] * layers.columns  # shaped (rules, columns, rows)
+    flat, width = design.reshape(-1, len(root)), len(layers.columns)
+    cross, places = flat[: n_present * width] @ flat.T, np.arange(len(flat)).reshape(-1, width)
+    gradients = design @ (layers.gradient / root).T
+    gradients[:n_present] = 0.0
+    own, known = design @ design.transpose(0, 2, 1), list(range(n_present))
+    for turn in range(count):
+        if turn:
+            cross = np.vstack([cross, design[known[-1]] @ flat.T])
+        gram = cross[:, places[known].ravel()] + np.diag(np.tile(penalties, len(known)))
+        loadings = solve_symmetric(gram, cross).T[places]
+        hessians = own + np.diag(penalties) - loadings @ cross.T[places].transpose(0, 2, 1)
+        left = gradients - loadings @ gradients[known].reshape(len(gram), -1)
+        others = (r for r in range(len(shares)) if r not in known)
+        gains = {r: np.vdot(left[r], solve_symmetric(hessians[r], left[r])) for r in others}
+        known.append(max(gains, key=gains.__getitem__))
+    return [candidates[r - n_present] for r in known[n_present:]]
