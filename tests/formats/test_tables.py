@@ -297,6 +297,13 @@ def test_a_workbooks_percentages_are_read_as_they_are_shown():
     assert origin_of(typed).percent == ("spo2", "rate")
 
 
+def test_a_binary_workbook_is_refused_by_name():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/workbook.bin", b"")
+    with pytest.raises(InputError, match=r"\.xlsb.*Save it as \.xlsx"):
+        read_table(file.getvalue())
+
+
 def test_a_cell_at_a_sheets_far_end_is_named_and_harms_no_other_sheet():
     book = openpyxl.Workbook()
     for row in ["a", "b"], [1, 2], [3, 4]:

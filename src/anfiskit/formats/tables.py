@@ -83,25 +83,26 @@ def read_table(
     with open_source(source, name) as opened:
         if opened.kind == "parquet":
             return _with_notices(pd.concat(_parquet_chunks(opened)), Origin(opened.name))
-        reader = _Reader(opened, sheet, decimal, encoding, separator, header, whole=True)
-        (grid,) = reader.body
-    origin, cells = reader.origin(grid), dict(zip(reader.body.names, grid.columns, strict=True))
-    kept = find_columns(origin.attach(pd.DataFrame(columns=list(cells))), text) if text else []
-    notices = reader.notices
+        body, origin = _body(opened, sheet, decimal, encoding, separator, header, whole=True)
+        (grid,) = body
+    origin, cells = (
+        replace(origin, lines=grid.lines),
+        dict(zip(body.names, grid.columns, strict=True)),
+    )
+    kept = find_columns(origin.attach(pd.DataFrame(columns=body.names)), text) if text else []
     columns = {
         label: tidy(each).to_pandas()
         if label in kept
-        else _typed(each, label, origin, date_format, notices)
+        else _typed(each, label, origin, date_format, opened.notices)
         for label, each in cells.items()
     }
-    numeric = {label: cells[label] for label, c in columns.items() if c.dtype.kind in "fi"}
     origin = replace(
         origin,
-        missing_words=_missing_words(columns, numeric),
+        missing_words=_missing_words(columns, cells),
         percent=tuple(label for label, each in cells.items() if _has_percent_signs(each)),
-        notices=tuple(notices),
+        notices=tuple(opened.notices),
     )
-    _warn(notices)
+    _warn(opened.notices)
     return _with_notices(pd.DataFrame(columns), origin)
 
 
@@ -124,52 +125,40 @@ def read_chunks(
         if opened.kind == "parquet":
             yield from _parquet_chunks(opened)
             return
-        reader = _Reader(opened, sheet, decimal, encoding, separator, header, whole=False)
+        body, origin = _body(opened, sheet, decimal, encoding, separator, header, whole=False)
         done = 0
-        for grid in reader.body:
+        for grid in body:
             texts = [cells.fill_null("").to_pandas().array for cells in grid.columns]
-            chunk = pd.DataFrame(dict(zip(reader.body.names, texts, strict=True)))
+            chunk = pd.DataFrame(dict(zip(body.names, texts, strict=True)))
             chunk.index += done
-            yield reader.origin(grid, done).attach(chunk)
+            yield replace(origin, lines=grid.lines, start=done).attach(chunk)
             done += len(grid)
-    _warn(reader.notices)
+    _warn(opened.notices)
 
 
-class _Reader:
-    """The body of a text file or a workbook, and what holds for all of its columns."""
+def _body(
+    opened: Opened,
+    sheet: str | int | None,
+    decimal: str | None,
+    encoding: str | None,
+    separator: str | None,
+    header: int | None,
+    *,
+    whole: bool,
+) -> tuple[Body, Origin]:
+    """Find the data rows of a text file or a workbook, and its decimal mark."""
+    if decimal is not None and decimal not in _DECIMAL_MARKS:
+        raise InputError(f"The decimal mark is point or comma, not {decimal}.")
+    if opened.kind == "workbook":
+        from anfiskit.tables.reading.workbooks import read_sheet
 
-    def __init__(
-        self,
-        opened: Opened,
-        sheet: str | int | None,
-        decimal: str | None,
-        encoding: str | None,
-        separator: str | None,
-        header: int | None,
-        *,
-        whole: bool,
-    ) -> None:
-        if decimal is not None and decimal not in _DECIMAL_MARKS:
-            raise InputError(f"The decimal mark is point or comma, not {decimal}.")
-        if opened.kind == "workbook":
-            from anfiskit.tables.reading.workbooks import read_sheet
-
-            grid, self._file_notices = read_sheet(opened, sheet)
-            grids, separator = iter([grid]), ","  # numbers come as from a comma-separated file
-        else:
-            text = DelimitedText(opened, encoding, separator)
-            grids, separator, self._file_notices = iter(text), text.separator, text.notices
-        self.body = Body(Grid.join(islice(grids, None if whole else 2)), grids, opened.name, header)
-        self.decimal = (
-            _DECIMAL_MARKS[decimal] if decimal else find_decimal(self.body.first.columns, separator)
-        )
-
-    @property
-    def notices(self) -> list[Notice]:
-        return self._file_notices + self.body.notices
-
-    def origin(self, grid: Grid, start: int = 0) -> Origin:
-        return Origin(self.body.name, grid.lines, start, self.decimal)
+        grids, separator = iter([read_sheet(opened, sheet)]), ","  # its numbers have points
+    else:
+        text = DelimitedText(opened, encoding, separator)
+        grids, separator = iter(text), text.separator
+    body = Body(Grid.join(islice(grids, None if whole else 2)), grids, opened, header)
+    mark = _DECIMAL_MARKS[decimal] if decimal else find_decimal(body.first.columns, separator)
+    return body, Origin(opened.name, decimal=mark)
 
 
 def _with_notices(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
@@ -231,11 +220,11 @@ def _narrowed(values: np.ndarray, cells: pa.Array, decimal: str = ".") -> np.nda
     return whole if np.array_equal(whole, values) else values
 
 
-def _missing_words(columns: dict[str, Any], numeric: dict[str, pa.Array]) -> tuple[str, ...]:
+def _missing_words(columns: dict[str, Any], texts: dict[str, pa.Array]) -> tuple[str, ...]:
     """List the words that this file writes where a number is missing."""
     words: set[str] = set()
-    for label, cells in numeric.items():
-        if (gaps := np.isnan(columns[label])).any():
+    for label, cells in texts.items():
+        if columns[label].dtype.kind == "f" and (gaps := np.isnan(columns[label])).any():
             words.update(cells.filter(gaps).unique().drop_null().to_pylist())
     return tuple(sorted({word.strip().lower() for word in words} & MISSING))
 

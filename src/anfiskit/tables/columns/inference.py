@@ -79,7 +79,8 @@ def _kind(column: pd.Series, numeric: ColumnSchema) -> Literal["numbers", "level
     if kind_of(column) not in ("number", "empty"):
         return "levels"
     is_few = column.nunique() <= min(_FEW_LEVELS, column.count() / _ROWS_PER_LEVEL)
-    return "mixed" if is_few and read_numbers(cells_of(column), None).misfits.any() else "numbers"
+    has_words = is_few and np.isinf(read_numbers(cells_of(column), None)[0]).any()
+    return "mixed" if has_words else "numbers"
 
 
 def _are_number_objects(column: pd.Series) -> bool:

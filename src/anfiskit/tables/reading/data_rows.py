@@ -13,34 +13,30 @@ from anfiskit.tables.reading.cells import flags, tidy
 from anfiskit.tables.reading.grids import Grid
 from anfiskit.tables.reading.headers import count_footer, find_top, unique_names
 from anfiskit.tables.reading.line_numbers import name_places
+from anfiskit.tables.reading.sources import Opened
 
 
 class Body:
-    """The data rows of a file, a grid at a time, with its column names and what was set aside."""
+    """The data rows of a file, a grid at a time, with its column names."""
 
-    def __init__(self, first: Grid, rest: Iterator[Grid], name: str, header: int | None) -> None:
-        self.name, self.rest = name, rest
-        self.notices: list[Notice] = []
+    def __init__(self, first: Grid, rest: Iterator[Grid], file: Opened, header: int | None) -> None:
+        self.name, self.notices, self.rest = file.name, file.notices, rest
         first = _without_empty_rows(first)
         if not len(first):
-            raise InputError(f"{name} is empty.")
+            raise InputError(f"{self.name} is empty.")
         self.top = top = find_top(first, header)
         self.first = first[top.start :]
         above = [at for at in range(top.start) if at != top.header]
         self._set_aside(first.lines[above], "above the data")
         width = len(top.names) or len(self.first.columns)
         typed = top.names or [""] * width
-        while (
-            width > 1
-            and not typed[width - 1]
-            and _empty(self.first.with_width(width).columns[-1]).all()
-        ):
+        columns = self.first.with_width(width).columns
+        while width > 1 and not typed[width - 1] and _empty(columns[width - 1]).all():
             width -= 1
         self.typed_names = typed[:width]
         self.names = unique_names(self.typed_names)
-        if renamed := [
-            new for new, old in zip(self.names, typed, strict=False) if old and old != new
-        ]:
+        pairs = zip(self.names, self.typed_names, strict=True)
+        if renamed := [new for new, old in pairs if old and old != new]:
             self._note(f"Columns with a repeated name are called {first_few(renamed)}.")
 
     def __iter__(self) -> Iterator[Grid]:
@@ -58,8 +54,8 @@ class Body:
     def _fitted(self, grid: Grid) -> Grid:
         """Give every row the header's width."""
         width = len(self.names)
-        repeats = _all_equal(grid.with_width(width).columns, self.typed_names)
         if self.top.header is not None:
+            repeats = _all_equal(grid.with_width(width).columns, self.typed_names)
             self._set_aside(grid.lines[repeats], "repeating the header")
             grid = grid.without(repeats)
         too_long = ~_all_empty(grid.columns[width:], len(grid))

@@ -1,7 +1,6 @@
 """Read dates by one format for a whole column, and never guess between day and month."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -45,16 +44,6 @@ _CALENDAR_GAPS = (1, 7, 14, 28, 29, 30, 31)
 _UNIT = "datetime64[us]"
 
 
-@dataclass(frozen=True)
-class ParsedDates:
-    """Cells read as dates."""
-
-    values: Times
-    misfits: Bools  # filled, but not in the column's format
-    rival: Times | None = None  # other dates, by an order that fits as well
-    orders: tuple[str, ...] = ()  # the names of the two orders
-
-
 def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
     """Read a column as dates, all in one format, or say why that cannot be done.
 
@@ -79,11 +68,12 @@ def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
         return column.dt.tz_localize(None)
     if pd.api.types.infer_dtype(column) == "date":
         return column.astype(_UNIT)
-    reading = read_dates(cells_of(column), date_format)
-    if reading.misfits.any():
-        fitting = column[~np.isnat(reading.values)]
+    cells = without_missing(cells_of(column))
+    (order, values), *rivals = _readings(cells, date_format)
+    if (misfits := flags(cells.is_valid()) & np.isnat(values)).any():
+        fitting = column[~np.isnat(values)]
         like = f"a date like {fitting.iloc[0]}" if len(fitting) else "a date"
-        count = count_of(int(reading.misfits.sum()), "cell that is", "cells that are")
+        count = count_of(int(misfits.sum()), "cell that is", "cells that are")
         raise InputError(
             "{where} has {count} not {like}: {cells}. Write every date in one way, or describe it "
             "with {option}.",
@@ -91,12 +81,13 @@ def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
             where=name_column(column),
             count=count,
             like=Private(like, "a date like the others"),
-            cells=name_cells(column, reading.misfits),
+            cells=name_cells(column, misfits),
             option=Option("date_format"),
         )
-    if reading.rival is not None:
-        at = int(np.argmax(np.abs(reading.values - reading.rival) > np.timedelta64(0, "s")))
-        one, other = (pd.Timestamp(times[at]) for times in (reading.values, reading.rival))
+    if rivals:
+        rival_order, rival = rivals[0]
+        at = int(np.argmax(np.abs(values - rival) > np.timedelta64(0, "s")))
+        one, other = (pd.Timestamp(times[at]) for times in (values, rival))
         raise InputError(
             "{where} has ambiguous dates: {doubt}. Give the order of day and month with {first} "
             "or {second}.",
@@ -106,10 +97,10 @@ def dates(column: pd.Series, *, date_format: str | None = None) -> pd.Series:
                 f"{column.iloc[at]} may be {one:%d %B %Y} or {other:%d %B %Y}",
                 "either part may be the day",
             ),
-            first=Option("date_format", reading.orders[0]),
-            second=Option("date_format", reading.orders[1]),
+            first=Option("date_format", order),
+            second=Option("date_format", rival_order),
         )
-    return origin_of(column).attach(pd.Series(reading.values, column.index, name=column.name))
+    return origin_of(column).attach(pd.Series(values, column.index, name=column.name))
 
 
 def looks_like_dates(cells: pa.Array) -> Bools:
@@ -117,29 +108,35 @@ def looks_like_dates(cells: pa.Array) -> Bools:
     return flags(pc.match_substring_regex(cells, _LIKE_A_DATE))
 
 
-def read_dates(cells: pa.Array, date_format: str | None) -> ParsedDates:
-    """Read tidy cells by the format that fits most of them."""
-    cells = without_missing(cells)
-    filled = flags(cells.is_valid())
+def _readings(cells: pa.Array, date_format: str | None) -> list[tuple[str, Times]]:
+    """List the distinct readings that fit the most cells, each with the name of its order."""
     if date_format and "%" in date_format:
-        values = _by_pattern(cells, date_format)
-        if not np.isnat(values).all():  # otherwise the pattern was meant for another column
-            return ParsedDates(values, filled & np.isnat(values))
-        date_format = None
+        if not np.isnat(values := _by_pattern(cells, date_format)).all():
+            return [(date_format, values)]
+        date_format = None  # the pattern was meant for another column
     orders = [_order(date_format)] if date_format else list(_BY_ORDER)
     if (iso := plain_dates(cells)) is not None:
-        return ParsedDates(iso, filled & np.isnat(iso))
+        return [("ymd", iso)]
     parts = pc.extract_regex(cells.fill_null(""), _DAY_AND_CLOCK)
-    days = pc.struct_field(parts, "day").fill_null("").dictionary_encode()
-    codes, clock = days.indices.to_numpy(), _clock(parts)
-    (order, best), *rivals = _best_formats(days.dictionary.to_pylist(), np.bincount(codes), orders)
-    values = best[codes] + clock
-    if not rivals:
-        return ParsedDates(values, filled & np.isnat(values))
-    rival_order, rival = rivals[0]
-    return ParsedDates(
-        values, filled & np.isnat(values), rival[codes] + clock, (order, rival_order)
-    )
+    encoded = pc.struct_field(parts, "day").fill_null("").dictionary_encode()
+    days, codes = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+    spaced, counts = np.array([_spaced(day) for day in days], dtype=object), np.bincount(codes)
+    formats = [("", each) for each in (*_PLAIN, *_LONGER_PERIODS)]
+    formats += [(order, each) for order in orders for each in _BY_ORDER[order]]
+    readings = [(order, _by_format(spaced, each)) for order, each in formats]
+    readings += [("", _as_months(spaced)), ("", _from_serials(days))]
+    fits = [counts[~np.isnat(times)].sum() for _, times in readings]
+    best, *tied = [each for each, fit in zip(readings, fits, strict=True) if fit == max(fits)]
+    rivals = [
+        (order, times)
+        for order, times in tied
+        if not np.array_equal(times, best[1], equal_nan=True)
+        # 25/01/21 could be in 2025, but few write so: doubt it only if the dates then lie closer.
+        and (order != "ymd" or _span(times) < _span(best[1]))
+    ]
+    clock = _clock(parts)
+    return [(order, times[codes] + clock) for order, times in (best, *rivals)]
 
 
 def _order(date_format: str) -> str:
@@ -171,26 +168,6 @@ def plain_dates(cells: pa.Array) -> Times | None:
         return np.asarray(cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False))
     except pa.ArrowInvalid:
         return None
-
-
-def _best_formats(
-    days: list[str], counts: NDArray[np.intp], orders: list[str]
-) -> list[tuple[str, Times]]:
-    """List the distinct readings that fit the most rows, each with the name of its order."""
-    spaced = np.array([_spaced(day) for day in days], dtype=object)
-    formats = [("", each) for each in (*_PLAIN, *_LONGER_PERIODS)]
-    formats += [(order, each) for order in orders for each in _BY_ORDER[order]]
-    readings = [(order, _by_format(spaced, each)) for order, each in formats]
-    readings += [("", _as_months(spaced)), ("", _from_serials(days))]
-    fits = [counts[~np.isnat(times)].sum() for _, times in readings]
-    best, *tied = [each for each, fit in zip(readings, fits, strict=True) if fit == max(fits)]
-    return [best] + [
-        (order, times)
-        for order, times in tied
-        if not np.array_equal(times, best[1], equal_nan=True)
-        # 25/01/21 could be in 2025, but few write so: doubt it only if the dates then lie closer.
-        and (order != "ymd" or _span(times) < _span(best[1]))
-    ]
 
 
 def _span(times: Times) -> int:

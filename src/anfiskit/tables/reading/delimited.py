@@ -29,12 +29,11 @@ class DelimitedText:
 
     def __init__(self, opened: Opened, encoding: str | None, separator: str | None) -> None:
         self.name = opened.name
-        self.notices: list[Notice] = []
         codec = _checked(encoding or encoding_of(opened.file.read(ENCODING_BYTES + 1), self.name))
         if not (encoding or codec.startswith("utf")):
             template = "{file} was read as {codec}. If its letters look wrong, give {option}."
             facts = {"file": self.name, "codec": codec, "option": Option("encoding")}
-            self.notices.append(Notice(template, kind="encoding", changes_answer=False, **facts))
+            opened.notices.append(Notice(template, kind="encoding", changes_answer=False, **facts))
         opened.file.seek(0)
         self.file = opened.stack.enter_context(io.TextIOWrapper(opened.file, codec))
         self.head = "".join(islice(iter(self._line, ""), _HEAD_LINES)).removeprefix("\ufeff")

@@ -1,8 +1,7 @@
 """Cells of text in rows and columns, before anything is known of what they mean."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -28,12 +27,6 @@ class Grid:
 
     columns: list[pa.Array]
     lines: Ints
-
-    @classmethod
-    def of_rows(cls, rows: Sequence[Sequence[str]], lines: Sequence[int]) -> "Grid":
-        """Build a grid from rows of any lengths."""
-        columns = [pa.array(cells, pa.large_string()) for cells in zip_longest(*rows)]
-        return cls(columns, np.array(lines, dtype=np.int64))
 
     @classmethod
     def join(cls, parts: Iterable["Grid"]) -> "Grid":

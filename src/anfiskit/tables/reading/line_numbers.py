@@ -14,29 +14,14 @@ from anfiskit.notices import Notice, Private
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """What is known of a table's file, which its cells no longer show.
-
-    Attributes
-    ----------
-    name : str
-    lines : array of int or None
-        The line of each row, from the row labelled `start` on.
-    start : int
-    decimal : str or None
-        The decimal mark, or None if the file does not settle it.
-    missing_words : tuple of str
-        What the file writes for a missing number.
-    percent : tuple of str
-        The columns whose numbers had a percent sign.
-    notices : tuple of Notice
-    """
+    """What is known of a table's file, which its cells no longer show."""
 
     name: str = ""
-    lines: Ints | None = field(default=None, repr=False)
+    lines: Ints | None = field(default=None, repr=False)  # of each row, from the label `start` on
     start: int = 0
-    decimal: str | None = "."
-    missing_words: tuple[str, ...] = ()
-    percent: tuple[str, ...] = ()
+    decimal: str | None = "."  # None if the file does not settle it
+    missing_words: tuple[str, ...] = ()  # what the file writes for a missing number
+    percent: tuple[str, ...] = ()  # the columns whose numbers had a percent sign
     notices: tuple[Notice, ...] = ()
 
     def attach(self, data: Any) -> Any:

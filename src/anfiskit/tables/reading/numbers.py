@@ -1,7 +1,6 @@
 """Read numbers as people write them: with either decimal mark, and with thousands set apart."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -34,15 +33,6 @@ _UNITS = "%$\u20ac\u00a3"
 _EXACT_DIGITS = 15  # a float cannot hold every longer whole number
 
 
-@dataclass(frozen=True)
-class ParsedNumbers:
-    """Cells read as numbers."""
-
-    values: Floats
-    misfits: Bools  # filled, but not with a number
-    ambiguous: Bools  # another number under the other decimal mark
-
-
 def numbers(column: pd.Series, *, missing: Iterable[object] = ()) -> pd.Series:
     """Read a column as floats, or say which of its cells are not numbers.
 
@@ -55,35 +45,35 @@ def numbers(column: pd.Series, *, missing: Iterable[object] = ()) -> pd.Series:
     """
     codes = [number_or_word(code) for code in missing]
     if pd.api.types.is_numeric_dtype(column):
-        values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        parsed = ParsedNumbers(values, np.isinf(values), np.zeros(len(values), dtype=bool))
+        values = rival = column.to_numpy(dtype=np.float64, na_value=np.nan)
     else:
-        parsed = read_numbers(without_words(cells_of(column), codes), origin_of(column).decimal)
-    if n_misfits := int(parsed.misfits.sum()):
-        words = column[parsed.misfits].astype(str).str.strip().value_counts()
+        cells = without_words(cells_of(column), codes)
+        values, rival = read_numbers(cells, origin_of(column).decimal)
+    if n_misfits := int((misfits := np.isinf(values)).sum()):
+        words = column[misfits].astype(str).str.strip().value_counts()
         raise InputError(
             "{where} has {count}: {cells}. Correct or empty each one.",
             kind="not_numbers",
             where=name_column(column),
             count=count_of(n_misfits, "cell that is not a number", "cells that are not numbers"),
-            cells=name_cells(column, parsed.misfits),
+            cells=name_cells(column, misfits),
             column=column.name,
             code=_likely_code(words),
             words=list(words.index[:10]),
         )
-    if parsed.ambiguous.any():
+    if rival is not values and (ambiguous := np.isfinite(rival) & (values != rival)).any():
         raise InputError(
             "{where} has {cells}, where the mark may set off decimals or thousands. Give {point} "
             "or {comma}.",
             kind="ambiguous_decimal",
             where=name_column(column),
-            cells=name_cells(column, parsed.ambiguous),
+            cells=name_cells(column, ambiguous),
             column=column.name,
             point=Option("decimal", "point"),
             comma=Option("decimal", "comma"),
         )
-    coded = np.isin(parsed.values, [code for code in codes if not isinstance(code, str)])
-    values = np.where(coded, np.nan, parsed.values) if codes else parsed.values
+    if numeric_codes := [code for code in codes if not isinstance(code, str)]:
+        values = np.where(np.isin(values, numeric_codes), np.nan, values)
     return origin_of(column).attach(pd.Series(values, column.index, name=column.name, copy=False))
 
 
@@ -113,21 +103,22 @@ def _likely_code(counts: pd.Series) -> str | None:
     return word if (counts.iloc[0] > 1 or len(word) <= 3) and not {*word} & {*",="} else None
 
 
-def read_numbers(cells: pa.Array, decimal: str | None) -> ParsedNumbers:
-    """Read tidy cells by the file's decimal mark, unless the other fits this column better."""
-    none = np.zeros(len(cells), dtype=bool)
+def read_numbers(cells: pa.Array, decimal: str | None) -> tuple[Floats, Floats]:
+    """Read tidy cells by the file's decimal mark, unless the other fits this column better.
+
+    A cell that is not a number is infinite. The second reading is the first again, unless the file
+    has no mark and both fit as well.
+    """
     if decimal == "." and (plain := plain_numbers(cells)) is not None:
-        return ParsedNumbers(plain, none, none)
+        return plain, plain
     cells = _bare(without_missing(cells))
-    values, misfits = _read_by(cells, decimal or ".")
-    if decimal and not misfits.any():
-        return ParsedNumbers(values, misfits, none)
-    others, other_misfits = _read_by(cells, "." if decimal == "," else ",")
-    if other_misfits.sum() < misfits.sum():
-        return ParsedNumbers(others, other_misfits, none)
-    if decimal is None and other_misfits.sum() == misfits.sum():
-        return ParsedNumbers(values, misfits, np.abs(values - others) > 0)
-    return ParsedNumbers(values, misfits, none)
+    values = _read_by(cells, decimal or ".")
+    if decimal and not np.isinf(values).any():
+        return values, values
+    others = _read_by(cells, "." if decimal == "," else ",")
+    if (lead := np.isinf(others).sum() - np.isinf(values).sum()) < 0:
+        return others, others
+    return values, others if decimal is None and lead == 0 else values
 
 
 def plain_numbers(cells: pa.Array) -> Floats | None:
@@ -200,11 +191,12 @@ def _matches(cells: pa.Array, mark: str) -> Bools:
     return flags(pc.match_substring_regex(cells, _PATTERNS[mark]))
 
 
-def _read_by(cells: pa.Array, mark: str) -> tuple[Floats, Bools]:
-    values = plain_numbers(cells) if mark == "." else None
-    if values is None:
-        fitting = blank(cells, pa.array(~_matches(cells, mark)))
-        digits = pc.replace_substring_regex(fitting, _THOUSANDS[mark], "")
-        floats = pc.replace_substring(digits, ",", ".").cast(pa.float64())
-        values = floats.to_numpy(zero_copy_only=False)
-    return values, flags(cells.is_valid()) & ~np.isfinite(values)
+def _read_by(cells: pa.Array, mark: str) -> Floats:
+    if mark == "." and (plain := plain_numbers(cells)) is not None:
+        return plain
+    fitting = blank(cells, pa.array(~_matches(cells, mark)))
+    digits = pc.replace_substring_regex(fitting, _THOUSANDS[mark], "")
+    values = (
+        pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+    )
+    return np.where(flags(cells.is_valid()) & np.isnan(values), np.inf, values)

@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
 from tempfile import SpooledTemporaryFile
@@ -16,8 +16,10 @@ from zipfile import BadZipFile, ZipFile
 
 from anfiskit.errors import InputError, first_few
 from anfiskit.files import PathLike, expanded, explained
+from anfiskit.notices import Notice
 
 Source = PathLike | bytes | IO[bytes] | IO[str]
+Kind = Literal["text", "workbook", "parquet"]
 SizeCheck = Callable[[int], None]
 
 MAX_UNPACKED_BYTES = 2 * 2**30
@@ -26,6 +28,7 @@ MAX_PACKING_RATIO, _HARMLESS_BYTES = 200, 2**24
 _BEST_GZIP_RATIO = 1032
 _TABLE_SUFFIXES = {".csv", ".tsv", ".dat", ".xlsx", ".xls", ".ods", ".parquet"}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,11 @@ class Opened:
     """The unpacked bytes of a table, in a file that can be read more than once."""
 
     file: IO[bytes]
-    kind: Literal["text", "workbook", "parquet"]
+    kind: Kind
     name: str
     suffix: str  # of the file inside, if it was packed
     stack: ExitStack
+    notices: list[Notice] = field(default_factory=list)  # of all that reading it assumes
 
 
 @contextmanager
@@ -88,52 +92,36 @@ def _copy(
 
 
 def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> Opened:
-    inner = name.lower().removesuffix(".gz")
-    check = partial(_check_size, packed=file.seek(0, os.SEEK_END), name=name)
-    if _starts_with(file, b"\x1f\x8b"):
-        check(_declared_gzip_size(file))
+    inner, packed = name.lower().removesuffix(".gz"), file.seek(0, os.SEEK_END)
+    check = partial(_check_size, packed=packed, name=name)
+    head, tail = _ends(file)
+    if head.startswith(_GZIP):
+        declared = int.from_bytes(tail, "little")
+        check(declared if declared <= packed * _BEST_GZIP_RATIO else 0)  # a cut file ends in noise
         file = _copy(cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb")), stack, check)
-    if _starts_with(file, b"PK\x03\x04") and not _is_zipped_workbook(file, check):
+    if _ends(file)[0] == _ZIP and not _is_zipped_workbook(file, check):
         with ZipFile(file) as archive, archive.open(_only_table(archive, name)) as member:
             file, inner = _copy(member, stack, check), member.name.lower()
-    suffix = PurePosixPath(inner).suffix
-    if _starts_with(file, b"PAR1") and _ends_with(file, b"PAR1"):
-        return Opened(file, "parquet", name, suffix, stack)
-    if _starts_with(file, b"\xd0\xcf\x11\xe0") or (
-        _starts_with(file, b"PK\x03\x04") and _is_zipped_workbook(file, check)
-    ):
-        return Opened(file, "workbook", name, suffix, stack)
-    return Opened(file, "text", name, suffix, stack)
+    head, tail = _ends(file)
+    is_workbook = head == _OLD_EXCEL or (head == _ZIP and _is_zipped_workbook(file, check))
+    kind: Kind = "workbook" if is_workbook else "parquet" if head == tail == _PARQUET else "text"
+    return Opened(file, kind, name, PurePosixPath(inner).suffix, stack)
 
 
-def _starts_with(file: IO[bytes], signature: bytes) -> bool:
+def _ends(file: IO[bytes]) -> tuple[bytes, bytes]:
+    """Read a file's first and last four bytes, and rewind it."""
+    file.seek(max(file.seek(0, os.SEEK_END) - 4, 0))
+    tail = file.read()
     file.seek(0)
-    start = file.read(len(signature))
+    head = file.read(4)
     file.seek(0)
-    return start == signature
-
-
-def _ends_with(file: IO[bytes], signature: bytes) -> bool:
-    file.seek(-len(signature), os.SEEK_END)
-    end = file.read()
-    file.seek(0)
-    return end == signature
-
-
-def _declared_gzip_size(file: IO[bytes]) -> int:
-    packed = file.seek(0, os.SEEK_END)
-    file.seek(max(packed - 4, 0))
-    declared = int.from_bytes(file.read(), "little")
-    file.seek(0)
-    return declared if declared <= packed * _BEST_GZIP_RATIO else 0  # a cut file ends in noise
+    return head, tail
 
 
 def _is_zipped_workbook(file: IO[bytes], check: SizeCheck) -> bool:
     with ZipFile(file) as archive:
         check(sum(member.file_size for member in archive.infolist()))
-        names = archive.namelist()
-    file.seek(0)
-    return not _WORKBOOK_PARTS.isdisjoint(names)
+        return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
 
 
 def _only_table(archive: ZipFile, name: str) -> str:

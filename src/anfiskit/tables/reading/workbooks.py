@@ -5,6 +5,8 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
+import numpy as np
+import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -32,8 +34,8 @@ from anfiskit.tables.spelling import as_text, fold
 _NUMBERS = (int, float)  # by exact type, since a bool is an int
 
 
-def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Notice]]:
-    """Read the named sheet, or else the fullest, with any notice about that choice."""
+def read_sheet(opened: Opened, sheet: str | int | None) -> Grid:
+    """Read the named sheet, or else the fullest."""
     try:
         return _read_sheet(opened, sheet)
     except (CalamineError, XLRDError, CompDocError, BadZipFile, ParseError, KeyError) as error:
@@ -42,11 +44,16 @@ def read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Noti
         ) from error
 
 
-def _read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Notice]]:
+def _read_sheet(opened: Opened, sheet: str | int | None) -> Grid:
     file = opened.file
     archive = opened.stack.enter_context(ZipFile(file)) if is_zipfile(file) else None
     parts = ExcelParts(archive)
-    if archive is not None and "content.xml" in archive.namelist():
+    if "xl/workbook.bin" in (members := archive.namelist() if archive else []):
+        raise InputError(
+            f"{opened.name} is a binary workbook (.xlsb), whose percentages cannot be told from "
+            "fractions here. Save it as .xlsx or CSV."
+        )
+    if archive and "content.xml" in members:
         file = open_document_as_shown(archive)
     file.seek(0)
     with CalamineWorkbook.from_filelike(file) as workbook:
@@ -56,7 +63,7 @@ def _read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Not
     sizes = {name: each.height * each.width for name, each in sheets.items() if each.start}
     sizes |= {name: stray.n_filled for name, stray in strays.items()}
     if not sizes:
-        return Grid.join([]), []
+        return Grid.join([])
     if (chosen := max(sizes, key=sizes.__getitem__)) in strays:
         raise InputError(
             f"Sheet {chosen} of {opened.name} has a stray cell at {strays[chosen].place}, far from "
@@ -71,9 +78,10 @@ def _read_sheet(opened: Opened, sheet: str | int | None) -> tuple[Grid, list[Not
         option=Option("sheet"),
         others=first_few(name for name in sizes if name != chosen),
     )
+    opened.notices.extend([notice] if len(sizes) > 1 else [])
     file.seek(0)
     percents = parts.percent_cells(chosen) if archive else xls_percent_cells(file.read(), chosen)
-    return _grid(sheets[chosen], percents), [notice] * (len(sizes) > 1)
+    return _grid(sheets[chosen], percents)
 
 
 def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -113,4 +121,5 @@ def _grid(sheet: CalamineSheet, percent_cells: list[tuple[int, int]]) -> Grid:
         for line, cells in enumerate(values, top + 1)
         if cells.count("") < len(cells)
     }
-    return Grid.of_rows(list(rows.values()), list(rows))
+    columns = [pa.array(cells, pa.large_string()) for cells in zip(*rows.values(), strict=True)]
+    return Grid(columns, np.array(list(rows), dtype=np.int64))
