@@ -1,7 +1,7 @@
 """Give each of a table's columns its part: target, input, group, time, or none."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -11,6 +11,7 @@ from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns import roles
+from anfiskit.tables.columns.filters import filter_notices
 from anfiskit.tables.columns.kinds import find_column, kind_of, labels
 from anfiskit.tables.columns.values import (
     columns_named,
@@ -22,6 +23,7 @@ from anfiskit.tables.reading.cells import cells_of
 from anfiskit.tables.reading.dates import looks_like_dates
 from anfiskit.tables.reading.line_numbers import name_cells, name_column
 from anfiskit.tables.schema import ColumnSchema, MissingCode, Schema
+from anfiskit.tables.series.lags import Lags
 from anfiskit.tables.spelling import fold
 from anfiskit.workflows.selection import Selection
 
@@ -32,108 +34,79 @@ MIN_INFERRED_GROUPS = 10
 NO_GROUP = "none"
 
 
-@dataclass(frozen=True)
 class ColumnPlan:
-    """Which columns to read and how, and the choices behind that."""
+    """Which columns to read and how: what the user left open, settled from the chosen rows.
 
-    schema: Schema
-    group: str | None
-    time: str | None
-    left_out: dict[str, str]
-    choices: tuple[str, ...]
-    notices: tuple[Notice, ...]
+    Whoever reads rows by the plan adds to its `notices`.
+    """
 
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        whole: pd.DataFrame,
+        selection: Selection,
+        start: FuzzySystem | None,
+    ) -> None:
+        self.selection, self.notices = selection, filter_notices(whole, table, selection.where)
+        self.choices: list[str] = []
+        self.target = target = str(find_column(table, selection.target))
+        self.group, _ = choose_group(table, selection.group, [])
+        self.time = None if selection.time is None else str(find_column(table, selection.time))
+        if target in (self.group, self.time):
+            raise InputError(f"{target} is the target, so it cannot also be the group or the time.")
+        self.dropped = columns_named(table, selection.drop)
+        self.coded = columns_named(table, selection.categorical)
+        codes = parse_missing_codes(table, selection.missing)
 
-def plan_columns(
-    table: pd.DataFrame, whole: pd.DataFrame, selection: Selection, start: FuzzySystem | None
-) -> ColumnPlan:
-    """Settle what the user left open, from the chosen rows of a whole table."""
-    target = str(find_column(table, selection.target))
-    group = _named_group(table, selection.group)
-    time = None if selection.time is None else str(find_column(table, selection.time))
-    if target in (group, time):
-        raise InputError(f"{target} is the target, so it cannot also be the group or the time.")
-    dropped = columns_named(table, selection.drop)
-    coded = columns_named(table, selection.categorical)
-    codes = parse_missing_codes(table, selection.missing)
-
-    others = [name for name in table if name not in (target, group, time)]
-    free = [name for name in others if name not in dropped]
-    if len(free) > max(MAX_INPUTS, len(table)) and not (
-        selection.inputs or selection.lags or start
-    ):
-        raise InputError(
-            "There are {count:,} columns to learn from, and the limit is {limit:,}, or one for "
-            "each row. Choose some with {option}.",
-            count=len(free),
-            limit=MAX_INPUTS,
-            option=Option("inputs"),
-        )
-    reasons = {name: why for name in others if (why := roles.why_not_an_input(table[name]))}
-    if start is not None and not selection.lags:
-        names = match_inputs([v.name for v in start.inputs], table, selection.inputs)
-        own = zip(schema_of(start.inputs).inputs, names, strict=True)
-        found = [(replace(c, name=n).with_codes(codes.get(n, ())), list[Notice]()) for c, n in own]
-    else:
-        names = _inputs(table, selection, free, reasons, coded, dropped)
-        found = [
-            ColumnSchema.infer(name, table[name], codes.get(name, ()), categorical=name in coded)
-            for name in names
-            if name != target
-        ]
-    if target in names and not selection.lags:
-        raise InputError(f"{target} is the target, so it cannot also be an input.")
-    chosen_freely = not (selection.inputs or selection.lags or start)
-    unused = {name: why for name, why in reasons.items() if name not in names}
-    left_out = {name: why for name, why in unused.items() if name in free}
-
-    choices: list[str] = []
-    # People drop an identifier to keep it from the inputs, and do not mean to split its rows.
-    if selection.group is None and not selection.lags:
-        group, choices = _inferred_group(whole, unused)
-    dated = [name for name, why in left_out.items() if why == roles.DATE]
-    if time is None and selection.lags and dated:
-        if len(dated) > 1:
+        others = [name for name in table if name not in (target, self.group, self.time)]
+        free = [name for name in others if name not in self.dropped]
+        chosen_freely = not (selection.inputs or selection.lags or start)
+        if chosen_freely and len(free) > max(MAX_INPUTS, len(table)):
             raise InputError(
-                "Lags could go by {columns}. Name one with {option}.",
-                columns=first_few(dated),
-                option=Option("time"),
+                "There are {count:,} columns to learn from, and the limit is {limit:,}, or one for "
+                "each row. Choose some with {option}.",
+                count=len(free),
+                limit=MAX_INPUTS,
+                option=Option("inputs"),
             )
-        time = dated[0]
-        choices.append(f"The lags go by {time}.")
-    outcome, notices = _target(table[target], selection, target in coded, codes.get(target, []))
-    notices = [notice for _, more in found for notice in more] + notices
-    schema = Schema(tuple(column for column, _ in found), (outcome,))
-    left_out = left_out if chosen_freely else {}
-    return ColumnPlan(schema, group, time, left_out, tuple(choices), tuple(notices))
+        reasons = {name: why for name in others if (why := roles.why_not_an_input(table[name]))}
+        if start is not None and not selection.lags:
+            names = match_inputs([v.name for v in start.inputs], table, selection.inputs)
+            own = zip(schema_of(start.inputs).inputs, names, strict=True)
+            inputs = [replace(c, name=name).with_codes(codes.get(name, ())) for c, name in own]
+        else:
+            names = self._input_names(table, free, reasons)
+            inputs = [
+                self._infer(table[name], codes, categorical=name in self.coded)
+                for name in names
+                if name != target
+            ]
+        if target in names and not selection.lags:
+            raise InputError(f"{target} is the target, so it cannot also be an input.")
+        unused = {name: why for name, why in reasons.items() if name not in names}
+        left_out = {name: why for name, why in unused.items() if name in free}
+        self.left_out = left_out if chosen_freely else {}
 
+        if selection.lags:
+            self.time = self.time or self._time_for_lags(left_out)
+        elif selection.group is None:
+            # An identifier is dropped to keep it from the inputs, not to split its rows.
+            identifiers = [name for name, why in unused.items() if why == roles.IDENTIFIER]
+            self.group, self.choices = choose_group(whole, None, identifiers)
+        as_levels = _holds_levels(table[target], selection, coded=target in self.coded)
+        outcome = ColumnSchema(target).with_codes(codes.get(target, ()))
+        outcome = self._infer(table[target], codes, categorical=True) if as_levels else outcome
+        self.schema = Schema(tuple(inputs), (outcome,), lags=self._lags([outcome, *inputs]))
 
-def choose_group(
-    table: pd.DataFrame, given: str | None, spare: Sequence[str]
-) -> tuple[str | None, list[str]]:
-    """Find the group that is named or, among spare columns, an identifier that repeats."""
-    if given is not None:
-        return _named_group(table, given), []
-    return _inferred_group(table, {name: roles.why_not_an_input(table[name]) for name in spare})
-
-
-def _named_group(table: pd.DataFrame, given: str | None) -> str | None:
-    if given is None or (fold(given) == NO_GROUP and NO_GROUP not in map(fold, table)):
-        return None
-    return str(find_column(table, given))
-
-
-def _inputs(
-    table: pd.DataFrame,
-    selection: Selection,
-    free: list[str],
-    reasons: dict[str, str],
-    coded: list[str],
-    dropped: list[str],
-) -> list[str]:
-    if selection.inputs or selection.lags:
-        named = [name for name in columns_named(table, selection.inputs) if name not in dropped]
-        if dated := [n for n in named if kind_of(table[n]) == "date" and n not in coded]:
+    def _input_names(
+        self, table: pd.DataFrame, free: list[str], reasons: dict[str, str]
+    ) -> list[str]:
+        if not (self.selection.inputs or self.selection.lags):
+            useful = [name for name in free if name not in reasons or name in self.coded]
+            # With nothing else to learn from, 0, 1, 2, ... is the x of a curve.
+            return useful or [name for name in free if reasons[name] == roles.ROW_NUMBER]
+        named = [n for n in columns_named(table, self.selection.inputs) if n not in self.dropped]
+        if dated := [n for n in named if kind_of(table[n]) == "date" and n not in self.coded]:
             raise InputError(
                 "A date cannot be an input: {columns}. Give it as {option}, or make a number from "
                 "it, such as the days since admission.",
@@ -141,17 +114,50 @@ def _inputs(
                 option=Option("time"),
             )
         return named
-    useful = [name for name in free if name not in reasons or name in coded]
-    # With nothing else to learn from, 0, 1, 2, ... is the x of a curve.
-    return useful or [name for name in free if reasons[name] == roles.ROW_NUMBER]
+
+    def _infer(
+        self, cells: pd.Series, codes: dict[str, list[MissingCode]], *, categorical: bool
+    ) -> ColumnSchema:
+        name = str(cells.name)
+        column, notices = ColumnSchema.infer(
+            name, cells, codes.get(name, ()), categorical=categorical
+        )
+        self.notices += notices
+        return column
+
+    def _time_for_lags(self, left_out: dict[str, str]) -> str | None:
+        dated = [name for name, why in left_out.items() if why == roles.DATE]
+        if len(dated) > 1:
+            template = "Lags could go by {columns}. Name one with {option}."
+            raise InputError(template, columns=first_few(dated), option=Option("time"))
+        self.choices += [f"The lags go by {name}." for name in dated]
+        return next(iter(dated), None)
+
+    def _lags(self, columns: list[ColumnSchema]) -> Lags | None:
+        selection = self.selection
+        if steps := list(dict.fromkeys(map(int, selection.lags))):
+            series = {c.name: list(c.missing_codes) for c in columns if c.levels is None}
+            return Lags(
+                series, steps, selection.ahead, self.time, self.group, selection.date_format
+            )
+        if selection.ahead != 1:
+            template = "{ahead} needs lags, as in {lags}."
+            raise InputError(template, ahead=Option("ahead"), lags=Option("lags", [0, 1, 2]))
+        return None
 
 
-def _inferred_group(
-    table: pd.DataFrame, left_out: Mapping[str, str | None]
+def choose_group(
+    table: pd.DataFrame, given: str | None, spare: Sequence[str]
 ) -> tuple[str | None, list[str]]:
-    """Find an identifier that rows share: a person's or else the coarsest, which holds the rest."""
+    """Find the group that is named or, among spare columns, an identifier that rows share.
+
+    Of several, it is a person's, or else the coarsest, which holds the rest.
+    """
+    if given is not None:
+        declined = fold(given) == NO_GROUP and NO_GROUP not in map(fold, table)
+        return None if declined else str(find_column(table, given)), []
     found = []
-    for name in (name for name, why in left_out.items() if why == roles.IDENTIFIER):
+    for name in (n for n in spare if roles.why_not_an_input(table[n]) == roles.IDENTIFIER):
         groups = read_groups(table[name])
         if MIN_INFERRED_GROUPS <= (n_groups := groups.nunique()) < groups.count():
             found.append((not roles.names_a_person(name), n_groups, name))
@@ -165,9 +171,8 @@ def _inferred_group(
     return group, [Notice(template, column=group, option=Option("group", NO_GROUP))]
 
 
-def _target(
-    column: pd.Series, selection: Selection, coded: bool, codes: list[MissingCode]
-) -> tuple[ColumnSchema, list[Notice]]:
+def _holds_levels(column: pd.Series, selection: Selection, *, coded: bool) -> bool:
+    """Check a target, and tell whether to read it as levels."""
     if (kind := kind_of(column)) == "empty":
         raise _no_target(column, "is empty")
     if not is_numeric_dtype(column):
@@ -177,9 +182,7 @@ def _target(
         raise InputError(f"Lags need a target of numbers, but {column.name} is read as classes.")
     # Classes that are whole numbers stay numbers, so that 10 sorts after 9.
     whole = kind == "number" and is_numeric_dtype(column) and not (column.dropna() % 1).any()
-    if as_classes and not whole:
-        return ColumnSchema.infer(str(column.name), column, codes, categorical=True)
-    return ColumnSchema(str(column.name)).with_codes(codes), []
+    return as_classes and not whole
 
 
 def _no_target(column: pd.Series, why: str) -> InputError:

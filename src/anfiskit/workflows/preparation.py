@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from anfiskit.arrays import Floats
-from anfiskit.comparison.cases import Cases
+from anfiskit.comparison.cases import Cases, Task
 from anfiskit.errors import DataWarning, InputError, count_of, first_few
 from anfiskit.fuzzy.rows import schema_of
 from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.notices import Notice, Option, joined
 from anfiskit.tables.columns import roles
-from anfiskit.tables.columns.filters import filter_notices, filter_rows
+from anfiskit.tables.columns.filters import filter_rows
 from anfiskit.tables.columns.kinds import find_column
 from anfiskit.tables.columns.outliers import heaps_of_zeros, set_aside_outliers
-from anfiskit.tables.columns.values import columns_named, read_groups
+from anfiskit.tables.columns.values import read_groups
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.reading.line_numbers import name_rows, origin_of
 from anfiskit.tables.reading.numbers import offering_missing
@@ -24,7 +24,7 @@ from anfiskit.tables.schema import ColumnSchema, Schema, read_matrix, unseen_not
 from anfiskit.tables.series.lags import Lags
 from anfiskit.tables.series.timelines import times_of
 from anfiskit.tables.spelling import as_text, fold
-from anfiskit.workflows.plan import ColumnPlan, plan_columns
+from anfiskit.workflows.plan import ColumnPlan
 from anfiskit.workflows.selection import Dataset, Selection
 
 
@@ -70,17 +70,16 @@ def prepare(
     """
     whole = tidy(table, "")
     chosen = filter_rows(whole, selection.where, date_format=selection.date_format)
-    plan = plan_columns(chosen, whole, selection, start)
-    notices = [*filter_notices(whole, chosen, selection.where), *plan.notices]
-    schema = replace(plan.schema, lags=(lags := _lags(plan, selection)))
-    X, y = _read(chosen, schema, notices)
+    plan = ColumnPlan(chosen, whole, selection, start)
+    schema, lags, target = plan.schema, plan.schema.lags, plan.target
+    X, y = _read(chosen, plan)
     if not (selection.keep_outliers or lags):  # a series' peaks are what it is learned for
         X, y, schema, wild = set_aside_outliers(
             X, y, schema, None, lambda rows: name_rows(chosen, chosen.index[rows])
         )
-        notices += wild + heaps_of_zeros(X, schema)
-    plan, target = replace(plan, schema=schema), schema.targets[0].name
-    rows = _assemble(whole, _frame(X, y, schema, chosen), plan, selection, notices)
+        plan.schema = schema  # with the codes that were found, for the test table too
+        plan.notices += wild + heaps_of_zeros(X, schema)
+    rows = _assemble(whole, chosen.index, np.hstack([y, X]), plan, plan.time)
 
     left_out = dict(plan.left_out)
     if start is None:
@@ -89,16 +88,9 @@ def prepare(
         reasons = first_few(f"{name} is {why}" for name, why in left_out.items())
         why = f": {reasons}" if reasons else ""
         raise InputError(f"No column is left to learn {target} from{why}.")
-    coded = target in columns_named(whole, selection.categorical)
-    cases = _cases(
-        rows, inputs, lags, replace(selection, task="classification") if coded else selection
-    )
-
-    tested = None
-    if test is not None:
-        tested = _test_rows(tidy(test, "the test table"), plan, selection, notices)
-        tested = tested if lags else _without_familiar_groups(tested, rows, selection, notices)
-    for notice in notices:
+    cases = _cases(rows, inputs, plan)
+    tested = None if test is None else _test_rows(tidy(test, "the test table"), plan, rows)
+    for notice in plan.notices:
         warnings.warn(notice, DataWarning, stacklevel=2)
     return Dataset(
         cases=cases,
@@ -109,7 +101,7 @@ def prepare(
         test_index=None if tested is None else _given_labels(test, tested.y.index),
         test_groups=None if tested is None or tested.groups is None else tested.groups.to_numpy(),
         choices=(*_choices(cases, lags, left_out), *plan.choices),
-        notices=(*origin_of(whole).notices, *notices),
+        notices=(*origin_of(whole).notices, *plan.notices),
     )
 
 
@@ -134,24 +126,10 @@ def _given_labels(given: Table, numbers: pd.Index) -> pd.Index:
     return index[numbers] if isinstance(index, pd.Index) and not _is_numbered(index) else numbers
 
 
-def _lags(plan: ColumnPlan, selection: Selection) -> Lags | None:
-    if not selection.lags:
-        if selection.ahead != 1:
-            example = Option("lags", [0, 1, 2])
-            raise InputError(
-                "{ahead} needs lags, as in {lags}.", ahead=Option("ahead"), lags=example
-            )
-        return None
-    columns = (*plan.schema.targets, *plan.schema.inputs)
-    series = {c.name: list(c.missing_codes) for c in columns if c.levels is None}
-    steps = list(dict.fromkeys(map(int, selection.lags)))
-    return Lags(series, steps, selection.ahead, plan.time, plan.group, selection.date_format)
-
-
-def _read(table: pd.DataFrame, schema: Schema, notices: list[Notice]) -> tuple[Floats, Floats]:
+def _read(table: pd.DataFrame, plan: ColumnPlan) -> tuple[Floats, Floats]:
     """Read the inputs and the target."""
     try:
-        matrix, unseen = read_matrix(table, (*schema.inputs, *schema.targets))
+        matrix, unseen = read_matrix(table, (*plan.schema.inputs, *plan.schema.targets))
     except InputError as error:
         others = Notice(
             "Or read a column as levels with {categorical}, or leave it out with {drop}.",
@@ -159,33 +137,25 @@ def _read(table: pd.DataFrame, schema: Schema, notices: list[Notice]) -> tuple[F
             drop=Option("drop"),
         )
         raise InputError(joined([offering_missing(error.notice), others], "\n")) from None
-    if strangers := unseen.get(schema.targets[0].name):
+    if strangers := unseen.get(plan.target):
         raise InputError(
             f"The test table has classes that no training row has: {first_few(strangers)}."
         )
-    notices += [unseen_notice(name, levels) for name, levels in unseen.items()]
+    plan.notices += [unseen_notice(name, levels) for name, levels in unseen.items()]
     return matrix[:, :-1], matrix[:, -1:]
 
 
-def _frame(X: Floats, y: Floats, schema: Schema, table: pd.DataFrame) -> pd.DataFrame:
-    """Put the target before the inputs, with the table's index."""
-    return Schema((*schema.targets, *schema.inputs)).frame(np.hstack([y, X]), table.index)
-
-
 def _assemble(
-    whole: pd.DataFrame,
-    values: pd.DataFrame,
-    plan: ColumnPlan,
-    selection: Selection,
-    notices: list[Notice],
+    whole: pd.DataFrame, index: pd.Index, matrix: Floats, plan: ColumnPlan, when: str | None
 ) -> _Rows:
-    """Add groups, times and lags to the columns, and drop the rows that lack one or the target."""
+    """Add groups, times and lags to the rows, and drop those that lack one or the target."""
+    values = Schema((*plan.schema.targets, *plan.schema.inputs)).frame(matrix, index)
     y, X, lags = values.iloc[:, 0], values.iloc[:, 1:], plan.schema.lags
     # Groups are read before the filter, which may remove the row that a group is written on.
-    groups = read_groups(whole[plan.group]).loc[y.index] if plan.group else None
-    time = times_of(whole[plan.time].loc[y.index], selection.date_format) if plan.time else None
-    if groups is not None and selection.group is None:  # nobody asked for it, so it costs no row
-        groups = groups.fillna("row " + y.index.to_series().astype(str))
+    groups = read_groups(whole[plan.group]).loc[index] if plan.group in whole else None
+    time = times_of(whole[when].loc[index], plan.selection.date_format) if when else None
+    if groups is not None and plan.selection.group is None:  # unasked for, so it costs no row
+        groups = groups.fillna("row " + index.to_series().astype(str))
     rows = _Rows(X, y, groups, time)
     needed = {f"no {part.name}": part for part in (y, groups, time) if part is not None}
     if lags:
@@ -197,16 +167,16 @@ def _assemble(
             "too little before or after for the lags": future + past.sum(axis=1, skipna=False)
         }
 
-    usable = pd.Series(True, y.index)
+    usable = pd.Series(True, index)
     for lack, part in needed.items():
         if (lacking := part.isna() & usable).any():
             source = f" of {name}" if (name := origin_of(whole).name) else ""
-            count, places = count_of(int(lacking.sum()), "row"), name_rows(whole, y.index[lacking])
+            count, places = count_of(int(lacking.sum()), "row"), name_rows(whole, index[lacking])
             text = f"Dropped {count}{source} with {lack}: {places}."
-            notices.append(Notice(text, kind="rows_dropped", changes_answer=not lags))
+            plan.notices.append(Notice(text, kind="rows_dropped", changes_answer=not lags))
             usable &= ~lacking
     if not usable.any():
-        raise InputError(f"No row is left. {notices[-1]}")
+        raise InputError(f"No row is left. {plan.notices[-1]}")
     return rows.keep(usable)
 
 
@@ -215,8 +185,9 @@ def _steps(rows: pd.Series, groups: pd.Series | None) -> pd.Series:
     return rows.groupby(np.zeros(len(rows)) if groups is None else groups).cumcount()
 
 
-def _cases(rows: _Rows, inputs: list[str], lags: Lags | None, selection: Selection) -> Cases:
-    y, task = rows.y, "regression" if lags else selection.task
+def _cases(rows: _Rows, inputs: list[str], plan: ColumnPlan) -> Cases:
+    y, lags = rows.y, plan.schema.lags
+    task: Task = "classification" if plan.target in plan.coded else plan.selection.task
     if roles.is_constant(y):
         raise InputError(
             f"{y.name} is {as_text(y.iloc[0])} in every row: there is nothing to learn."
@@ -229,8 +200,8 @@ def _cases(rows: _Rows, inputs: list[str], lags: Lags | None, selection: Selecti
         # A series is judged on its own future, so there its group is on both sides by design.
         groups=None if lags else rows.groups,
         time=rows.time,
-        task=task,
-        positive=selection.positive,
+        task="regression" if lags else task,
+        positive=plan.selection.positive,
         ahead=lags.ahead if lags else 0,
     )
 
@@ -253,34 +224,27 @@ def _final_inputs(
     )
 
 
-def _test_rows(
-    test: pd.DataFrame, plan: ColumnPlan, selection: Selection, notices: list[Notice]
-) -> _Rows:
+def _test_rows(test: pd.DataFrame, plan: ColumnPlan, training: _Rows) -> _Rows:
     """Read a test table. It needs a group or a time only if lags go by them."""
-    schema, present = plan.schema, {fold(name) for name in test}
-    group = plan.group if schema.lags or fold(plan.group or "") in present else None
-    plan = replace(plan, group=group, time=plan.time if schema.lags else None)
-    wanted = [schema.targets[0].name, *schema.names, *filter(None, (plan.group, plan.time))]
+    selection, lags = plan.selection, plan.schema.lags
+    group = plan.group if lags or fold(plan.group or "") in map(fold, test) else None
+    when = plan.time if lags else None
+    wanted = [plan.target, *plan.schema.names, *filter(None, (group, when))]
     test = test.rename(columns={find_column(test, name): name for name in wanted})
     chosen = filter_rows(test, selection.where, date_format=selection.date_format)
-    values = _frame(*_read(chosen, schema, notices), schema, chosen)
-    return _assemble(test, values, plan, selection, notices)
-
-
-def _without_familiar_groups(
-    tested: _Rows, training: _Rows, selection: Selection, notices: list[Notice]
-) -> _Rows:
-    if tested.groups is None or not (shared := tested.groups.isin(training.groups)).any():
+    X, y = _read(chosen, plan)
+    tested = _assemble(test, chosen.index, np.hstack([y, X]), plan, when)
+    if lags or tested.groups is None or not (shared := tested.groups.isin(training.groups)).any():
         return tested
     count, name = count_of(int(shared.sum()), "test row"), tested.groups.name
     if selection.group is None:  # the two files may just number their own rows from 1
         text = "{column} is also in training for {count}. To drop them, give {option}."
-        notices.append(Notice(text, column=name, count=count, option=Option("group", name)))
+        plan.notices.append(Notice(text, column=name, count=count, option=Option("group", name)))
         return tested
     if shared.all():
         raise InputError(f"Every {name} of the test table is also in training, so none can test.")
     text = f"Dropped {count} whose {name} is also in training."
-    notices.append(Notice(text, kind="rows_dropped", changes_answer=True))
+    plan.notices.append(Notice(text, kind="rows_dropped", changes_answer=True))
     return tested.keep(~shared)
 
 

@@ -55,10 +55,8 @@ class WarningCounter:
     def warnings(self) -> Iterator[tuple[Notice, type[AnfisWarning]]]:
         """Give each warning that is due, with its category."""
         if empty := [name for name, n in (self.gaps - self.unseen).items() if n == self.n_rows]:
-            yield (
-                _notice("empty_inputs", f"No row has a value for {first_few(empty)}."),
-                DataWarning,
-            )
+            text = f"No row has a value for {first_few(empty)}."
+            yield _notice("empty_inputs", text), DataWarning
         if self.outside:
             text = f"Inputs lie outside the training range: {self._list(self.outside)}."
             yield _notice("outside_range", f"{text} See the column outside_range."), DataWarning
