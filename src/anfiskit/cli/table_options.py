@@ -100,10 +100,10 @@ class Estimator(Group):
     def settings(self, table: "pd.DataFrame") -> dict[str, Any]:
         """Return the keywords of an estimator for this table."""
         from anfiskit.estimators.settings import MATLAB_SETTINGS
-        from anfiskit.tables.columns.values import columns_named
+        from anfiskit.tables.columns.kinds import find_columns
 
         settings = given(self, but=("matlab", "search_all", "rising", "falling"))
-        rising, falling = (columns_named(table, keys or ()) for keys in (self.rising, self.falling))
+        rising, falling = (find_columns(table, keys or ()) for keys in (self.rising, self.falling))
         if both := [name for name in rising if name in falling]:
             raise InputError(f"{both[0]} cannot be both --rising and --falling.")
         if rising or falling:

@@ -20,7 +20,7 @@ from anfiskit.fuzzy import FuzzySystem
 from anfiskit.learning.problem import Loss
 from anfiskit.notices import Option
 from anfiskit.tables.frames import Table
-from anfiskit.tables.schema import ColumnSchema, Schema, decide
+from anfiskit.tables.schema import ColumnSchema, Schema, class_probabilities, decide
 from anfiskit.tables.spelling import as_text
 
 MAX_CLASSES = 200
@@ -69,10 +69,8 @@ class ANFISClassifier(ClassifierMixin, ANFISEstimator):
         """Return probabilities, shaped (n_rows, n_classes), in the order of `classes_`."""
         rows = self._rows(X)
         answers = self.system_.predict(rows)
-        if answers.ndim == 2:
-            return answers
-        positive = answers.clip(0, 1)  # an expert's linear formula can stray beyond
-        return np.column_stack([1 - positive, positive][:: 1 if self.positive_index_ else -1])
+        by_output = answers if answers.ndim == 2 else answers[:, None]
+        return class_probabilities(by_output, self.positive_index_)
 
     def predict(self, X: Table) -> np.ndarray:
         """Return each row's likeliest class or, of two, the positive from the `threshold` up."""

@@ -238,6 +238,14 @@ def unseen_notice(name: str, levels: Collection[str]) -> Notice:
     )
 
 
+def class_probabilities(answers: Floats, positive: int | None) -> Floats:
+    """Give each class a column, from a system's outputs. A lone output is the positive class's."""
+    chances = answers.clip(0, 1)  # an expert's formula can stray beyond
+    if chances.shape[1] > 1:
+        return chances
+    return np.hstack([1 - chances, chances] if positive else [chances, 1 - chances])
+
+
 def decide(probabilities: Floats, positive: int | None, threshold: float | None = None) -> Ints:
     """Give each row the positive class from its threshold up, and else the likeliest other.
 

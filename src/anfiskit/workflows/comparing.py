@@ -17,7 +17,6 @@ from anfiskit.errors import InputError
 from anfiskit.model_selection.parallel import Progress
 from anfiskit.workflows.preparation import prepare
 from anfiskit.workflows.selection import Dataset, Selection
-from anfiskit.workflows.training import estimator_for, fit_on_all, training_cases
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,18 +92,17 @@ def compare_table(
     if solvers and (models is not None or rank_by is not None):
         raise InputError("A race between solvers has no other models, and ranks by test error.")
     dataset = prepare(table, selection, test)
-    best = estimator_for(dataset, settings, random_state)
+    best = dataset.estimator(settings, random_state)
     shared: dict[str, Any] = {"cv": cv, "test": dataset.test, "random_state": random_state}
     shared |= {"n_jobs": n_jobs, "progress": progress}
     outcome: Comparison | Race
     if solvers:
-        cases = training_cases(dataset, selection)
-        outcome = race(cases, None, solvers, estimator=best, runs=runs, **shared)
+        outcome = race(dataset.training_cases, None, solvers, estimator=best, runs=runs, **shared)
         best = entrant(best, outcome.summary["solver"].iloc[0])
     else:
         shared |= {"models": models, "rank_by": rank_by}
         outcome = compare(
             dataset.cases, None, anfis=best, drop_duplicates=selection.drop_duplicates, **shared
         )
-    model = fit_on_all(best, dataset, selection) if keep_best else None
+    model = dataset.fit(best) if keep_best else None
     return CompareResult(dataset, outcome, model)

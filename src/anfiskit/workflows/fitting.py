@@ -30,7 +30,6 @@ from anfiskit.validation.thresholds import check_choice, choose_threshold
 from anfiskit.workflows.preparation import prepare, tidy
 from anfiskit.workflows.selection import Dataset, Selection
 from anfiskit.workflows.summary import ModelSummary, summarize
-from anfiskit.workflows.training import estimator_for, fit_on_all, training_cases
 from anfiskit.workflows.tuning import changes, with_input_names
 from anfiskit.workflows.validating import validate
 
@@ -181,7 +180,7 @@ def fit_table(
     check_choice(threshold, sensitivity, is_risk=True, can_keep=len(cases.classes) == 2)
     scored, rows = (table, dataset.index) if test is None else (test, dataset.test_index)
     subgroups = [scored[name].loc[rows] for name in find_columns(scored, by)] if by else []
-    estimator = estimator_for(dataset, settings, random_state)
+    estimator = dataset.estimator(settings, random_state)
     baseline = "majority class" if cases.classes else "mean"
     models: list[Choice] = [ANFIS, baseline, "logistic regression" if cases.classes else "ridge"]
     if lags := dataset.lags:
@@ -198,7 +197,7 @@ def fit_table(
     shared = {"anfis": estimator, "drop_duplicates": selection.drop_duplicates, "n_jobs": n_jobs}
     run = partial(compare, cases, None, **shared)
     if test is None or sensitivity is not None:
-        folds = training_cases(dataset, selection).folds(cv, random_state)
+        folds = dataset.training_cases.folds(cv, random_state)
         run = partial(run, cv=folds.last(1) if len(cases) > ONE_FOLD_ROWS else folds)
     # The final fit is still to come.
     validation = run(
@@ -206,7 +205,7 @@ def fit_table(
     )
     if ANFIS in validation.skipped:
         raise InputError(f"The model could not be fitted: {validation.skipped[ANFIS]}")
-    fitted = fit_on_all(estimator, dataset, selection)
+    fitted = dataset.fit(estimator)
     model = getattr(fitted, "best_estimator_", fitted)
     held_out, chosen = validation[ANFIS].held_out, list[str]()
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # they are in the result

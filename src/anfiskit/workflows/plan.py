@@ -12,13 +12,8 @@ from anfiskit.fuzzy.system import FuzzySystem
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.columns import roles
 from anfiskit.tables.columns.filters import filter_notices
-from anfiskit.tables.columns.kinds import find_column, kind_of, labels
-from anfiskit.tables.columns.values import (
-    columns_named,
-    match_inputs,
-    parse_missing_codes,
-    read_groups,
-)
+from anfiskit.tables.columns.kinds import find_column, find_columns, kind_of, labels
+from anfiskit.tables.columns.values import match_inputs, parse_missing_codes, read_groups
 from anfiskit.tables.reading.cells import cells_of
 from anfiskit.tables.reading.dates import looks_like_dates
 from anfiskit.tables.reading.line_numbers import name_cells, name_column
@@ -54,8 +49,8 @@ class ColumnPlan:
         self.time = None if selection.time is None else str(find_column(table, selection.time))
         if target in (self.group, self.time):
             raise InputError(f"{target} is the target, so it cannot also be the group or the time.")
-        self.dropped = columns_named(table, selection.drop)
-        self.coded = columns_named(table, selection.categorical)
+        self.dropped = find_columns(table, selection.drop)
+        self.coded = find_columns(table, selection.categorical)
         codes = parse_missing_codes(table, selection.missing)
 
         others = [name for name in table if name not in (target, self.group, self.time)]
@@ -105,7 +100,7 @@ class ColumnPlan:
             useful = [name for name in free if name not in reasons or name in self.coded]
             # With nothing else to learn from, 0, 1, 2, ... is the x of a curve.
             return useful or [name for name in free if reasons[name] == roles.ROW_NUMBER]
-        named = [n for n in columns_named(table, self.selection.inputs) if n not in self.dropped]
+        named = [n for n in find_columns(table, self.selection.inputs) if n not in self.dropped]
         if dated := [n for n in named if kind_of(table[n]) == "date" and n not in self.coded]:
             raise InputError(
                 "A date cannot be an input: {columns}. Give it as {option}, or make a number from "

@@ -19,7 +19,14 @@ from anfiskit.tables.columns.values import match_inputs, parse_missing_codes
 from anfiskit.tables.frames import Table, as_pandas
 from anfiskit.tables.reading.line_numbers import origin_of
 from anfiskit.tables.reading.numbers import offering_missing
-from anfiskit.tables.schema import ColumnSchema, Schema, decide, read_matrix, warn_of_unseen
+from anfiskit.tables.schema import (
+    ColumnSchema,
+    Schema,
+    class_probabilities,
+    decide,
+    read_matrix,
+    warn_of_unseen,
+)
 from anfiskit.tables.spelling import fold
 from anfiskit.workflows.models import Model
 from anfiskit.workflows.reasons import for_output, nearest_words, reasons
@@ -190,9 +197,7 @@ class Predictor:
 
     def _classes(self, answers: Floats) -> dict[str, ArrayLike]:
         classes = self._model.classes
-        chances = answers.clip(0, 1)  # an expert's formula can stray beyond
-        if answers.shape[1] == 1:
-            chances = np.where(np.arange(2) == self._model.positive, chances, 1 - chances)
+        chances = class_probabilities(answers, self._model.positive)
         decided = decide(chances, self._positive, self._threshold)
         decided[np.isnan(chances[:, 0])] = -1
         by_class = {f"probability_{label}": chances[:, k] for k, label in enumerate(classes)}

@@ -102,6 +102,7 @@ def prepare(
         test_groups=None if tested is None or tested.groups is None else tested.groups.to_numpy(),
         choices=(*_choices(cases, lags, left_out), *plan.choices),
         notices=(*origin_of(whole).notices, *plan.notices),
+        drop_duplicates=selection.drop_duplicates,
     )
 
 

@@ -1,7 +1,8 @@
 """What a user chooses from a table, and what that gives to learn from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,7 @@ class Dataset:
         What was inferred, in sentences.
     notices : tuple of str
         What was repaired or set aside, in sentences. Each was also a `DataWarning`.
+    drop_duplicates : bool
     """
 
     cases: Cases
@@ -95,6 +97,7 @@ class Dataset:
     test_groups: NDArray[np.generic] | None
     choices: tuple[str, ...]
     notices: tuple[str, ...]
+    drop_duplicates: bool
 
     @property
     def lags(self) -> Lags | None:
@@ -110,3 +113,26 @@ class Dataset:
     def inputs(self) -> list[str]:
         """The inputs' names."""
         return list(self.cases.X.columns)
+
+    @property
+    def training_cases(self) -> Cases:
+        """The rows to learn from, without repeats if that was asked for."""
+        return self.cases.distinct() if self.drop_duplicates else self.cases
+
+    def estimator(self, settings: Mapping[str, object] | None, random_state: int) -> Any:
+        """Make an unfitted regressor or classifier that knows how the table was read."""
+        from anfiskit.comparison.leaderboard import default_anfis  # brings scikit-learn
+
+        # `prepare` has already set the wild values aside, unless they are to be kept.
+        own: dict[str, object] = {"random_state": random_state, "keep_outliers": True}
+        if coded := [column.name for column in self.schema.inputs if column.levels is not None]:
+            own["categorical"] = coded
+        if codes := {c.name: list(c.missing_codes) for c in self.schema.inputs if c.missing_codes}:
+            own["missing_values"] = codes
+        if len(self.cases.classes) == 2:
+            own["positive_class"] = self.cases.positive_label
+        return default_anfis(self.cases, **{**own, **(settings or {})})
+
+    def fit(self, estimator: Any) -> Any:
+        """Fit on every training row. A structure search is returned whole, around its winner."""
+        return self.training_cases.fit(estimator, schema=self.schema)

@@ -3,7 +3,8 @@
 import operator
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -99,14 +100,11 @@ def _comparable(
 ) -> tuple[pd.Series, pd.Series]:
     """Read a column, and the values that it is compared with, as dates or as numbers."""
     is_date = kind_of(column) == "date"
-    values = dates(column, date_format=date_format) if is_date else numbers(column)
+    read: Callable[..., pd.Series] = partial(dates, date_format=date_format) if is_date else numbers
+    values = read(column)
     fault = "{option} needs a date like 2021-03-31." if is_date else "{option} needs a number."
     try:
-        wanted = (
-            dates(pd.Series(typed), date_format=date_format)
-            if is_date
-            else numbers(pd.Series(typed))
-        )
+        wanted = read(pd.Series(typed))
     except InputError as error:
         raise _refusal(fault, condition) from error
     if wanted.isna().any():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -44,7 +44,7 @@ def find_column(table: pd.DataFrame, key: str | int) -> Hashable:
     return names[int(key) - 1]
 
 
-def find_columns(table: pd.DataFrame, keys: str | Iterable[str | int]) -> list[Hashable]:
+def find_columns(table: pd.DataFrame, keys: str | Iterable[str | int]) -> list[Any]:
     """Find several columns. A key that is not itself a name may list some: "age,sex"."""
     whole = {fold(name) for name in table.columns}
     found = []

@@ -138,7 +138,19 @@ def _set_aside(
         found = np.unique(values[wild[j], j])
         values[wild[j], j] = np.nan
         described[j] = columns[j].with_codes(found[_are_codes(found)].tolist())
-        notices.append(_notice(columns[j].name, values[:, j], found, name_rows(wild[j])))
+        notice = Notice(
+            "{column} is otherwise from {low:g} to {high:g}, so {values} in {rows} was set aside "
+            "as missing. To learn from such values, give {option}.",
+            kind="outliers",
+            changes_answer=True,
+            column=columns[j].name,
+            low=np.nanmin(values[:, j]),
+            high=np.nanmax(values[:, j]),
+            values=Private(first_few(map(as_text, found)), count_of(len(found), "far value")),
+            rows=name_rows(wild[j]),
+            option=Option("keep_outliers", True),
+        )
+        notices.append(notice)
     return values, tuple(described), notices
 
 
@@ -187,18 +199,3 @@ def _explained(X: Floats, inputs: Sequence[ColumnSchema], target: Floats, far: B
     explained = np.zeros(len(X), bool)
     explained[chosen & far] = close
     return explained
-
-
-def _notice(name: str, rest: Floats, found: Floats, rows: str) -> Notice:
-    return Notice(
-        "{column} is otherwise from {low:g} to {high:g}, so {values} in {rows} was set aside as "
-        "missing. To learn from such values, give {option}.",
-        kind="outliers",
-        changes_answer=True,
-        column=name,
-        low=np.nanmin(rest),
-        high=np.nanmax(rest),
-        values=Private(first_few(map(as_text, found)), count_of(len(found), "far value")),
-        rows=rows,
-        option=Option("keep_outliers", True),
-    )

@@ -18,11 +18,6 @@ def read_groups(column: pd.Series) -> pd.Series:
     return groups.ffill() if groups.dropna().is_unique else groups
 
 
-def columns_named(table: pd.DataFrame, keys: Iterable[str]) -> list[str]:
-    """Find columns of a table whose labels are all text."""
-    return [str(column) for column in find_columns(table, keys)]
-
-
 def parse_missing_codes(table: pd.DataFrame, texts: Iterable[str]) -> dict[str, list[MissingCode]]:
     """Read options such as ``glucose=0``, ``glucose,insulin=0`` and ``age=-1,unknown``."""
     codes: dict[str, list[MissingCode]] = {}
@@ -34,7 +29,7 @@ def parse_missing_codes(table: pd.DataFrame, texts: Iterable[str]) -> dict[str, 
                 option=Option("missing"),
                 text=text,
             )
-        for column in columns_named(table, [names.strip()]):
+        for column in find_columns(table, names.strip()):
             codes.setdefault(column, []).extend(map(number_or_word, values.split(",")))
     return codes
 
@@ -42,7 +37,7 @@ def parse_missing_codes(table: pd.DataFrame, texts: Iterable[str]) -> dict[str, 
 def match_inputs(names: Sequence[str], table: pd.DataFrame, given: Sequence[str]) -> list[str]:
     """Find the column for each of a model's inputs: by its name, or from `given`, in order."""
     if given:
-        columns = columns_named(table, given)
+        columns = find_columns(table, given)
         if len(columns) != len(names):
             raise InputError(
                 "The model has {count} ({names}), so {option} needs as many different columns, "
