@@ -70,7 +70,8 @@ def test_estimator_workflow_and_command_agree_in_any_container(
         model = kind().fit(inputs, frame["y"])
         own = model.predict_proba(frame) if classes else model.predict(frame)[:, None]
         np.testing.assert_allclose(own, expected, atol=1e-9)
-        model = fit_table(frame, Selection("y"), cv=2).model
+        dataset = prepare(frame, Selection("y"))  # the command adds only held-out scores to this
+        model = dataset.fit(dataset.estimator(None, random_state=0))
         np.testing.assert_allclose(answers(Predictor(model).predict(frame)), expected, atol=1e-9)
     saved, out = str(folder / "m.json"), str(folder / "out.csv")
     for fitted, scored in files, files[::-1]:

@@ -15,7 +15,7 @@ from anfiskit.errors import DataWarning, InputError
 from anfiskit.notices import Notice
 from anfiskit.tables.columns.kinds import find_columns, kind_of_cells, names_identifiers
 from anfiskit.tables.reading.cells import MISSING, tidy, without_empty
-from anfiskit.tables.reading.data_rows import Body
+from anfiskit.tables.reading.data_rows import DataRows
 from anfiskit.tables.reading.dates import dates, plain_dates
 from anfiskit.tables.reading.delimited import DelimitedText
 from anfiskit.tables.reading.grids import Grid
@@ -27,7 +27,7 @@ from anfiskit.tables.reading.numbers import (
     offering_missing,
     plain_numbers,
 )
-from anfiskit.tables.reading.sources import Opened, Source, open_source
+from anfiskit.tables.reading.sources import OpenFile, Source, open_source
 from anfiskit.tables.series.weeks import holds_year_weeks
 
 _DECIMAL_MARKS = {".": ".", "point": ".", ",": ",", "comma": ","}
@@ -83,13 +83,13 @@ def read_table(
     with open_source(source, name) as opened:
         if opened.kind == "parquet":
             return _with_notices(pd.concat(_parquet_chunks(opened)), Origin(opened.name))
-        body, origin = _body(opened, sheet, decimal, encoding, separator, header, whole=True)
-        (grid,) = body
+        rows, origin = _data_rows(opened, sheet, decimal, encoding, separator, header, whole=True)
+        (grid,) = rows
     origin, cells = (
         replace(origin, lines=grid.lines),
-        dict(zip(body.names, grid.columns, strict=True)),
+        dict(zip(rows.names, grid.columns, strict=True)),
     )
-    kept = find_columns(origin.attach(pd.DataFrame(columns=body.names)), text) if text else []
+    kept = find_columns(origin.attach(pd.DataFrame(columns=rows.names)), text) if text else []
     columns = {
         label: tidy(each).to_pandas()
         if label in kept
@@ -125,19 +125,19 @@ def read_chunks(
         if opened.kind == "parquet":
             yield from _parquet_chunks(opened)
             return
-        body, origin = _body(opened, sheet, decimal, encoding, separator, header, whole=False)
+        rows, origin = _data_rows(opened, sheet, decimal, encoding, separator, header, whole=False)
         done = 0
-        for grid in body:
+        for grid in rows:
             texts = [cells.fill_null("").to_pandas().array for cells in grid.columns]
-            chunk = pd.DataFrame(dict(zip(body.names, texts, strict=True)))
+            chunk = pd.DataFrame(dict(zip(rows.names, texts, strict=True)))
             chunk.index += done
             yield replace(origin, lines=grid.lines, start=done).attach(chunk)
             done += len(grid)
     _warn(opened.notices)
 
 
-def _body(
-    opened: Opened,
+def _data_rows(
+    opened: OpenFile,
     sheet: str | int | None,
     decimal: str | None,
     encoding: str | None,
@@ -145,7 +145,7 @@ def _body(
     header: int | None,
     *,
     whole: bool,
-) -> tuple[Body, Origin]:
+) -> tuple[DataRows, Origin]:
     """Find the data rows of a text file or a workbook, and its decimal mark."""
     if decimal is not None and decimal not in _DECIMAL_MARKS:
         raise InputError(f"The decimal mark is point or comma, not {decimal}.")
@@ -156,9 +156,9 @@ def _body(
     else:
         text = DelimitedText(opened, encoding, separator)
         grids, separator = iter(text), text.separator
-    body = Body(Grid.join(islice(grids, None if whole else 2)), grids, opened, header)
-    mark = _DECIMAL_MARKS[decimal] if decimal else find_decimal(body.first.columns, separator)
-    return body, Origin(opened.name, decimal=mark)
+    rows = DataRows(Grid.join(islice(grids, None if whole else 2)), grids, opened, header)
+    mark = _DECIMAL_MARKS[decimal] if decimal else find_decimal(rows.first.columns, separator)
+    return rows, Origin(opened.name, decimal=mark)
 
 
 def _with_notices(table: pd.DataFrame, origin: Origin) -> pd.DataFrame:
@@ -177,7 +177,7 @@ def _typed(
     if values is None and not date_format and (times := plain_dates(cells)) is not None:
         return times
     if values is not None and not altered_as_numbers(cells).any():
-        return _narrowed(values, cells)
+        return _downcast(values, cells)
     cells = tidy(cells)
     column = origin.attach(cells.to_pandas().rename(label))
     kind = kind_of_cells(cells)
@@ -187,7 +187,7 @@ def _typed(
         if kind == "number":
             values = numbers(column).to_numpy()
             if not (altered := altered_as_numbers(cells)).any():
-                return _narrowed(values, cells, str(origin.decimal))
+                return _downcast(values, cells, str(origin.decimal))
             notices.append(
                 Notice(
                     "{where} stays text, to keep {cells} as typed.",
@@ -210,7 +210,7 @@ def _all_digits(cells: pa.Array) -> bool:
     return bool(pc.all(pc.ascii_is_decimal(cells), skip_nulls=False).as_py())
 
 
-def _narrowed(values: np.ndarray, cells: pa.Array, decimal: str = ".") -> np.ndarray:
+def _downcast(values: np.ndarray, cells: pa.Array, decimal: str = ".") -> np.ndarray:
     """Use integers for a column that was typed as whole numbers."""
     if pc.any(pc.match_substring(cells[:100], decimal)).as_py():
         return values
@@ -229,7 +229,7 @@ def _missing_words(columns: dict[str, Any], texts: dict[str, pa.Array]) -> tuple
     return tuple(sorted({word.strip().lower() for word in words} & MISSING))
 
 
-def _parquet_chunks(opened: Opened) -> Iterator[pd.DataFrame]:
+def _parquet_chunks(opened: OpenFile) -> Iterator[pd.DataFrame]:
     from pyarrow import parquet
 
     done = 0

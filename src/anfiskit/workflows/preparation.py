@@ -138,9 +138,9 @@ def _read(table: pd.DataFrame, plan: ColumnPlan) -> tuple[Floats, Floats]:
             drop=Option("drop"),
         )
         raise InputError(joined([offering_missing(error.notice), others], "\n")) from None
-    if strangers := unseen.get(plan.target):
+    if unknown := unseen.get(plan.target):
         raise InputError(
-            f"The test table has classes that no training row has: {first_few(strangers)}."
+            f"The test table has classes that no training row has: {first_few(unknown)}."
         )
     plan.notices += [unseen_notice(name, levels) for name, levels in unseen.items()]
     return matrix[:, :-1], matrix[:, -1:]

@@ -26,7 +26,7 @@ _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "em
 def infer_column(
     name: str, cells: Any, missing_codes: Sequence[Any], *, categorical: bool
 ) -> tuple[ColumnSchema, list[Notice]]:
-    """Do the work of `ColumnSchema.infer`."""
+    """Tell numbers from levels in a column that is not typed as numbers, or is categorical."""
     column, numeric = _series(cells, name), ColumnSchema(name).with_codes(missing_codes)
     if (kind := "levels" if categorical else _kind(column, numeric)) == "numbers":
         return numeric, []
@@ -49,7 +49,7 @@ def infer_column(
 
 
 def read_cells(cells: Any, schema: ColumnSchema) -> tuple[Floats, dict[str, int]]:
-    """Do the work of `ColumnSchema.read`, for levels and for numbers that are not typed so."""
+    """Read levels, or numbers that are held as text or objects. Also count unknown levels."""
     column = _series(cells, schema.name)
     if schema.levels is None:
         return schema.read(_numbers(column, schema))

@@ -18,7 +18,7 @@ _GAP = 0.75
 _SKEW_POWER = 0.8
 _ERRORS = 4  # the standard errors by which a top code's targets differ from the others'
 _MIN_ROWS, _MIN_DISTINCT = 20, 5
-# More rows than these make a pattern, and not a slip: a share, and a count for long tables.
+# More rows than these are a pattern, not typing errors: a share, and a count for long tables.
 _MOST_SHARE, _MOST_ROWS, _MORE_ROWS_PER_ROW = 0.05, 20, 0.001
 _CODES = [sign * (10.0**digits - 1) for digits in range(2, 10) for sign in (1, -1)]
 _CODES += [float(digit * length) for digit in "78" for length in range(3, 7)]

@@ -11,25 +11,27 @@ from anfiskit.errors import InputError, count_of, first_few
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.cells import flags, tidy
 from anfiskit.tables.reading.grids import Grid
-from anfiskit.tables.reading.headers import count_footer, find_top, unique_names
+from anfiskit.tables.reading.headers import count_footer, find_header_layout, unique_names
 from anfiskit.tables.reading.line_numbers import name_places
-from anfiskit.tables.reading.sources import Opened
+from anfiskit.tables.reading.sources import OpenFile
 
 
-class Body:
+class DataRows:
     """The data rows of a file, a grid at a time, with its column names."""
 
-    def __init__(self, first: Grid, rest: Iterator[Grid], file: Opened, header: int | None) -> None:
+    def __init__(
+        self, first: Grid, rest: Iterator[Grid], file: OpenFile, header: int | None
+    ) -> None:
         self.name, self.notices, self.rest = file.name, file.notices, rest
         first = _without_empty_rows(first)
         if not len(first):
             raise InputError(f"{self.name} is empty.")
-        self.top = top = find_top(first, header)
-        self.first = first[top.start :]
-        above = [at for at in range(top.start) if at != top.header]
+        self.layout = layout = find_header_layout(first, header)
+        self.first = first[layout.start :]
+        above = [at for at in range(layout.start) if at != layout.header]
         self._set_aside(first.lines[above], "above the data")
-        width = len(top.names) or len(self.first.columns)
-        typed = top.names or [""] * width
+        width = len(layout.names) or len(self.first.columns)
+        typed = layout.names or [""] * width
         columns = self.first.with_width(width).columns
         while width > 1 and not typed[width - 1] and _empty(columns[width - 1]).all():
             width -= 1
@@ -47,14 +49,14 @@ class Body:
                 held = grid
         if not len(held):
             raise InputError(f"{self.name} has a header but no rows of data.")
-        end = len(held) - count_footer(held, self.top.kinds)
+        end = len(held) - count_footer(held, self.layout.kinds)
         self._set_aside(held.lines[end:], "of totals or notes below the data")
         yield self._fitted(held[:end])
 
     def _fitted(self, grid: Grid) -> Grid:
         """Give every row the header's width."""
         width = len(self.names)
-        if self.top.header is not None:
+        if self.layout.header is not None:
             repeats = _all_equal(grid.with_width(width).columns, self.typed_names)
             self._set_aside(grid.lines[repeats], "repeating the header")
             grid = grid.without(repeats)

@@ -16,7 +16,7 @@ from anfiskit.errors import InputError
 from anfiskit.files import ENCODING_BYTES, encoding_of
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.grids import Grid, require_width
-from anfiskit.tables.reading.sources import Opened
+from anfiskit.tables.reading.sources import OpenFile
 
 BLOCK_LETTERS = 2**21  # large enough for speed, small enough for any memory
 MAX_ROW_LETTERS = 2**24
@@ -27,7 +27,7 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 class DelimitedText:
     """The grids of a text file, with the separator that they were split at."""
 
-    def __init__(self, opened: Opened, encoding: str | None, separator: str | None) -> None:
+    def __init__(self, opened: OpenFile, encoding: str | None, separator: str | None) -> None:
         self.name = opened.name
         codec = _checked(encoding or encoding_of(opened.file.read(ENCODING_BYTES + 1), self.name))
         if not (encoding or codec.startswith("utf")):

@@ -30,7 +30,7 @@ _FOOTNOTE = re.compile(r"[*#\u00a9\u2020]|```|\(\d+ rows")
 
 
 @dataclass(frozen=True)
-class Top:
+class HeaderLayout:
     """The top of a table, as positions in a grid that has no empty rows."""
 
     header: int | None
@@ -39,7 +39,7 @@ class Top:
     kinds: list[str]  # what the first columns mostly hold: "number", "date", "word" or ""
 
 
-def find_top(grid: Grid, header: int | None) -> Top:
+def find_header_layout(grid: Grid, header: int | None) -> HeaderLayout:
     """Find the header and the first row of data. `header` is a line number, or 0 for none.
 
     A header gives itself away by words above numbers or dates. Of several such rows the fullest
@@ -51,12 +51,12 @@ def find_top(grid: Grid, header: int | None) -> Top:
     below = cells[max(given + 1, len(rows) // 3) :] or cells
     kinds = [_commonest(column) for column in zip_longest(*below)]
     if header == 0:
-        return Top(None, 0, [], kinds)
+        return HeaderLayout(None, 0, [], kinds)
     at = given if header else _find_header(rows, cells, kinds)
     if at is None or (not header and _is_data(rows[at], cells[at], kinds)):
-        return Top(None, at or 0, [], kinds)
+        return HeaderLayout(None, at or 0, [], kinds)
     has_units = at + 2 < len(rows) and _is_units(rows[at + 1], cells[at + 1], kinds)
-    return Top(at, at + 1 + has_units, _names(rows[at], rows[-1]), kinds)
+    return HeaderLayout(at, at + 1 + has_units, _names(rows[at], rows[-1]), kinds)
 
 
 def count_footer(grid: Grid, kinds: list[str]) -> int:

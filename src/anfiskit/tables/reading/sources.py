@@ -32,7 +32,7 @@ _GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenFile:
     """The unpacked bytes of a table, in a file that can be read more than once."""
 
     file: IO[bytes]
@@ -44,7 +44,7 @@ class Opened:
 
 
 @contextmanager
-def open_source(source: Source, name: str | None = None) -> Iterator[Opened]:
+def open_source(source: Source, name: str | None = None) -> Iterator[OpenFile]:
     """Open and unpack a source. Its first bytes say what it is, whatever it is called."""
     name = name or _name_of(source)
     with explained(f"Cannot read {name}"), ExitStack() as stack:
@@ -91,7 +91,7 @@ def _copy(
     return copy
 
 
-def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> Opened:
+def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> OpenFile:
     inner, packed = name.lower().removesuffix(".gz"), file.seek(0, os.SEEK_END)
     check = partial(_check_size, packed=packed, name=name)
     head, tail = _ends(file)
@@ -105,7 +105,7 @@ def _unpack(file: IO[bytes], name: str, stack: ExitStack) -> Opened:
     head, tail = _ends(file)
     is_workbook = head == _OLD_EXCEL or (head == _ZIP and _is_zipped_workbook(file, check))
     kind: Kind = "workbook" if is_workbook else "parquet" if head == tail == _PARQUET else "text"
-    return Opened(file, kind, name, PurePosixPath(inner).suffix, stack)
+    return OpenFile(file, kind, name, PurePosixPath(inner).suffix, stack)
 
 
 def _ends(file: IO[bytes]) -> tuple[bytes, bytes]:

@@ -22,7 +22,7 @@ from xlrd.compdoc import CompDocError
 from anfiskit.errors import InputError, first_few, suggest
 from anfiskit.notices import Notice, Option
 from anfiskit.tables.reading.grids import Grid, require_width
-from anfiskit.tables.reading.sources import Opened
+from anfiskit.tables.reading.sources import OpenFile
 from anfiskit.tables.reading.workbook_xml import (
     ExcelParts,
     as_percent,
@@ -34,7 +34,7 @@ from anfiskit.tables.spelling import as_text, fold
 _NUMBERS = (int, float)  # by exact type, since a bool is an int
 
 
-def read_sheet(opened: Opened, sheet: str | int | None) -> Grid:
+def read_sheet(opened: OpenFile, sheet: str | int | None) -> Grid:
     """Read the named sheet, or else the fullest."""
     try:
         return _read_sheet(opened, sheet)
@@ -44,7 +44,7 @@ def read_sheet(opened: Opened, sheet: str | int | None) -> Grid:
         ) from error
 
 
-def _read_sheet(opened: Opened, sheet: str | int | None) -> Grid:
+def _read_sheet(opened: OpenFile, sheet: str | int | None) -> Grid:
     file = opened.file
     archive = opened.stack.enter_context(ZipFile(file)) if is_zipfile(file) else None
     parts = ExcelParts(archive)
