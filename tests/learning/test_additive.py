@@ -163,6 +163,22 @@ def test_a_noiseless_curve_gets_no_tiny_rules_on_other_inputs():
     assert not system.antecedents[:, 1:].any()
 
 
+def test_a_cliff_is_one_ramp_between_the_rows_on_either_side():
+    rng = np.random.default_rng(0)
+    X = rng.random((1000, 4))
+    y = 5 * (X[:, 0] > 0.53) + X[:, 1] + rng.normal(0, 0.01, 1000)
+    system = ANFISRegressor().fit(X, y).system_
+    (ramp,) = system.inputs[0].terms
+    assert ramp.parameters == pytest.approx((0.53, 0.53), abs=0.005)
+    assert not system.antecedents[:, 2:].any()
+
+
+def test_what_ramps_cannot_follow_earns_no_rules_on_other_inputs():
+    X = np.random.default_rng(3).random((3000, 5))
+    model = ANFISRegressor(partition="additive").fit(X, 3.0 * (X[:, :2] > [0.37, 0.61]).all(axis=1))
+    assert not model.system_.antecedents[:, 2:].any()
+
+
 def test_the_long_tail_of_a_skewed_target_earns_hardly_an_interaction():
     rng, interactions = np.random.default_rng(0), 0
     for X in rng.random((4, 1000, 5)):

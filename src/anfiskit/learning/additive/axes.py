@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -74,11 +75,14 @@ class NumericAxis(Axis):
     The knots are round numbers within the range of the rows, or else an input's only two values.
     """
 
-    def __init__(self, x: Floats, weights: Floats, least_rows: float) -> None:
+    def __init__(
+        self, x: Floats, weights: Floats, least_rows: float, cliffs: Sequence[float] = ()
+    ) -> None:
         values, places = np.unique(x, return_inverse=True)
         counts = np.bincount(places, weights).astype(float)
         self.is_binary = len(values) == 2
         knots = values if self.is_binary else _rounded_knots(_knots(values, counts, least_rows))
+        knots = np.union1d(knots, cliffs)
         shares, inside = counts / counts.sum(), values.clip(knots[0], knots[-1])
         span = knots[-1] - knots[0] or 1.0
         self.spread = span * math.sqrt(shares @ ((inside - shares @ inside) / span) ** 2)

@@ -13,6 +13,7 @@ from anfiskit.fuzzy import Output
 from anfiskit.fuzzy.additive import additive_system
 from anfiskit.fuzzy.system import Link
 from anfiskit.learning.additive.assembly import described_inputs, effect_errors, readable_rules
+from anfiskit.learning.additive.cliffs import cliff_knots
 from anfiskit.learning.additive.likelihood import Likelihood
 from anfiskit.learning.additive.priors import Prior
 from anfiskit.learning.additive.proposals import Proposer
@@ -40,6 +41,8 @@ _WORTH = (1, 1 / 4, 1 / 16, 1 / 64)
 # Held-out rows are few, so an error counts as higher only from this factor up.
 _HIGHER = 1.01
 _MOST_ROUNDS = 16
+# A table needs more rounds if this share of the error that the first ones leave is not noise.
+_INTRICATE = 0.1
 # However little the noise, a rule must explain this share of a target's variance to be read.
 _LEAST_SHARE = 1e-6
 
@@ -150,24 +153,32 @@ class _Run:
         self.targets = summarise(rows.y, rows.weights)
         self._shift = self.targets.mean * (not classes)
         self._scale = np.where((self.targets.spread > 0) & (not classes), self.targets.spread, 1)
-        self.history: dict[str, list[float]] = {}
         likelihood = self._likelihood(self._sample)
-        self.terms = terms = CandidateTerms(
-            self._sample.X, likelihood.y.T, likelihood.weights, levels
-        )
-        prior = Prior(terms, options.monotone, likelihood.n_free)
-        search = Search(terms, likelihood, prior, Proposer(terms, options.max_clauses))
         most = MOST_RULES if options.most_rules is None else options.most_rules
-        most = min(most, math.ceil(terms.total / 3))
+        most = min(most, math.ceil(likelihood.weights.sum() / 3))
 
-        # Low charges at first let in rules that pay only together.
-        rules = self._improved(search, search.fitted([()]), most, 0.3, 4)
+        def begin(cliffs: Mapping[int, Sequence[float]]) -> tuple[Search, RuleBase]:
+            self.history: dict[str, list[float]] = {}
+            self.terms = terms = CandidateTerms(
+                self._sample.X, likelihood.y.T, likelihood.weights, levels, cliffs
+            )
+            prior = Prior(terms, options.monotone, likelihood.n_free)
+            search = Search(terms, likelihood, prior, Proposer(terms, options.max_clauses))
+            # Low charges at first let in rules that pay only together.
+            return search, self._improved(search, search.fitted([()]), most, 0.3, 4)
+
+        search, rules = begin({})
+        if not classes and (cliffs := cliff_knots(self.terms, likelihood.y, rules)):
+            search, rules = begin(cliffs)
+        terms = self.terms
         # Among rows that depend on each other, neighbours agree on their noise too.
         self.unlearned = unlearned_share(terms, likelihood, rules) if worth == 1 else 0.0
         # Charges guard against noise, so they fall with the share of the error that is not noise.
         discount = math.exp(-6 * self.unlearned)
-        is_intricate = self.unlearned > 0.1 or len(rules.premises) > 0.8 * most
+        is_intricate = self.unlearned > _INTRICATE or len(rules.premises) > 0.8 * most
         rules = self._improved(search, rules, most, discount, 10 if is_intricate else 3)
+        if self.unlearned > _INTRICATE:
+            rules = search.without_idle_inputs(rules)
 
         teacher, self.ridge = Teacher(search, rules), search.ridge
         if options.most_rules is None and len(terms.axes) > most:
@@ -198,7 +209,7 @@ class _Run:
         self.errors = {j: teacher.errors(j, rules) * self._scale for j in terms.axes}
         self.rules = rules._replace(adds=rules.adds * self._scale)
         self.rules.adds[0] += self._shift
-        self._charges = float(prior(rules.premises).charges.sum())
+        self._charges = float(search.prior(rules.premises).charges.sum())
 
     @property
     def error(self) -> float:

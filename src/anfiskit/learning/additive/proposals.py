@@ -30,14 +30,14 @@ class Proposer:
         self._terms, self._max_clauses = terms, max_clauses
         self._round = -1
         self._scanned: dict[Premise, int] = {}  # each parent's latest round
-        self.ranking = list(terms.axes)  # the inputs, by what they last promised
+        self.ranking = list(terms.axes)  # the inputs on offer, by what they last promised
 
     def propose(
         self, present: Sequence[Premise], loss: Quadratic, ridge: float, *, interactions: bool
     ) -> list[Premise]:
         """List new rules that may be worth adding, or putting in the place of present ones."""
         self._round += 1
-        inputs = list(self._terms.axes)
+        inputs = sorted(self.ranking)
         gains, clauses = self._scan([()], inputs, loss, ridge)
         order = best_first(gains).tolist()
         self.ranking = [inputs[k] for k in order]

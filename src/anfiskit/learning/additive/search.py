@@ -63,7 +63,7 @@ class Search:
     ) -> Iterator[RuleBase]:
         """Yield ever better rule bases, with charges times `discount`, until two rounds stall."""
         stalls = 0
-        for _ in range(count if self.terms.axes else 0):
+        for _ in range(count if self.proposer.ranking else 0):
             if not self.is_distilling:
                 self._estimate_variances(rules)
             size, loss = len(rules.premises) - 1, self.likelihood.quadratic(rules.scores)
@@ -89,6 +89,19 @@ class Search:
         rules = min(map(self.fitted, ways), key=lambda cut: self._objective(cut, discount))
         loss = self.likelihood.quadratic(rules.scores)
         return self._selected(rules, [], loss, discount, len(rules.premises), 0)
+
+    def without_idle_inputs(self, rules: RuleBase) -> RuleBase:
+        """Drop each input whose rules gain less than their full charges, and offer it no more.
+
+        Error that no ramp can follow lowers the charges, but to other inputs it is mere noise.
+        """
+        for j in self.terms.axes:
+            others = [p for p in rules.premises if all(clause.input != j for clause in p)]
+            trial = self.fitted(others) if len(others) < len(rules.premises) else rules
+            if trial is rules or self._objective(trial, 1) <= self._objective(rules, 1):
+                rules = trial
+                self.proposer.ranking.remove(j)
+        return rules
 
     def fitted(
         self, premises: list[Premise], start: Floats | None = None, X: Floats | None = None

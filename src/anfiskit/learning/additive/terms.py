@@ -48,9 +48,18 @@ class CandidateTerms:
         In rows' worth of evidence.
     levels : mapping
         Each category's levels, by its position.
+    cliffs : mapping, optional
+        Further knots for some numbers.
     """
 
-    def __init__(self, X: Floats, y: Floats, weights: Floats, levels: Mapping[int, Sized]) -> None:
+    def __init__(
+        self,
+        X: Floats,
+        y: Floats,
+        weights: Floats,
+        levels: Mapping[int, Sized],
+        cliffs: Mapping[int, Sequence[float]] | None = None,
+    ) -> None:
         self.columns, self.total = np.ascontiguousarray(X.T), float(weights.sum())
         self.least_rows = min(max(self.total / 150, 10), 30, self.total / 8)
         self.weights, self._support = weights, cache(self._support_of)
@@ -63,7 +72,9 @@ class CandidateTerms:
             axis: Axis = (
                 CategoryAxis(x[known], weights[known], target[known], len(levels[j]))
                 if j in levels
-                else NumericAxis(x[known], weights[known], self.least_rows)
+                else NumericAxis(
+                    x[known], weights[known], self.least_rows, (cliffs or {}).get(j, ())
+                )
             )
             if weights[~known].sum() >= self.least_rows:
                 axis.allow_missing()
