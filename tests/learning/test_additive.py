@@ -173,10 +173,21 @@ def test_a_cliff_is_one_ramp_between_the_rows_on_either_side():
     assert not system.antecedents[:, 2:].any()
 
 
-def test_what_ramps_cannot_follow_earns_no_rules_on_other_inputs():
-    X = np.random.default_rng(3).random((3000, 5))
-    model = ANFISRegressor(partition="additive").fit(X, 3.0 * (X[:, :2] > [0.37, 0.61]).all(axis=1))
-    assert not model.system_.antecedents[:, 2:].any()
+@pytest.mark.parametrize("kind", [ANFISRegressor, ANFISClassifier])
+def test_inputs_of_pure_noise_seldom_get_a_rule(kind):
+    rng, n_used = np.random.default_rng(0), 0
+    for X in rng.normal(size=(6, 500, 7)):
+        y = 1.5 * X[:, 0] + np.abs(X[:, 1]) + rng.logistic(size=500)
+        system = kind().fit(X, y if kind is ANFISRegressor else y > 1).system_
+        n_used += system.antecedents[:, 2:].any(axis=0).sum()
+    assert n_used <= 7  # of 30
+
+
+def test_many_weak_effects_are_kept_though_each_would_pass_for_noise():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 30))
+    system = ANFISRegressor().fit(X, X.sum(axis=1) + rng.normal(0, 6, 200)).system_
+    assert system.antecedents.any(axis=0).sum() >= 25
 
 
 def test_the_long_tail_of_a_skewed_target_earns_hardly_an_interaction():

@@ -17,7 +17,8 @@ _LEAST_ROWS = 10
 
 def cliff_knots(terms: CandidateTerms, y: Floats, rules: RuleBase) -> dict[int, list[float]]:
     """Return, by input, a knot on either side of each jump in its partial residuals."""
-    residuals, found = y - rules.scores, {}
+    residuals = y - rules.scores
+    found: dict[int, list[float]] = {}
     for j, axis in terms.axes.items():
         own = [r for r, premise in enumerate(rules.premises) if {c.input for c in premise} == {j}]
         if not own or not isinstance(axis, NumericAxis):

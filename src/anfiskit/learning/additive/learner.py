@@ -24,6 +24,7 @@ from anfiskit.learning.additive.sampling import (
     held_out_split,
     thinned,
 )
+from anfiskit.learning.additive.screening import screened
 from anfiskit.learning.additive.search import RuleBase, Search
 from anfiskit.learning.additive.teacher import Teacher, unlearned_share
 from anfiskit.learning.additive.terms import CandidateTerms
@@ -41,8 +42,6 @@ _WORTH = (1, 1 / 4, 1 / 16, 1 / 64)
 # Held-out rows are few, so an error counts as higher only from this factor up.
 _HIGHER = 1.01
 _MOST_ROUNDS = 16
-# A table needs more rounds if this share of the error that the first ones leave is not noise.
-_INTRICATE = 0.1
 # However little the noise, a rule must explain this share of a target's variance to be read.
 _LEAST_SHARE = 1e-6
 
@@ -175,10 +174,9 @@ class _Run:
         self.unlearned = unlearned_share(terms, likelihood, rules) if worth == 1 else 0.0
         # Charges guard against noise, so they fall with the share of the error that is not noise.
         discount = math.exp(-6 * self.unlearned)
-        is_intricate = self.unlearned > _INTRICATE or len(rules.premises) > 0.8 * most
+        is_intricate = self.unlearned > 0.1 or len(rules.premises) > 0.8 * most
         rules = self._improved(search, rules, most, discount, 10 if is_intricate else 3)
-        if self.unlearned > _INTRICATE:
-            rules = search.without_idle_inputs(rules)
+        rules = screened(search, rules)
 
         teacher, self.ridge = Teacher(search, rules), search.ridge
         if options.most_rules is None and len(terms.axes) > most:

@@ -31,6 +31,7 @@ class Proposer:
         self._round = -1
         self._scanned: dict[Premise, int] = {}  # each parent's latest round
         self.ranking = list(terms.axes)  # the inputs on offer, by what they last promised
+        self.marginal_gains: dict[int, float] = {}  # each one's best term's, in the first round
 
     def propose(
         self, present: Sequence[Premise], loss: Quadratic, ridge: float, *, interactions: bool
@@ -40,6 +41,8 @@ class Proposer:
         inputs = sorted(self.ranking)
         gains, clauses = self._scan([()], inputs, loss, ridge)
         order = best_first(gains).tolist()
+        if not self._round:
+            self.marginal_gains = dict(zip(inputs, gains[:, 0].tolist(), strict=True))
         self.ranking = [inputs[k] for k in order]
         found: list[Premise] = [(self._terms.plain(j),) for j in self.ranking[:_MOST_INPUTS]]
         found += [(clauses[k][0],) for k in order[:_MOST_INPUTS]]
@@ -49,6 +52,10 @@ class Proposer:
             found += self._interactions(present, loss, ridge)
         known = set(present)
         return [premise for premise in dict.fromkeys(found) if premise not in known]
+
+    def withdraw(self, inputs: set[int]) -> None:
+        """Offer these inputs no more."""
+        self.ranking = [j for j in self.ranking if j not in inputs]
 
     def leading_inputs(self, present: Sequence[Premise]) -> list[int]:
         """List the inputs: first those in use, and then the most promising."""

@@ -73,10 +73,10 @@ class Search:
                 rules.premises, loss, self.ridge, interactions=not self.is_distilling
             )
             pool = self._shortlist(rules, found, loss, discount)
-            before = self._objective(rules, discount) if size <= most_rules else np.inf
+            before = self.objective(rules, discount) if size <= most_rules else np.inf
             for moves in (_SHORTLIST // 2, 2):  # far from the last fit, the quadratic can mislead
                 trial = self._selected(rules, pool, loss, discount, room, moves)
-                if (gain := before - self._objective(trial, discount)) > -1e-3:
+                if (gain := before - self.objective(trial, discount)) > -1e-3:
                     rules = trial
                     break
             yield rules
@@ -86,22 +86,9 @@ class Search:
     def finished(self, rules: RuleBase, discount: float) -> RuleBase:
         """Cut nested terms into pieces that do not overlap, and drop those that do too little."""
         ways = (disjoint(rules.premises, self.terms, joining=way) for way in (False, True))
-        rules = min(map(self.fitted, ways), key=lambda cut: self._objective(cut, discount))
+        rules = min(map(self.fitted, ways), key=lambda cut: self.objective(cut, discount))
         loss = self.likelihood.quadratic(rules.scores)
         return self._selected(rules, [], loss, discount, len(rules.premises), 0)
-
-    def without_idle_inputs(self, rules: RuleBase) -> RuleBase:
-        """Drop each input whose rules gain less than their full charges, and offer it no more.
-
-        Error that no ramp can follow lowers the charges, but to other inputs it is mere noise.
-        """
-        for j in self.terms.axes:
-            others = [p for p in rules.premises if all(clause.input != j for clause in p)]
-            trial = self.fitted(others) if len(others) < len(rules.premises) else rules
-            if trial is rules or self._objective(trial, 1) <= self._objective(rules, 1):
-                rules = trial
-                self.proposer.ranking.remove(j)
-        return rules
 
     def fitted(
         self, premises: list[Premise], start: Floats | None = None, X: Floats | None = None
@@ -118,7 +105,8 @@ class Search:
         worst = int(lowest.argmin())
         return self.fitted(premises[:worst] + premises[worst + 1 :], np.delete(adds, worst, 0), X)
 
-    def _objective(self, rules: RuleBase, discount: float) -> float:
+    def objective(self, rules: RuleBase, discount: float = 1.0) -> float:
+        """Return the penalised deviance, plus the rules' charges times `discount`."""
         penalties = self.ridge / self.prior(rules.premises).variances
         loss = self.likelihood.penalised(rules.strengths, penalties, rules.adds)
         return loss + float(self._charges(rules.premises, rules.strengths, discount).sum())
