@@ -76,6 +76,12 @@ def test_an_implausible_final_zero_is_not_yet_reported():
     assert "1 implausible zero" in notices
 
 
+def test_the_zeros_between_bursts_are_real():
+    campaigns = ([0] * 17 + [44, 38, 51, 40]) * 3 + [0] * 5
+    values, notices = mended(campaigns)
+    assert (values.tolist(), notices) == (campaigns, "")
+
+
 def test_a_report_that_catches_up_is_shared_with_the_silent_days():
     assert mended([*STEADY, 0, 0, 300, 99])[0][-4:].tolist() == [100, 100, 100, 99]
     np.testing.assert_array_equal(mended([*STEADY, 0, 101, 99])[0][-3:], [NAN, 101, 99])
@@ -156,3 +162,9 @@ def test_any_mess_gives_ordered_finite_quantiles_or_a_plain_refusal(values, days
     quantiles = forecaster.predict().filter(like="q0").to_numpy()
     assert np.isfinite(quantiles).all()
     assert (np.diff(quantiles) >= 0).all()
+
+
+def test_a_fraction_of_a_case_is_no_rise_from_zero():
+    chances = ANFISForecaster().fit(panel_of([0] * 40, days=7)).probability()
+    assert chances["rise"].max() < 0.15
+    assert set(chances["direction"]) == {"unclear"}

@@ -33,6 +33,10 @@ def probabilities(batch: ForecastBatch, above: float | Mapping[str, float] | Non
     dates = panel.period.shift(panel.dates[-1], np.arange(batch.shape[1]) + 1)
     occurs = panel.occurs(dates)[:, None]
     latest = past[:, -span:]
+    # From no cases at all, a fraction of a case is no rise.
+    are_counts = np.nan_to_num(panel.values % 1).max(axis=1) == 0
+    idle = are_counts & (np.abs(latest).max(axis=1) == 0)
+    new = np.where(idle[:, None, None], new.round(), new)
     rise = _change(new * occurs, latest)
     beyond_noise = _change(new * occurs, _smoothed(batch) * panel.occurs(panel.dates[-span:]))
     high = trailing_mean(past, span)[:, -_WAVE * span :].max(axis=1)

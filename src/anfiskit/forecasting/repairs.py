@@ -207,6 +207,10 @@ def _set_aside_unreported(panel: Panel) -> Panel:
     starts &= np.cumsum(follows_high & zero, axis=1) <= np.maximum(
         np.cumsum(follows_high, axis=1) / 3, 2
     )
+    # Nor in a series of bursts, such as campaigns: mostly zero, and high from a standing start.
+    bursts = ((values >= _HIGH) & (shifted(values, 1) == 0)).sum(axis=1)
+    idle = (zero & (latest(values > 0) >= 0)).sum(axis=1)
+    starts[(bursts > 1) & (idle > (values > 0).sum(axis=1))] = False
     if (season := panel.period.season) > 1:
         recurs = (shifted(values, season) == 0) & (shifted(values, season + 1) >= _HIGH / 4)
         starts &= ~recurs & ~((shifted(values, -season) == 0) & (run < season))
