@@ -125,6 +125,21 @@ def test_a_round_uses_only_what_was_published_by_then_and_is_the_default_after_i
     assert "1 week earlier" in late.err.splitlines()[0]
 
 
+@pytest.mark.parametrize(
+    ("value", "target", "fault"),
+    [
+        (120, "prop ed visits", "at most 1"),
+        (2.5, "prop ed visits", "at most 1"),
+        (2.5, "hosp", "a count"),
+    ],
+)
+def test_values_in_other_units_than_the_target_are_refused(run, data, value, target, fault):
+    weeks = pd.date_range("2025-10-04", periods=14, freq="7D")
+    pd.DataFrame({"date": weeks, "location": "06", "value": value}).to_csv("x.csv", index=False)
+    done = run(f"forecast x.csv --tasks {data}/hubs/rsv/tasks.json --target 'wk inc rsv {target}'")
+    assert (done.code, fault in done.err) == (2, True)
+
+
 def test_values_are_never_labelled_as_another_target(run, data, excerpt):
     weeks = pd.date_range("2025-10-04", periods=14, freq="7D")
     pd.DataFrame({"date": weeks, "location": "06", "value": 0.01}).to_csv("x.csv", index=False)

@@ -29,6 +29,8 @@ from anfiskit.workflows.forecasts import ForecastResult, forecast_table
 
 # Data that are more periods late than this are another season's, or the wrong file.
 _MOST_LATE = {"day": 28, "week": 6, "month": 3}
+# More than this share of the values above a target's ceiling shows another measure.
+_SLIPS = 0.01
 # A distribution function is read off these quantiles.
 _FINE_LEVELS = np.arange(1, 200) / 200
 _INFLUENZA = re.compile(r"(?<![a-z])(flu|influenza)")
@@ -187,12 +189,23 @@ def _read(
     tasks = hub.servable
     if choice.series:  # otherwise they are inferred
         choice = replace(choice, series=(*choice.series, *_strata_in(table, tasks)))
-    if model is None and (ceiling := min((t.ceiling for t in tasks), default=np.inf)) < np.inf:
+    ceiling = min((task.ceiling for task in tasks), default=np.inf)
+    if model is None and ceiling < np.inf:
         settings = {"maximum": ceiling, **settings}
     read = read_for(table, choice, settings, model)
-    are_shares = np.nanmax(read.panel.values) <= 1 and not read.panel.is_whole
+    values = read.panel.values[read.panel.values > 0]
+    highest = values.max(initial=0)
+    if (values > ceiling).sum() > _SLIPS * len(values):
+        raise InputError(
+            f"{hub.target} is at most {ceiling:g}, but {read.value} runs to {highest:g}. Give the "
+            "target's own data, in the hub's units."
+        )
+    # Data that name their own target may hold small counts that were estimated.
+    is_small = highest <= (100 if hub_targets(table) is None else 1)
+    are_shares = is_small and np.count_nonzero(values % 1) > len(values) / 2
     if are_shares and any(task.measure == "count" for task in tasks):
-        raise InputError(f"{hub.target} is a count, but {read.value} holds proportions.")
+        shares = "proportions" if highest <= 1 else "percentages or rates"
+        raise InputError(f"{hub.target} is a count, but {read.value} holds {shares}.")
     if read.panel.period.unit == "step":
         raise InputError("A hub's forecasts are dated, and this table has no dates.")
     if read.panel.period.name != (unit := tasks[0].unit if tasks else "week"):
