@@ -315,3 +315,58 @@ def test_a_table_is_read_as_it_stood_on_a_date():
     whole = ANFISForecaster().read(data, SeriesChoice())
     assert whole.cut(published_by=pd.Timestamp("2024-01-08")).panel.values.tolist() == [[100, 80]]
     assert whole.panel.vintages.value.tolist() == [80, 100] * 6
+
+
+@pytest.mark.parametrize("ages", [["young", "middle", "old", "any"], [1, 2, 3, 0]])
+def test_each_column_that_splits_the_rows_may_have_a_total(ages):
+    parts = counts(100, (3, 2, 12))
+    cube = np.concatenate([parts, parts.sum(axis=0, keepdims=True)])
+    cube = np.concatenate([cube, cube.sum(axis=1, keepdims=True)], axis=1)
+    data = pd.concat(
+        table(values).assign(country="Utopia", age=age, sex=sex)
+        for age, by_sex in zip(ages, cube, strict=True)
+        for sex, values in zip(["f", "m", "both"], by_sex, strict=True)
+    )
+    panel = read(data, {"duplicates": "sum"}, series="country", value="cases")
+    assert panel.values.tolist() == [parts.sum(axis=(0, 1)).tolist()]
+
+
+@pytest.mark.parametrize(
+    ("freq", "formats", "time"),
+    [
+        ("MS", {"Jahr": "%Y", "Monat": "%m"}, None),
+        ("MS", {"y": "%Y", "m": "%m"}, "y,m"),
+        ("MS", {"periodo": "%Y%m"}, None),
+        ("D", {"a\u00f1o": "%Y", "mes": "%m", "dia": "%d"}, None),
+    ],
+)
+def test_months_are_read_as_months_under_other_names(freq, formats, time):
+    data = table(counts(30, 40), freq)
+    dates = data.pop("date")
+    for name, pattern in formats.items():
+        data[name] = dates.dt.strftime(pattern).astype(int)
+    assert read(data, time=time).dates.tolist() == dates.tolist()
+
+
+def test_the_only_numbers_are_the_values_even_if_they_are_ones_and_twos():
+    days = table(np.ones(10), "D")
+    data = pd.concat([days, days, days.assign(cases=2)], ignore_index=True)
+    assert Option("duplicates") in refusal(data).options
+    assert read(data, {"duplicates": "sum"}).values.tolist() == [[4] * 10]
+
+
+def test_packed_weeks_need_no_name_once_they_pass_twelve():
+    weeks = pd.date_range("2021-01-10", periods=70, freq="7D")
+    data = pd.DataFrame({"period": weeks.strftime("%G%V").astype(int), "cases": counts(30, 70)})
+    assert read(data, weeks="iso").dates.tolist() == weeks.tolist()
+
+
+def test_one_row_a_year_has_no_month():
+    data = pd.DataFrame({"year": range(2000, 2020), "visits_month": [3, 5, 4, 7] * 5})
+    assert read(data).dates.tolist() == list(range(2000, 2020))
+
+
+def test_quarters_among_months_are_named():
+    months = table(counts(20, 36), "MS").assign(basis="monthly")
+    quarters = table(counts(60, 12), "QS").assign(basis="quarterly")
+    assert Option("where", ["basis=monthly"]) in refusal(pd.concat([months, quarters])).options

@@ -23,7 +23,15 @@ _SMOOTH = 0.35
 _STEEP = 1.2  # the growth of a week or a month
 # A part is the total of the others only if it is their sum to this share, or is named so.
 _EXACT_SUM = 0.001
-_PERCENT_WORDS = {"percent", "percentage", "pct", "positivity", "prozent"}
+_PERCENT_WORDS = {
+    "percent",
+    "percentage",
+    "pct",
+    "positivity",
+    "prozent",
+    "porcentaje",
+    "pourcentage",
+}
 _SHARE_WORDS = {"proportion", "prop", "fraction", "share", "anteil"}
 _TOTAL_WORDS = {"total", "totals", "all", "overall", "sum", "gesamt", "insgesamt", "summe"}
 _NINES = re.compile(r"-?9{2,}(\.9*0?)?")

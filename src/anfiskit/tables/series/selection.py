@@ -90,13 +90,23 @@ class SeriesFinder:
         names = self._chosen_series()
         rows = names.to_frame("series")
         rows["time"] = rows.groupby("series").cumcount() + 1 if times is None else times
+        if self.schema.duplicates != "sum":
+            return self._stacked(rows)
+        splits = layouts.infer_series(self.table, self._free(), [names, rows["time"]])
         rows = self._stacked(rows)
-        if self.schema.duplicates == "sum" and 2 < self._parts().nunique() < len(rows) / 3:
-            parts = pd.concat([self._parts()] * len(self.values), ignore_index=True)
-            sums = rows.groupby(["series", parts, "time"], observed=True)["value"].sum()
-            kept = measures.without_totals(sums.unstack(), self.notices)
-            rows = rows[pd.MultiIndex.from_arrays([rows["series"], parts]).isin(kept.index)]
+        # A total may be one row, or one level of a column: all ages, for each sex.
+        for columns in dict.fromkeys([tuple(self._free("text")), *((name,) for name in splits)]):
+            rows = self._without_totals(rows, series_names(self.table, columns))
         return rows
+
+    def _without_totals(self, rows: pd.DataFrame, parts: pd.Series) -> pd.DataFrame:
+        """Drop the stacked rows of any of the table's `parts` that is the sum of the others."""
+        if not 2 < parts.nunique() < len(rows) / 3:
+            return rows
+        parts = pd.concat([parts] * len(self.values), ignore_index=True).loc[rows.index]
+        sums = rows.groupby(["series", parts, "time"], observed=True)["value"].sum()
+        kept = measures.without_totals(sums.unstack(), self.notices)
+        return rows[pd.MultiIndex.from_arrays([rows["series"], parts]).isin(kept.index)]
 
     def _from_dates_across(self) -> pd.DataFrame:
         """Read a table with a row for each place and a column for each time."""
@@ -117,7 +127,8 @@ class SeriesFinder:
             self._infer_series([])
         names = self._chosen_series()
         matrix = np.column_stack([numbers(self.table[name]) for name in columns])
-        values = pd.DataFrame(matrix, index=[names, self._parts()])
+        parts = series_names(self.table, list(self._free("text")))
+        values = pd.DataFrame(matrix, index=[names, parts])
         # Rows that nothing tells apart are duplicates, and not parts.
         if not names.is_unique and not self.table[list(self.kinds)].duplicated().any():
             if not self.series:
@@ -208,7 +219,10 @@ class SeriesFinder:
         if self.schema.target:  # a hub knows places by their codes, and not by their names
             self.series = [name for name in self._free() if fold(name) == "location"]
             keys = keys and [*keys, *(self.table[name] for name in self.series)]
-        self.series += layouts.infer_series(self.table, self._free(), keys)
+        free, numeric = self._free(), list(self._free("number"))
+        if keys and not self.values and len(numeric) == 1:
+            del free[numeric[0]]  # the only numbers are the values, however few they are
+        self.series += layouts.infer_series(self.table, free, keys)
         if not self.series and (self.schema.only or self.schema.exclude or not keys):
             filled = self.table[list(self._free("text"))].dropna(axis="columns")
             self.series = list(filled.columns[filled.nunique() == 1][:1])  # a table of one series
@@ -257,10 +271,6 @@ class SeriesFinder:
             names = stacked["series"].astype(str) + " / " + names if self.series else names
             stacked["series"] = names.astype("category")
         return stacked
-
-    def _parts(self) -> pd.Series:
-        """Name the part of its series that each row is, by the text that plays no other role."""
-        return series_names(self.table, list(self._free("text")))
 
 
 def _and(names: Sequence[Hashable]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from anfiskit.arrays import Floats
 from anfiskit.errors import InputError, first_few
 from anfiskit.notices import Option
 from anfiskit.tables.columns.kinds import Kind, kind_of, labels, words_in
@@ -18,9 +19,15 @@ from anfiskit.tables.series.weeks import WEEK_WORDS, date_weeks, holds_year_week
 from anfiskit.tables.spelling import fold
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp"})
-_NAMED_DATES = _DATE_WORDS | WEEK_WORDS | {"day", "month"}
 _YEAR_WORDS = frozenset({"year", "yr", "epiyear", "isoyear", "jahr", "a\u00f1o", "ann\u00e9e"})
-_PERIOD_WORDS = {"day", "daily", "week", "weekly", "month", "monthly", "year", "yearly", "annual"}
+_QUARTER_WORDS = frozenset({"quarter", "quartal", "trimestre"})
+_MONTH_WORDS = frozenset({"month", "monat", "mes", "mois"})
+_DAY_WORDS = frozenset({"day", "tag", "dia", "d\u00eda", "jour"})
+_NAMED_DATES = _DATE_WORDS | WEEK_WORDS | _DAY_WORDS | _MONTH_WORDS
+_PERIOD_WORDS = {
+    *("day", "daily", "week", "weekly", "month", "monthly"),
+    *("quarter", "quarterly", "year", "yearly", "annual"),
+}
 _SAMPLE = 5_000  # rows, to tell a column of many names from one of few
 _STEP_NAMES = {"t", "time", "step", "period", "day", "days", "month", "quarter"}
 
@@ -47,7 +54,7 @@ def _time_among(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashab
         dated = [name for name in dated if not holds_year_weeks(table[name])] or dated
         dated = [name for name in dated if fold(name) in ("date", "time")] or dated
 
-    def named(words: frozenset[str] | set[str], below: float = np.inf) -> list[Hashable]:
+    def named(words: frozenset[str], below: float = np.inf) -> list[Hashable]:
         return [
             name
             for name in kinds
@@ -61,12 +68,15 @@ def _time_among(table: pd.DataFrame, kinds: dict[Hashable, Kind]) -> list[Hashab
     by_name = [name for name in kinds if _DATE_WORDS & words_in(name) and kinds[name] != "empty"]
     candidates = dated or packed or by_name
     if not candidates and len(years := named(_YEAR_WORDS)) == 1:
-        parts = named(WEEK_WORDS, 54) or named({"month"}, 13) or named({"quarter"}, 5)
-        days = named({"day"}, 32) if parts and "month" in words_in(parts[0]) else []
+        if len(table) > 2 and table[years[0]].is_unique:  # "visits_month" is then a measure
+            return years
+        parts = named(WEEK_WORDS, 54) or named(_MONTH_WORDS, 13) or named(_QUARTER_WORDS, 5)
+        days = named(_DAY_WORDS, 32) if parts and _MONTH_WORDS & words_in(parts[0]) else []
         return years + parts[:1] + days[:1]
     numeric = (n for n in kinds if table[n].dtype.kind in "iuf" and not names_a_measure(n))
-    serials = (name for name in numeric if are_serials(table[name].dropna().to_numpy(float)))
-    candidates = candidates or steps or named(WEEK_WORDS) or list(serials)
+    known = ((name, table[name].dropna().to_numpy(float)) for name in numeric)
+    coded = (n for n, v in known if are_serials(v) or (_are_year_months(v) and np.ptp(v) > 0))
+    candidates = candidates or steps or named(WEEK_WORDS) or list(coded)
     candidates = candidates or _leading_counter(table, kinds)
     if len(candidates) > 1:
         raise InputError(
@@ -92,16 +102,34 @@ def read_time(
         template = "{option} takes one column, or a year with a week, a quarter or a month."
         raise InputError(template, option=Option("time"))
     name, years = " and ".join(map(str, columns)), numbers(table[year])
-    if not rest and words_in(part).isdisjoint({"month", "quarter"}):
+    unit = "month" if rest else _part_of_year(table[part], years)
+    if unit == "week":
         weeks = labels(table[part]).str.replace(r"(?i)^w(eek)?\s*", "", regex=True)
         weeks.attrs = table.attrs
         return date_weeks(table[part], years, numbers(weeks), choice.weeks or name, notices)
     texts = [labels(table[name]) for name in (year, part, *rest)]
-    if "quarter" in words_in(part):
+    if unit == "quarter":
         texts[1] = "Q" + texts[1].str.lstrip("Qq")
     joined = texts[0].str.cat(texts[1:], sep="-").rename(name)
     joined.attrs = table.attrs
     return dates(joined)
+
+
+def _part_of_year(column: pd.Series, years: pd.Series) -> str:
+    """Tell weeks, months and quarters by their name, or else by how far they count in a year."""
+    units = {"month": _MONTH_WORDS, "quarter": _QUARTER_WORDS, "week": WEEK_WORDS}
+    for unit, words in units.items():
+        if words & words_in(column.name):
+            return unit
+    highest = pd.to_numeric(labels(column), errors="coerce").max() if years.nunique() > 1 else 0
+    return {12: "month", 4: "quarter"}.get(highest, "week")
+
+
+def _are_year_months(values: Floats) -> bool:
+    """Recognise months that are written as 202105."""
+    years, months = np.divmod(values, 100)
+    fit = (years >= 1900) & (years <= 2100) & np.isin(months, range(1, 13))
+    return bool(len(values) and fit.all())
 
 
 def times_of(column: pd.Series, date_format: str | None = None) -> pd.Series:
@@ -129,7 +157,7 @@ def _from_column(column: pd.Series, choice: SeriesChoice, notices: list[str]) ->
     if are_serials(known) and fold(name) != "step":
         notices.append(f"Read {name} as a spreadsheet's dates. If it counts steps, call it step.")
         return dates(column)
-    if low >= 190_001 and high <= 210_012 and (values.dropna() % 100).between(1, 12).all():
+    if _are_year_months(known):
         return dates(column, date_format="%Y%m")
     return values
 
@@ -185,7 +213,7 @@ def require_one_period(times: pd.Series, texts: pd.DataFrame, name: str) -> None
         return InputError(template, kind="mixed_periods", how=how, option=Option("where", [keep]))
 
     days = _distinct_days(times)
-    if len(gaps := np.diff(DAY.count(days))) < 8 or np.median(gaps) > 27:
+    if len(gaps := np.diff(DAY.count(days))) < 8:
         return
     ways = []
     for label, column in texts.items():
@@ -205,7 +233,7 @@ def require_one_period(times: pd.Series, texts: pd.DataFrame, name: str) -> None
         levels = first_few(f"{level} by the {period}" for level, period in periods.items())
         raise refusal(f", which {label} tells apart: {levels}", f"{label}={next(iter(periods))}")
     monthly = int(np.argmin(((gaps >= 28) & (gaps <= 31))[::-1]))
-    if monthly > 3 and (gaps[-monthly:] % 7).any():
+    if monthly > 3 and np.median(gaps) < 28 and (gaps[-monthly:] % 7).any():
         since = date_text(days[-1 - monthly])
         how = f": from {since} they come by the month, and more often before"
         raise refusal(how, f"{name}>={since}")
@@ -234,4 +262,4 @@ def _rank(column: pd.Series) -> int:
     """Order the parts of a date: year, then week or month, then day."""
     if pd.to_numeric(labels(column), errors="coerce").median() > 1000:
         return 0
-    return 2 if "day" in words_in(column.name) else 1
+    return 2 if _DAY_WORDS & words_in(column.name) else 1

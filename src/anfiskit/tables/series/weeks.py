@@ -21,9 +21,13 @@ _YEAR_WEEK = r"^((?:19|20)\d\d)(?:[-/_ ]?[wW]|[-/_ ]|(?=\d\d$))(\d\d?)$"
 
 
 def holds_year_weeks(column: pd.Series) -> bool:
-    """Tell whether a column is named for weeks and holds such as 202105, 2021-05 or 2021-W05."""
+    """Recognise 202105, 2021-05 or 2021-W05 as weeks: by the name, or by over 12 in a year."""
     if WEEK_WORDS.isdisjoint(words_in(column.name)):
-        return False
+        if column.dtype.kind not in "iuf" or not column.between(190_000, 210_000).any():
+            return False
+        years, weeks = np.divmod(column.dropna().unique().astype(float), 100)
+        most_in_a_year = np.unique(years, return_counts=True)[1].max()
+        return bool(most_in_a_year > 12 and np.isin(weeks, range(1, 54)).all())
     sample = labels(column.dropna().head(100)).dropna()
     return bool(len(sample) and sample.str.extract(_YEAR_WEEK)[0].notna().mean() > 0.5)
 
