@@ -190,6 +190,13 @@ def test_many_weak_effects_are_kept_though_each_would_pass_for_noise():
     assert system.antecedents.any(axis=0).sum() >= 25
 
 
+def test_an_effect_among_a_minority_is_said_of_them_and_not_undone_for_the_rest(data):
+    table = pd.read_csv(data / "tables/insurance.csv.gz")
+    text = str(ANFISRegressor().fit(table.drop(columns="charges"), table["charges"]).system_)
+    assert "and smoker is yes" in text
+    assert "smoker is no" not in text
+
+
 def test_the_long_tail_of_a_skewed_target_earns_hardly_an_interaction():
     rng, interactions = np.random.default_rng(0), 0
     for X in rng.random((4, 1000, 5)):

@@ -26,7 +26,7 @@ def test_terms_draws_each_membership_over_the_data():
     x, y = line(ax, "old").get_data()
     np.testing.assert_allclose(y, x / 100)
     heights, edges, _ = ax.patches[0].get_data()
-    assert (edges[0], edges[-1], heights[0] / heights[-1]) == (10, 90, 2)
+    assert (edges[0], edges[-1], heights[0] / heights[-1]) == (9.5, 94.5, 2)
     assert [text.get_text() for text in ax.texts] == ["young", "old"]
 
 

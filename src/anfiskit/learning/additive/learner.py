@@ -169,7 +169,7 @@ class _Run:
         search, rules = begin({})
         if not classes and (cliffs := cliff_knots(self.terms, likelihood.y, rules)):
             search, rules = begin(cliffs)
-        terms = self.terms
+        terms, search.is_starting = self.terms, False
         # Among rows that depend on each other, neighbours agree on their noise too.
         self.unlearned = unlearned_share(terms, likelihood, rules) if worth == 1 else 0.0
         # Charges guard against noise, so they fall with the share of the error that is not noise.
