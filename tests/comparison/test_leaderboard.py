@@ -259,3 +259,10 @@ def test_a_test_table_that_repeats_the_training_rows_is_pointed_out():
     X, score, _ = patients()
     with pytest.warns(DataWarning, match="20 of the 40 test rows are also training rows"):
         compare(X[:100], score[:100], models="mean", test=(X[80:], score[80:]))
+
+
+def test_boosting_runs_beside_an_input_that_is_known_in_one_row():
+    X, score, _ = patients(60)
+    X["lactate"] = [2.5] + [np.nan] * 59
+    result = compare(X, score, models=["gradient boosting"], cv=3)
+    assert result["gradient boosting"].scores["r2"] > 0.3

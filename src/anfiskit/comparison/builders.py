@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.svm import SVR
 
-from anfiskit.arrays import Floats
+from anfiskit.arrays import Floats, Ints
 from anfiskit.comparison import kernel_models
 from anfiskit.comparison.cases import Cases
 from anfiskit.comparison.kernel_models import gaussian_kernel, polynomial_kernel
@@ -91,10 +91,17 @@ def boosting(training: Training) -> BaseEstimator:
         min_samples_leaf=int(np.clip(len(y) // 10, 1, 20)),  # 20 cannot split a small table
         random_state=0,
     )
+
+    def best_count(train: Ints, test: Ints) -> int:
+        binnable = np.where(np.isnan(X[train]).all(axis=0), 0, X)  # an empty column has no bins
+        trial = model(
+            learning_rate=0.25, max_iter=MAX_TREES, early_stopping=True, n_iter_no_change=6
+        )
+        trial.fit(binnable[train], y[train], X_val=binnable[test], y_val=y[test])
+        return int(trial.validation_score_.argmax())
+
     counts = [
-        model(learning_rate=0.25, max_iter=MAX_TREES, early_stopping=True, n_iter_no_change=6)
-        .fit(X[train], y[train], X_val=X[test], y_val=y[test])
-        .validation_score_.argmax()
+        best_count(train, test)
         for train, test in training.inner_splits()
         if not training.cases.classes or set(y[test]) <= set(y[train])
     ]
