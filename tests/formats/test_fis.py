@@ -89,6 +89,11 @@ def test_dialects_mean_the_same(changes):
     assert read_fis(text) == read_fis(DEMO)
 
 
+@pytest.mark.parametrize("written", ["'tank #1'", "tank #1"])
+def test_a_name_may_hold_a_comments_marker(written):
+    assert read_fis(DEMO.replace("'demo'", written)).name == "tank #1"
+
+
 @pytest.mark.parametrize(
     ("term", "expected"),
     [

@@ -100,8 +100,7 @@ def _sections(text: str) -> dict[str, _Section]:
     sections: dict[str, _Section] = {}
     section = None
     for number, line in numbered_lines(text):
-        quoted, quote, rest = line.rpartition("'")  # a name may hold a comment's marker
-        line = (quoted + quote + re.split(r"\s[#%]", rest)[0]).strip()
+        line = _without_comment(line.strip())
         if not line or line[0] in "#%":
             continue
         if heading := _HEADING.fullmatch(line):
@@ -121,6 +120,14 @@ def _sections(text: str) -> dict[str, _Section]:
                 raise LineError(number, f"expected a new Key=value, but found {line[:40]!r}.")
             section.entries[key.casefold()] = number, value
     return sections
+
+
+def _without_comment(line: str) -> str:
+    """Cut a comment off a line's end. A name may hold a comment's marker, even with no quotes."""
+    quoted, quote, rest = line.rpartition("'")
+    if not quote and line.casefold().startswith("name"):
+        return line
+    return (quoted + quote + re.split(r"\s[#%]", rest)[0]).rstrip()
 
 
 def _section(sections: dict[str, _Section], title: str) -> _Section:
