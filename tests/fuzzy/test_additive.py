@@ -271,6 +271,17 @@ def test_a_rule_for_a_missing_input_is_not_diluted_by_the_inputs_other_rules():
     assert system.complete().predict([0, 5]) == pytest.approx(1)
 
 
+def test_a_negated_clause_leaves_a_missing_input_to_its_own_rule():
+    text = (
+        "input x in [0, 9]\n high = ramp_up(7, 8)\noutput y in [0, 9]\n a = 1\n b = 5\n"
+        "if x is missing then y is b\nif x is not high then y is a\n"
+    )
+    for system in (read(text), read(text + "if x is high then y is a")):
+        assert system.predict([np.nan, 0]).tolist() == [5, 1]
+        assert read(str(system)) == system
+        assert not system.check().unused_terms
+
+
 def test_a_percentage_for_a_missing_value_lets_its_input_be_missing():
     system = read(
         "input x in [0, 9]\n high = ramp_up(1, 8) (30% true if missing)\noutput y in [0, 9]\n"

@@ -4,6 +4,9 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
+from anfiskit.arrays import Ints
 from anfiskit.errors import InputError, suggest
 from anfiskit.fuzzy.additive import Clause, Rule, additive_system, tabulated
 from anfiskit.fuzzy.comments import authored
@@ -89,7 +92,9 @@ class _Reader:
             settings.setdefault("output_method", "centroid")
         clauses, conclusions, *marks = zip(*rules, strict=True)
         inputs, antecedents = tabulated(inputs, clauses)
-        inputs = [_false_if_missing(v) if v.name in self.tested_for_missing else v for v in inputs]
+        for j, variable in enumerate(inputs := list(inputs)):
+            if variable.name in self.tested_for_missing:
+                inputs[j], antecedents[:, j] = _false_if_missing(variable, antecedents[:, j])
         outputs, consequents = tabulated(outputs, conclusions)
         tables: list[Any] = [antecedents, consequents, *marks]
         return FuzzySystem(tuple(inputs), tuple(outputs), *tables, **settings)
@@ -268,9 +273,20 @@ class _Reader:
         return declared.terms.find(word)
 
 
-def _false_if_missing(variable: Any) -> Any:
-    """Leave a missing value to its own rules. Other clauses would drop out, and so fire in full."""
-    return with_terms(variable, (replace(t, missing=t.missing or 0.0) for t in variable.terms))
+def _false_if_missing(variable: Any, column: Ints) -> tuple[Any, Ints]:
+    """Leave a missing value to its own rules. Other clauses would drop out, and so fire in full.
+
+    A negated term must hold there, so one that is used both ways gets a twin for its negations.
+    """
+    terms = list(variable.terms)
+    for number, term in enumerate(variable.terms, 1):
+        if term.missing is None:
+            is_plain, is_negated = number in column, -number in column
+            terms[number - 1] = replace(term, missing=float(is_negated and not is_plain))
+            if is_plain and is_negated:
+                terms.append(replace(term, name=f"{term.name}_or_missing", missing=1.0))
+                column = np.where(column == -number, -len(terms), column)
+    return with_terms(variable, terms), column
 
 
 def _adds_a_number(statement: Statement) -> bool:
