@@ -332,3 +332,16 @@ def test_a_version_1_classifier_is_validated_without_a_training_summary():
 def test_bad_input_is_refused_by_name(options, words):
     with pytest.raises(InputError, match=words):
         validate(fitted("died"), ward(), **{"y": ward()["died"], **options})
+
+
+def test_rows_that_the_model_separates_set_no_slope():
+    rows = pd.DataFrame({"age": [30, 40, 50, 70, 80, 85], "weight": 75, "sex": "F"})
+    with pytest.raises(InputError, match="separates the classes"):
+        validate(fitted("died"), rows, ["no"] * 3 + ["yes"] * 3, recalibrate="slope")
+
+
+def test_a_constant_fitted_to_noise_is_neither_worse_than_a_guess_nor_too_extreme():
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(300, 2)), columns=["x", "y"])
+    said = " ".join(fit_table(noise, Selection("y")).performance.summary)
+    assert "not shown to beat a guess" in said
+    assert "too extreme" not in said

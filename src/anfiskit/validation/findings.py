@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 ENOUGH_EVENTS = 100
 # A miss is put in words if it is beyond chance and this large, as a ratio or in the slope.
 _NOTABLE_RATIO, _NOTABLE_SLOPE = 1.1, 0.2
+# A constant's held-out skill is a little below 0, since each fold's mean leaves that fold out.
+_NOTABLE_LOSS = 0.05
 _DIFFERENCES = {
     ("more_missing",): "often missing here",
     ("far_from_training", "shifted_input", "beyond_range"): "here unlike what it knows",
@@ -41,7 +43,7 @@ def describe(
         scores.append(f"a Brier score of {brier}, against {guess} for the overall rate")
     verdict = f"On {rows}, the model of {target} has {' and '.join(scores) or 'no AUC'}."
     if not beats_baseline:
-        is_worse = result.skill.upper < 0
+        is_worse = result.skill.upper < 0 and result.skill.value < -_NOTABLE_LOSS
         fault = f"is worse than {baseline}" if is_worse else f"is not shown to beat {baseline}"
         verdict += f" It {fault}, so do not rely on it."
     sentences = [verdict, *_cohort_findings(result.data_notices)]
@@ -113,7 +115,8 @@ def _risk_findings(result: "Validation", suffix: str, label: object) -> Iterator
 
 
 def _slope_findings(slope: Estimate, answers: str) -> Iterator[str]:
-    if slope.excludes(1) and abs(slope.value - 1) > _NOTABLE_SLOPE:
+    # Below 0 the answers do not follow the outcomes at all, and the verdict has said so.
+    if slope.value > 0 and slope.excludes(1) and abs(slope.value - 1) > _NOTABLE_SLOPE:
         fault = "too extreme" if slope.value < 1 else "too close together"
         written = slope.written("{:z.2f}".format)
         yield f"Its {answers} are {fault}: the calibration slope is {written}, and should be 1."

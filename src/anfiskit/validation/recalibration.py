@@ -126,6 +126,13 @@ def _solve(
     shifts, scale = unpack(found.x)
     if is_risk and not outcomes.std(axis=0).all():
         raise InputError("These rows cannot recalibrate the model: they hold too few of a class.")
+    if slope and is_risk and scale > 0:
+        misses = np.abs(outcomes - answers_of(move(shifts, scale), matrix))
+        if misses.max() < 0.5:  # a steeper slope would fit better still, without end
+            raise InputError(
+                "The model separates the classes of these rows completely, so they set no slope. "
+                "Use more rows, or refit the intercept alone."
+            )
     if not np.abs(found.fun).max() < _SOLVED:
         what = "intercept and slope" if slope else "intercept"
         raise InputError(f"No {what} can calibrate these rules on these rows. Tune them instead.")
