@@ -397,3 +397,10 @@ def test_none_is_missing_throughout_the_israel_file(data):
     table = read_table(data / "patients" / "corona_tested_individuals_ver_006.english.csv.gz")
     assert table["cough"].dtype == np.float64
     assert factorize(table["gender"])[1] == ["female", "male"]
+
+
+def test_a_header_that_may_be_under_a_full_row_of_title_is_named():
+    text = "Audit,Ward 3,Draft\nage,pressure,outcome\n" + "61,120,died\n47,135,lived\n" * 3
+    with pytest.warns(DataWarning, match="Line 2 .* If it names the columns, give header=2"):
+        read(text)
+    assert list(read(text, header=2)) == ["age", "pressure", "outcome"]

@@ -30,6 +30,18 @@ class DataRows:
         self.first = first[layout.start :]
         above = [at for at in range(layout.start) if at != layout.header]
         self._set_aside(first.lines[above], "above the data")
+        if layout.starts_with_words and header is None:
+            line = int(self.first.lines[0])
+            doubt = Notice(
+                "Line {line} of {file} has words where the rows below have numbers. If it names "
+                "the columns, give {option}. If it describes them, delete it.",
+                kind="file_layout",
+                changes_answer=True,
+                line=line,
+                file=self.name,
+                option=Option("header", line),
+            )
+            self.notices.append(doubt)
         width = len(layout.names) or len(self.first.columns)
         typed = layout.names or [""] * width
         columns = self.first.with_width(width).columns

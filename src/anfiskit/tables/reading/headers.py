@@ -37,6 +37,7 @@ class HeaderLayout:
     start: int  # of the data
     names: Row
     kinds: list[str]  # what the first columns mostly hold: "number", "date", "word" or ""
+    starts_with_words: bool = False  # the first row of data may be the header, under a title
 
 
 def find_header_layout(grid: Grid, header: int | None) -> HeaderLayout:
@@ -56,7 +57,10 @@ def find_header_layout(grid: Grid, header: int | None) -> HeaderLayout:
     if at is None or (not header and _is_data(rows[at], cells[at], kinds)):
         return HeaderLayout(None, at or 0, [], kinds)
     has_units = at + 2 < len(rows) and _is_units(rows[at + 1], cells[at + 1], kinds)
-    return HeaderLayout(at, at + 1 + has_units, _names(rows[at], rows[-1]), kinds)
+    start = at + 1 + has_units
+    first = cells[start] if start < len(rows) else []
+    starts_with_words = set(first) == {"word"} and _clashes(first, kinds) > 1
+    return HeaderLayout(at, start, _names(rows[at], rows[-1]), kinds, starts_with_words)
 
 
 def count_footer(grid: Grid, kinds: list[str]) -> int:
