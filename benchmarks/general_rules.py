@@ -153,8 +153,9 @@ def examples(source: Source, size: int, rng: np.random.Generator) -> Iterator[pd
 def additive(
     X: pd.DataFrame, y: pd.DataFrame, weights: np.ndarray | None, n_rules: int
 ) -> FuzzySystem:
-    """Learn rules of at most two clauses."""
-    options, names = AdditiveOptions(n_rules, max_clauses=2), {"names": list(X), "outputs": list(y)}
+    """Learn rules of at most two clauses. The erratic cases are those that rules are wanted for."""
+    options = AdditiveOptions(n_rules, max_clauses=2, charges_noisy_rows=False)
+    names = {"names": list(X), "outputs": list(y)}
     system = learn_additive(X.to_numpy(), y.to_numpy(), options, weights=weights, **names).system
     # No input is ever missing, and only those that rules test are needed.
     inputs = [Input(v.name, rounded(v.range)) for v in system.inputs if v.terms]

@@ -236,13 +236,13 @@ def test_a_sample_of_a_large_table_keeps_the_rate_of_a_rare_class(monkeypatch):
 
 def test_auto_grows_rules_for_a_smooth_function_and_says_so_but_not_for_a_noisy_one():
     rng = np.random.default_rng(7)
-    X = rng.uniform(-1, 1, (600, 3))
+    X = rng.uniform(-1, 1, (1500, 3))
     y = np.sin(2 * X[:, 0] + X[:, 1]) * np.exp(X[:, 2])
     with pytest.warns(AnfisWarning, match="grown.*additive"):
         assert not ANFISRegressor().fit(X, y).system_.is_additive
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert ANFISRegressor().fit(X, y + rng.normal(0, 0.3, 600)).system_.is_additive
+        assert ANFISRegressor().fit(X, y + rng.normal(0, 0.3, 1500)).system_.is_additive
 
 
 def test_many_classes_are_solved_as_scikit_learn_solves_them():

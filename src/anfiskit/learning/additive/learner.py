@@ -60,12 +60,15 @@ class AdditiveOptions:
         By a numeric input's position: 1 if no output may fall as it rises, -1 if none may rise.
     early_stopping : bool, optional
         Whether a held-out fifth says how far to trust the rows. By default, with groups or time.
+    charges_noisy_rows : bool
+        Whether an interaction must gain more where the rows are noisier, as in a long tail.
     """
 
     most_rules: int | None = None
     max_clauses: int = 3
     monotone: Mapping[int, int] = field(default_factory=dict)
     early_stopping: bool | None = None
+    charges_noisy_rows: bool = True
     watch: Watcher | None = None
 
 
@@ -169,7 +172,7 @@ class _Run:
         search, rules = begin({})
         if not classes and (cliffs := cliff_knots(self.terms, likelihood.y, rules)):
             search, rules = begin(cliffs)
-        terms, search.is_starting = self.terms, False
+        terms, search.charges_noisy_rows = self.terms, options.charges_noisy_rows
         # Among rows that depend on each other, neighbours agree on their noise too.
         self.unlearned = unlearned_share(terms, likelihood, rules) if worth == 1 else 0.0
         # Charges guard against noise, so they fall with the share of the error that is not noise.

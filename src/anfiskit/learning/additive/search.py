@@ -42,8 +42,8 @@ class Search:
     ----------
     ridge : float
         The penalty on a rule of unit prior variance.
-    is_starting : bool
-        Whether the residuals are still mostly signal, and so say little of each row's noise.
+    charges_noisy_rows : bool
+        Whether an interaction pays for its rows' residuals, which at first are mostly signal.
     is_distilling : bool
         Whether the targets are a teacher's scores. They have no noise to estimate, and no
         interactions but those that were found already.
@@ -56,7 +56,7 @@ class Search:
     prior: Prior
     proposer: Proposer
     ridge: float = 1 / _USUAL_VARIANCE
-    is_starting: bool = True
+    charges_noisy_rows: bool = False
     is_distilling: bool = False
     least_charge: float = 0.0
     _row_noise: Floats | None = field(default=None, init=False)
@@ -130,7 +130,7 @@ class Search:
         gram = weighted_gram(rules.strengths, self.likelihood.quadratic(scores).curvature)
         freedom = float((1 - penalties * inverse_of(gram, penalties).diagonal())[1:].sum())
         self.likelihood = self.likelihood.with_noise_of(scores, freedom + 1)
-        if self.likelihood.precisions is not None and not self.is_starting:
+        if self.likelihood.precisions is not None and self.charges_noisy_rows:
             squared = self.likelihood.precisions @ (self.likelihood.y - scores) ** 2
             usual = np.average(squared, weights=self.likelihood.weights) or 1
             self._row_noise = (squared / usual).astype(np.float32)

@@ -139,8 +139,8 @@ def _set_aside(
         values[wild[j], j] = np.nan
         described[j] = columns[j].with_codes(found[_are_codes(found)].tolist())
         notice = Notice(
-            "{column} is otherwise from {low:g} to {high:g}, so {values} in {rows} was set aside "
-            "as missing. To learn from such values, give {option}.",
+            "{column} is otherwise from {low:g} to {high:g}, so {values} in {rows} {was} set "
+            "aside as missing. To learn from such values, give {option}.",
             kind="outliers",
             changes_answer=True,
             column=columns[j].name,
@@ -148,6 +148,7 @@ def _set_aside(
             high=np.nanmax(values[:, j]),
             values=Private(first_few(map(as_text, found)), count_of(len(found), "far value")),
             rows=name_rows(wild[j]),
+            was="was" if len(found) == 1 else "were",
             option=Option("keep_outliers", True),
         )
         notices.append(notice)
