@@ -224,7 +224,7 @@ def conclude(layout: Layout, coefficients: Floats, block: Block, otherwise: floa
             if not layout.takes_part[k, r]:
                 continue
             row, intercept = k * n_rules + r if said.shape[0] > 1 else 0, coefficients[k, r, 0]
-            for i in range(width):
+            for i in range(width if n_columns == 1 else 0):
                 said[row, i] = intercept
             for p in range(1, n_columns, at.TILE):
                 c0 = coefficients[k, r, p]
@@ -232,7 +232,8 @@ def conclude(layout: Layout, coefficients: Floats, block: Block, otherwise: floa
                 c2 = coefficients[k, r, p + 2] if p + 2 < n_columns else 0.0
                 c3 = coefficients[k, r, p + 3] if p + 3 < n_columns else 0.0
                 for i in range(width):
-                    two = said[row, i] + c0 * columns[p, i] + c1 * columns[p + 1, i]
+                    before = intercept if p == 1 else said[row, i]
+                    two = before + c0 * columns[p, i] + c1 * columns[p + 1, i]
                     said[row, i] = two + c2 * columns[p + 2, i] + c3 * columns[p + 3, i]
             for i in range(width):
                 strength = block.strengths[r, i]

@@ -29,7 +29,7 @@ TILE = 4
 # Rows in a block: long enough to amortise a loop's start, short enough to stay in the cache.
 _BLOCK = 256
 # Blocks are padded to whole unrolled vector loops, which leaves no slow remainder.
-LANES = 32
+LANES = 16
 
 
 class Layout(NamedTuple):

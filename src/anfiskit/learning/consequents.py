@@ -122,16 +122,17 @@ class Consequents:
         sums = moments.sum(axis=0, keepdims=True), gradient.sum(axis=0, keepdims=True)
 
         others = sums[0] - moments, sums[1] - gradient
-        loss, slopes = sum(part.loss.item() for part in parts), self._by_unknown(gradient)
+        loss = sum(part.loss.item() for part in parts)
+        slopes = self._by_unknown(gradient + others[1] / 2)
 
         def by_fold(run: Callable[..., Any], penalty: Penalty) -> Iterator[Any]:
             return map(run, folds, repeat(parameters), self._step(*others, at, penalty))
 
         def squared_loss(penalty: Penalty) -> float:  # a quadratic, so no row is visited again
             moves = self.unknowns(self._step(*others, at, penalty) - at)
-            grams = (own.ravel().take(self._gram_index()) for own in moments)
-            curvature = sum(np.vdot(d, d @ gram) for d, gram in zip(moves, grams, strict=True))
-            return max(loss + float(np.vdot(slopes, moves) + curvature / 2), _ROUNDING * loss)
+            # A fold's own curvature is the whole's, less what the normal equations say of the rest.
+            halfway = (moves @ self._matrices(sums[0], penalty)[0] + self._pull(at, penalty)) / 2
+            return max(loss + float(np.vdot(moves, slopes + halfway)), _ROUNDING * loss)
 
         return Step(
             lambda penalty: self._step(*sums, at, penalty)[0],
@@ -180,14 +181,17 @@ class Consequents:
         """Restate gradients by the coefficients, as (candidates, outputs, size)."""
         return gradients.reshape(len(gradients), -1, self.size)
 
+    def _pull(self, at: Floats, penalty: Penalty) -> Floats:
+        """Return the penalty's gradient by the unknowns."""
+        return self.unknowns(at - self.prior) @ self.penalty_matrix(penalty)
+
     def _matrices(self, moments: Floats, penalty: Penalty) -> Floats:
         matrices = moments.reshape(-1, moments[0, 0].size).take(self._gram_index(), axis=1)
         matrices += self.penalty_matrix(penalty)
         return np.asarray(matrices)
 
     def _step(self, moments: Floats, gradient: Floats, at: Floats, penalty: Penalty) -> Floats:
-        pull = self.unknowns(at - self.prior) @ self.penalty_matrix(penalty)
-        gradients = np.ascontiguousarray(self._by_unknown(gradient) + pull)
+        gradients = np.ascontiguousarray(self._by_unknown(gradient) + self._pull(at, penalty))
         for first in range(0, len(moments), self._at_once):
             some = slice(first, first + self._at_once)
             matrices = self._matrices(moments[some], penalty)

@@ -101,6 +101,10 @@ class PremiseParameterization:
         self.movable, self.bounds = table[:, 0].astype(np.int64), table[:, 2:]
         self.units, self.multiplied = table[:, 1].copy(), table[:, 1] == 0
         self.origins = self.start[self.movable]
+        # Usually they come first and together, and a slice is quicker than a list of places.
+        self._places = (
+            slice(len(self)) if (self.movable == range(len(self))).all() else self.movable
+        )
         self._ascending = [np.array(terms) for terms in ascending.values()]
 
     def __len__(self) -> int:
@@ -116,9 +120,10 @@ class PremiseParameterization:
     def parameters(self, offsets: Floats) -> Floats:
         """Return all the parameters for these offsets, or for each row of them."""
         parameters = np.empty((*offsets.shape[:-1], len(self.start)))
+        offsets = np.ascontiguousarray(offsets)
         parameters[:] = self.start
         growth = np.exp(offsets * self.multiplied)
-        parameters[..., self.movable] = self.origins * growth + self.units * offsets
+        parameters[..., self._places] = self.origins * growth + self.units * offsets
         return self.repaired(parameters)
 
     def offsets(self, parameters: Floats) -> Floats:

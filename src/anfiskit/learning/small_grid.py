@@ -48,12 +48,14 @@ class SmallGrid:
         n_rows, loaded = len(rows.X), network.loaded(rows, network.parameters, prior)
         slots = np.empty(len(layout.clauses), np.int64)
         slots[layout.rules[:, FIRST_CLAUSE:]] = terms + TILE * np.arange(terms.shape[1])
-        heights = {"grades": TILE * terms.shape[1], "factor": padded(n_rows, 2 * TILE)}
+        used = TILE * terms.shape[1]
+        heights = {"grades": padded(used, 2 * TILE), "factor": padded(n_rows, 2 * TILE)}
         space = _Space(
             slots,
             np.zeros((padded(n_rules), padded(n_columns))),
             **scratch(loaded.width, products=n_rows, vectors=5, **heights),
         )
+        space.grades[used : used + 1] = 1.0  # inputs go in pairs, so an odd one gets a partner
         columns = loaded.layers(n_rows).columns
         space.products[:, :n_rows] = columns.T @ columns
         space.vectors[:2, :n_rows] = rows.y[:, 0] - prior[0, 0] @ columns, 1 / rows.weights
@@ -129,19 +131,21 @@ def _scale_grades(block: Block, space: _Space) -> None:
 @step
 def _solve_for_multipliers(space: _Space, penalty: float, coupling: float) -> bool:
     """Find Cholesky's upper factor a row at a time, with the forward substitution alongside."""
-    vectors, grades, factor, n_rows = space.vectors, space.grades, space.factor, len(space.products)
+    vectors, grades, factor, products = space.vectors, space.grades, space.factor, space.products
+    n_rows = len(products)
     for i in range(vectors.shape[1]):
         vectors[_MULTIPLIERS, i] = vectors[_TARGETS, i]
     for row in range(n_rows):
         lanes = range(np.uint64(row - row % _VECTOR), np.uint64(n_rows + -n_rows % _VECTOR))
         for i in lanes:
-            vectors[_WORK, i] = 1.0
-        for first in range(0, len(grades), TILE):
-            own = _four(grades, first, row)
+            vectors[_WORK, i] = products[row, i]
+        for t in range(0, len(grades), 2 * TILE):
+            own, more = _four(grades, t, row), _four(grades, t + TILE, row)
+            # The shared model acts as one more rule, which always fires.
+            shared = coupling if t + 2 * TILE == len(grades) else 0.0
             for i in lanes:
-                vectors[_WORK, i] *= _inner(own, grades, first, i)
-        for i in lanes:  # the shared model acts as one more rule, which always fires
-            vectors[_WORK, i] = (vectors[_WORK, i] + coupling) * space.products[row, i]
+                both = _inner(own, grades, t, i) * _inner(more, grades, t + TILE, i)
+                vectors[_WORK, i] = vectors[_WORK, i] * both + shared * products[row, i]
         # Rows from this one on are zero in its column, so whole tiles of rows add nothing wrong.
         for k in range(0, row, 2 * TILE):
             own, more = _four(factor, k, row), _four(factor, k + TILE, row)
