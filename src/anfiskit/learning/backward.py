@@ -17,7 +17,7 @@ def add_premise_gradient(
 
     The block must hold shares, and have kept the rest. `out` is (parameters, 1) for the sum over
     the rows, or (parameters, rows) to keep them apart. For a rule, the derivative is by the
-    logarithm of its weight. `spare` is a row of scratch space.
+    logarithm of its weight, unless `out` ends before the weights. `spare` is scratch space.
     """
     rules, by_clause, width = layout.rules, block.grades, block.total.size
     n_rules, centring = rules.shape[0], 1.0 if layout.averages else 0.0
@@ -31,7 +31,8 @@ def add_premise_gradient(
             for i in range(width):
                 dissent = block.conclusions[said, i] - centring * block.outputs[k, i]
                 spare[0, i] = gradient[k, i] * dissent + (spare[0, i] if k else 0.0)
-        _add_products(spare, 0, block.strengths, r, out, parameters.size - n_rules + r)
+        if len(out) == parameters.size:
+            _add_products(spare, 0, block.strengths, r, out, parameters.size - n_rules + r)
         if rules[r, at.OPERATOR] != at.PRODUCT:
             _share_among_clauses(layout, r, block, spare)
             continue

@@ -6,6 +6,7 @@ from itertools import count
 from anfiskit.arrays import Floats, Ints
 from anfiskit.fuzzy.compiling import kernel
 from anfiskit.learning.training import Training
+from anfiskit.learning.workspace import run_unchecked
 
 _STEADY_DESCENT, _OSCILLATION = "----", "+-+-"
 
@@ -22,12 +23,13 @@ def train_hybrid(training: Training, step_size: float) -> None:
         consequents.problem.rows, parameters, coefficients
     )
     places = premises.movable, premises.origins, premises.units
+    stiffness = float(premises.stiffness)
     changes, previous, last_shrunk, last_grown = "", math.nan, 0, 0
     for epoch in count():
         if training.record(parameters, coefficients, loss, epoch + 1):
             return
         parameters = parameters.copy()
-        _descend(parameters, gradient, *places, float(premises.stiffness), float(step_size))
+        run_unchecked(_descend, (parameters, gradient, *places, stiffness, float(step_size)))
         parameters = premises.repaired(parameters)
         if premises.is_constrained:
             parameters = premises.parameters(premises.clipped(premises.offsets(parameters)))

@@ -39,6 +39,8 @@ class Penalty(NamedTuple):
 
     def matrix(self, n_rules: int, n_columns: int) -> Floats:
         """Return the penalty's Hessian for one output's flattened coefficients."""
+        if self.shared == math.inf and not self.by_column:
+            return self.departure * np.eye(n_rules * n_columns)
         between_rules = self.pull(np.eye(n_rules)[:, :, None]).transpose(2, 0, 1)
         matrix = np.zeros((n_rules, n_columns, n_rules, n_columns))
         matrix[:, range(n_columns), :, range(n_columns)] = between_rules

@@ -70,7 +70,8 @@ class SmallGrid:
 
     def project(self, parameters: Floats, penalty: Penalty) -> tuple[Floats, float, Floats] | None:
         """Do as `Consequents.project` does. Return None if underflow or rounding prevents it."""
-        coefficients, gradient = self._prior.copy(), np.zeros((len(parameters), 1))
+        coefficients = self._prior.copy()
+        gradient = np.zeros((len(parameters) - coefficients.shape[1], 1))  # a grid's weights stay
         ridge = float(penalty.departure), penalty.departure / penalty.shared
         parameters = np.ascontiguousarray(parameters, float)
         loss = run_unchecked(_project, (*self._arrays, parameters, *ridge, coefficients, gradient))
