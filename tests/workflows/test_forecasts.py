@@ -47,6 +47,12 @@ def test_a_report_gets_a_backtest_and_opens_with_its_verdict(report):
     assert len(report.reasons) == 2
 
 
+def test_a_report_on_many_series_makes_do_with_fewer_origins(weekly, monkeypatch):
+    monkeypatch.setattr("anfiskit.workflows.forecasts._REPORT_FORECASTS", 24)
+    result = forecast_table(weekly.drop(columns="location"), settings=SHORT, report=True)
+    assert len(result.backtest.origins) == 12
+
+
 def test_too_little_history_for_a_backtest_is_said():
     result = forecast_table(china_cases().head(9), settings=SHORT, report=True)
     assert result.backtest is None

@@ -38,6 +38,8 @@ from anfiskit.workflows.places import describe_places
 
 # A report's backtest covers the latest year, with as many origins as about 100 fitted horizons buy.
 _REPORT_ORIGINS, _REPORT_FITS = (10, 26), 104
+# Hundreds of series give as many scores from fewer origins.
+_REPORT_FORECASTS = 6_000
 _REPORT_PERIODS = {"day": 365, "week": 52}
 _UNTESTED = "There is too little history to test these forecasts against a baseline."
 
@@ -272,7 +274,8 @@ def _short_backtest(
     )
     if read.published is not None:
         pool = Archive(read).mature(pool)
-    count = int(np.clip(_REPORT_FITS // model.horizon, *_REPORT_ORIGINS))
+    affordable = min(_REPORT_FITS // model.horizon, _REPORT_FORECASTS // len(panel.names))
+    count = int(np.clip(affordable, *_REPORT_ORIGINS))
     try:
         start = panel.dates[pool[0]]
         return backtest(model, read, origins=count, start=start, n_jobs=n_jobs, progress=progress)
