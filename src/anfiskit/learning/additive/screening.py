@@ -19,6 +19,8 @@ _CHARGED = 3.0
 # Chi-squared is capped, so that no one input decides a joint test. Then its mean and deviation.
 _CAP, _CAPPED_MEAN, _CAPPED_DEVIATION = 4.0, 0.92, 1.11
 _JOINT_DEVIATIONS = 1.5
+# On fewer rows even a strong effect would fail these tests, and shrinking it is the safer course.
+_LEAST_ROWS = 50
 
 
 def screened(search: Search, rules: RuleBase) -> RuleBase:
@@ -26,6 +28,8 @@ def screened(search: Search, rules: RuleBase) -> RuleBase:
 
     They all stay if the table has many weak effects, which one by one would pass for noise.
     """
+    if search.terms.total < _LEAST_ROWS:
+        return rules
     evidence = {j: _evidence(search, rules, j) for j in search.terms.axes}
     idle = {j for j, found in evidence.items() if found < _SOME_EVIDENCE}
     weak = [j for j, found in evidence.items() if found < _STRONG_EVIDENCE]
