@@ -1,11 +1,9 @@
-"""Time every feature at several sizes, on simulated tables that no default was developed on.
+"""Time every learner at several sizes, on simulated tables that no default was developed on.
 
 Run with ``python benchmarks/sweep.py [ROWS ...]``. It prints seconds of processor time, on one
-thread, as a Markdown table. A cell is empty where the feature is not meant for that many rows.
+thread, as a Markdown table.
 """
 
-import contextlib
-import os
 import sys
 import tempfile
 import time
@@ -18,8 +16,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from anfiskit import ANFISClassifier, ANFISRegressor, compare, load, save
-from anfiskit.cli.app import app
+from anfiskit import ANFISClassifier, ANFISRegressor, load, save
 from anfiskit.fuzzy import SHAPES
 
 SIZES = (100, 10_000, 1_000_000)
@@ -63,40 +60,26 @@ def fits(n_rows: int) -> Iterator[Job]:
 
 
 def uses(n_rows: int, folder: Path) -> Iterator[Job]:
-    """Yield what is done with a model, in Python and then on the command line."""
+    """Yield what is done with a model."""
     X, y = table(n_rows, 8, messy=True)
     model = ANFISRegressor().fit(X[:5000], y[:5000])
-    model_file, rows, out = folder / "m.json", folder / "rows.csv", folder / "out.csv"
-    X.assign(y=y).to_csv(rows, index=False)
+    model_file = folder / "m.json"
     yield "`predict`", partial(model.predict, X)
     yield "`predict_interval`", partial(model.predict_interval, X)
-    yield "`explain`", partial(model.explain, X)
+    yield "`explain`, with the effects", lambda: model.explain(X).effects
     yield "`check`, with the rows", partial(model.system_.check, X)
     yield "`save` and `load`", lambda: (save(model, model_file), load(model_file))
     yield "tuning that model", partial(ANFISRegressor(partition=model.system_).fit, X, y)
-    if n_rows <= 10_000:
-        yield "`compare`", partial(compare, X, y)
-
-    def command(*words: object) -> Callable[[], object]:
-        return partial(app, list(map(str, words)), standalone_mode=False)
-
-    fit, predict = ("fit", rows, "--target", "y"), ("predict", model_file, rows, "--out", out)
-    yield "`anfiskit fit`", command(*fit, "--out", folder / "new.json")
-    yield "`anfiskit fit --report`", command(*fit, "--report", folder / "fit.html")
-    yield "`anfiskit predict`", command(*predict)
-    yield "`anfiskit predict --explain`", command(*predict, "--explain")
-    yield "`anfiskit show --report`", command("show", model_file, "--report", folder / "m.html")
 
 
 def measure(n_rows: int) -> dict[str, float]:
     """Run every job once."""
     seconds = {}
-    with tempfile.TemporaryDirectory() as folder, Path(os.devnull).open("w") as nowhere:
+    with tempfile.TemporaryDirectory() as folder:
         for jobs in (fits(n_rows), uses(n_rows, Path(folder))):
             for name, job in jobs:
                 start = time.process_time()
-                with contextlib.redirect_stdout(nowhere), contextlib.redirect_stderr(nowhere):
-                    job()
+                job()
                 seconds[name] = time.process_time() - start
                 print(f"{n_rows:,} rows, {name}: {seconds[name]:.3f} s", file=sys.stderr)
     return seconds
@@ -111,5 +94,5 @@ if __name__ == "__main__":
     print("| | " + " | ".join(f"{size:,} rows" for size in sizes) + " |")
     print("|---|" + "--:|" * len(sizes))
     for name in names:
-        cells = (f"{float(f'{found[name]:.2g}'):g}" if name in found else "" for found in results)
+        cells = (f"{float(f'{found[name]:.2g}'):g}" for found in results)
         print(f"| {name} | {' | '.join(cells)} |")
