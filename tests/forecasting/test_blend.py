@@ -174,3 +174,10 @@ def test_counting_noise_does_not_hide_a_step_from_small_counts():
     panel = Panel(tuple(map(str, range(100))), Period("day"), 0, counts)
     restated = conditioned(History(panel, None, {}), signed=False).panel.values
     assert (restated[:, :60].mean(axis=1) > 50).mean() > 0.9
+
+
+def test_values_above_the_given_ceiling_are_named():
+    weeks = pd.date_range("2024-01-06", periods=30, freq="7D")
+    visits = pd.Series(150 + np.arange(30) % 7, weeks, name="visits")
+    assert "above_maximum" in [n.kind for n in ANFISForecaster(maximum=100).fit(visits).notices_]
+    assert not ANFISForecaster(maximum=200).fit(visits).notices_

@@ -32,6 +32,11 @@ _JUDGEMENTS = {
         "0. If they are unknown, give {option}.",
         Option("absent", "missing"),
     ),
+    "above_maximum": (
+        "{column} has values above its ceiling, which no forecast will pass. If they are right, "
+        "give a higher {option}.",
+        Option("maximum"),
+    ),
 }
 
 
@@ -68,6 +73,8 @@ def interpreted(panel: Panel, schema: SeriesSchema, column: str) -> Panel:
     if maximum in ("auto", None):
         maximum = None if schema.every else measures.ceiling(panel.values, name)
     maximum = float(maximum or np.inf)
+    if (panel.values > maximum).any():
+        panel = panel.noting(judgement("above_maximum"))
     settled = replace(schema, cumulative=totals, absent=meaning, maximum=maximum, settled=True)
     return replace(
         panel,
